@@ -1,0 +1,84 @@
+use indexmap::IndexSet;
+use parking_lot::Mutex;
+
+use super::Location;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    /// The input cannot be used.
+    Error,
+    Warning,
+}
+
+/// Something to tell the user about their input. The command line adds the excerpt.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub location: Option<Location>,
+    /// How to mend it.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Error, message: message.into(), location: None, help: None }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    pub fn at(self, location: Location) -> Self {
+        Self { location: Some(location), ..self }
+    }
+
+    /// Keeps a more precise place, if there is one already.
+    pub fn or_at(self, location: Location) -> Self {
+        Self { location: self.location.or(Some(location)), ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Offers the candidate nearest to a misspelt name, if any is near.
+    pub fn suggest<'a>(self, misspelt: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        match nearest(misspelt, candidates).first() {
+            Some(name) => self.help(format!("did you mean '{name}'?")),
+            None => self,
+        }
+    }
+}
+
+/// Up to three candidates that `misspelt` may have meant, the nearest first.
+pub fn nearest<'a>(misspelt: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let wanted = misspelt.to_lowercase();
+    let tolerance = (wanted.chars().count() / 3).max(1);
+    let mut near: Vec<_> = candidates
+        .into_iter()
+        .filter(|name| *name != misspelt && name.len().abs_diff(wanted.len()) <= 4 * tolerance)
+        .map(|name| (strsim::osa_distance(&wanted, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .collect();
+    near.sort_unstable();
+    near.dedup();
+    near.into_iter().take(3).map(|(_, name)| name).collect()
+}
+
+/// Collects warnings from any thread, each once.
+#[derive(Default)]
+pub struct Warnings(Mutex<IndexSet<Diagnostic>>);
+
+impl Warnings {
+    pub fn add(&self, warning: Diagnostic) {
+        self.0.lock().insert(Diagnostic { severity: Severity::Warning, ..warning });
+    }
+
+    /// Sorted by place, so that the order does not depend on which thread came first.
+    pub fn sorted(&self) -> Vec<Diagnostic> {
+        let mut all: Vec<_> = self.0.lock().iter().cloned().collect();
+        all.sort_by_cached_key(|w| (w.location.map(|at| (at.file.path(), at.line)), w.message.clone()));
+        all
+    }
+}

@@ -1,0 +1,64 @@
+use std::fmt;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::Interner;
+
+static PATHS: LazyLock<Interner<Path>> = LazyLock::new(Interner::new);
+
+/// An interned absolute path, or a label for input that is no file, such as `--extra-vars`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct FileId(u32);
+
+impl FileId {
+    pub fn new(path: &Path) -> Self {
+        Self(PATHS.intern(path))
+    }
+
+    pub fn label(label: &str) -> Self {
+        Self::new(Path::new(label))
+    }
+
+    pub fn path(self) -> &'static Path {
+        PATHS.get(self.0)
+    }
+
+    pub fn is_label(self) -> bool {
+        !self.path().is_absolute()
+    }
+
+    /// The path as a user in `cwd` would write it.
+    pub fn relative_to(self, cwd: &Path) -> &'static Path {
+        self.path().strip_prefix(cwd).unwrap_or(self.path())
+    }
+
+    pub fn whole(self) -> Location {
+        self.at(0, 0)
+    }
+
+    pub fn at(self, line: u32, column: u32) -> Location {
+        Location { file: self, line, column }
+    }
+}
+
+impl fmt::Debug for FileId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().display().fmt(f)
+    }
+}
+
+/// A place in a file. Lines and columns count characters from 1; 0 means the whole file or the whole line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Location {
+    /// `file:line`, for a user in `cwd`.
+    pub fn describe(self, cwd: &Path) -> String {
+        let path = self.file.relative_to(cwd).display();
+        if self.line == 0 { path.to_string() } else { format!("{path}:{}", self.line) }
+    }
+}

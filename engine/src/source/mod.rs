@@ -1,0 +1,11 @@
+//! Files, places in them, and what is said about those places.
+
+mod diagnostic;
+mod intern;
+mod location;
+mod world;
+
+pub use diagnostic::{Diagnostic, Severity, Warnings, nearest};
+pub(crate) use intern::Interner;
+pub use location::{FileId, Location};
+pub use world::{FileKind, Metadata, SystemWorld, World, normalize};

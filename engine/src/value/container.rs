@@ -1,0 +1,233 @@
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use indexmap::{Equivalent, IndexMap};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{Cause, CauseKind, Fault, Outcome, Unknown, Value};
+
+bitflags::bitflags! {
+    /// The special values that a value is or holds, so that a walk can skip what has none.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Contents: u16 {
+        const UNDEFINED = 1;
+        /// An unknown value, or a mapping that is known only in part.
+        const UNKNOWN = 1 << 1;
+        /// A list of two or more members in unknown order.
+        const UNORDERED = 1 << 2;
+        const TEMPLATE = 1 << 3;
+        const SECRET = 1 << 4;
+        const UNSAFE = 1 << 5;
+        const OMIT = 1 << 6;
+        const VIEW = 1 << 7;
+        const OBJECT = 1 << 8;
+        /// A sequence that is not a plain `list`.
+        const EXOTIC_LIST = 1 << 9;
+    }
+}
+
+/// The Python type of a [`List`]. Every kind holds all its items: nothing is lazy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ListKind {
+    List,
+    Tuple,
+    Set,
+    Range { start: i64, stop: i64, step: i64 },
+    Generator,
+    DictKeys,
+    DictValues,
+    DictItems,
+}
+
+impl ListKind {
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::List => "list",
+            Self::Tuple => "tuple",
+            Self::Set => "set",
+            Self::Range { .. } => "range",
+            Self::Generator => "generator",
+            Self::DictKeys => "dict_keys",
+            Self::DictValues => "dict_values",
+            Self::DictItems => "dict_items",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct List {
+    items: Vec<Value>,
+    kind: ListKind,
+    /// False where Python's order changes from run to run.
+    ordered: bool,
+    contents: Contents,
+    /// Built by the first search of a long list, so that `x in groups.all` on every host stays linear.
+    index: OnceLock<Box<FxHashSet<Value>>>,
+}
+
+impl List {
+    const INDEXED_FROM: usize = 32;
+
+    pub fn new(kind: ListKind, items: Vec<Value>) -> Self {
+        let own = if kind == ListKind::List { Contents::empty() } else { Contents::EXOTIC_LIST };
+        let contents = items.iter().fold(own, |all, item| all | item.contents());
+        Self { items, kind, ordered: true, contents, index: OnceLock::new() }
+    }
+
+    /// The same members in an order that nobody can know.
+    pub fn unordered(mut self) -> Self {
+        if self.items.iter().any(|item| !item.identical(&self.items[0])) {
+            self.ordered = false;
+            self.contents |= Contents::UNORDERED;
+        }
+        self
+    }
+
+    /// Other items, of this list's kind and as ordered as it is.
+    pub fn with_items(&self, items: Vec<Value>) -> Self {
+        let list = Self::new(self.kind, items);
+        if self.ordered { list } else { list.unordered() }
+    }
+
+    pub fn kind(&self) -> ListKind {
+        self.kind
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        self.ordered
+    }
+
+    pub fn contents(&self) -> Contents {
+        self.contents
+    }
+
+    /// The items in order, which is unknown for an unordered list.
+    pub fn items(&self) -> Outcome<&[Value]> {
+        if self.ordered {
+            return Ok(&self.items);
+        }
+        let why = "the order of a set or a directory listing, which changes from run to run";
+        Err(Fault::unknown(Cause::new(CauseKind::Order, why)))
+    }
+
+    /// The items, for a use that does not depend on their order.
+    pub fn members(&self) -> &[Value] {
+        &self.items
+    }
+
+    pub fn push(&mut self, item: Value) {
+        self.contents |= item.contents();
+        self.index.take();
+        self.items.push(item);
+    }
+
+    /// Python's `in`. A certain match wins over an unknown one.
+    pub fn contains(&self, wanted: &Value) -> Outcome<bool> {
+        let plain = !self.contents.intersects(Contents::UNKNOWN | Contents::UNDEFINED);
+        if plain && self.items.len() >= Self::INDEXED_FROM && matches!(wanted, Value::Str(_)) {
+            let texts = || self.items.iter().filter(|item| matches!(item, Value::Str(_))).cloned();
+            return Ok(self.index.get_or_init(|| Box::new(texts().collect())).contains(wanted));
+        }
+        let mut verdict = Ok(false);
+        for item in &self.items {
+            match item.equals(wanted) {
+                Ok(false) => {}
+                Err(fault @ Fault::Unknown(_)) => verdict = Err(fault),
+                decided => return decided,
+            }
+        }
+        verdict
+    }
+}
+
+pub type Map = IndexMap<Value, Value, FxBuildHasher>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Dict {
+    entries: Map,
+    /// Set when there may be further keys.
+    more: Option<Arc<Unknown>>,
+    contents: Contents,
+}
+
+/// Looks up a string key without making a [`Value`] of it.
+struct StrKey<'a>(&'a str);
+
+impl Hash for StrKey<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl Equivalent<Value> for StrKey<'_> {
+    fn equivalent(&self, key: &Value) -> bool {
+        key.as_str() == Some(self.0)
+    }
+}
+
+impl Dict {
+    pub fn new(entries: Map) -> Self {
+        let contents =
+            entries.iter().fold(Contents::empty(), |all, (key, item)| all | key.contents() | item.contents());
+        Self { entries, more: None, contents }
+    }
+
+    /// A mapping that may have further keys, for the reason that `more` gives.
+    pub fn with_more(mut self, more: Option<Arc<Unknown>>) -> Self {
+        if let Some(more) = more {
+            self.contents |= Contents::UNKNOWN;
+            self.more = Some(more.or_undefined());
+        }
+        self
+    }
+
+    pub fn more(&self) -> Option<&Arc<Unknown>> {
+        self.more.as_ref()
+    }
+
+    pub fn contents(&self) -> Contents {
+        self.contents
+    }
+
+    /// All entries, which is unknown for a mapping that is known only in part, or that may lack a key.
+    pub fn entries(&self) -> Outcome<&Map> {
+        let open = self.contents.contains(Contents::UNKNOWN).then(|| {
+            let optional = |value| Value::as_unknown(value).filter(|unknown| unknown.may_be_undefined);
+            self.more.as_ref().or_else(|| self.entries.values().find_map(optional))
+        });
+        match open.flatten() {
+            Some(unknown) => Err(Fault::unknown(unknown.cause.clone())),
+            None => Ok(&self.entries),
+        }
+    }
+
+    /// The entries that are known to playsim. There may be [`Self::more`].
+    pub fn known(&self) -> &Map {
+        &self.entries
+    }
+
+    /// A known entry. `None` does not rule out [`Self::more`].
+    pub fn get(&self, key: &str) -> Option<&Value> {
+        self.entries.get(&StrKey(key))
+    }
+
+    /// The entry for `key`, or an unknown that may be undefined if there may be one.
+    pub fn lookup(&self, key: &Value) -> Option<Value> {
+        self.entries.get(key).cloned().or_else(|| self.more.clone().map(Value::Unknown))
+    }
+
+    pub fn insert(&mut self, key: impl Into<Value>, value: Value) {
+        let key = key.into();
+        self.contents |= key.contents() | value.contents();
+        let replaced = self.entries.insert(key, value);
+        if replaced.is_some_and(|old| !old.contents().is_empty()) {
+            *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take());
+        }
+    }
+}
+
+impl<K: Into<Value>> FromIterator<(K, Value)> for Dict {
+    fn from_iter<I: IntoIterator<Item = (K, Value)>>(entries: I) -> Self {
+        Self::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+}

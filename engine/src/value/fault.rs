@@ -1,0 +1,117 @@
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::{Cause, CauseKind, Unknown, Value};
+use crate::source::Location;
+
+pub type Outcome<T = Value> = Result<T, Fault>;
+
+/// Why an operation gave no value. `?` carries all three, so code that uses a value's accessors
+/// handles unknown and undefined values without naming them.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// Python would raise an exception.
+    Error(Arc<Error>),
+    /// An undefined value was used.
+    Undefined(Arc<Undefined>),
+    /// The result depends on something unknown. The evaluator turns this into a value.
+    Unknown(Arc<Unknown>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ErrorKind {
+    /// A value has the wrong type.
+    Type,
+    /// A template does not parse, or names a filter or test that does not exist.
+    Syntax,
+    Recursion,
+    /// A condition that this release refuses.
+    Condition,
+    Undefined,
+    /// Input past one of playsim's limits. It stops the whole run, since it says nothing of Ansible.
+    Limit,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: EcoString,
+    /// The innermost template that was being rendered.
+    pub location: Option<Location>,
+    /// The value that was refused.
+    pub value: Option<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Undefined {
+    /// Such as "'port' is undefined".
+    pub message: EcoString,
+    /// The variable, where a variable is what is missing.
+    pub name: Option<super::Name>,
+    pub location: Option<Location>,
+    /// Set for a member of a container that did not render. Using the member raises this.
+    pub deferred: Option<Arc<Error>>,
+}
+
+impl Undefined {
+    pub fn new(message: impl Into<EcoString>) -> Self {
+        Self { message: message.into(), name: None, location: None, deferred: None }
+    }
+}
+
+impl Value {
+    pub fn undefined(message: impl Into<EcoString>) -> Self {
+        Self::Undefined(Arc::new(Undefined::new(message)))
+    }
+}
+
+impl Fault {
+    pub fn of_kind(kind: ErrorKind, message: impl Into<EcoString>) -> Self {
+        Self::Error(Arc::new(Error { kind, message: message.into(), location: None, value: None }))
+    }
+
+    pub fn error(message: impl Into<EcoString>) -> Self {
+        Self::of_kind(ErrorKind::Other, message)
+    }
+
+    pub fn type_error(message: impl Into<EcoString>) -> Self {
+        Self::of_kind(ErrorKind::Type, message)
+    }
+
+    pub fn unknown(cause: Arc<Cause>) -> Self {
+        Self::Unknown(Unknown::new(cause))
+    }
+
+    /// For what Ansible can do and playsim does not mirror: an unknown that names it, never a guess.
+    pub fn unsupported(what: impl std::fmt::Display) -> Self {
+        Self::unknown(Cause::new(CauseKind::Unsupported, format!("{what}, which playsim does not mirror")))
+    }
+
+    /// Names the value that an error refuses.
+    pub fn about(mut self, value: &Value) -> Self {
+        if let Self::Error(error) = &mut self {
+            Arc::make_mut(error).value = Some(value.clone());
+        }
+        self
+    }
+
+    /// Gives the fault a place, unless it has one.
+    pub fn located(mut self, location: Option<Location>) -> Self {
+        match &mut self {
+            Self::Error(error) if error.location.is_none() => Arc::make_mut(error).location = location,
+            Self::Undefined(missing) if missing.location.is_none() => Arc::make_mut(missing).location = location,
+            _ => {}
+        }
+        self
+    }
+}
+
+/// Returns [`Fault::error`] with a formatted message.
+#[macro_export]
+macro_rules! bail {
+    ($($format:tt)*) => {
+        return Err($crate::value::Fault::error($crate::value::eco_format!($($format)*)))
+    };
+}

@@ -1,0 +1,232 @@
+//! Python's `str()` and `repr()`.
+
+use std::fmt::{self, Write};
+
+use chrono::{Datelike, TimeDelta, Timelike};
+use ecow::EcoString;
+
+use super::{Contents, DateTime, Fault, List, ListKind, Mark, Outcome, Value, View};
+
+/// Stands for the random text that `omit` is before 2.19.
+const OMIT_PLACEHOLDER: &str = "__omit_place_holder__";
+
+/// What to do with a value that has no text in Python.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReprStyle {
+    /// Undefined and unknown values are faults.
+    Python,
+    /// For people: undefined and unknown values are named, and secrets are masked.
+    Masked,
+}
+
+/// Python's `repr()` of a float.
+pub fn float_repr(number: f64) -> String {
+    if !number.is_finite() {
+        return number.to_string().to_lowercase();
+    }
+    let scientific = format!("{number:e}");
+    let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
+    match exponent.parse::<i32>().unwrap_or(0) {
+        -4..16 if number.fract() == 0.0 => format!("{number:.1}"),
+        -4..16 => number.to_string(),
+        exponent => format!("{digits}e{exponent:+03}"),
+    }
+}
+
+fn write_quoted(out: &mut String, chars: impl Iterator<Item = char> + Clone, printable: impl Fn(char) -> bool) {
+    let has = |quote| chars.clone().any(|c| c == quote);
+    let quote = if has('\'') && !has('"') { '"' } else { '\'' };
+    out.push(quote);
+    for c in chars.clone() {
+        let _ = match c {
+            '\n' => out.write_str("\\n"),
+            '\r' => out.write_str("\\r"),
+            '\t' => out.write_str("\\t"),
+            _ if c == quote || c == '\\' => write!(out, "\\{c}"),
+            _ if printable(c) => out.write_char(c),
+            '\0'..='\u{ff}' => write!(out, "\\x{:02x}", c as u32),
+            '\u{100}'..='\u{ffff}' => write!(out, "\\u{:04x}", c as u32),
+            _ => write!(out, "\\U{:08x}", c as u32),
+        };
+    }
+    out.push(quote);
+}
+
+fn is_printable(c: char) -> bool {
+    use unicode_general_category::{GeneralCategory::*, get_general_category};
+    let hidden =
+        [Control, Format, Surrogate, PrivateUse, Unassigned, LineSeparator, ParagraphSeparator, SpaceSeparator];
+    (' '..='~').contains(&c) || !hidden.contains(&get_general_category(c))
+}
+
+/// Days, seconds and microseconds as Python stores them: only the days are negative.
+fn delta_parts(delta: TimeDelta) -> (i64, i64, i64) {
+    let micros = i128::from(delta.num_seconds()) * 1_000_000 + i128::from(delta.subsec_nanos() / 1000);
+    let within_day = micros.rem_euclid(86_400_000_000) as i64;
+    (micros.div_euclid(86_400_000_000) as i64, within_day / 1_000_000, within_day % 1_000_000)
+}
+
+impl DateTime {
+    pub fn isoformat(&self, separator: char) -> String {
+        let fraction = if self.local.nanosecond() == 0 { "" } else { "%.6f" };
+        let time = self.local.format(&format!("%H:%M:%S{fraction}")).to_string();
+        let offset = self.offset.map(|offset| offset.to_string()).unwrap_or_default();
+        format!("{}{separator}{time}{offset}", self.local.date())
+    }
+
+    fn repr(&self) -> String {
+        let t = self.local;
+        let mut parts =
+            vec![t.year() as u32, t.month(), t.day(), t.hour(), t.minute(), t.second(), t.nanosecond() / 1000];
+        while parts.len() > 5 && parts.last() == Some(&0) {
+            parts.pop();
+        }
+        let zone = match self.offset.map(|offset| offset.local_minus_utc()) {
+            None => String::new(),
+            Some(0) => ", tzinfo=datetime.timezone.utc".into(),
+            Some(seconds) => format!(", tzinfo=datetime.timezone({})", delta_repr(TimeDelta::seconds(seconds.into()))),
+        };
+        format!("datetime.datetime({}{zone})", parts.iter().map(u32::to_string).collect::<Vec<_>>().join(", "))
+    }
+}
+
+fn delta_repr(delta: TimeDelta) -> String {
+    let (days, seconds, micros) = delta_parts(delta);
+    let named = [("days", days), ("seconds", seconds), ("microseconds", micros)];
+    let parts: Vec<_> = named.iter().filter(|(_, n)| *n != 0).map(|(name, n)| format!("{name}={n}")).collect();
+    format!("datetime.timedelta({})", if parts.is_empty() { "0".into() } else { parts.join(", ") })
+}
+
+fn delta_str(delta: TimeDelta) -> String {
+    let (days, seconds, micros) = delta_parts(delta);
+    let days = match days {
+        0 => String::new(),
+        1 | -1 => format!("{days} day, "),
+        _ => format!("{days} days, "),
+    };
+    let fraction = if micros == 0 { String::new() } else { format!(".{micros:06}") };
+    format!("{days}{}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+fn write_list(out: &mut String, list: &List, style: ReprStyle) -> Outcome<()> {
+    let items = if style == ReprStyle::Python { list.items()? } else { list.members() };
+    let (open, close) = match list.kind() {
+        ListKind::Range { start, stop, step } => {
+            let step = if step == 1 { String::new() } else { format!(", {step}") };
+            out.push_str(&format!("range({start}, {stop}{step})"));
+            return Ok(());
+        }
+        ListKind::Generator if style == ReprStyle::Python => {
+            return Err(Fault::unsupported("the memory address in the text of a generator"));
+        }
+        ListKind::List | ListKind::Generator => ("[", "]"),
+        ListKind::Tuple if items.len() == 1 => ("(", ",)"),
+        ListKind::Tuple => ("(", ")"),
+        ListKind::Set if items.is_empty() => ("set(", ")"),
+        ListKind::Set => ("{", "}"),
+        ListKind::DictKeys => ("dict_keys([", "])"),
+        ListKind::DictValues => ("dict_values([", "])"),
+        ListKind::DictItems => ("dict_items([", "])"),
+    };
+    out.push_str(open);
+    for (at, item) in items.iter().enumerate() {
+        out.push_str(if at == 0 { "" } else { ", " });
+        item.write_repr(out, style)?;
+    }
+    out.push_str(close);
+    Ok(())
+}
+
+impl Value {
+    pub const MASK: &str = "********";
+
+    /// Python's `str()`.
+    pub fn to_text(&self) -> Outcome<EcoString> {
+        Ok(match self {
+            Self::Str(text) => text.shared().clone(),
+            Self::Template(template) => template.text.shared().clone(),
+            Self::Int(number) => itoa::Buffer::new().format(*number).into(),
+            Self::Date(date) => date.to_string().into(),
+            Self::DateTime(moment) => moment.isoformat(' ').into(),
+            Self::TimeDelta(delta) => delta_str(*delta).into(),
+            Self::Omit => OMIT_PLACEHOLDER.into(),
+            Self::Secret(inner) => inner.to_text()?,
+            other => other.repr()?.into(),
+        })
+    }
+
+    /// Python's `repr()`.
+    pub fn repr(&self) -> Outcome<String> {
+        let mut out = String::new();
+        self.write_repr(&mut out, ReprStyle::Python)?;
+        Ok(out)
+    }
+
+    pub fn write_repr(&self, out: &mut String, style: ReprStyle) -> Outcome<()> {
+        let masked = style == ReprStyle::Masked;
+        match self {
+            Self::None => out.push_str("None"),
+            Self::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
+            Self::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
+            Self::BigInt(number) => out.push_str(&number.to_string()),
+            Self::Float(number) => out.push_str(&float_repr(*number)),
+            Self::Str(text) if text.mark() == Mark::Markup => {
+                out.push_str("Markup(");
+                write_quoted(out, text.chars(), is_printable);
+                out.push(')');
+            }
+            Self::Str(text) => write_quoted(out, text.chars(), is_printable),
+            Self::Template(template) => write_quoted(out, template.text.chars(), is_printable),
+            Self::Bytes(bytes) => {
+                out.push('b');
+                write_quoted(out, bytes.iter().map(|&byte| byte as char), |c| (' '..='~').contains(&c));
+            }
+            Self::List(list) => write_list(out, list, style)?,
+            Self::Dict(dict) => {
+                out.push('{');
+                for (at, (key, value)) in if masked { dict.known() } else { dict.entries()? }.iter().enumerate() {
+                    out.push_str(if at == 0 { "" } else { ", " });
+                    key.write_repr(out, style)?;
+                    out.push_str(": ");
+                    value.write_repr(out, style)?;
+                }
+                out.push_str(match (dict.more(), dict.known().is_empty()) {
+                    (None, _) => "}",
+                    (Some(_), true) => "...}",
+                    (Some(_), false) => ", ...}",
+                });
+            }
+            Self::Date(date) => {
+                out.push_str(&format!("datetime.date({}, {}, {})", date.year(), date.month(), date.day()))
+            }
+            Self::DateTime(moment) => out.push_str(&moment.repr()),
+            Self::TimeDelta(delta) => out.push_str(&delta_repr(*delta)),
+            Self::Object(object) => out.push_str(&object.describe()),
+            Self::Undefined(_) if masked => out.push_str("<undefined>"),
+            Self::Unknown(unknown) if masked => out.push_str(&format!("<unknown: {}>", unknown.cause.description)),
+            Self::Undefined(_) | Self::Unknown(_) => drop(self.known()?),
+            Self::Omit if masked => out.push_str("<omit>"),
+            Self::Omit => write_quoted(out, OMIT_PLACEHOLDER.chars(), is_printable),
+            Self::Secret(_) if masked => out.push_str(Self::MASK),
+            Self::Secret(inner) => inner.write_repr(out, style)?,
+            Self::View(View::Vars) if masked => out.push_str("<vars>"),
+            Self::View(_) if masked => out.push_str("<hostvars>"),
+            Self::View(_) => return Err(Fault::unsupported("the text of a whole set of variables")),
+        }
+        Ok(())
+    }
+
+    /// The text of a value that is wholly known and may be shown.
+    pub fn public_text(&self) -> Option<EcoString> {
+        if self.holds(Contents::SECRET) { None } else { self.to_text().ok() }
+    }
+}
+
+/// For people: `repr()`, with secrets masked and unknowns named.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = String::new();
+        self.write_repr(&mut out, ReprStyle::Masked).map_err(|_| fmt::Error)?;
+        f.write_str(&out)
+    }
+}

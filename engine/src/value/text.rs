@@ -1,0 +1,117 @@
+use std::any::Any;
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use ecow::EcoString;
+
+use super::{Contents, Value};
+use crate::source::Location;
+
+/// Which of Ansible's subclasses of `str` a text is. Releases since 2.19 have none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mark {
+    #[default]
+    Plain,
+    /// `AnsibleUnicode`: read from YAML.
+    Yaml,
+    /// `AnsibleUnsafeText`: never rendered as a template.
+    Unsafe,
+    /// `NativeJinjaText`: never turned into the literal that it looks like.
+    Native,
+    /// `Markup`: already escaped for HTML.
+    Markup,
+}
+
+impl Mark {
+    /// The mark of a part cut from a text with this mark.
+    pub fn inherited(self) -> Self {
+        if self == Self::Unsafe { self } else { Self::Plain }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Text {
+    text: EcoString,
+    mark: Mark,
+}
+
+impl Text {
+    pub fn new(text: impl Into<EcoString>, mark: Mark) -> Self {
+        Self { text: text.into(), mark }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    pub fn shared(&self) -> &EcoString {
+        &self.text
+    }
+
+    pub fn mark(&self) -> Mark {
+        self.mark
+    }
+
+    pub fn marked(&self, mark: Mark) -> Self {
+        Self::new(self.text.clone(), mark)
+    }
+
+    pub(super) fn contents(&self) -> Contents {
+        if self.mark == Mark::Unsafe { Contents::UNSAFE } else { Contents::empty() }
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+/// Text with Jinja in it, from a source that Ansible renders.
+pub struct Template {
+    pub text: Text,
+    pub location: Option<Location>,
+    compiled: OnceLock<Box<dyn Any + Send + Sync>>,
+}
+
+impl Template {
+    pub fn new(text: Text, location: Option<Location>) -> Self {
+        Self { text, location, compiled: OnceLock::new() }
+    }
+
+    pub fn is_in(text: &str) -> bool {
+        text.match_indices('{').any(|(at, _)| matches!(text.as_bytes().get(at + 1), Some(b'{' | b'%' | b'#')))
+    }
+
+    /// The evaluator's form of this template, made once. Its type is left open because it lives a layer above.
+    pub fn compiled<T: Any + Send + Sync>(&self, compile: impl FnOnce() -> T) -> &T {
+        let compiled = self.compiled.get_or_init(|| Box::new(compile()));
+        compiled.downcast_ref().expect("a template has one compiled form")
+    }
+}
+
+impl fmt::Debug for Template {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Template({:?})", self.text)
+    }
+}
+
+impl Value {
+    /// Text from a source that Ansible renders: a template if it has Jinja in it and is not unsafe.
+    pub fn renderable(text: Text, location: Option<Location>) -> Self {
+        if text.mark != Mark::Unsafe && Template::is_in(&text) {
+            Self::Template(Arc::new(Template::new(text, location)))
+        } else {
+            Self::Str(text)
+        }
+    }
+}

@@ -1,0 +1,189 @@
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::{Contents, Value};
+use crate::source::Location;
+
+/// What kind of answer would decide an unknown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum CauseKind {
+    /// A gathered fact, by its full name; empty for the facts as a whole.
+    Fact(EcoString),
+    /// What a module returns.
+    Result {
+        action: EcoString,
+        task: EcoString,
+    },
+    /// A lookup that runs a program, asks the network or draws at random.
+    Lookup {
+        name: EcoString,
+        term: EcoString,
+    },
+    /// A `vars_prompt` variable.
+    Prompt(EcoString),
+    /// A filter, test or lookup that exists only in Python.
+    PythonPlugin(EcoString),
+    /// A part of Ansible that playsim does not mirror.
+    Unsupported,
+    Vault,
+    Clock,
+    Random,
+    /// The order of a set or a directory listing.
+    Order,
+    /// Which host gets somewhere first.
+    Timing,
+    /// The machine that will run Ansible.
+    Controller,
+}
+
+/// Why a value is unknown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    pub kind: CauseKind,
+    /// A noun phrase that completes "waits for ...", such as "the fact ansible_hostname".
+    pub description: EcoString,
+    pub location: Option<Location>,
+}
+
+impl Cause {
+    pub fn new(kind: CauseKind, description: impl Into<EcoString>) -> Arc<Self> {
+        Self::at(kind, description, None)
+    }
+
+    pub fn at(kind: CauseKind, description: impl Into<EcoString>, location: Option<Location>) -> Arc<Self> {
+        Arc::new(Self { kind, description: description.into(), location })
+    }
+}
+
+/// A value that playsim cannot know.
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    pub cause: Arc<Cause>,
+    /// As the value of a mapping's key, this means that the key may be absent.
+    pub may_be_undefined: bool,
+    /// If not empty, the value is one of these. One of them may be undefined, or unknown without candidates.
+    pub candidates: Vec<Value>,
+    /// For a text with known parts: a glob that it matches.
+    pub pattern: Option<EcoString>,
+}
+
+impl Unknown {
+    /// More candidates than this are dropped, so that their number cannot double at each task.
+    const MOST_CANDIDATES: usize = 8;
+
+    pub fn new(cause: Arc<Cause>) -> Arc<Self> {
+        Arc::new(Self { cause, may_be_undefined: false, candidates: Vec::new(), pattern: None })
+    }
+
+    pub fn or_undefined(self: &Arc<Self>) -> Arc<Self> {
+        if self.may_be_undefined && self.candidates.is_empty() {
+            return self.clone();
+        }
+        Arc::new(Self { cause: self.cause.clone(), may_be_undefined: true, candidates: Vec::new(), pattern: None })
+    }
+
+    /// Any defined value with the same cause: what an operation on this value gives.
+    pub fn without_candidates(self: &Arc<Self>) -> Arc<Self> {
+        let bare = !self.may_be_undefined && self.candidates.is_empty() && self.pattern.is_none();
+        if bare { self.clone() } else { Self::new(self.cause.clone()) }
+    }
+
+    pub(super) fn contents(&self) -> Contents {
+        let carried = Contents::SECRET | Contents::OMIT;
+        self.candidates.iter().fold(Contents::UNKNOWN, |all, candidate| all | (candidate.contents() & carried))
+    }
+}
+
+impl Value {
+    pub fn unknown(cause: Arc<Cause>) -> Self {
+        Self::Unknown(Unknown::new(cause))
+    }
+
+    /// One of `options`, where `cause` decides which. If they all agree, that is a known value.
+    pub fn one_of(cause: &Arc<Cause>, options: impl IntoIterator<Item = Value>) -> Self {
+        let mut candidates: Vec<Value> = Vec::new();
+        for option in options {
+            let inner = option.as_unknown().map(|unknown| unknown.candidates.as_slice());
+            for candidate in inner.filter(|inner| !inner.is_empty()).unwrap_or(std::slice::from_ref(&option)) {
+                if !candidates.iter().any(|seen| seen.identical(candidate)) {
+                    candidates.push(candidate.clone());
+                }
+            }
+        }
+        if candidates.len() == 1 {
+            return candidates.remove(0);
+        }
+        let may_be_undefined = candidates.iter().any(|candidate| match candidate {
+            Self::Unknown(unknown) => unknown.may_be_undefined,
+            other => matches!(other, Self::Undefined(_)),
+        });
+        if candidates.len() > Unknown::MOST_CANDIDATES {
+            candidates.clear();
+        }
+        Self::Unknown(Arc::new(Unknown { cause: cause.clone(), may_be_undefined, candidates, pattern: None }))
+    }
+}
+
+/// Three-valued logic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Truth {
+    True,
+    False,
+    Maybe(Arc<Cause>),
+}
+
+impl Truth {
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::False, _) | (_, Self::False) => Self::False,
+            (Self::True, other) | (other, _) => other,
+        }
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        !(!self).and(!other)
+    }
+
+    pub fn is_true(&self) -> bool {
+        matches!(self, Self::True)
+    }
+
+    pub fn is_false(&self) -> bool {
+        matches!(self, Self::False)
+    }
+
+    pub fn cause(&self) -> Option<&Arc<Cause>> {
+        match self {
+            Self::Maybe(cause) => Some(cause),
+            _ => None,
+        }
+    }
+}
+
+impl std::ops::Not for Truth {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::True => Self::False,
+            Self::False => Self::True,
+            maybe => maybe,
+        }
+    }
+}
+
+impl From<bool> for Truth {
+    fn from(flag: bool) -> Self {
+        if flag { Self::True } else { Self::False }
+    }
+}
+
+impl From<Truth> for Value {
+    fn from(truth: Truth) -> Self {
+        match truth {
+            Truth::Maybe(cause) => Self::one_of(&cause, [true.into(), false.into()]),
+            certain => certain.is_true().into(),
+        }
+    }
+}
