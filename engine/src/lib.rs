@@ -3,5 +3,6 @@
 pub mod builtin;
 pub mod dialect;
 pub mod limits;
+pub mod python;
 pub mod source;
 pub mod value;
