@@ -1,8 +1,15 @@
 //! Everything in playsim that mirrors Ansible. This crate is internal to playsim: its API is not stable.
 
 pub mod builtin;
+pub mod catalog;
+pub mod config;
 pub mod dialect;
+pub mod extra_vars;
+pub mod kv;
 pub mod limits;
+pub mod loader;
 pub mod python;
 pub mod source;
 pub mod value;
+pub mod vault;
+pub mod yaml;

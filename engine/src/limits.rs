@@ -1,5 +1,6 @@
 //! Bounds on input, far above what real projects bring. They keep hostile input from taking all time or memory.
 
+use crate::source::{Diagnostic, Location};
 use crate::value::{ErrorKind, Fault, Outcome};
 
 #[derive(Clone, Copy, Debug)]
@@ -13,10 +14,26 @@ pub const TEXT_BYTES: Limit = Limit { what: "bytes in one text", most: 64 << 20 
 pub const LIST_ITEMS: Limit = Limit { what: "items in one list", most: 4_000_000 };
 pub const INTEGER_BITS: Limit = Limit { what: "bits in one integer", most: 100_000 };
 pub const NESTING: Limit = Limit { what: "levels of nesting", most: 200 };
+pub const FILE_BYTES: Limit = Limit { what: "bytes in one file", most: 256 << 20 };
+pub const ALIASED_VALUES: Limit = Limit { what: "values copied by YAML aliases in one file", most: 4_000_000 };
+pub const HOSTS: Limit = Limit { what: "hosts", most: 1_000_000 };
+pub const FOLDER_ENTRIES: Limit = Limit { what: "entries under one folder of variables or inventories", most: 200_000 };
+
+const ENDING: &str = "which is playsim's limit";
+
+/// Whether an error is about a limit. Such an error stops the run even where Ansible would go on with a warning.
+pub fn is_exceeded(error: &Diagnostic) -> bool {
+    error.message.ends_with(ENDING)
+}
 
 impl Limit {
     pub fn message(self) -> String {
-        format!("more than {} {}, which is playsim's limit", self.most, self.what)
+        format!("more than {} {}, {ENDING}", self.most, self.what)
+    }
+
+    /// As [`Self::check`], for input that is being loaded.
+    pub fn check_at(self, amount: usize, location: Location) -> Result<(), Diagnostic> {
+        if amount > self.most { Err(Diagnostic::error(self.message()).at(location)) } else { Ok(()) }
     }
 
     /// Call it before allocating.

@@ -1,1 +1,22 @@
-behaviours! {}
+behaviours! {
+    /// Text read from YAML has the type `AnsibleUnicode`, and `!unsafe` text the type `AnsibleUnsafeText`.
+    marks_loaded_text: V2_9 | V2_18,
+    /// A scalar under `!unsafe` is typed as if it had no tag and no quotes, so `!unsafe "5"` is a number.
+    types_unsafe_scalars: V2_21,
+    /// `!unsafe` may stand on a list or a mapping.
+    has_unsafe_collections: V2_18 | V2_21,
+    /// `-e` refuses an argument that starts with `/` or `.`, as a file name that lacks its `@`.
+    refuses_bare_extra_vars_file: V2_18 | V2_21,
+    /// Tuples and sets in an INI inventory become lists.
+    ini_sequences_are_lists: V2_21,
+    /// A fact cache holds typed values in files named `s1_HOST`. Files of the older format are ignored.
+    tagged_fact_cache: V2_21,
+    /// A relative `fact_caching_connection` starts at `ansible.cfg`, and not at the working directory.
+    fact_cache_is_beside_config: V2_18 | V2_21,
+    /// `ansible-inventory` sorts hosts and child groups by name.
+    sorts_inventory_listing: V2_9,
+    /// `ansible-inventory --list` names its JSON profile under `_meta`.
+    inventory_listing_has_profile: V2_21,
+    /// A keyed group of the `constructed` plugin uses `default_value` when its key is null, and not only when it is empty.
+    keyed_group_defaults_null: V2_21,
+}

@@ -36,6 +36,14 @@ impl FileId {
         self.at(0, 0)
     }
 
+    /// The place of a byte in this file's contents.
+    pub fn at_offset(self, contents: &[u8], offset: usize) -> Location {
+        let before = &contents[..offset.min(contents.len())];
+        let mut lines = before.rsplit(|&byte| byte == b'\n');
+        let column = lines.next().map_or(0, |line| String::from_utf8_lossy(line).chars().count());
+        self.at(lines.count() as u32 + 1, column as u32 + 1)
+    }
+
     pub fn at(self, line: u32, column: u32) -> Location {
         Location { file: self, line, column }
     }

@@ -2,6 +2,8 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 use std::{env, fs, io};
 
+use crate::limits;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
     File,
@@ -95,8 +97,15 @@ impl World for SystemWorld {
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         // Opening a pipe would wait for a writer, and a device may never end.
-        if self.metadata(path).is_some_and(|found| found.kind == FileKind::Special) {
+        let found = fs::metadata(path)?;
+        if path == Path::new("/dev/null") {
+            return Ok(Vec::new());
+        }
+        if !found.is_file() && !found.is_dir() {
             return Err(io::Error::other("it is a pipe or a device, not a file"));
+        }
+        if found.len() > limits::FILE_BYTES.most as u64 {
+            return Err(io::Error::other(limits::FILE_BYTES.message()));
         }
         fs::read(path)
     }

@@ -1,0 +1,148 @@
+//! The names that each Ansible release knows. `tools/catalog.py` generates the tables from installed releases.
+
+mod facts;
+
+use std::sync::OnceLock;
+
+pub use facts::{FactsSet, facts_set_by, is_setup_fact, is_volatile_fact, setup_facts};
+
+use crate::builtin::PluginKind;
+use crate::dialect::Dialect;
+
+/// Lines of tab-separated fields, sorted, of which the first is the line's kind. They are searched where they lie.
+fn table(dialect: Dialect) -> &'static str {
+    match dialect {
+        Dialect::V2_9 => include_str!("../../data/ansible-2.9.tsv"),
+        Dialect::V2_18 => include_str!("../../data/ansible-2.18.tsv"),
+        Dialect::V2_21 => include_str!("../../data/ansible-2.21.tsv"),
+    }
+}
+
+/// What follows the leading `fields` in each line that has them.
+fn rows(dialect: Dialect, fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
+    let (table, prefix) = (table(dialect), fields.join("\t") + "\t");
+    let (mut low, mut high) = (0, table.len());
+    while low < high {
+        let middle = low.midpoint(high);
+        let start = table[..middle].rfind('\n').map_or(0, |at| at + 1);
+        if table[start..] < *prefix {
+            low = table[middle..].find('\n').map_or(table.len(), |at| middle + at + 1);
+        } else {
+            high = start;
+        }
+    }
+    table[low..].lines().map_while(move |line| line.strip_prefix(&prefix))
+}
+
+fn names(dialect: Dialect, kind: &str) -> impl Iterator<Item = &'static str> + use<> {
+    rows(dialect, &[kind]).filter_map(|row| row.split_once('\t')).filter(|(_, to)| *to != "-").map(|(name, _)| name)
+}
+
+/// Where a short name leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Routing {
+    /// It comes with the release.
+    Builtin,
+    /// To this fully qualified name.
+    Redirect(&'static str),
+    Removed,
+}
+
+fn routing(dialect: Dialect, kind: &str, name: &str) -> Option<Routing> {
+    rows(dialect, &[kind, name]).next().map(|target| match target {
+        "=" => Routing::Builtin,
+        "-" => Routing::Removed,
+        target => Routing::Redirect(target),
+    })
+}
+
+/// A module or action plugin.
+pub fn action(dialect: Dialect, short_name: &str) -> Option<Routing> {
+    routing(dialect, "action", short_name)
+}
+
+pub fn action_names(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+    names(dialect, "action")
+}
+
+/// A filter, test or lookup of Ansible or Jinja2.
+pub fn plugin(dialect: Dialect, kind: PluginKind, short_name: &str) -> Option<Routing> {
+    routing(dialect, kind.name(), short_name)
+}
+
+pub fn plugin_names(dialect: Dialect, kind: PluginKind) -> impl Iterator<Item = &'static str> {
+    names(dialect, kind.name())
+}
+
+/// The `module_defaults` groups that the release itself puts an action in, without their `group/`.
+pub fn action_groups(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static str> + use<> {
+    let short = name.strip_prefix("ansible.builtin.").or_else(|| name.strip_prefix("ansible.legacy."));
+    rows(dialect, &["group", short.unwrap_or(name)])
+}
+
+/// The variables that `ansible-inventory` leaves out.
+pub fn internal_variables(dialect: Dialect) -> impl Iterator<Item = &'static str> {
+    rows(dialect, &["internal"])
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keywords {
+    Play,
+    Block,
+    Task,
+    Handler,
+    Role,
+    RoleMeta,
+    LoopControl,
+}
+
+/// The keys that a part of a playbook may have.
+pub fn keywords(dialect: Dialect, of: Keywords) -> &'static [&'static str] {
+    static LISTS: [[OnceLock<Vec<&str>>; 7]; 3] = [const { [const { OnceLock::new() }; 7] }; 3];
+    LISTS[dialect as usize][of as usize].get_or_init(|| rows(dialect, &["keyword", &format!("{of:?}")]).collect())
+}
+
+/// One of Ansible's settings. Lists are separated by commas, and in `env` and `ini` a later entry wins.
+pub struct SettingDefinition {
+    pub name: &'static str,
+    /// `bool`, `int`, `float`, `list`, `path`, `pathspec`, `pathlist` or `str`.
+    pub kind: &'static str,
+    pub env: &'static str,
+    /// Each as `section.key`.
+    pub ini: &'static str,
+    pub choices: &'static str,
+    /// As JSON.
+    pub default: &'static str,
+}
+
+/// In the order of their names.
+pub fn settings(dialect: Dialect) -> impl Iterator<Item = SettingDefinition> {
+    rows(dialect, &["setting"]).map(|row| {
+        let mut fields = row.split('\t');
+        let [name, kind, env, ini, choices, default] = std::array::from_fn(|_| fields.next().unwrap_or_default());
+        SettingDefinition { name, kind, env, ini, choices, default }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_listed_name_is_found() {
+        for dialect in Dialect::ALL {
+            assert!(action_names(dialect).count() > 1000);
+            assert!(action_names(dialect).all(|name| action(dialect, name).is_some()));
+            assert_eq!(action(dialect, "cop"), None);
+            assert_eq!(plugin(dialect, PluginKind::Filter, "upper"), Some(Routing::Builtin));
+            assert!(keywords(dialect, Keywords::Handler).contains(&"listen"));
+        }
+    }
+
+    #[test]
+    fn names_move_between_releases() {
+        assert_eq!(action(Dialect::V2_9, "sysctl"), Some(Routing::Builtin));
+        assert_eq!(action(Dialect::V2_21, "sysctl"), Some(Routing::Redirect("ansible.posix.sysctl")));
+        assert_eq!(action(Dialect::V2_21, "include"), Some(Routing::Removed));
+    }
+}

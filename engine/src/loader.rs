@@ -1,0 +1,268 @@
+//! Reads a project's files, each once, and decrypts those that are vaults.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use crate::config::{self, Config};
+use crate::dialect::Dialect;
+use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, World};
+use crate::value::{Cause, CauseKind, Error, ErrorKind, Undefined, Value, VarTable};
+use crate::vault::{self, Vault, VaultError};
+use crate::{kv, limits, yaml};
+
+/// Runs one of the project's programs with arguments, and gives what it prints.
+pub type ScriptRunner = dyn Fn(&Path, &[&str]) -> Result<Vec<u8>, String> + Send + Sync;
+
+pub struct Loader {
+    pub world: Arc<dyn World>,
+    pub dialect: Dialect,
+    pub config: Config,
+    pub warnings: Warnings,
+    pub vault: Vault,
+    /// Leaves inline vault values encrypted, as `{"__ansible_vault": TEXT}`.
+    pub keep_inline_vaults: bool,
+    /// Set only if the user allows the project's scripts to run.
+    pub scripts: Option<Arc<ScriptRunner>>,
+    documents: RwLock<FxHashMap<FileId, yaml::Node>>,
+    tables: RwLock<FxHashMap<FileId, Arc<VarTable>>>,
+    unread: Mutex<Vec<Arc<Cause>>>,
+}
+
+impl Loader {
+    pub fn new(world: Arc<dyn World>, dialect: Dialect, config: Config) -> Self {
+        let warnings = Warnings::default();
+        config.warnings.iter().cloned().for_each(|warning| warnings.add(warning));
+        Self {
+            world,
+            dialect,
+            config,
+            warnings,
+            vault: Vault::default(),
+            keep_inline_vaults: false,
+            scripts: None,
+            documents: RwLock::default(),
+            tables: RwLock::default(),
+            unread: Mutex::default(),
+        }
+    }
+
+    /// A file name as Ansible takes it: unquoted, with `~` and `$VARIABLES` expanded, relative to `base`.
+    pub fn path(&self, base: &Path, name: &str) -> PathBuf {
+        config::resolve_path(&*self.world, base, kv::unquote(name))
+    }
+
+    /// A path as the user would write it.
+    pub fn show<'a>(&self, path: &'a Path) -> std::path::Display<'a> {
+        path.strip_prefix(self.world.cwd()).unwrap_or(path).display()
+    }
+
+    fn stored(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+        self.world.read(path).map_err(|error| {
+            Diagnostic::error(match error.kind() {
+                io::ErrorKind::NotFound => format!("the file '{}' does not exist", self.show(path)),
+                _ => format!("cannot read '{}': {error}", self.show(path)),
+            })
+        })
+    }
+
+    pub fn is_encrypted(&self, path: &Path) -> bool {
+        self.world.read(path).is_ok_and(|stored| vault::is_encrypted(&stored))
+    }
+
+    /// A file's contents, and whether they were encrypted.
+    pub fn contents(&self, path: &Path) -> Result<(Vec<u8>, bool), Diagnostic> {
+        let stored = self.stored(path)?;
+        if !vault::is_encrypted(&stored) {
+            return Ok((stored, false));
+        }
+        self.vault.decrypt(&String::from_utf8_lossy(&stored)).map(|plain| (plain, true)).map_err(|cause| {
+            let error = Diagnostic::error(format!("cannot decrypt '{}': {cause}", self.show(path)));
+            if matches!(cause, VaultError::Damaged(_)) {
+                return error;
+            }
+            if self.vault.skip {
+                let description = format!("the encrypted file {}", self.show(path));
+                self.note_unread(Cause::at(CauseKind::Vault, description, Some(FileId::new(path).whole())));
+            }
+            error.help("give its password with --vault-password-file or --ask-vault-pass, or use --skip-vault")
+        })
+    }
+
+    /// A file's contents, decrypted. After an error, [`Self::skipped`] tells whether they are merely unknown.
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+        self.contents(path).map(|(bytes, _)| bytes)
+    }
+
+    pub fn text(&self, path: &Path) -> Result<String, Diagnostic> {
+        decode(self.bytes(path)?, FileId::new(path))
+    }
+
+    /// A YAML or JSON file. It is null if the file is empty, or [`Self::skipped`].
+    pub fn yaml(&self, path: &Path) -> Result<yaml::Node, Diagnostic> {
+        let file = FileId::new(path);
+        if let Some(known) = self.documents.read().get(&file) {
+            return Ok(known.clone());
+        }
+        let node = self.yaml_uncached(path)?;
+        Ok(self.documents.write().entry(file).or_insert(node).clone())
+    }
+
+    /// As [`Self::yaml`], for a file that is read once.
+    pub fn yaml_uncached(&self, path: &Path) -> Result<yaml::Node, Diagnostic> {
+        let file = FileId::new(path);
+        let (bytes, encrypted) = match self.contents(path) {
+            Err(_) if self.skipped(path).is_some() => (Vec::new(), false),
+            contents => contents?,
+        };
+        let node = self.parse(&decode(bytes, file)?, file)?;
+        Ok(if encrypted { node.map_scalars(&|value| value.clone().secret()) } else { node })
+    }
+
+    /// Reads text as the contents of a YAML or JSON file.
+    pub fn parse(&self, text: &str, file: FileId) -> Result<yaml::Node, Diagnostic> {
+        self.as_project(|project| yaml::parse(text, file, project))
+    }
+
+    pub(crate) fn as_project<T>(&self, read: impl FnOnce(yaml::Project) -> T) -> T {
+        read(yaml::Project {
+            dialect: self.dialect,
+            duplicate_keys: self.config.duplicate_keys,
+            warnings: &self.warnings,
+            open_vault: &|text, location| self.inline_vault(text, location),
+        })
+    }
+
+    /// A file of variables. Each call for the same file gives the same table.
+    pub fn vars_file(&self, path: &Path) -> Result<Arc<VarTable>, Diagnostic> {
+        let file = FileId::new(path);
+        if let Some(known) = self.tables.read().get(&file) {
+            return Ok(known.clone());
+        }
+        let node = self.yaml_uncached(path)?;
+        let table = if node.is_falsy() { VarTable::default() } else { node.to_table()? };
+        Ok(self.tables.write().entry(file).or_insert(Arc::new(table)).clone())
+    }
+
+    /// The value of inline vault text. If it cannot be decrypted, that is an error only where it is used.
+    pub fn inline_vault(&self, text: &str, location: Location) -> Value {
+        if self.keep_inline_vaults {
+            return Value::dict([("__ansible_vault", text.into())]);
+        }
+        let place = || location.describe(self.world.cwd());
+        match self.vault.decrypt(text) {
+            Ok(plain) => Value::from(String::from_utf8_lossy(&plain).as_ref()).secret(),
+            Err(VaultError::NoPassword | VaultError::WrongPassword) if self.vault.skip => {
+                Value::unknown(Cause::at(CauseKind::Vault, format!("the vault value at {}", place()), Some(location)))
+            }
+            Err(cause) => {
+                let (message, location) = (format!("cannot decrypt the value at {}: {cause}", place()), Some(location));
+                let error = Error { kind: ErrorKind::Other, message: message.as_str().into(), location, value: None };
+                Value::Undefined(Arc::new(Undefined {
+                    location,
+                    deferred: Some(Arc::new(error)),
+                    ..Undefined::new(message)
+                }))
+            }
+        }
+    }
+
+    /// Records a source of variables that Ansible would read and playsim cannot.
+    pub fn note_unread(&self, cause: Arc<Cause>) {
+        let mut unread = self.unread.lock();
+        if !unread.contains(&cause) {
+            unread.push(cause);
+        }
+    }
+
+    /// The sources met so far that could define any variable, in an order that does not depend on threads.
+    pub fn unread_sources(&self) -> Vec<Arc<Cause>> {
+        let mut unread = self.unread.lock().clone();
+        unread.sort_by(|a, b| a.description.cmp(&b.description));
+        unread
+    }
+
+    /// Why a file that was asked for is unknown, if it is: it is a vault, and vaults are skipped.
+    pub fn skipped(&self, path: &Path) -> Option<Arc<Cause>> {
+        let is_about = |cause: &&Arc<Cause>| cause.location.is_some_and(|at| at.file.path() == path);
+        self.unread.lock().iter().find(is_about).cloned()
+    }
+
+    /// The first of `name` with each of `extensions` that exists in `directory`; for a directory, all files under it.
+    /// An empty extension stands for the bare name.
+    pub fn find_vars_files(&self, directory: &Path, name: &str, extensions: &[&str], allow_dir: bool) -> Vec<PathBuf> {
+        for extension in extensions {
+            let dot = if extension.is_empty() || extension.contains('.') { "" } else { "." };
+            let path = directory.join(format!("{name}{dot}{extension}"));
+            match self.world.metadata(&path).map(|found| found.kind) {
+                Some(FileKind::Directory) if allow_dir => {
+                    return self.vars_files_under(&path, extensions, &mut |_, _| {});
+                }
+                Some(FileKind::Directory) | None => {}
+                Some(_) => return vec![path],
+            }
+        }
+        Vec::new()
+    }
+
+    /// The files of variables under a directory, in load order. `ignored` is told every other entry, and why.
+    pub fn vars_files_under(
+        &self,
+        top: &Path,
+        extensions: &[&str],
+        ignored: &mut dyn FnMut(PathBuf, String),
+    ) -> Vec<PathBuf> {
+        let (mut files, mut entered) = (Vec::new(), Vec::new());
+        let mut pending = vec![(top.to_owned(), 0)];
+        for visited in 0.. {
+            let Some((path, depth)) = pending.pop() else { break };
+            if let Err(error) = limits::FOLDER_ENTRIES.check_at(visited, FileId::new(top).whole()) {
+                self.warnings.add(error);
+                break;
+            }
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let extension = if depth == 0 { "" } else { extension_of(&name) };
+            let is_directory = self.world.is_dir(&path);
+            if depth > 0 && (name.starts_with('.') || name.ends_with('~')) {
+                ignored(path, "its name starts with '.' or ends with '~'".to_owned());
+            } else if !extension.is_empty() && (is_directory || !extensions.contains(&extension)) {
+                let reason = format!("its name ends with '{extension}'");
+                ignored(path, reason);
+            } else if is_directory {
+                entered.truncate(depth);
+                let real = self.world.real_path(&path);
+                if entered.contains(&real) {
+                    self.warnings.add(Diagnostic::warning(format!(
+                        "'{}' is a link to a folder that holds it",
+                        self.show(&path)
+                    )));
+                    continue;
+                }
+                entered.push(real);
+                let names = self.world.list(&path).unwrap_or_default();
+                pending.extend(names.iter().rev().map(|name| (path.join(name), depth + 1)));
+            } else if self.world.exists(&path) {
+                files.push(path);
+            }
+        }
+        files
+    }
+}
+
+/// A file name's extension with its dot, as Python's `splitext` has it.
+pub fn extension_of(name: &str) -> &str {
+    let stem = name.rsplit('/').next().unwrap_or(name).trim_start_matches('.');
+    stem.rfind('.').map_or("", |at| &stem[at..])
+}
+
+/// A file's contents as UTF-8, which is all that Ansible reads.
+pub fn decode(bytes: Vec<u8>, file: FileId) -> Result<String, Diagnostic> {
+    String::from_utf8(bytes).map_err(|error| {
+        Diagnostic::error("the file is not UTF-8 text")
+            .at(file.at_offset(error.as_bytes(), error.utf8_error().valid_up_to()))
+            .help("save it with the encoding UTF-8")
+    })
+}

@@ -1,0 +1,140 @@
+use std::sync::Arc;
+
+use crate::source::{Diagnostic, Location};
+use crate::value::{Definition, Name, Value, VarTable};
+
+/// A value with the place where it starts. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub kind: NodeKind,
+    pub location: Location,
+}
+
+#[derive(Clone, Debug)]
+pub enum NodeKind {
+    Scalar(Value),
+    Seq(Arc<[Node]>),
+    /// Merge keys and duplicates are resolved. A key is a scalar, and never a template or a secret.
+    Map(Arc<[(Node, Node)]>),
+}
+
+impl Node {
+    pub fn scalar(value: Value, location: Location) -> Self {
+        Self { kind: NodeKind::Scalar(value), location }
+    }
+
+    pub fn to_value(&self) -> Value {
+        match &self.kind {
+            NodeKind::Scalar(value) => value.clone(),
+            NodeKind::Seq(items) => items.iter().map(Self::to_value).collect(),
+            NodeKind::Map(entries) => Value::dict(entries.iter().map(|(key, item)| (key.to_value(), item.to_value()))),
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.as_map()?.iter().find(|(given, _)| given.as_str() == Some(key)).map(|(_, value)| value)
+    }
+
+    /// A scalar's value, even if it is a secret: the structure of an encrypted file has to be read.
+    pub fn as_scalar(&self) -> Option<&Value> {
+        match &self.kind {
+            NodeKind::Scalar(Value::Secret(inner)) => Some(inner),
+            NodeKind::Scalar(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        self.as_scalar()?.as_str()
+    }
+
+    pub fn as_seq(&self) -> Option<&[Self]> {
+        match &self.kind {
+            NodeKind::Seq(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&[(Self, Self)]> {
+        match &self.kind {
+            NodeKind::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.as_scalar().is_some_and(Value::is_none)
+    }
+
+    /// Whether Python takes it for false.
+    pub fn is_falsy(&self) -> bool {
+        match &self.kind {
+            NodeKind::Scalar(value) => matches!(value.truthy(), Ok(false)),
+            NodeKind::Seq(items) => items.is_empty(),
+            NodeKind::Map(entries) => entries.is_empty(),
+        }
+    }
+
+    /// Such as "a list", for error messages.
+    pub fn describe(&self) -> &'static str {
+        match (&self.kind, self.as_scalar()) {
+            (NodeKind::Seq(_), _) => "a list",
+            (NodeKind::Map(_), _) => "a mapping",
+            (_, Some(Value::None)) => "nothing",
+            (_, Some(Value::Bool(_))) => "a boolean",
+            (_, Some(Value::Int(_) | Value::BigInt(_) | Value::Float(_))) => "a number",
+            (_, Some(Value::Date(_) | Value::DateTime(_))) => "a date",
+            _ => "text",
+        }
+    }
+
+    /// A mapping as variables, each defined where its key stands. Null is an empty table.
+    pub fn to_table(&self) -> Result<VarTable, Diagnostic> {
+        if self.is_null() {
+            return Ok(VarTable::default());
+        }
+        let entries = self.as_map().ok_or_else(|| {
+            Diagnostic::error(format!("expected a mapping of variables, found {}", self.describe())).at(self.location)
+        })?;
+        let definition = |(key, value): &(Self, Self)| {
+            let name = key.as_str().map_or_else(|| Name::new(&key.to_value().to_string()), Name::new);
+            (name, Definition { value: value.to_value(), location: key.location })
+        };
+        Ok(entries.iter().map(definition).collect())
+    }
+
+    /// With `change` applied to every scalar that is not a key.
+    pub fn map_scalars(&self, change: &impl Fn(&Value) -> Value) -> Self {
+        let kind = match &self.kind {
+            NodeKind::Scalar(value) => NodeKind::Scalar(change(value)),
+            NodeKind::Seq(items) => NodeKind::Seq(items.iter().map(|item| item.map_scalars(change)).collect()),
+            NodeKind::Map(entries) => {
+                NodeKind::Map(entries.iter().map(|(key, item)| (key.clone(), item.map_scalars(change))).collect())
+            }
+        };
+        Self { kind, location: self.location }
+    }
+}
+
+/// Leaves one entry for each key, as a Python dictionary does: in the first one's position, with the last one's value.
+/// `repeated` is told each key that replaces another, the one it replaces, and that one's position.
+pub(super) fn without_duplicates(
+    entries: Vec<(Node, Node)>,
+    mut repeated: impl FnMut(&Node, &Node, usize),
+) -> NodeKind {
+    const SCANNED: usize = 8;
+    let key = |at: usize| entries[at].0.as_scalar();
+    if entries.len() <= SCANNED && (1..entries.len()).all(|at| (0..at).all(|earlier| key(earlier) != key(at))) {
+        return NodeKind::Map(entries.into());
+    }
+    let mut last = indexmap::IndexMap::with_capacity_and_hasher(entries.len(), rustc_hash::FxBuildHasher);
+    for at in 0..entries.len() {
+        if let Some(earlier) = last.insert(key(at), at) {
+            repeated(&entries[at].0, &entries[earlier].0, earlier);
+        }
+    }
+    if last.len() == entries.len() {
+        return NodeKind::Map(entries.into());
+    }
+    NodeKind::Map(last.values().map(|&at| entries[at].clone()).collect())
+}

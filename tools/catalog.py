@@ -1,0 +1,155 @@
+"""Write the names that an installed Ansible release knows into engine/data.
+
+Run it with that release's Python:
+
+    "$(tools/conformance/conform python 2.21)" tools/catalog.py
+"""
+
+from __future__ import annotations
+
+import ast
+import importlib
+import json
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import ansible
+import jinja2.defaults
+import jinja2.nativetypes
+import yaml
+from ansible import constants
+from ansible.release import __version__
+
+ROOT = Path(ansible.__file__).parent
+RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
+BUILTIN, REMOVED = "=", "-"
+KEYWORD_CLASSES = {
+    "Play": "play.Play",
+    "Block": "block.Block",
+    "Task": "task.Task",
+    "Handler": "handler.Handler",
+    "Role": "role.include.RoleInclude",
+    "RoleMeta": "role.metadata.RoleMetadata",
+    "LoopControl": "loop_control.LoopControl",
+}
+PARTS_OF_ONE_FACT = {"apparmor_facts", "date_time_facts", "lsb_facts", "selinux_facts"}
+SETTING_KINDS = {"boolean": "bool", "integer": "int", "tmppath": "path"}
+SETTING_KINDS.update({kind: kind for kind in ("bool", "int", "float", "list", "path", "pathspec", "pathlist")})
+
+
+def read_yaml(path: str) -> Any:
+    file = ROOT / path
+    return yaml.safe_load(file.read_text()) if file.exists() else {}
+
+
+def plugin_files(folder: str) -> list[Path]:
+    return [file for file in (ROOT / folder).rglob("*.py") if file.stem != "__init__"]
+
+
+def builtin_names(kind: str) -> set[str]:
+    if kind == "action":
+        # A leading underscore marks a deprecated module, which is called without it.
+        return {file.stem.lstrip("_") for file in plugin_files("modules") + plugin_files("plugins/action")}
+    if kind == "lookup":
+        return {file.stem.lstrip("_") for file in plugin_files("plugins/lookup")}
+    names = set(getattr(jinja2.defaults, f"DEFAULT_{kind.upper()}S"))
+    for file in plugin_files(f"plugins/{kind}"):
+        module = importlib.import_module(f"ansible.plugins.{kind}.{file.stem}")
+        names.update(getattr(getattr(module, f"{kind.title()}Module")(), f"{kind}s")())
+    return names
+
+
+def plugins() -> Iterator[tuple[str, ...]]:
+    routing = read_yaml("config/ansible_builtin_runtime.yml").get("plugin_routing", {})
+    for kind in ("action", "filter", "test", "lookup"):
+        routes = {**routing.get(kind, {}), **(routing.get("modules", {}) if kind == "action" else {})}
+        targets = {name: REMOVED if "tombstone" in route else route.get("redirect") for name, route in routes.items()}
+        targets.update({name: BUILTIN for name in builtin_names(kind) if targets.get(name) != REMOVED})
+        yield from ((kind, name, target) for name, target in targets.items() if target)
+
+
+def action_groups() -> Iterator[tuple[str, ...]]:
+    for action, groups in read_yaml("config/module_defaults.yml").get("groupings", {}).items():
+        yield from (("group", action, group) for group in groups)
+    for group, actions in read_yaml("config/ansible_builtin_runtime.yml").get("action_groups", {}).items():
+        yield from (("group", action, group) for action in actions if isinstance(action, str))
+
+
+def keywords() -> Iterator[tuple[str, ...]]:
+    for kind, path in KEYWORD_CLASSES.items():
+        module, name = path.rsplit(".", 1)
+        cls = getattr(importlib.import_module(f"ansible.playbook.{module}"), name)
+        attributes = cls.fattributes if hasattr(cls, "fattributes") else cls._valid_attrs
+        yield from (("keyword", kind, keyword) for keyword in attributes)
+
+
+def setting_default(default: Any, kind: str) -> Any:
+    if isinstance(default, str) and default.startswith("{{"):
+        names = {**vars(constants), "ANSIBLE_HOME": "<home>"}
+        default = jinja2.nativetypes.NativeEnvironment().from_string(default).render(names)
+    separator = {"pathspec": ":", "pathlist": ",", "list": ","}.get(kind)
+    if isinstance(default, str) and separator:
+        return [part.strip() for part in default.split(separator)]
+    if isinstance(default, str) and kind in ("bool", "int", "float"):
+        return yaml.safe_load(default)
+    return default
+
+
+def settings() -> Iterator[tuple[str, ...]]:
+    for name, definition in read_yaml("config/base.yml").items():
+        if name.startswith("_Z_"):
+            continue
+        kind = SETTING_KINDS.get(definition.get("type"), "str")
+        env = ",".join(entry["name"] for entry in definition.get("env") or [])
+        ini = ",".join(f"{entry.get('section', 'defaults')}.{entry['key']}" for entry in definition.get("ini") or [])
+        choices = (definition.get("choices") or []) if RELEASE >= (2, 11) else []  # not enforced before
+        default = json.dumps(setting_default(definition.get("default"), kind))
+        yield "setting", name, kind, env, ini, ",".join(map(str, choices)), default
+
+
+def strings(*nodes: ast.AST | None) -> Iterator[str]:
+    for node in nodes:
+        node = getattr(node, "value", node) if type(node).__name__ == "Index" else node  # Python 3.8
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            yield node.value
+
+
+def assigned_facts(assignment: ast.Assign) -> Iterator[str]:
+    """The keys that a statement gives to a dictionary whose name ends with `facts`."""
+
+    def holds_facts(node: ast.AST) -> bool:
+        name = str(getattr(node, "id", getattr(node, "attr", "")))
+        return name.endswith(("facts", "facts_dict")) and name not in PARTS_OF_ONE_FACT
+
+    for target in assignment.targets:
+        if isinstance(target, ast.Subscript) and holds_facts(target.value):
+            yield from strings(target.slice)
+        elif holds_facts(target) and isinstance(assignment.value, ast.Dict):
+            yield from strings(*assignment.value.keys)
+
+
+def facts() -> Iterator[tuple[str, ...]]:
+    for file in plugin_files("module_utils/facts"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.Assign):
+                names = (name for name in assigned_facts(node) if name.isidentifier())
+                yield from (("fact", name if name.startswith("ansible_") else f"ansible_{name}") for name in names)
+
+
+def internal_variables() -> Iterator[tuple[str, ...]]:
+    names = getattr(constants, "INTERNAL_STATIC_VARS", None)
+    return (("internal", name) for name in names or importlib.import_module("ansible.cli.inventory").INTERNAL_VARS)
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    tables = (plugins, action_groups, keywords, settings, facts, internal_variables)
+    lines = sorted({"\t".join(row) + "\n" for table in tables for row in table()})
+    target = Path(__file__).resolve().parent.parent / "engine" / "data" / f"ansible-{RELEASE[0]}.{RELEASE[1]}.tsv"
+    target.write_text("".join(lines), encoding="ascii")
+
+
+if __name__ == "__main__":
+    main()
