@@ -230,7 +230,7 @@ fn split_at_closing<'a>(text: &'a str, quote: &str) -> Option<(&'a str, &'a str)
 }
 
 /// Appends `text` with its backslash escapes resolved. An escape that Python does not know stays as it is.
-pub(super) fn unescape(mut text: &str, bytes: bool, out: &mut String) -> Option<()> {
+pub fn unescape(mut text: &str, bytes: bool, out: &mut String) -> Option<()> {
     while let Some((plain, escape)) = text.split_once('\\') {
         out.push_str(plain);
         let letter = escape.chars().next()?;

@@ -1,14 +1,22 @@
 //! Python's semantics on [`Value`](crate::value::Value): literals, operators, methods and a few library modules.
 
+pub mod codec;
 mod fnmatch;
+pub mod format;
 mod literal;
+pub mod methods;
 mod number;
+pub mod ops;
 pub mod regex;
+mod sequence;
 mod shlex;
+pub mod text;
+pub mod time;
 
 pub use fnmatch::fnmatch;
-pub use literal::{literal_eval, set_of};
-pub use number::{parse_float, parse_int};
+pub use literal::{literal_eval, set_of, unescape};
+pub use number::{float_to_int, parse_float, parse_int, to_float};
+pub use sequence::{sort_by_keys, update};
 pub use shlex::shlex_split;
 
 /// Python's `str.isspace` for one character, which counts four more control characters than Unicode does.

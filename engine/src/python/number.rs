@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use num_bigint::BigInt;
+use num_traits::FromPrimitive;
 use unicode_general_category::{GeneralCategory, get_general_category};
 
 use super::is_space;
-use crate::value::Value;
+use crate::value::{Fault, Outcome, Value};
 
 /// Python refuses longer decimal numbers, whose conversion takes quadratic time.
 const MOST_DIGITS: usize = 4300;
@@ -69,6 +70,24 @@ pub fn parse_int(text: &str, base: u32) -> Option<Value> {
 /// Python's `float(text)`.
 pub fn parse_float(text: &str) -> Option<f64> {
     without_underscores(&trimmed_ascii(text), 10)?.parse().ok()
+}
+
+/// Python's `int(number)`, which cuts the fraction off.
+pub fn float_to_int(number: f64) -> Outcome {
+    if number.abs() < 1e18 {
+        return Ok(Value::Int(number as i64));
+    }
+    BigInt::from_f64(number).map(Value::from).ok_or_else(|| Fault::error(format!("{number} is not an integer")))
+}
+
+/// Any number as a float. An integer may be too large for that.
+pub fn to_float(number: &Value) -> Outcome<f64> {
+    match number.expect_float()? {
+        huge if huge.is_infinite() && matches!(number, Value::BigInt(_)) => {
+            Err(Fault::error("the integer is too large for a float"))
+        }
+        number => Ok(number),
+    }
 }
 
 #[cfg(test)]

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::{Contents, DateTime, Dict, Fault, List, ListKind, Outcome, Value};
 
 impl DateTime {
-    fn instant(&self) -> chrono::NaiveDateTime {
+    /// In UTC, or as it is if it has no offset.
+    pub fn instant(&self) -> chrono::NaiveDateTime {
         self.offset.and_then(|offset| self.local.checked_sub_offset(offset)).unwrap_or(self.local)
     }
 }

@@ -121,6 +121,17 @@ impl List {
         self.items.push(item);
     }
 
+    /// Rearranges or removes items. To add one, use [`Self::push`].
+    pub fn edit<T>(&mut self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
+        let result = change(&mut self.items);
+        self.index.take();
+        if !self.contents.is_empty() {
+            let items = std::mem::take(&mut self.items);
+            *self = self.with_items(items);
+        }
+        result
+    }
+
     /// Python's `in`. A certain match wins over an unknown one.
     pub fn contains(&self, wanted: &Value) -> Outcome<bool> {
         let plain = !self.contents.intersects(Contents::UNKNOWN | Contents::UNDEFINED);
@@ -214,6 +225,14 @@ impl Dict {
     /// The entry for `key`, or an unknown that may be undefined if there may be one.
     pub fn lookup(&self, key: &Value) -> Option<Value> {
         self.entries.get(key).cloned().or_else(|| self.more.clone().map(Value::Unknown))
+    }
+
+    pub fn remove(&mut self, key: &Value) -> Option<Value> {
+        let removed = self.entries.shift_remove(key)?;
+        if !removed.contents().is_empty() {
+            *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take());
+        }
+        Some(removed)
     }
 
     pub fn insert(&mut self, key: impl Into<Value>, value: Value) {

@@ -20,7 +20,7 @@ pub use container::{Contents, Dict, List, ListKind, Map};
 pub use ecow::{EcoString, eco_format};
 pub use fault::{Error, ErrorKind, Fault, Outcome, Undefined};
 pub use name::{Name, NameMap, NameSet};
-pub use repr::{ReprStyle, float_repr};
+pub use repr::{ReprStyle, delta_parts, float_repr, is_printable};
 pub use table::{Definition, VarTable};
 pub use text::{Mark, Template, Text};
 pub use unknown::{Cause, CauseKind, Truth, Unknown};

@@ -52,7 +52,8 @@ fn write_quoted(out: &mut String, chars: impl Iterator<Item = char> + Clone, pri
     out.push(quote);
 }
 
-fn is_printable(c: char) -> bool {
+/// Python's `str.isprintable` for one character.
+pub fn is_printable(c: char) -> bool {
     use unicode_general_category::{GeneralCategory::*, get_general_category};
     let hidden =
         [Control, Format, Surrogate, PrivateUse, Unassigned, LineSeparator, ParagraphSeparator, SpaceSeparator];
@@ -60,7 +61,7 @@ fn is_printable(c: char) -> bool {
 }
 
 /// Days, seconds and microseconds as Python stores them: only the days are negative.
-fn delta_parts(delta: TimeDelta) -> (i64, i64, i64) {
+pub fn delta_parts(delta: TimeDelta) -> (i64, i64, i64) {
     let micros = i128::from(delta.num_seconds()) * 1_000_000 + i128::from(delta.subsec_nanos() / 1000);
     let within_day = micros.rem_euclid(86_400_000_000) as i64;
     (micros.div_euclid(86_400_000_000) as i64, within_day / 1_000_000, within_day % 1_000_000)
