@@ -25,6 +25,7 @@ const ENDING: &str = "which is playsim's limit";
 pub fn is_exceeded(error: &Diagnostic) -> bool {
     error.message.ends_with(ENDING)
 }
+pub const TEMPLATE_STEPS: Limit = Limit { what: "loop rounds, calls and variables in one template", most: 10_000_000 };
 
 impl Limit {
     pub fn message(self) -> String {

@@ -159,7 +159,8 @@ impl Value {
             (Self::Undefined(left), Self::Undefined(right)) => left.message == right.message,
             (Self::Unknown(left), Self::Unknown(right)) => {
                 left.cause == right.cause
-                    && (left.may_be_undefined, &left.pattern) == (right.may_be_undefined, &right.pattern)
+                    && (left.may_be_undefined, left.truth) == (right.may_be_undefined, right.truth)
+                    && left.pattern == right.pattern
                     && all(&left.candidates, &right.candidates)
             }
             (Self::Secret(left), Self::Secret(right)) => left.identical(right),

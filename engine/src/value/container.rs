@@ -23,6 +23,10 @@ bitflags::bitflags! {
         const OBJECT = 1 << 8;
         /// A sequence that is not a plain `list`.
         const EXOTIC_LIST = 1 << 9;
+        /// A scalar whose `repr()` is no Python literal, such as a date.
+        const NO_LITERAL = 1 << 10;
+        /// A text of a subclass other than the unsafe one.
+        const MARKED = 1 << 11;
     }
 }
 

@@ -20,7 +20,7 @@ pub use container::{Contents, Dict, List, ListKind, Map};
 pub use ecow::{EcoString, eco_format};
 pub use fault::{Error, ErrorKind, Fault, Outcome, Undefined};
 pub use name::{Name, NameMap, NameSet};
-pub use repr::{ReprStyle, delta_parts, float_repr, is_printable};
+pub use repr::{OMIT_PLACEHOLDER, ReprStyle, delta_parts, float_repr, is_printable};
 pub use table::{Definition, VarTable};
 pub use text::{Mark, Template, Text};
 pub use unknown::{Cause, CauseKind, Truth, Unknown};
@@ -132,6 +132,8 @@ impl Value {
             Self::Secret(inner) => inner.contents() | Contents::SECRET,
             Self::View(_) => Contents::VIEW,
             Self::Object(_) => Contents::OBJECT,
+            Self::Date(_) | Self::DateTime(_) | Self::TimeDelta(_) => Contents::NO_LITERAL,
+            Self::Float(number) if !number.is_finite() => Contents::NO_LITERAL,
             _ => Contents::empty(),
         }
     }
@@ -159,6 +161,9 @@ impl Value {
 
     /// Python's `bool()`.
     pub fn truthy(&self) -> Outcome<bool> {
+        if let Some(truth) = self.as_unknown().and_then(|unknown| unknown.truth) {
+            return Ok(truth);
+        }
         Ok(match self.known()? {
             Self::None => false,
             Self::Bool(flag) => *flag,

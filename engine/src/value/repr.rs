@@ -7,8 +7,8 @@ use ecow::EcoString;
 
 use super::{Contents, DateTime, Fault, List, ListKind, Mark, Outcome, Value, View};
 
-/// Stands for the random text that `omit` is before 2.19.
-const OMIT_PLACEHOLDER: &str = "__omit_place_holder__";
+/// Stands for the text that `omit` is before 2.19, whose digits change from run to run.
+pub const OMIT_PLACEHOLDER: &str = "__omit_place_holder__0000000000000000000000000000000000000000";
 
 /// What to do with a value that has no text in Python.
 #[derive(Clone, Copy, PartialEq, Eq)]

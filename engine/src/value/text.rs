@@ -58,7 +58,11 @@ impl Text {
     }
 
     pub(super) fn contents(&self) -> Contents {
-        if self.mark == Mark::Unsafe { Contents::UNSAFE } else { Contents::empty() }
+        match self.mark {
+            Mark::Plain => Contents::empty(),
+            Mark::Unsafe => Contents::UNSAFE,
+            Mark::Yaml | Mark::Native | Mark::Markup => Contents::MARKED,
+        }
     }
 }
 

@@ -66,27 +66,32 @@ pub struct Unknown {
     pub candidates: Vec<Value>,
     /// For a text with known parts: a glob that it matches.
     pub pattern: Option<EcoString>,
+    /// What `bool()` gives, where that is known although the value is not, as for `unknown and false`.
+    pub truth: Option<bool>,
 }
 
 impl Unknown {
     /// More candidates than this are dropped, so that their number cannot double at each task.
-    const MOST_CANDIDATES: usize = 8;
+    pub const MOST_CANDIDATES: usize = 8;
 
     pub fn new(cause: Arc<Cause>) -> Arc<Self> {
-        Arc::new(Self { cause, may_be_undefined: false, candidates: Vec::new(), pattern: None })
+        Arc::new(Self { cause, may_be_undefined: false, candidates: Vec::new(), pattern: None, truth: None })
     }
 
     pub fn or_undefined(self: &Arc<Self>) -> Arc<Self> {
-        if self.may_be_undefined && self.candidates.is_empty() {
+        if self.may_be_undefined && self.is_bare() {
             return self.clone();
         }
-        Arc::new(Self { cause: self.cause.clone(), may_be_undefined: true, candidates: Vec::new(), pattern: None })
+        Arc::new(Self { may_be_undefined: true, ..Arc::unwrap_or_clone(Self::new(self.cause.clone())) })
     }
 
     /// Any defined value with the same cause: what an operation on this value gives.
     pub fn without_candidates(self: &Arc<Self>) -> Arc<Self> {
-        let bare = !self.may_be_undefined && self.candidates.is_empty() && self.pattern.is_none();
-        if bare { self.clone() } else { Self::new(self.cause.clone()) }
+        if self.is_bare() && !self.may_be_undefined { self.clone() } else { Self::new(self.cause.clone()) }
+    }
+
+    fn is_bare(&self) -> bool {
+        self.candidates.is_empty() && self.pattern.is_none() && self.truth.is_none()
     }
 
     pub(super) fn contents(&self) -> Contents {
@@ -118,10 +123,12 @@ impl Value {
             Self::Unknown(unknown) => unknown.may_be_undefined,
             other => matches!(other, Self::Undefined(_)),
         });
+        let mut truths = candidates.iter().map(|candidate| candidate.truthy().ok());
+        let truth = truths.next().flatten().filter(|&first| truths.all(|truth| truth == Some(first)));
         if candidates.len() > Unknown::MOST_CANDIDATES {
             candidates.clear();
         }
-        Self::Unknown(Arc::new(Unknown { cause: cause.clone(), may_be_undefined, candidates, pattern: None }))
+        Self::Unknown(Arc::new(Unknown { cause: cause.clone(), may_be_undefined, candidates, pattern: None, truth }))
     }
 }
 
