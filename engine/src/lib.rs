@@ -2,9 +2,11 @@
 
 pub mod builtin;
 pub mod catalog;
+pub mod collections;
 pub mod config;
 pub mod dialect;
 pub mod extra_vars;
+pub mod jinja;
 pub mod kv;
 pub mod limits;
 pub mod loader;

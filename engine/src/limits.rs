@@ -26,6 +26,8 @@ pub fn is_exceeded(error: &Diagnostic) -> bool {
     error.message.ends_with(ENDING)
 }
 pub const TEMPLATE_STEPS: Limit = Limit { what: "loop rounds, calls and variables in one template", most: 10_000_000 };
+pub const TAG_OPERATORS: Limit =
+    Limit { what: "names and operators in one tag, or branches in one template", most: 10_000 };
 
 impl Limit {
     pub fn message(self) -> String {

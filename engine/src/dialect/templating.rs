@@ -1,1 +1,37 @@
-behaviours! {}
+behaviours! {
+    /// A template of one expression gives that expression's value. Otherwise the result is text, and text that
+    /// looks like a list, a mapping or a boolean becomes one.
+    native_results: V2_21,
+    /// A variable's members are rendered when they are read, so a mapping may refer to itself, and a broken member
+    /// or a failed filter matters only if its value is used. Otherwise every variable that a template names is
+    /// rendered whole before the template runs, even in a branch that is not taken.
+    lazy_variables: V2_21,
+    /// Text with Jinja in it is rendered whenever it is read, wherever it came from, unless it is marked unsafe.
+    /// Otherwise only text that was written in the project is a template.
+    unsafe_text: V2_9 | V2_18,
+    /// `omit` is a piece of text that removes the argument that equals it. Otherwise it is a value of its own,
+    /// which drops out of any list or mapping.
+    omit_is_text: V2_9 | V2_18,
+    /// The output of macros and `set` blocks is converted as a template's result is.
+    converts_blocks: V2_18 | V2_21,
+    /// A filter at the end of the template, such as `string` or `to_json`, is what keeps its result text.
+    string_filters_by_spelling: V2_9,
+    /// A missing filter or test inside an `if` matters only when it is reached.
+    missing_plugins_in_branches: V2_18 | V2_21,
+    /// Generators and dictionary views become lists when they are printed.
+    prints_iterators_as_lists: V2_18 | V2_21,
+    /// A list or mapping that holds an undefined value fails when it is printed. Otherwise it prints as
+    /// `AnsibleUndefined`.
+    nested_undefined_fails: V2_18 | V2_21,
+    /// A condition that is only a variable's name is replaced by that variable's text, which is then evaluated.
+    bare_conditions: V2_9,
+    /// A condition is evaluated as an expression, unless it is wholly inside `{{ }}`. Otherwise it is rendered as a
+    /// template first, and the result is evaluated.
+    conditions_are_expressions: V2_21,
+    /// A condition that renders to unsafe text is refused.
+    refuses_unsafe_conditions: V2_18,
+    /// A variable named `ansible_managed` wins over the setting of that name.
+    ansible_managed_is_a_variable: V2_21,
+    /// The `undef` function exists.
+    undef_function: V2_18 | V2_21,
+}

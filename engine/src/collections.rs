@@ -1,0 +1,36 @@
+//! Finding collections on disk.
+
+use std::path::PathBuf;
+
+use crate::loader::Loader;
+use crate::source::Diagnostic;
+
+/// Splits `namespace.collection.rest` after the collection.
+pub fn split_name(name: &str) -> Option<(&str, &str)> {
+    let (at, _) = name.match_indices('.').nth(1)?;
+    let is_part = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
+    (name[..at].split('.').all(is_part) && !name.contains('/')).then(|| (&name[..at], &name[at + 1..]))
+}
+
+/// The folder of `namespace.collection`: beside a playbook, or on the configured path.
+pub fn find(loader: &Loader, playbook_folders: &[PathBuf], collection: &str) -> Option<PathBuf> {
+    let (namespace, name) = collection.split_once('.')?;
+    let beside_playbooks = playbook_folders.iter().map(|folder| folder.join("collections"));
+    beside_playbooks
+        .chain(loader.config.collections_paths.iter().cloned())
+        .map(|root| if root.ends_with("ansible_collections") { root } else { root.join("ansible_collections") })
+        .map(|root| root.join(namespace).join(name))
+        .find(|folder| loader.world.is_dir(folder))
+}
+
+/// The collection that a path is inside of.
+pub fn containing(path: &std::path::Path) -> Option<String> {
+    let parts: Vec<_> = path.iter().filter_map(|part| part.to_str()).collect();
+    let at = parts.iter().rposition(|part| *part == "ansible_collections")?;
+    Some(format!("{}.{}", parts.get(at + 1)?, parts.get(at + 2)?))
+}
+
+pub fn missing(collection: &str) -> Diagnostic {
+    Diagnostic::warning(format!("the collection {collection} is not on this machine"))
+        .help("its modules are taken to exist and to set no facts; its filters, tests and lookups give unknowns")
+}

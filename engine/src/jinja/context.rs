@@ -1,0 +1,135 @@
+//! The evaluator, as builtins see it.
+
+use std::path::{Path, PathBuf};
+
+use ecow::EcoString;
+
+use super::access::Access;
+use super::evaluator::Evaluator;
+use super::files::{FileUse, find_in_search_path};
+use super::scope::unanswered_lookup;
+use crate::builtin::{Args, Context, PluginKind};
+use crate::dialect::Dialect;
+use crate::source::World;
+use crate::value::{Fault, Mark, Name, Outcome, Text, Value};
+
+impl Evaluator<'_> {
+    fn call_named(&mut self, kind: PluginKind, name: &str, input: &Value, args: Args) -> Outcome {
+        let plugin = self.environment.plugins.find(kind, name)?;
+        match self.apply(kind, name, &plugin, input, args) {
+            Err(fault @ Fault::Undefined(_)) if self.dialect.lazy_variables() && kind == PluginKind::Filter => {
+                self.fault_as_value(fault)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+impl Context for Evaluator<'_> {
+    fn dialect(&self) -> Dialect {
+        self.dialect
+    }
+
+    fn world(&self) -> &dyn World {
+        &*self.environment.loader.world
+    }
+
+    fn setting(&self, name: &str) -> Option<Value> {
+        self.environment.loader.config.setting(name)
+    }
+
+    fn call_filter(&mut self, name: &str, input: &Value, args: Args) -> Outcome {
+        self.call_named(PluginKind::Filter, name, input, args)
+    }
+
+    fn call_test(&mut self, name: &str, input: &Value, args: Args) -> Outcome {
+        self.call_named(PluginKind::Test, name, input, args)
+    }
+
+    fn has_plugin(&mut self, kind: PluginKind, name: &str) -> Outcome<bool> {
+        match self.environment.plugins.find(kind, name) {
+            Ok(super::Plugin::Unavailable(cause)) => Err(Fault::unknown(cause)),
+            found => Ok(found.is_ok()),
+        }
+    }
+
+    fn item(&mut self, value: &Value, key: &Value) -> Outcome {
+        let member = self.member(value.clone().into(), key, Access::Item)?;
+        let value = self.force(&member.value, member.owner)?;
+        self.usable(value)
+    }
+
+    fn attribute(&mut self, value: &Value, name: &str) -> Outcome {
+        let found = match value.known()? {
+            Value::Object(object) => self.object_member(object, &name.into())?,
+            other => self.attribute_of(other, name),
+        };
+        Ok(found.unwrap_or_else(|| Value::undefined(format!("the {} has no attribute '{name}'", value.type_name()))))
+    }
+
+    fn variable(&mut self, name: &str) -> Outcome {
+        let Some(raw) = self.raw_variable(self.owner, Name::new(name)) else {
+            return Ok(Value::undefined(format!("'{name}' is undefined")));
+        };
+        let kind = |this: &Self| super::StepKind::Variable { owner: this.owner, name: Name::new(name), member: None };
+        let value = self.traced(kind, |this| this.force(&raw, this.owner))?;
+        self.usable(value)
+    }
+
+    fn variable_names(&mut self) -> Outcome<Vec<EcoString>> {
+        self.memo.spoil();
+        match self.scope.names(self.owner) {
+            (_, Some(cause)) => Err(Fault::unknown(cause)),
+            (names, None) => Ok(names.into_iter().map(|name| name.as_str().into()).collect()),
+        }
+    }
+
+    fn render(&mut self, text: &str) -> Outcome {
+        let value = self.force(&Value::renderable(Text::new(text, Mark::Plain), self.location()), self.owner)?;
+        self.usable(value)
+    }
+
+    fn render_file(&mut self, path: &Path, options: &[(EcoString, Value)]) -> Outcome {
+        let value = self.render_template_file(path, FileUse::Lookup(options))?;
+        self.usable(value)
+    }
+
+    fn search_path(&mut self) -> Vec<PathBuf> {
+        self.scope.search_path().to_vec()
+    }
+
+    fn find_file(&mut self, subfolder: &str, name: &str) -> Option<PathBuf> {
+        let (world, search_path) = (&*self.environment.loader.world, self.scope.search_path());
+        self.memo.found_file(subfolder, name, || find_in_search_path(world, search_path, subfolder, name))
+    }
+
+    fn read_file(&mut self, path: &Path) -> Outcome<Vec<u8>> {
+        self.render.read_secret |= self.environment.loader.is_encrypted(path);
+        self.environment.read(path)
+    }
+
+    fn decrypt(&mut self, vault: &str, password: Option<&str>) -> Outcome<Vec<u8>> {
+        self.render.read_secret = true;
+        self.environment.decrypt(vault, password)
+    }
+
+    fn looping_action(&self) -> Option<&str> {
+        self.scope.action().filter(|_| self.looping)
+    }
+
+    fn hosts_matching(&mut self, pattern: &str) -> Outcome<Vec<EcoString>> {
+        self.scope.hosts_matching(pattern)
+    }
+
+    fn assumed_lookup(&mut self, name: &str, term: &str) -> Value {
+        let hidden = self.render.read_secret && !self.environment.show_secrets;
+        match self.scope.assumed_lookup(name, term) {
+            Some(answer) => {
+                self.render.read_secret |= name == "password";
+                answer
+            }
+            None if hidden || term.is_empty() => Value::unknown(unanswered_lookup(name, "*", "")),
+            None => Value::unknown(unanswered_lookup(name, term, &format!(" of '{term}'"))),
+        }
+    }
+}

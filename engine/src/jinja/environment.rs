@@ -1,0 +1,74 @@
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::ast::Program;
+use super::parse::parse;
+use super::plugins::Plugins;
+use super::syntax::Syntax;
+use crate::builtin::Library;
+use crate::loader::Loader;
+use crate::source::FileId;
+use crate::value::{Fault, Outcome};
+
+/// A template file, read and compiled.
+pub(super) struct TemplateFile {
+    pub id: FileId,
+    pub text: ecow::EcoString,
+    pub program: Arc<Program>,
+    pub encrypted: bool,
+}
+
+type FileCache = FxHashMap<(PathBuf, Syntax), Outcome<Arc<TemplateFile>>>;
+
+/// What all evaluations of one run share.
+pub struct Environment<'a> {
+    pub loader: &'a Loader,
+    pub plugins: Plugins<'a>,
+    /// Whether an error may quote a secret.
+    pub show_secrets: bool,
+    files: RwLock<FileCache>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(loader: &'a Loader, library: &'a dyn Library) -> Self {
+        Self { loader, plugins: Plugins::new(loader, library), show_secrets: false, files: RwLock::default() }
+    }
+
+    pub(super) fn template_file(&self, path: &Path, syntax: Syntax) -> Outcome<Arc<TemplateFile>> {
+        let key = (path.to_owned(), syntax);
+        if let Some(known) = self.files.read().get(&key) {
+            return known.clone();
+        }
+        let compiled = self.compile_file(path, key.1.clone());
+        self.files.write().entry(key).or_insert(compiled).clone()
+    }
+
+    fn compile_file(&self, path: &Path, syntax: Syntax) -> Outcome<Arc<TemplateFile>> {
+        let id = FileId::new(path);
+        let bytes = self.read(path)?;
+        let text =
+            String::from_utf8(bytes).map_err(|_| Fault::error("a template must be UTF-8").located(Some(id.whole())))?;
+        let program = parse(&text, syntax, self.loader).map_err(|fault| fault.located(Some(id.whole())))?;
+        let encrypted = self.loader.is_encrypted(path);
+        Ok(Arc::new(TemplateFile { id, text: text.into(), program: Arc::new(program), encrypted }))
+    }
+
+    /// A file's bytes, decrypted if it is a vault.
+    pub(super) fn read(&self, path: &Path) -> Outcome<Vec<u8>> {
+        self.loader.bytes(path).map_err(|problem| match self.loader.skipped(path) {
+            Some(cause) => Fault::unknown(cause),
+            None => Fault::error(problem.message).located(problem.location),
+        })
+    }
+
+    pub(super) fn decrypt(&self, vault: &str, password: Option<&str>) -> Outcome<Vec<u8>> {
+        let plain = match password {
+            Some(password) => crate::vault::decrypt(vault, password),
+            None => self.loader.vault.decrypt(vault),
+        };
+        plain.map_err(|problem| Fault::error(problem.to_string()))
+    }
+}

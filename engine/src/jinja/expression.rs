@@ -1,0 +1,315 @@
+//! Operators and literals, with three-valued logic.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::ast::{Expr, ExprKind, Operator};
+use super::evaluator::{Evaluator, Flags};
+use super::objects::{self, Blank};
+use super::output::Output;
+use super::trace::StepKind;
+use crate::python::ops;
+use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Unknown, Value};
+
+/// An operation that [`Evaluator::spread`] may run once for each candidate of an unknown.
+pub(super) type Operation<'o, 'a> = &'o mut dyn FnMut(&mut Evaluator<'a>, &[Value]) -> Outcome;
+
+fn has_candidates(value: &Value) -> bool {
+    value.as_unknown().is_some_and(|unknown| !unknown.candidates.is_empty())
+}
+
+fn may_be_undefined(value: &Value) -> bool {
+    value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined)
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn eval(&mut self, expr: &Expr) -> Outcome {
+        let outcome = match &expr.kind {
+            ExprKind::Const(constant) => return self.constant(constant),
+            _ if self.trace.is_none() => self.eval_kind(expr),
+            _ => {
+                let text =
+                    |this: &Self| this.render.program.as_ref().map_or("", |program| program.text_of(expr)).into();
+                self.traced(|this| StepKind::Expression(text(this)), |this| this.eval_kind(expr))
+            }
+        };
+        outcome.map_err(|fault| fault.located(self.location_of(expr)))
+    }
+
+    /// The place of an expression: its own line in a template file, or else the template's place.
+    pub(super) fn location_of(&self, expr: &Expr) -> Option<crate::source::Location> {
+        let (location, program) = (self.render.location?, self.render.program.as_ref()?);
+        Some(if location.line == 0 { location.file.at(program.line_of(expr), 0) } else { location })
+    }
+
+    fn constant(&mut self, constant: &Value) -> Outcome {
+        if self.render.renders_constants {
+            let template = constant.with_templates(self.location());
+            return self.force(&template, self.owner).or_else(|fault| self.fault_as_value(fault));
+        }
+        Ok(constant.clone())
+    }
+
+    /// Evaluates something that an operation will look into.
+    pub(super) fn operand(&mut self, expr: &Expr) -> Outcome {
+        let value = self.eval(expr)?;
+        self.usable(value)
+    }
+
+    /// With the template's changes applied and its secrets opened, at every depth.
+    pub(super) fn usable(&mut self, mut value: Value) -> Outcome {
+        if let Some(composition) = self.render.existing_composition() {
+            value = composition.heap.snapshot(&value)?;
+        }
+        if value.holds(Contents::SECRET) {
+            self.render.read_secret = true;
+            value = value.revealed();
+        }
+        Ok(objects::blank_as_text(value))
+    }
+
+    fn eval_kind(&mut self, expr: &Expr) -> Outcome {
+        match &expr.kind {
+            ExprKind::Const(constant) => self.constant(constant),
+            ExprKind::Var(_) | ExprKind::Attribute(..) | ExprKind::Item(..) => {
+                let lazy = self.eval_lazily(expr)?;
+                match lazy.value {
+                    Value::Undefined(missing) if missing.location.is_none_or(|at| at.line == 0) => {
+                        let located = crate::value::Undefined {
+                            location: self.location_of(expr),
+                            ..Arc::unwrap_or_clone(missing)
+                        };
+                        Ok(Value::Undefined(located.into()))
+                    }
+                    value if value.holds(Contents::TEMPLATE) => self.force(&value, lazy.owner),
+                    value => Ok(value),
+                }
+            }
+            ExprKind::Slice(base, bounds) => {
+                let mut operands = [self.operand(base)?, Value::None, Value::None, Value::None];
+                for (slot, bound) in operands[1..].iter_mut().zip(bounds.iter()) {
+                    *slot = bound.as_ref().map_or(Ok(Value::None), |bound| self.operand(bound))?;
+                }
+                self.spread(&operands, &mut |_, all| match &all[0] {
+                    Value::Undefined(_) => Ok(all[0].clone()),
+                    sequence => ops::slice(sequence.known()?, &all[1], &all[2], &all[3]),
+                })
+            }
+            ExprKind::Not(operand) => Ok((!self.truth_of(operand)?).into()),
+            ExprKind::Negate(operand) => {
+                let operand = self.operand(operand)?;
+                self.spread(&[operand], &mut |_, all| ops::neg(all[0].known()?))
+            }
+            ExprKind::And(left, right) => self.short_circuit(left, right, false),
+            ExprKind::Or(left, right) => self.short_circuit(left, right, true),
+            ExprKind::Binary(operator, left, right) => {
+                let operands = [self.operand(left)?, self.operand(right)?];
+                self.binary(*operator, &operands)
+            }
+            ExprKind::Chain(first, links) => self.chain(first, links),
+            ExprKind::Conditional { test, then, otherwise } => {
+                let mut eval_otherwise =
+                    |this: &mut Self| otherwise.as_ref().map_or(Ok(objects::value(Blank)), |e| this.eval(e));
+                match self.truth_of(test)? {
+                    Truth::True => self.eval(then),
+                    Truth::False => eval_otherwise(self),
+                    Truth::Maybe(cause) => {
+                        let options = [
+                            self.perhaps(&cause, &mut |this| this.eval(then))?,
+                            self.perhaps(&cause, &mut eval_otherwise)?,
+                        ];
+                        Ok(Value::one_of(&cause, options))
+                    }
+                }
+            }
+            ExprKind::Apply { callee, input, args } => self.eval_apply(callee, input, args),
+            ExprKind::Call(function, args) => self.eval_call(function, args, None),
+            ExprKind::List(items) => items.iter().map(|item| self.eval(item)).collect(),
+            ExprKind::Tuple(items) => {
+                Ok(Value::tuple(items.iter().map(|item| self.eval(item)).collect::<Outcome<_>>()?))
+            }
+            ExprKind::Dict(entries) => self.dict_literal(entries),
+            ExprKind::Captured => Ok(std::mem::take(&mut self.render.composition().captured)),
+        }
+    }
+
+    fn dict_literal(&mut self, entries: &[(Expr, Expr)]) -> Outcome {
+        let mut dict = Dict::default();
+        for (key, value) in entries {
+            let (key, value) = (self.operand(key)?, self.eval(value)?);
+            match key.hashable() {
+                Ok(_) => dict.insert(key, value),
+                // An unknown key may be any of the earlier ones, too.
+                Err(Fault::Unknown(unknown)) => dict = Dict::default().with_more(Some(unknown)),
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(dict.into())
+    }
+
+    pub(super) fn truth_of(&mut self, expr: &Expr) -> Outcome<Truth> {
+        let value = self.eval(expr)?;
+        self.truth(value).map_err(|fault| fault.located(self.location_of(expr)))
+    }
+
+    pub(super) fn truth(&mut self, value: Value) -> Outcome<Truth> {
+        if may_be_undefined(&value) {
+            self.flags |= Flags::MAY_FAIL;
+        }
+        match objects::blank_as_text(self.current(value)).truthy() {
+            Ok(flag) => Ok(flag.into()),
+            Err(Fault::Unknown(unknown)) => Ok(Truth::Maybe(unknown.cause.clone())),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// `left or right` if `stop_at` is true, `left and right` if it is false.
+    fn short_circuit(&mut self, left: &Expr, right: &Expr, stop_at: bool) -> Outcome {
+        let left = self.eval(left)?;
+        let cause = match self.truth(left.clone())? {
+            Truth::Maybe(cause) => cause,
+            certain if certain.is_true() == stop_at => return Ok(left),
+            _ => return self.eval(right),
+        };
+        let stopped =
+            Value::Unknown(Arc::new(Unknown { truth: Some(stop_at), ..Unknown::clone(&Unknown::new(cause.clone())) }));
+        let mut options: Vec<Value> = match left.as_unknown().filter(|_| has_candidates(&left)) {
+            Some(unknown) => (unknown.candidates.iter())
+                .filter_map(|candidate| match candidate.truthy() {
+                    Ok(truth) => (truth == stop_at).then(|| candidate.clone()),
+                    Err(Fault::Unknown(_)) => Some(stopped.clone()),
+                    Err(_) => Some(candidate.clone()),
+                })
+                .collect(),
+            None => vec![stopped],
+        };
+        options.push(self.perhaps(&cause, &mut |this| this.eval(right))?);
+        Ok(Value::one_of(&cause, options))
+    }
+
+    /// Evaluates what Ansible reaches only if `cause` turns out one way. A failure there is not certain.
+    pub(super) fn perhaps(&mut self, cause: &Arc<Cause>, evaluate: &mut dyn FnMut(&mut Self) -> Outcome) -> Outcome {
+        let outer = self.render.uncertain.replace(cause.clone());
+        let outcome = evaluate(self);
+        self.render.uncertain = outer;
+        match outcome {
+            Err(Fault::Error(error)) if error.kind == ErrorKind::Limit => Err(Fault::Error(error)),
+            // Only a change in place ends an evaluation this way, and nothing after it can be trusted.
+            Err(fault @ Fault::Unknown(_)) => Err(fault),
+            Err(fault) => {
+                self.flags |= Flags::MAY_FAIL;
+                Ok(self.undefined_value(fault))
+            }
+            Ok(value) => Ok(value),
+        }
+    }
+
+    /// Applies an operation. An unknown with candidates is replaced by each in turn, so that `x == 'c'` is false
+    /// where `x` is `'a'` or `'b'`. Any other unknown that the operation meets becomes its value.
+    pub(super) fn spread(&mut self, operands: &[Value], operation: Operation<'_, 'a>) -> Outcome {
+        let Some(at) = operands.iter().position(has_candidates) else {
+            return match operation(self, operands) {
+                Err(Fault::Unknown(unknown)) if operands.iter().any(may_be_undefined) => {
+                    self.settle(Fault::Unknown(unknown.or_undefined()))
+                }
+                outcome => outcome.or_else(|fault| self.settle(fault)),
+            };
+        };
+        let Value::Unknown(unknown) = &operands[at] else { unreachable!("only an unknown has candidates") };
+        let combinations = operands.iter().filter_map(Value::as_unknown).map(|unknown| unknown.candidates.len().max(1));
+        let mut chosen = operands.to_vec();
+        if combinations.fold(1, usize::saturating_mul) > Unknown::MOST_CANDIDATES.pow(2) {
+            chosen[at] = Value::Unknown(if unknown.may_be_undefined {
+                unknown.or_undefined()
+            } else {
+                unknown.without_candidates()
+            });
+            return self.spread(&chosen, operation);
+        }
+        let mut options = Vec::new();
+        for candidate in &unknown.candidates {
+            chosen[at] = self.usable(candidate.clone())?;
+            options.push(self.perhaps(&unknown.cause, &mut |this| this.spread(&chosen, operation))?);
+        }
+        Ok(Value::one_of(&unknown.cause, options))
+    }
+
+    fn binary(&mut self, operator: Operator, operands: &[Value; 2]) -> Outcome {
+        let value = self.spread(operands, &mut |this, both| this.apply_operator(operator, &both[0], &both[1]))?;
+        let is_comparison = (operator as u8) <= Operator::NotIn as u8;
+        Ok(match value {
+            Value::Unknown(unknown) if is_comparison && unknown.candidates.is_empty() => {
+                Truth::Maybe(unknown.cause.clone()).into()
+            }
+            value => value,
+        })
+    }
+
+    fn apply_operator(&mut self, operator: Operator, left: &Value, right: &Value) -> Outcome {
+        let ordered =
+            |accepted: &[Ordering]| Ok(left.compare(right)?.is_some_and(|order| accepted.contains(&order)).into());
+        let arithmetic: fn(&Value, &Value) -> Outcome = match operator {
+            Operator::Equal | Operator::NotEqual if left.holds(Contents::VIEW) != right.holds(Contents::VIEW) => {
+                let equal = self.open_views(left)?.equals(&self.open_views(right)?)?;
+                return Ok((equal == (operator == Operator::Equal)).into());
+            }
+            Operator::Equal => return Ok(left.equals(right)?.into()),
+            Operator::NotEqual => return Ok((!left.equals(right)?).into()),
+            Operator::Less => return ordered(&[Ordering::Less]),
+            Operator::LessOrEqual => return ordered(&[Ordering::Less, Ordering::Equal]),
+            Operator::Greater => return ordered(&[Ordering::Greater]),
+            Operator::GreaterOrEqual => return ordered(&[Ordering::Greater, Ordering::Equal]),
+            Operator::In => return Ok(self.contains(right, left)?.into()),
+            Operator::NotIn => return Ok((!self.contains(right, left)?).into()),
+            Operator::Concat => return self.concat(left, right),
+            Operator::Add => ops::add,
+            Operator::Subtract => ops::sub,
+            Operator::Multiply => ops::mul,
+            Operator::Divide => ops::div,
+            Operator::FloorDivide => ops::floor_div,
+            Operator::Remainder => ops::rem,
+            Operator::Power => ops::pow,
+        };
+        for operand in [left, right].into_iter().filter(|operand| operand.is_undefined()) {
+            operand.known()?;
+        }
+        arithmetic(left.known()?, right.known()?)
+    }
+
+    fn contains(&mut self, container: &Value, item: &Value) -> Outcome<bool> {
+        match container {
+            Value::View(view) => self.view_contains(*view, item),
+            _ => ops::contains(container.known()?, item),
+        }
+    }
+
+    fn concat(&mut self, left: &Value, right: &Value) -> Outcome {
+        let mut output = Output::default();
+        output.push_text_of(&self.open_views(left)?)?;
+        output.push_text_of(&self.open_views(right)?)?;
+        if output.is_uncertain() {
+            self.flags |= Flags::MAY_FAIL;
+        }
+        Ok(output.into_text())
+    }
+
+    fn chain(&mut self, first: &Expr, links: &[(Operator, Expr)]) -> Outcome {
+        let (mut left, mut verdict) = (self.operand(first)?, Truth::True);
+        for (operator, right) in links {
+            let mut link = |this: &mut Self| {
+                let operands = [std::mem::take(&mut left), this.operand(right)?];
+                left = operands[1].clone();
+                this.binary(*operator, &operands)
+            };
+            let value = match verdict.cause() {
+                Some(cause) => Value::one_of(cause, [false.into(), self.perhaps(cause, &mut link)?]),
+                None => link(self)?,
+            };
+            verdict = self.truth(value)?;
+            if verdict.is_false() {
+                break;
+            }
+        }
+        Ok(verdict.into())
+    }
+}

@@ -1,0 +1,228 @@
+//! Template files, for the `template` module and lookup.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use ecow::EcoString;
+
+use super::environment::TemplateFile;
+use super::evaluator::Evaluator;
+use super::finish::Conversion;
+use super::memo::Memo;
+use super::scope::{Owner, Scope};
+use super::syntax::Syntax;
+use super::trace::StepKind;
+use crate::source::{World, normalize};
+use crate::value::{Cause, CauseKind, Dict, Mark, Name, Outcome, Text, Value};
+use crate::{bail, name};
+
+static FILE_VARIABLES: LazyLock<[Name; 8]> = LazyLock::new(|| {
+    [
+        "ansible_managed",
+        "template_host",
+        "template_uid",
+        "template_path",
+        "template_fullpath",
+        "template_destpath",
+        "template_mtime",
+        "template_run_date",
+    ]
+    .map(Name::new)
+});
+
+/// Whether rendering a file gives this name a value of its own.
+pub(super) fn is_file_variable(name: Name) -> bool {
+    FILE_VARIABLES.contains(&name)
+}
+
+/// Who renders a file.
+#[derive(Clone, Copy)]
+pub enum FileUse<'a> {
+    /// The `template` module, with its arguments.
+    Module(&'a Dict),
+    /// The `template` lookup, with its options.
+    Lookup(&'a [(EcoString, Value)]),
+}
+
+impl FileUse<'_> {
+    fn option(&self, name: &str) -> Option<&Value> {
+        match self {
+            Self::Module(args) => args.get(name),
+            Self::Lookup(options) => options.iter().find(|(given, _)| given == name).map(|(_, value)| value),
+        }
+    }
+
+    fn syntax(&self) -> Outcome<Syntax> {
+        let mut syntax = Syntax::for_files();
+        for kind in ["block", "variable", "comment"].into_iter().filter(|_| !matches!(self, Self::Lookup([]))) {
+            for setting in [format!("{kind}_start_string"), format!("{kind}_end_string")] {
+                self.option(&setting).map(|value| syntax.set(&setting, value)).transpose()?;
+            }
+        }
+        for setting in ["trim_blocks", "lstrip_blocks"] {
+            if let Some(value) = self.option(setting) {
+                syntax.set(setting, &value.known()?.as_ansible_bool().unwrap_or(false).into())?;
+            }
+        }
+        if let Some(newline) = self.option("newline_sequence") {
+            syntax.newline = newline.to_text()?.replace("\\r", "\r").replace("\\n", "\n");
+            if !["\n", "\r", "\r\n"].contains(&syntax.newline.as_str()) {
+                bail!("newline_sequence must be \\n, \\r or \\r\\n");
+            }
+        }
+        Ok(syntax)
+    }
+}
+
+/// The variables that exist only while a file renders.
+pub(super) struct Overlay {
+    file: Arc<TemplateFile>,
+    source: Value,
+    destination: Value,
+    managed: Option<EcoString>,
+    variable_wins: bool,
+    custom: Vec<(Name, Value)>,
+    for_lookup: bool,
+}
+
+impl Overlay {
+    pub fn variable(&self, name: Name, scope: &dyn Scope) -> Option<Value> {
+        if let Some((_, value)) = self.custom.iter().find(|(known, _)| *known == name) {
+            return Some(value.clone());
+        }
+        if !is_file_variable(name) {
+            return None;
+        }
+        let unknown = |kind, what| Value::unknown(Cause::new(kind, what));
+        Some(match name.as_str() {
+            "template_host" => unknown(CauseKind::Controller, "the name of the machine that runs Ansible"),
+            "template_uid" => unknown(CauseKind::Controller, "the owner of the template file"),
+            "template_mtime" => unknown(CauseKind::Controller, "the time of the template file"),
+            "template_run_date" => unknown(CauseKind::Clock, "the time of the run"),
+            "template_path" => self.source.clone(),
+            "template_destpath" => self.destination.clone(),
+            "template_fullpath" => self.file.id.path().to_string_lossy().as_ref().into(),
+            _ if self.variable_wins && scope.variable(Owner::Task, name!("ansible_managed")).value.is_some() => {
+                return None;
+            }
+            _ => match &self.managed {
+                None => "Ansible managed".into(),
+                Some(format) if format.contains('%') => unknown(CauseKind::Controller, "the time of the template file"),
+                Some(format) => {
+                    let fields = [("{host}", "template_host"), ("{uid}", "template_uid"), ("{file}", "template_path")];
+                    let text = format.replace("{{", "{").replace("}}", "}");
+                    let text = fields
+                        .iter()
+                        .fold(text, |text, (field, name)| text.replace(field, &format!("{{{{ {name} }}}}")));
+                    Value::renderable(Text::new(text, Mark::Plain), None)
+                }
+            },
+        })
+    }
+}
+
+/// Finds a file as Ansible does for `src` and for lookups: `subfolder/name`, then `name`, in each folder.
+pub fn find_in_search_path(world: &dyn World, search_path: &[PathBuf], subfolder: &str, name: &str) -> Option<PathBuf> {
+    if name.starts_with(['/', '~']) {
+        return Some(world.absolute(world.cwd(), name)).filter(|path| world.exists(path));
+    }
+    let names_subfolder = name.split('/').next() == Some(subfolder);
+    let mut candidates = search_path.iter().flat_map(|folder| {
+        // Inside a role's `tasks`, the role's own folder comes first.
+        let role = folder.parent().filter(|role| folder.ends_with("tasks") && is_role(world, role));
+        let in_subfolder = |base: &Path| base.join(subfolder).join(name);
+        let own = if role.is_some() || names_subfolder { None } else { Some(in_subfolder(folder)) };
+        role.map(in_subfolder).into_iter().chain(own).chain([folder.join(name)])
+    });
+    candidates.find(|path| world.exists(path)).map(|path| normalize(&path))
+}
+
+fn is_role(world: &dyn World, folder: &Path) -> bool {
+    let mains = ["main.yml", "main.yaml", "main"];
+    ["tasks", "meta"].iter().any(|part| mains.iter().any(|main| world.exists(&folder.join(part).join(main))))
+}
+
+impl Evaluator<'_> {
+    pub(super) fn has_custom_overlay(&self) -> bool {
+        self.overlays.iter().any(|overlay| !overlay.custom.is_empty())
+    }
+
+    /// Where `include`, `import` and `extends` look.
+    pub(super) fn include_path(&self) -> Vec<PathBuf> {
+        let search_path = self.scope.search_path();
+        let Some(overlay) = self.overlays.last() else { return search_path.last().cloned().into_iter().collect() };
+        let own_folder = overlay.file.id.path().parent().map(Path::to_owned);
+        let both = |folder: &PathBuf| [folder.join("templates"), folder.clone()];
+        if overlay.for_lookup {
+            own_folder.into_iter().chain(search_path.iter().flat_map(both)).collect()
+        } else {
+            search_path.iter().chain(&own_folder).flat_map(both).collect()
+        }
+    }
+
+    /// A file's text as the `template` module would write it.
+    pub fn render_module_file(&mut self, path: &Path, args: &Dict) -> Outcome {
+        let outcome = self.render_template_file(path, FileUse::Module(args));
+        let value = self.finalize(outcome)?;
+        let text = match value.revealed() {
+            Value::None => "".into(),
+            other => other.to_text().map(Value::from).or_else(|fault| self.settle(fault))?,
+        };
+        Ok(if value.holds(crate::value::Contents::SECRET) { text.secret() } else { text })
+    }
+
+    pub(super) fn render_template_file(&mut self, path: &Path, used: FileUse) -> Outcome {
+        let file = self.environment.template_file(path, used.syntax()?)?;
+        let for_lookup = matches!(used, FileUse::Lookup(_));
+        let converts = used.option("convert_data").map_or(Ok(true), Value::truthy)?;
+        let wants_native = used.option("jinja2_native").map_or(Ok(false), Value::truthy)?;
+        let conversion = match self.conversion() {
+            Conversion::Native => Conversion::Native,
+            Conversion::NativeLiterals if wants_native => Conversion::NativeLiterals,
+            Conversion::Literals if for_lookup && converts => Conversion::Literals,
+            _ => Conversion::Text,
+        };
+        let syntax = &file.program.syntax;
+        let value =
+            if (for_lookup || conversion == Conversion::Native) && !syntax.had_header && !syntax.has_tags(&file.text) {
+                file.text.clone().into()
+            } else {
+                self.run_file(&file, used, conversion)?
+            };
+        let value = match value {
+            Value::Str(text) if for_lookup && conversion == Conversion::Text => text.marked(Mark::Native).into(),
+            other => other,
+        };
+        Ok(if file.encrypted { value.secret() } else { value })
+    }
+
+    fn run_file(&mut self, file: &Arc<TemplateFile>, used: FileUse, conversion: Conversion) -> Outcome {
+        let custom = used.option("template_vars").map(|given| given.expect_dict()?.entries()).transpose()?;
+        let custom =
+            custom.into_iter().flatten().map(|(name, value)| Ok((Name::new(name.expect_str()?), value.clone())));
+        let custom = custom.collect::<Outcome<Vec<_>>>()?;
+        let shadowed: Vec<Name> = custom.iter().map(|(name, _)| *name).collect();
+        let whole_path = || file.id.path().to_string_lossy().as_ref().into();
+        self.overlays.push(Overlay {
+            file: file.clone(),
+            source: used.option("src").cloned().unwrap_or_else(whole_path),
+            destination: used.option("dest").cloned().unwrap_or_default(),
+            managed: self.environment.loader.config.ansible_managed.as_deref().map(EcoString::from),
+            variable_wins: self.dialect.ansible_managed_is_a_variable(),
+            custom,
+            for_lookup: matches!(used, FileUse::Lookup(_)),
+        });
+        let location = Some(file.id.whole());
+        let outer_location = std::mem::replace(&mut self.render.next_location, location);
+        let kind = |this: &Self| StepKind::Template { owner: this.owner, text: EcoString::new(), location };
+        // `ansible_managed` may be the host's own variable, so that read stays.
+        let is_shadowed =
+            |name| shadowed.contains(&name) || (is_file_variable(name) && name != name!("ansible_managed"));
+        let outcome = Memo::shadowing(self, is_shadowed, |this| {
+            this.traced(kind, |this| this.nested(|this| this.run(&file.program, conversion)))
+        });
+        self.render.next_location = outer_location;
+        self.overlays.pop();
+        outcome.map_err(|fault| fault.located(location))
+    }
+}

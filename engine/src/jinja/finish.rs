@@ -1,0 +1,276 @@
+//! From what a template printed to its value, which is where releases differ most.
+
+use std::sync::Arc;
+
+use super::ast::Program;
+use super::evaluator::{Evaluator, Flags};
+use super::objects::{self, Blank};
+use super::output::Output;
+use crate::python::literal_eval;
+use crate::value::{Contents, Fault, List, ListKind, Mark, Outcome, Text, Unknown, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Conversion {
+    /// The result is text.
+    #[default]
+    Text,
+    /// Text that looks like a list, a mapping or a boolean becomes one.
+    Literals,
+    /// The setting `jinja2_native` before 2.19: one value keeps its type, and any text that is a literal is read.
+    NativeLiterals,
+    /// One value keeps its type, and text stays text.
+    Native,
+}
+
+/// Applies `change` to a value, or to each thing that an unknown may be.
+fn for_each_candidate(value: Value, change: &mut dyn FnMut(Value) -> Outcome) -> Outcome {
+    let Value::Unknown(unknown) = &value else { return change(value) };
+    if unknown.candidates.is_empty() {
+        return Ok(Value::Unknown(Arc::new(Unknown { truth: None, ..Unknown::clone(unknown) })));
+    }
+    let changed = unknown.candidates.iter().map(|candidate| match candidate {
+        Value::Undefined(_) => candidate.clone(),
+        _ => for_each_candidate(candidate.clone(), change).unwrap_or_else(|_| Value::Unknown(unknown.or_undefined())),
+    });
+    Ok(Value::one_of(&unknown.cause, changed.collect::<Vec<_>>()))
+}
+
+fn with_final_newlines(value: Value, program: &Program) -> Value {
+    let Value::Str(text) = &value else { return value };
+    match program.final_newlines.saturating_sub(text.len() - text.trim_end_matches('\n').len()) {
+        0 => value,
+        missing => {
+            Text::new(format!("{}{}", text.as_str(), program.syntax.newline.repeat(missing)), text.mark().inherited())
+                .into()
+        }
+    }
+}
+
+/// Whether printing the container and reading the text back gives the same container.
+fn survives_as_literal(value: &Value) -> bool {
+    let container =
+        matches!(value, Value::Dict(_)) || value.as_list().is_some_and(|list| list.kind() == ListKind::List);
+    let awkward = Contents::NO_LITERAL | Contents::OBJECT | Contents::EXOTIC_LIST | Contents::UNDEFINED;
+    container && (!value.holds(awkward) || value.holds(Contents::UNKNOWN | Contents::UNORDERED))
+}
+
+fn without_marks(value: Value) -> Value {
+    if !value.holds(Contents::MARKED) {
+        return value;
+    }
+    value.map_leaves(&|leaf| match leaf {
+        Value::Str(text) => text.marked(text.mark().inherited()).into(),
+        other => other.clone(),
+    })
+}
+
+fn is_iterator(list: &List) -> bool {
+    !matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Set)
+}
+
+fn as_plain_list(list: &List, items: Vec<Value>) -> Value {
+    let plain = List::new(ListKind::List, items);
+    if list.is_ordered() { plain.into() } else { plain.unordered().into() }
+}
+
+impl Evaluator<'_> {
+    /// How this run converts the result of an inline template.
+    pub(super) fn conversion(&self) -> Conversion {
+        match (self.dialect.native_results(), self.environment.loader.config.jinja2_native) {
+            (true, _) => Conversion::Native,
+            (false, true) => Conversion::NativeLiterals,
+            (false, false) => Conversion::Literals,
+        }
+    }
+
+    /// Prints the value of a `{{ }}`.
+    pub(super) fn emit(&mut self, value: Value, output: &mut Output) -> Outcome<()> {
+        if let Value::Str(text) = &value {
+            self.render.read_unsafe |= text.mark() == Mark::Unsafe;
+            return self.push(value, output);
+        }
+        let value = match self.render.existing_composition() {
+            Some(composition) => composition.heap.snapshot(&value)?,
+            None => value,
+        };
+        if value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
+            self.flags |= Flags::MAY_FAIL;
+        }
+        if self.render.conversion == Conversion::Native {
+            return if value.is_none() { Ok(()) } else { self.push(value, output) };
+        }
+        let value = for_each_candidate(value, &mut |value| self.printable(value))?;
+        self.render.read_unsafe |= value.holds(Contents::UNSAFE);
+        self.push(value, output)
+    }
+
+    /// What a value is printed as before 2.19.
+    fn printable(&mut self, value: Value) -> Outcome {
+        let value = match objects::blank_as_text(value) {
+            Value::None if self.render.conversion != Conversion::NativeLiterals => "".into(),
+            Value::List(list) if is_iterator(&list) && self.dialect.prints_iterators_as_lists() => {
+                as_plain_list(&list, list.members().to_vec())
+            }
+            other => self.open_views(&other).or_else(|fault| self.settle(fault))?,
+        };
+        if value.is_undefined() || self.dialect.nested_undefined_fails() {
+            value.refuse(Contents::UNDEFINED)?;
+        } else if value.holds(Contents::UNDEFINED) {
+            return Ok(value.map_leaves(&|leaf| {
+                if leaf.is_undefined() { objects::value(objects::PrintedUndefined) } else { leaf.clone() }
+            }));
+        }
+        Ok(value)
+    }
+
+    pub(super) fn push(&mut self, value: Value, output: &mut Output) -> Outcome<()> {
+        if output.is_empty() {
+            return output.push(value);
+        }
+        for value in output.only.take().into_iter().chain([value]) {
+            let value = self.as_part_of_text(value)?;
+            output.push_text_of(&value)?;
+        }
+        Ok(())
+    }
+
+    fn as_part_of_text(&mut self, value: Value) -> Outcome {
+        if matches!(value, Value::Str(_)) {
+            return Ok(value);
+        }
+        let value = self.usable(value)?;
+        let value = self.open_views(&value).or_else(|fault| self.settle(fault))?;
+        match value {
+            Value::Omit => Ok("".into()),
+            Value::Object(object) if objects::prints_an_address(&*object) => {
+                self.settle(Fault::unsupported("the memory address in the text of a function"))
+            }
+            Value::Unknown(_) if self.render.conversion == Conversion::Native => {
+                for_each_candidate(value, &mut |one| {
+                    Ok(if one.is_none() || matches!(one, Value::Omit) { "".into() } else { one })
+                })
+            }
+            value if self.render.conversion == Conversion::Native && !is_range(&value) => self.plain(&value),
+            value => Ok(value),
+        }
+    }
+
+    /// The value of a whole template.
+    pub(super) fn finish(&mut self, output: Output, program: &Program) -> Outcome {
+        let newlines = &mut |value| Ok(with_final_newlines(value, program));
+        if self.dialect.string_filters_by_spelling() && self.render.conversion != Conversion::NativeLiterals {
+            let convert = self.render.conversion == Conversion::Literals && !program.ends_in_string_filter;
+            let value = self.convert(output, if convert { Conversion::Literals } else { Conversion::Text })?;
+            return for_each_candidate(value, newlines);
+        }
+        let value = self.convert(output, self.render.conversion)?;
+        if program.final_newlines == 0 { Ok(value) } else { for_each_candidate(value, newlines) }
+    }
+
+    /// The value of a macro or a `set` block.
+    pub(super) fn finish_block(&mut self, output: Output) -> Outcome {
+        self.convert(output, if self.dialect.converts_blocks() { self.render.conversion } else { Conversion::Text })
+    }
+
+    fn convert(&mut self, mut output: Output, conversion: Conversion) -> Outcome {
+        let is_native = matches!(conversion, Conversion::Native | Conversion::NativeLiterals);
+        let value = match output.only.take() {
+            None if output.is_empty() && is_native => return Ok(Value::None),
+            None => output.into_text(),
+            Some(only) => only,
+        };
+        if conversion == Conversion::Native {
+            return Ok(value);
+        }
+        for_each_candidate(value, &mut |value| self.convert_value(value, conversion))
+    }
+
+    fn convert_value(&mut self, value: Value, conversion: Conversion) -> Outcome {
+        let keeps_native_text = conversion != Conversion::Text && !self.dialect.string_filters_by_spelling();
+        match &value {
+            Value::Str(text) if text.mark() == Mark::Native && keeps_native_text => return Ok(value),
+            Value::Str(_) => {}
+            _ if conversion == Conversion::NativeLiterals => return Ok(value),
+            Value::Bool(_) if conversion == Conversion::Literals => return Ok(value),
+            _ if conversion == Conversion::Literals && survives_as_literal(&value) => return Ok(without_marks(value)),
+            _ => {}
+        }
+        let text = match self.as_part_of_text(value)?.to_text() {
+            Ok(text) => text,
+            Err(fault) => return self.settle(fault),
+        };
+        let literal = match conversion {
+            Conversion::Literals if text.starts_with(['{', '[']) || text == "True" || text == "False" => {
+                literal_eval(&text, true)
+            }
+            Conversion::NativeLiterals if !text.starts_with([' ', '\t']) => {
+                literal_eval(&text, false).map(|literal| match &literal {
+                    Value::Str(inner) => {
+                        format!("{0}{1}{0}", &text[..text.ceil_char_boundary(1)], inner.as_str()).into()
+                    }
+                    _ => literal,
+                })
+            }
+            _ => None,
+        };
+        Ok(literal.unwrap_or_else(|| text.into()))
+    }
+
+    /// The last step for a value that leaves the evaluator: nothing undefined or lazy stays in it.
+    pub(super) fn finalize(&mut self, outcome: Outcome) -> Outcome {
+        let outcome = outcome.and_then(|value| self.open_views(&value)).and_then(|value| match value {
+            Value::Omit => Ok(value),
+            _ if self.dialect.native_results() => self.plain(&value),
+            _ => value.refuse(Contents::UNDEFINED).cloned(),
+        });
+        match outcome {
+            Err(Fault::Undefined(missing)) => {
+                Err(missing.deferred.clone().map_or(Fault::Undefined(missing), Fault::Error))
+            }
+            Err(fault) => self.settle(fault),
+            Ok(value) => {
+                if value.holds(Contents::UNKNOWN) {
+                    self.flags |= Flags::MAY_FAIL;
+                }
+                Ok(value)
+            }
+        }
+    }
+
+    /// Since 2.19, a result holds only plain lists and mappings, and `omit` drops out of them.
+    fn plain(&mut self, value: &Value) -> Outcome {
+        let to_change = Contents::UNDEFINED | Contents::OMIT | Contents::EXOTIC_LIST | Contents::OBJECT;
+        if !value.holds(to_change) {
+            return Ok(value.clone());
+        }
+        match value {
+            Value::Undefined(missing) => Err(Fault::Undefined(missing.clone())),
+            Value::Object(object) if objects::downcast::<Blank>(object).is_some() => Ok("".into()),
+            Value::Object(_) => {
+                Err(Fault::type_error(format!("a {} cannot be a template's result", value.type_name())))
+            }
+            _ if is_range(value) => Err(Fault::type_error("a range cannot be a template's result; add `| list`")),
+            Value::Secret(inner) => self.plain(inner).map(Value::secret),
+            Value::List(list) => {
+                // A list has an unknown length if one of its items may be `omit`.
+                if let Some(unknown) =
+                    list.members().iter().filter(|item| item.holds(Contents::OMIT)).find_map(Value::as_unknown)
+                {
+                    return Ok(Value::Unknown(unknown.without_candidates()));
+                }
+                let kept = list.members().iter().filter(|item| !matches!(item, Value::Omit));
+                Ok(as_plain_list(list, kept.map(|item| self.plain(item)).collect::<Outcome<_>>()?))
+            }
+            Value::Dict(dict) => {
+                let kept = dict.known().iter().filter(|(_, item)| !matches!(item, Value::Omit));
+                let kept = kept.map(|(key, item)| Ok((key.clone(), self.plain(item)?)));
+                Ok(kept.collect::<Outcome<crate::value::Dict>>()?.with_more(dict.more().cloned()).into())
+            }
+            other => Ok(other.clone()),
+        }
+    }
+}
+
+fn is_range(value: &Value) -> bool {
+    value.as_list().is_some_and(|list| matches!(list.kind(), ListKind::Range { .. }))
+}

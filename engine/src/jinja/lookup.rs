@@ -1,0 +1,91 @@
+//! `lookup`, `query` and `with_*`.
+
+use ecow::EcoString;
+
+use super::call::Arguments;
+use super::evaluator::Evaluator;
+use super::plugins::{Plugin, PythonPlugin};
+use crate::builtin::{Args, PluginKind};
+use crate::value::{Contents, ErrorKind, Fault, Mark, Outcome, Text, Value};
+
+impl Evaluator<'_> {
+    pub(super) fn call_lookup(&mut self, args: Args, always_list: bool) -> Outcome {
+        let Some((name, terms)) = args.positional.split_first() else {
+            return Err(Fault::type_error("a lookup needs the name of its plugin"));
+        };
+        let option = |name| args.get(name).map_or(Ok(false), Value::truthy);
+        let (wants_list, allows_unsafe) = (always_list || option("wantlist")?, option("allow_unsafe")?);
+        let mut arguments = Arguments::copy_of(args);
+        arguments.named.retain(|(name, _)| !matches!(name.as_str(), "wantlist" | "errors" | "allow_unsafe"));
+        arguments.positional = terms.iter().map(|term| self.lookup_term(term)).collect::<Outcome<_>>()?;
+        let plugin = self.environment.plugins.find(PluginKind::Lookup, name.expect_str()?)?;
+        let tolerant = matches!(args.get("errors").and_then(Value::as_str), Some("ignore" | "warn"));
+        let found = match self.run_lookup(&plugin, arguments.as_args()) {
+            Err(Fault::Error(error)) if tolerant && error.kind != ErrorKind::Limit => {
+                return Ok(if wants_list { Vec::new().into() } else { Value::None });
+            }
+            outcome => self.usable(outcome?)?,
+        };
+        let Some(list) = found.as_list().filter(|list| !list.members().is_empty()) else { return Ok(found) };
+        let taints = self.dialect.unsafe_text() && !allows_unsafe;
+        self.render.read_unsafe |= taints;
+        let value = match list.members() {
+            _ if wants_list || (allows_unsafe && self.dialect.unsafe_text()) => found.clone(),
+            // Text that a lookup promises to be text has to keep that mark until the template ends.
+            [Value::Str(only)] if only.mark() == Mark::Native => return Ok(only.clone().into()),
+            [only] => only.clone(),
+            many if many.iter().all(|item| matches!(item, Value::Str(_) | Value::Unknown(_))) => {
+                let texts = list.items()?.iter().map(Value::expect_str).collect::<Outcome<Vec<_>>>()?;
+                Text::new(texts.join(","), Mark::Plain).into()
+            }
+            _ => found.clone(),
+        };
+        Ok(if taints { value.marked_unsafe() } else { value })
+    }
+
+    /// A term is rendered once more, so that `lookup('env', '{{ name }}')` works.
+    fn lookup_term(&mut self, term: &Value) -> Outcome {
+        let is_written_here =
+            |text: &str| self.render.program.as_ref().is_some_and(|program| program.source.contains(text));
+        let renders = self.dialect.unsafe_text()
+            || (self.environment.loader.config.allow_embedded_templates && term.as_str().is_some_and(is_written_here));
+        if !renders {
+            return Ok(term.clone());
+        }
+        let rendered = self.force(&term.with_templates(self.location()), self.owner)?;
+        self.usable(rendered)
+    }
+
+    fn run_lookup(&mut self, plugin: &Plugin, args: Args) -> Outcome {
+        self.step()?;
+        match plugin {
+            Plugin::Lookup(builtin) => {
+                self.admitting(builtin.accepts, &Value::None, args, &mut |this, _, args| (builtin.run)(this, args))
+            }
+            Plugin::Python(plugin) => self.call_python(plugin, None, args),
+            Plugin::Unavailable(cause) => Err(Fault::unknown(cause.clone())),
+            Plugin::Function(_) => unreachable!("filters and tests are found by kinds of their own"),
+        }
+    }
+
+    /// The items of `with_NAME`, whose terms are rendered already.
+    pub fn loop_lookup(&mut self, name: &EcoString, terms: &[Value]) -> Outcome {
+        let plugin = self.environment.plugins.find(PluginKind::Lookup, name)?;
+        let revealed: Vec<_> = terms.iter().map(Value::revealed).collect();
+        self.render.read_secret = terms.iter().any(|term| term.holds(Contents::SECRET));
+        self.looping = true;
+        let outcome =
+            self.spread_call(&Value::None, Args::of(&revealed), &mut |this, _, args| this.run_lookup(&plugin, args));
+        self.looping = false;
+        let is_secret = std::mem::take(&mut self.render.read_secret);
+        let outcome = if is_secret { outcome.map_err(|fault| self.without_secrets(fault)) } else { outcome };
+        let items = self.finalize(outcome)?;
+        let items = if self.dialect.unsafe_text() { items.marked_unsafe() } else { items };
+        Ok(if is_secret { items.map_children(|item| item.clone().secret()) } else { items })
+    }
+
+    /// `input` is the piped value of a filter or test.
+    pub(super) fn call_python(&mut self, plugin: &PythonPlugin, _input: Option<&Value>, _args: Args) -> Outcome {
+        Err(Fault::unknown(plugin.cause()))
+    }
+}

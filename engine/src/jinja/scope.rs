@@ -1,0 +1,68 @@
+//! Where the evaluator gets variables from.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use ecow::EcoString;
+
+use crate::value::{Cause, CauseKind, Fault, HostId, Name, Outcome, Value};
+
+/// Whose variables a name is looked up in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Owner {
+    /// The current host, at the current task.
+    Task,
+    /// A host as `hostvars` shows it.
+    Host(HostId),
+}
+
+/// A variable as it is written, before any template in it is rendered.
+pub struct Read<'a> {
+    pub value: Option<Cow<'a, Value>>,
+    /// Whether another host or loop item of the same task could get another answer.
+    pub varies: bool,
+}
+
+pub trait Scope {
+    fn variable(&self, owner: Owner, name: Name) -> Read<'_>;
+
+    /// `name[key]` for `ansible_facts` and `groups`, if it can be had without building the whole mapping.
+    fn member(&self, _owner: Owner, _name: Name, _key: &str) -> Option<Read<'_>> {
+        None
+    }
+
+    /// The names of all variables, and the reason why there may be more.
+    fn names(&self, owner: Owner) -> (Vec<Name>, Option<std::sync::Arc<Cause>>);
+
+    fn host_named(&self, _name: &str) -> Outcome<Option<HostId>> {
+        Ok(None)
+    }
+
+    /// The keys of `hostvars`.
+    fn hosts(&self) -> Outcome<Vec<(EcoString, HostId)>> {
+        Ok(Vec::new())
+    }
+
+    fn hosts_matching(&self, _pattern: &str) -> Outcome<Vec<EcoString>> {
+        Err(Fault::unsupported("a host pattern outside a play"))
+    }
+
+    /// `ansible_search_path`, which ends with the playbook's folder.
+    fn search_path(&self) -> &[PathBuf] {
+        &[]
+    }
+
+    /// The task's module.
+    fn action(&self) -> Option<&str> {
+        None
+    }
+
+    /// What the user says that an impure lookup answers.
+    fn assumed_lookup(&self, _name: &str, _term: &str) -> Option<Value> {
+        None
+    }
+}
+
+pub(super) fn unanswered_lookup(name: &str, term: &str, shown: &str) -> std::sync::Arc<Cause> {
+    Cause::new(CauseKind::Lookup { name: name.into(), term: term.into() }, format!("the {name} lookup{shown}"))
+}

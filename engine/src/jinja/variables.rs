@@ -1,0 +1,237 @@
+//! Reading variables, and rendering the templates inside them.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::ast::Program;
+use super::evaluator::{Evaluator, Flags};
+use super::files::{self, Overlay};
+use super::heap::deep_copy;
+use super::memo::Query;
+use super::scope::{Owner, Read, Scope};
+use super::trace::StepKind;
+use super::{globals, objects};
+use crate::name;
+use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Undefined, Unknown, Value, View};
+
+/// A value whose members may still be templates, and whose variables they are rendered in.
+pub(super) struct Lazy {
+    pub value: Value,
+    pub owner: Owner,
+}
+
+impl From<Value> for Lazy {
+    fn from(value: Value) -> Self {
+        Self { value, owner: Owner::Task }
+    }
+}
+
+/// Whether the scope can give one member of this variable without building all of it.
+pub(super) fn has_members(name: Name) -> bool {
+    name == name!("ansible_facts") || name == name!("groups")
+}
+
+fn read<'a>(scope: &'a dyn Scope, overlays: &[Overlay], owner: Owner, name: Name) -> Read<'a> {
+    let for_files = owner == Owner::Task && (!overlays.is_empty() || files::is_file_variable(name));
+    if !for_files {
+        return scope.variable(owner, name);
+    }
+    match overlays.iter().rev().find_map(|overlay| overlay.variable(name, scope)) {
+        Some(value) => Read { value: Some(Cow::Owned(value)), varies: true },
+        None if files::is_file_variable(name) => Read { varies: true, ..scope.variable(owner, name) },
+        None => scope.variable(owner, name),
+    }
+}
+
+/// Asks again what an earlier evaluation asked.
+pub(super) fn replay<'a>(scope: &'a dyn Scope, overlays: &[Overlay], query: &Query) -> Option<Cow<'a, Value>> {
+    match &query.member {
+        Some(key) => scope
+            .member(Owner::Task, query.name, key)
+            .map_or(Some(Cow::Owned(Value::View(View::Vars))), |read| read.value),
+        None => read(scope, overlays, Owner::Task, query.name).value,
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// The raw value of one of Ansible's variables.
+    pub(super) fn raw_variable(&mut self, owner: Owner, name: Name) -> Option<Cow<'a, Value>> {
+        let Read { value, varies } = read(self.scope, &self.overlays, owner, name);
+        if varies && owner == Owner::Task && self.memo.is_listening() {
+            self.memo.note(Query { name, member: None }, value.as_deref());
+        }
+        self.last_variable = Some(name);
+        value
+    }
+
+    /// `name[key]`, if the scope can give it alone. The inner `None` means that there is no such key.
+    pub(super) fn raw_member(&mut self, owner: Owner, name: Name, key: &Value) -> Option<Option<Value>> {
+        let Value::Str(key) = key else { return None };
+        if self.has_custom_overlay() {
+            return None;
+        }
+        let Read { value, varies } = self.scope.member(owner, name, key)?;
+        if varies && owner == Owner::Task && self.memo.is_listening() {
+            self.memo.note(Query { name, member: Some(key.shared().clone()) }, value.as_deref());
+        }
+        let value = value.map(Cow::into_owned);
+        if self.trace.is_some() {
+            let kind = |_: &Self| StepKind::Variable { owner, name, member: Some(key.shared().clone()) };
+            let shown = value.clone().unwrap_or_else(|| Value::undefined(format!("'{name}' has no key {key:?}")));
+            drop(self.traced(kind, |_| Ok(shown)));
+        }
+        Some(value)
+    }
+
+    /// The variable, if it is written as a number, a boolean or None.
+    pub(super) fn scalar_variable(&mut self, name: Name) -> Option<Value> {
+        fn is_scalar(value: &Value) -> bool {
+            match value {
+                Value::Secret(inner) => is_scalar(inner),
+                // Whether an unknown becomes text is unknown too, unless each candidate can be followed.
+                Value::Unknown(unknown) => unknown.candidates.iter().all(|one| is_scalar(one) || one.is_undefined()),
+                other => other.is_none() || other.as_float().is_some(),
+            }
+        }
+        let owner = self.owner;
+        let raw = self.raw_variable(owner, name).filter(|raw| is_scalar(raw))?.into_owned();
+        if raw.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
+            self.flags |= Flags::MAY_FAIL;
+        }
+        self.traced(|_| StepKind::Variable { owner, name, member: None }, |_| Ok(raw)).ok()
+    }
+
+    /// Before 2.19, a broken variable fails the template even if its branch is not taken.
+    pub(super) fn resolve_free_names(&mut self, program: &Program) -> Outcome<()> {
+        if self.dialect.lazy_variables() || self.render.is_isolated() {
+            return Ok(());
+        }
+        for &name in &program.free_names {
+            if has_members(name) {
+                self.render.read_unsafe |= name == name!("ansible_facts");
+            } else {
+                self.variable(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What a name means in the running template.
+    pub(super) fn variable(&mut self, name: Name) -> Outcome<Lazy> {
+        if let Some(value) = self.render.local(name) {
+            return Ok(value.clone().into());
+        }
+        if self.render.is_isolated() {
+            return Ok(self.global(name).into());
+        }
+        if let Some((_, value)) = self.render.resolved.iter().find(|(known, _)| *known == name) {
+            return Ok(value.clone().into());
+        }
+        let owner = self.owner;
+        let whole = self.render.mutates || !self.dialect.lazy_variables();
+        let value = self.traced(
+            |_| StepKind::Variable { owner, name, member: None },
+            |this| match this.raw_variable(owner, name) {
+                None => Ok(this.global(name)),
+                Some(raw) if whole || !matches!(*raw, Value::List(_) | Value::Dict(_)) => {
+                    this.force(&raw, owner).or_else(|fault| this.fault_as_value(fault))
+                }
+                Some(raw) => Ok(raw.into_owned()),
+            },
+        )?;
+        if !whole {
+            return Ok(Lazy { value, owner });
+        }
+        let value = if self.render.mutates { deep_copy(&value) } else { value };
+        self.render.read_unsafe |= value.holds(Contents::UNSAFE);
+        self.render.resolved.push((name, value.clone()));
+        Ok(value.into())
+    }
+
+    fn global(&self, name: Name) -> Value {
+        if name == name!("self") {
+            return objects::value(objects::Blocks);
+        }
+        globals::find(name, self.dialect).unwrap_or_else(|| {
+            let missing = Undefined::new(format!("'{name}' is undefined"));
+            Value::Undefined(Arc::new(Undefined { name: Some(name), location: self.location(), ..missing }))
+        })
+    }
+
+    /// Renders every template in `raw`, in the variables of `owner`.
+    pub(super) fn force(&mut self, raw: &Value, owner: Owner) -> Outcome {
+        let has_candidates = || raw.holds(Contents::UNKNOWN) && matches!(raw, Value::Unknown(_));
+        if !raw.holds(Contents::TEMPLATE) && !has_candidates() {
+            return Ok(raw.clone());
+        }
+        let outer = std::mem::replace(&mut self.owner, owner);
+        let outcome = match raw {
+            Value::Template(template) => self.reusing(raw, |this| this.render_template(template)),
+            Value::Secret(inner) => self.force_secret(inner, owner),
+            Value::Unknown(unknown) => self.force_candidates(unknown, owner),
+            container => self.reusing(raw, |this| this.force_members(container, owner)),
+        };
+        self.owner = outer;
+        outcome
+    }
+
+    fn force_members(&mut self, container: &Value, owner: Owner) -> Outcome {
+        let variable = self.last_variable;
+        container.try_map_children(|member| {
+            self.last_variable = variable;
+            match self.force(member, owner) {
+                Err(fault) if self.dialect.lazy_variables() => self.fault_as_value(fault),
+                outcome => outcome,
+            }
+        })
+    }
+
+    /// The text of a secret template is secret too, so its steps are not recorded.
+    fn force_secret(&mut self, inner: &Value, owner: Owner) -> Outcome {
+        let trace = self.trace.take();
+        let outcome = self.force(inner, owner).map(Value::secret);
+        self.trace = trace;
+        outcome
+    }
+
+    fn force_candidates(&mut self, unknown: &Arc<Unknown>, owner: Owner) -> Outcome {
+        if !unknown.candidates.iter().any(|candidate| candidate.holds(Contents::TEMPLATE)) {
+            return Ok(Value::Unknown(unknown.clone()));
+        }
+        let forced = unknown.candidates.iter().map(|candidate| match self.force(candidate, owner) {
+            Err(Fault::Error(error)) if error.kind == ErrorKind::Limit => Err(Fault::Error(error)),
+            outcome => Ok(outcome.unwrap_or_else(|fault| self.undefined_value(fault))),
+        });
+        Ok(Value::one_of(&unknown.cause, forced.collect::<Outcome<Vec<_>>>()?))
+    }
+
+    /// A variable of `hostvars[host]`. Before 2.19, a template that meets an undefined name stays as it is written.
+    pub(super) fn host_variable(&mut self, owner: Owner, name: Name) -> Outcome<Option<Lazy>> {
+        let Some(raw) = self.raw_variable(owner, name) else {
+            let missing = Value::undefined(format!("'{name}' is undefined"));
+            self.traced(|_| StepKind::Variable { owner, name, member: None }, |_| Ok(missing))?;
+            return Ok(None);
+        };
+        let value = self.traced(
+            |_| StepKind::Variable { owner, name, member: None },
+            |this| match &*raw {
+                Value::List(_) | Value::Dict(_) if this.dialect.lazy_variables() => Ok(raw.into_owned()),
+                raw if this.dialect.lazy_variables() => {
+                    this.force(raw, owner).or_else(|fault| this.fault_as_value(fault))
+                }
+                raw => this.force_or_keep(raw, owner),
+            },
+        )?;
+        Ok(Some(Lazy { value, owner }))
+    }
+
+    fn force_or_keep(&mut self, raw: &Value, owner: Owner) -> Outcome {
+        match self.force(raw, owner) {
+            Err(Fault::Undefined(_)) if matches!(raw, Value::List(_) | Value::Dict(_)) => {
+                raw.try_map_children(|member| self.force_or_keep(member, owner))
+            }
+            Err(Fault::Undefined(_)) => Ok(raw.unrendered()),
+            outcome => outcome,
+        }
+    }
+}
