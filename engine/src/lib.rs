@@ -1,11 +1,15 @@
 //! Everything in playsim that mirrors Ansible. This crate is internal to playsim: its API is not stable.
 
+pub mod assume;
 pub mod builtin;
 pub mod catalog;
 pub mod collections;
 pub mod config;
 pub mod dialect;
 pub mod extra_vars;
+pub mod facts;
+pub mod input;
+pub mod inventory;
 pub mod jinja;
 pub mod kv;
 pub mod limits;

@@ -118,6 +118,11 @@ impl Loader {
             Err(_) if self.skipped(path).is_some() => (Vec::new(), false),
             contents => contents?,
         };
+        self.document(bytes, encrypted, file)
+    }
+
+    /// Reads the contents of a YAML or JSON file. If it was encrypted, every value is a secret.
+    pub(crate) fn document(&self, bytes: Vec<u8>, encrypted: bool, file: FileId) -> Result<yaml::Node, Diagnostic> {
         let node = self.parse(&decode(bytes, file)?, file)?;
         Ok(if encrypted { node.map_scalars(&|value| value.clone().secret()) } else { node })
     }
@@ -187,7 +192,9 @@ impl Loader {
 
     /// Why a file that was asked for is unknown, if it is: it is a vault, and vaults are skipped.
     pub fn skipped(&self, path: &Path) -> Option<Arc<Cause>> {
-        let is_about = |cause: &&Arc<Cause>| cause.location.is_some_and(|at| at.file.path() == path);
+        let is_about = |cause: &&Arc<Cause>| {
+            cause.kind == CauseKind::Vault && cause.location.is_some_and(|at| at.file.path() == path)
+        };
         self.unread.lock().iter().find(is_about).cloned()
     }
 

@@ -9,6 +9,8 @@ behaviours! {
     refuses_bare_extra_vars_file: V2_18 | V2_21,
     /// Tuples and sets in an INI inventory become lists.
     ini_sequences_are_lists: V2_21,
+    /// An inventory named `*.toml` is first tried as INI, which leaves the groups that this attempt made.
+    reads_toml_as_ini_first: V2_9 | V2_18,
     /// A fact cache holds typed values in files named `s1_HOST`. Files of the older format are ignored.
     tagged_fact_cache: V2_21,
     /// A relative `fact_caching_connection` starts at `ansible.cfg`, and not at the working directory.

@@ -13,9 +13,9 @@ use crate::value::{Map, Mark, Text, Value};
 /// Python's `object_hook`: what to make of each mapping.
 pub type Hook<'a> = &'a dyn Fn(Value) -> Result<Value, String>;
 
-/// Reads JSON as plain data.
-pub fn parse_value(text: &str, file: FileId, hook: Hook) -> Result<Value, Diagnostic> {
-    Reader::new(text, file, Values(hook)).document()
+/// Reads JSON as plain data, in which all text has `mark`.
+pub fn parse_value(text: &str, file: FileId, mark: Mark, hook: Hook) -> Result<Value, Diagnostic> {
+    Reader::new(text, file, Values(hook, mark)).document()
 }
 
 /// Reads JSON with places. In a project's file, text is a template unless it is marked `__ansible_unsafe`.
@@ -26,20 +26,22 @@ pub fn parse_nodes(text: &str, file: FileId, project: Option<Project>) -> Result
 trait Build {
     type Item;
     fn scalar(&self, value: Value, at: Location) -> Self::Item;
-    fn text(&self, text: &str, at: Location) -> Self::Item {
-        self.scalar(text.into(), at)
-    }
+    fn text(&self, text: &str, at: Location) -> Self::Item;
     fn list(&self, items: Vec<Self::Item>, at: Location) -> Self::Item;
     fn map(&self, entries: Vec<(Self::Item, Self::Item)>, at: Location) -> Result<Self::Item, String>;
 }
 
-struct Values<'a>(Hook<'a>);
+struct Values<'a>(Hook<'a>, Mark);
 
 impl Build for Values<'_> {
     type Item = Value;
 
     fn scalar(&self, value: Value, _: Location) -> Value {
         value
+    }
+
+    fn text(&self, text: &str, _: Location) -> Value {
+        Text::new(text, self.1).into()
     }
 
     fn list(&self, mut items: Vec<Value>, _: Location) -> Value {

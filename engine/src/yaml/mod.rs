@@ -70,7 +70,7 @@ pub fn from_yaml_all(text: &str) -> Outcome<Vec<Value>> {
 
 /// Python's `json.loads`.
 pub fn from_json(text: &str) -> Outcome {
-    json::parse_value(text, FileId::label("JSON text"), &Ok).map_err(fault)
+    json::parse_value(text, FileId::label("JSON text"), Mark::Plain, &Ok).map_err(fault)
 }
 
 fn fault(error: Diagnostic) -> Fault {

@@ -88,14 +88,35 @@ impl Node {
         }
     }
 
+    /// The error for a node of the wrong kind.
+    pub fn mismatch(&self, expected: &str) -> Diagnostic {
+        Diagnostic::error(format!("expected {expected}, found {}", self.describe())).at(self.location)
+    }
+
+    pub fn expect_bool(&self) -> Result<bool, Diagnostic> {
+        match self.as_scalar() {
+            Some(Value::Bool(flag)) => Ok(*flag),
+            _ => Err(self.mismatch("true or false")),
+        }
+    }
+
+    /// The values of a mapping that may have no other keys. Null counts as absent, and as an empty mapping.
+    pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&Self>; N], Diagnostic> {
+        let entries = if self.is_null() { &[] } else { self.as_map().ok_or_else(|| self.mismatch("a mapping"))? };
+        if let Some((key, _)) = entries.iter().find(|(key, _)| !key.as_str().is_some_and(|key| keys.contains(&key))) {
+            let name = key.to_value().to_text().unwrap_or_default();
+            let error = Diagnostic::error(format!("unknown key '{name}'")).at(key.location);
+            return Err(error.help(format!("the keys here are {}", keys.join(", "))).suggest(&name, keys));
+        }
+        Ok(keys.map(|key| self.get(key).filter(|value| !value.is_null())))
+    }
+
     /// A mapping as variables, each defined where its key stands. Null is an empty table.
     pub fn to_table(&self) -> Result<VarTable, Diagnostic> {
         if self.is_null() {
             return Ok(VarTable::default());
         }
-        let entries = self.as_map().ok_or_else(|| {
-            Diagnostic::error(format!("expected a mapping of variables, found {}", self.describe())).at(self.location)
-        })?;
+        let entries = self.as_map().ok_or_else(|| self.mismatch("a mapping of variables"))?;
         let definition = |(key, value): &(Self, Self)| {
             let name = key.as_str().map_or_else(|| Name::new(&key.to_value().to_string()), Name::new);
             (name, Definition { value: value.to_value(), location: key.location })

@@ -1,0 +1,67 @@
+# The facts that follow from a system's name alone, for --os: those of the system, then those of its release.
+# The last release is the newest. Names lack their `ansible_` prefix, and every mapping may have further keys.
+# `python` is the minor version of the Python 3 that the release comes with.
+
+ubuntu:
+  facts: {distribution: Ubuntu, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
+  releases:
+    "20.04": {python: 8, distribution_version: "20.04", distribution_release: focal,
+              lsb: {id: Ubuntu, codename: focal, release: "20.04", major_release: "20"}}
+    "22.04": {python: 10, distribution_version: "22.04", distribution_release: jammy,
+              lsb: {id: Ubuntu, codename: jammy, release: "22.04", major_release: "22"}}
+    "24.04": {python: 12, distribution_version: "24.04", distribution_release: noble,
+              lsb: {id: Ubuntu, codename: noble, release: "24.04", major_release: "24"}}
+    "26.04": {python: 14, distribution_version: "26.04", distribution_release: resolute,
+              lsb: {id: Ubuntu, codename: resolute, release: "26.04", major_release: "26"}}
+debian:
+  facts: {distribution: Debian, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
+  releases:
+    "11": {python: 9, distribution_release: bullseye}
+    "12": {python: 11, distribution_release: bookworm}
+    "13": {python: 13, distribution_release: trixie}
+rhel:
+  facts: {distribution: RedHat, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
+  releases:
+    "8": {distribution_release: Ootpa}
+    "9": {python: 9, distribution_release: Plow}
+    "10": {python: 12, distribution_release: Coughlan}
+rocky:
+  facts: {distribution: Rocky, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
+  releases:
+    "8": {distribution_release: Green Obsidian}
+    "9": {python: 9, distribution_release: Blue Onyx}
+    "10": {python: 12, distribution_release: Red Quartz}
+alma:
+  facts: {distribution: AlmaLinux, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
+  releases: {"8": {}, "9": {python: 9}, "10": {python: 12}}
+centos-stream:
+  facts: {distribution: CentOS, os_family: RedHat, pkg_mgr: dnf, distribution_release: Stream}
+  releases:
+    "9": {python: 9, distribution_version: "9"}
+    "10": {python: 12, distribution_version: "10"}
+oracle:
+  facts: {distribution: OracleLinux, os_family: RedHat, pkg_mgr: dnf}
+  releases: {"8": {}, "9": {python: 9}, "10": {python: 12}}
+fedora:
+  facts: {distribution: Fedora, os_family: RedHat, pkg_mgr: dnf5, distribution_file_variety: RedHat}
+  releases:
+    "41": {python: 13, distribution_version: "41"}
+    "42": {python: 13, distribution_version: "42"}
+    "43": {python: 14, distribution_version: "43"}
+    "44": {python: 14, distribution_version: "44"}
+sles:
+  facts: {distribution: SLES, os_family: Suse, pkg_mgr: zypper}
+  releases: {"15": {}, "16": {python: 13}}
+opensuse-leap:
+  facts: {distribution: openSUSE Leap, os_family: Suse, pkg_mgr: zypper}
+  releases:
+    "15.6": {distribution_version: "15.6"}
+    "16.0": {python: 13, distribution_version: "16.0"}
+amazon:
+  facts: {distribution: Amazon, os_family: RedHat}
+  releases:
+    "2": {pkg_mgr: yum, distribution_version: "2"}
+    "2023": {python: 9, pkg_mgr: dnf, distribution_version: "2023"}
+alpine:
+  facts: {distribution: Alpine, os_family: Alpine, pkg_mgr: apk, service_mgr: openrc}
+  releases: {"3.20": {python: 12}, "3.21": {python: 12}, "3.22": {python: 12}, "3.23": {python: 12}}

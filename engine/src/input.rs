@@ -1,0 +1,46 @@
+//! All that a run starts from, apart from its playbooks' contents.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::assume::Assumptions;
+use crate::inventory::Inventory;
+use crate::loader::Loader;
+use crate::value::VarTable;
+
+pub struct Input {
+    pub loader: Loader,
+    pub inventory: Inventory,
+    /// A later one wins.
+    pub extra_vars: Vec<Arc<VarTable>>,
+    pub assumptions: Assumptions,
+    pub options: RunOptions,
+}
+
+/// The command line, with the settings of `ansible.cfg` where it is silent.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    pub playbooks: Vec<String>,
+    pub limit: Option<String>,
+    /// `all` if none are given.
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+    pub check: bool,
+    pub diff: bool,
+    pub start_at_task: Option<String>,
+    pub flush_cache: bool,
+    pub force_handlers: bool,
+    pub forks: usize,
+    pub user: Option<String>,
+    pub connection: Option<String>,
+    pub private_key: Option<String>,
+    pub timeout: Option<u32>,
+    /// `ssh_common_args` and the like, by those names.
+    pub ssh_args: Vec<(&'static str, String)>,
+    pub become_enabled: bool,
+    pub become_user: Option<String>,
+    pub become_method: Option<String>,
+    /// The Python that may run the project's plugins.
+    pub python: Option<PathBuf>,
+    pub show_secrets: bool,
+}

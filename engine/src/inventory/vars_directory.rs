@@ -1,0 +1,177 @@
+//! The `group_vars` and `host_vars` beside an inventory or a playbook.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::loader::{Loader, extension_of};
+use crate::source::{Diagnostic, FileId};
+use crate::value::{Cause, CauseKind, VarTable};
+
+const PLUGIN: &str = "host_group_vars";
+
+/// Both folders are listed once, so that a host without a file costs no system call.
+#[derive(Clone, Debug, Default)]
+pub struct VarsDirectory {
+    groups: Folder,
+    hosts: Folder,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Folder {
+    path: PathBuf,
+    entries: FxHashSet<String>,
+}
+
+/// A file that looks as if it held variables, and that Ansible does not read.
+#[derive(Clone, Debug)]
+pub struct IgnoredFile {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl VarsDirectory {
+    pub fn open(loader: &Loader, base: &Path) -> Self {
+        let base = loader.world.real_path(base);
+        note_vars_plugins(loader, &base.join("vars_plugins"));
+        if loader.config.setting("VARIABLE_PLUGINS_ENABLED").is_some()
+            && !enabled_plugins(loader).any(|name| name == PLUGIN)
+        {
+            return Self::default();
+        }
+        let [groups, hosts] = ["group_vars", "host_vars"].map(|name| {
+            let path = base.join(name);
+            if loader.world.is_file(&path) {
+                let shown = loader.show(&path);
+                loader
+                    .warnings
+                    .add(Diagnostic::warning(format!("Ansible ignores '{shown}', because it is not a folder")));
+            }
+            Folder { entries: loader.world.list(&path).unwrap_or_default().into_iter().collect(), path }
+        });
+        Self { groups, hosts }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.groups.entries.is_empty() && self.hosts.entries.is_empty()
+    }
+
+    /// In load order: a later one wins.
+    pub fn group(&self, loader: &Loader, name: &str) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
+        self.group_files(loader, name).iter().map(|path| loader.vars_file(path)).collect()
+    }
+
+    /// In load order: a later one wins.
+    pub fn host(&self, loader: &Loader, name: &str) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
+        self.host_files(loader, name).iter().map(|path| loader.vars_file(path)).collect()
+    }
+
+    pub fn group_files(&self, loader: &Loader, name: &str) -> Vec<PathBuf> {
+        self.groups.files(loader, name)
+    }
+
+    pub fn host_files(&self, loader: &Loader, name: &str) -> Vec<PathBuf> {
+        self.hosts.files(loader, name)
+    }
+
+    /// The files here that no host or group of the inventory loads, sorted.
+    pub fn ignored_files(&self, loader: &Loader, inventory: &super::Inventory) -> Vec<IgnoredFile> {
+        let mut ignored = self.groups.ignored(loader, "group", &|name| inventory.group_named(name).is_some());
+        ignored.extend(self.hosts.ignored(loader, "host", &|name| inventory.host_named(name).is_some()));
+        ignored.sort_by(|a, b| a.path.cmp(&b.path));
+        ignored
+    }
+}
+
+impl Folder {
+    /// The one entry that is read for a name.
+    fn entry(&self, loader: &Loader, name: &str) -> Option<&str> {
+        let mut candidate = name.to_owned();
+        let mut extensions = std::iter::once("").chain(loader.config.yaml_extensions.iter().map(String::as_str));
+        extensions.find_map(|extension| {
+            candidate.replace_range(name.len().., extension);
+            self.entries.get(&candidate).map(String::as_str)
+        })
+    }
+
+    fn files(&self, loader: &Loader, name: &str) -> Vec<PathBuf> {
+        if self.entries.is_empty()
+            || name.starts_with('/')
+            || (!name.contains('/') && self.entry(loader, name).is_none())
+        {
+            return Vec::new();
+        }
+        let extensions = loader.config.vars_extensions();
+        match self.entry(loader, name).map(|entry| self.path.join(entry)) {
+            Some(path) if loader.world.is_file(&path) => vec![path],
+            _ => loader.find_vars_files(&self.path, name, &extensions, true),
+        }
+    }
+
+    fn ignored(&self, loader: &Loader, kind: &str, exists: &dyn Fn(&str) -> bool) -> Vec<IgnoredFile> {
+        let (extensions, mut ignored) = (loader.config.vars_extensions(), Vec::new());
+        let mut ignore = |path, reason| ignored.push(IgnoredFile { path, reason });
+        for entry in &self.entries {
+            let path = self.path.join(entry);
+            let owner =
+                extensions.iter().filter_map(|extension| entry.strip_suffix(extension)).find(|name| exists(name));
+            let reason = match owner.and_then(|owner| self.entry(loader, owner)) {
+                Some(read) if read == entry => {
+                    loader.vars_files_under(&path, &extensions, &mut ignore);
+                    continue;
+                }
+                Some(read) => format!("only '{read}' beside it is read"),
+                None => {
+                    let mut stems = entry.match_indices(['.', '~']).map(|(at, _)| entry.split_at(at));
+                    match stems.rfind(|(stem, _)| exists(stem)) {
+                        Some((_, ending)) => format!("its name ends with '{ending}'"),
+                        None => {
+                            let name = extensions.iter().rev().find_map(|extension| entry.strip_suffix(extension));
+                            format!("the inventory has no {kind} '{}'", name.unwrap_or(entry))
+                        }
+                    }
+                }
+            };
+            for file in loader.vars_files_under(&path, &extensions, &mut |_, _| {}) {
+                ignore(file, reason.clone());
+            }
+        }
+        ignored
+    }
+}
+
+fn enabled_plugins(loader: &Loader) -> impl Iterator<Item = String> {
+    let names = loader.config.all().list("VARIABLE_PLUGINS_ENABLED").into_iter();
+    names.map(|name| name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned())
+}
+
+/// Records the vars plugins that the settings bring in.
+pub(super) fn note_configured_vars_plugins(loader: &Loader) {
+    for name in enabled_plugins(loader).filter(|name| name.contains('.')) {
+        note_vars_plugin(loader, &name, loader.config.all().origin("VARIABLE_PLUGINS_ENABLED"));
+    }
+    loader.config.vars_plugin_paths.iter().for_each(|folder| note_vars_plugins(loader, folder));
+}
+
+fn note_vars_plugins(loader: &Loader, folder: &Path) {
+    for entry in loader.world.list(folder).unwrap_or_default() {
+        let name = &entry[..entry.len() - extension_of(&entry).len()];
+        if !entry.ends_with(".py") || name == "__init__" {
+            continue;
+        }
+        let path = folder.join(&entry);
+        let source = loader.text(&path).unwrap_or_default();
+        let is_opt_in =
+            ["REQUIRES_ENABLED = True", "REQUIRES_WHITELIST = True"].iter().any(|flag| source.contains(flag));
+        if !is_opt_in || enabled_plugins(loader).any(|enabled| enabled == name) {
+            note_vars_plugin(loader, name, Some(FileId::new(&path).whole()));
+        }
+    }
+}
+
+fn note_vars_plugin(loader: &Loader, name: &str, location: Option<crate::source::Location>) {
+    loader.note_unread(Cause::at(CauseKind::Unsupported, format!("the vars plugin {name}"), location));
+    let warning = Diagnostic::warning(format!("playsim cannot run the vars plugin {name}, so what it sets is unknown"));
+    loader.warnings.add(Diagnostic { location, ..warning });
+}

@@ -1,0 +1,167 @@
+//! The arguments that every command shares: those of `ansible-playbook`, and what playsim adds.
+
+mod installed;
+mod open;
+mod project_file;
+mod script;
+mod vault;
+
+use std::path::PathBuf;
+
+use playsim_engine::dialect::Dialect;
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct RunArgs {
+    /// The playbooks, in the order that they run
+    #[arg(value_name = "PLAYBOOK")]
+    pub playbooks: Vec<String>,
+    /// An inventory file or folder, or a list of hosts with commas; may be repeated
+    #[arg(short, long, alias = "inventory-file", value_name = "SOURCE")]
+    pub inventory: Vec<String>,
+    /// Variables as KEY=VALUE, JSON, YAML or @FILE; may be repeated
+    #[arg(short, long, value_name = "VARS")]
+    pub extra_vars: Vec<String>,
+    /// Only the hosts that also match this pattern, or the patterns in @FILE
+    #[arg(short, long, value_name = "PATTERN")]
+    pub limit: Option<String>,
+    /// Only the tasks with these tags
+    #[arg(short, long)]
+    pub tags: Vec<String>,
+    /// Not the tasks with these tags
+    #[arg(long, value_name = "TAGS")]
+    pub skip_tags: Vec<String>,
+    /// Predict a run in check mode
+    #[arg(short = 'C', long)]
+    pub check: bool,
+    /// Start at the task with this name
+    #[arg(long, value_name = "NAME")]
+    pub start_at_task: Option<String>,
+    /// Predict a run that starts with no cached facts; the cache is left as it is
+    #[arg(long)]
+    pub flush_cache: bool,
+    /// Run handlers on a host that has failed
+    #[arg(long)]
+    pub force_handlers: bool,
+    /// The Ansible to mirror: 2.21, 2.18 or 2.9 [default: the nearest to the one on PATH, else 2.21]
+    #[arg(long, value_name = "RELEASE", value_parser = parse_release)]
+    pub ansible_version: Option<Dialect>,
+    #[command(flatten)]
+    pub assume: AssumeArgs,
+    #[command(flatten)]
+    pub secrets: SecretArgs,
+    #[command(flatten)]
+    pub code: CodeArgs,
+    #[command(flatten)]
+    pub ansible: AnsibleArgs,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "What only hosts know")]
+pub struct AssumeArgs {
+    /// A file that says what hosts, modules and lookups answer; may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub assume: Vec<String>,
+    /// A folder of saved facts, as `ansible -m setup --tree DIR` writes it
+    #[arg(long, value_name = "DIR")]
+    pub facts: Vec<String>,
+    /// A fact of every host; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub fact: Vec<String>,
+    /// The system of every host, such as ubuntu-24.04 or rocky-9
+    #[arg(long, value_name = "NAME")]
+    pub os: Option<String>,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Vault and secrets")]
+pub struct SecretArgs {
+    /// A vault password as LABEL@FILE or LABEL@prompt; may be repeated
+    #[arg(long, value_name = "ID")]
+    pub vault_id: Vec<String>,
+    /// A file with a vault password; may be repeated
+    #[arg(long, alias = "vault-pass-file", value_name = "FILE")]
+    pub vault_password_file: Vec<String>,
+    /// Ask for a vault password
+    #[arg(short = 'J', long, alias = "ask-vault-password")]
+    pub ask_vault_pass: bool,
+    /// Take what cannot be decrypted for unknown
+    #[arg(long)]
+    pub skip_vault: bool,
+    /// Show secret values, which are masked otherwise
+    #[arg(long)]
+    pub show_secrets: bool,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Running the project's code")]
+pub struct CodeArgs {
+    /// Run inventory scripts and vault password scripts
+    #[arg(long)]
+    pub allow_scripts: bool,
+    /// Run the project's filters, tests and lookups in this Python, which has Ansible installed
+    #[arg(long, value_name = "PATH")]
+    pub python: Option<PathBuf>,
+}
+
+/// The flags of `ansible-playbook` that only set variables, or have no effect on a prediction.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "As in ansible-playbook")]
+pub struct AnsibleArgs {
+    /// The user to connect as
+    #[arg(short, long)]
+    pub user: Option<String>,
+    /// The type of connection
+    #[arg(short, long, value_name = "TYPE")]
+    pub connection: Option<String>,
+    /// Become another user
+    #[arg(short, long = "become")]
+    pub become_enabled: bool,
+    /// The user to become
+    #[arg(long, value_name = "USER")]
+    pub become_user: Option<String>,
+    /// How to become that user
+    #[arg(long, value_name = "METHOD")]
+    pub become_method: Option<String>,
+    /// Sets ansible_diff_mode
+    #[arg(short = 'D', long)]
+    pub diff: bool,
+    /// Sets ansible_forks
+    #[arg(short, long, value_name = "N")]
+    pub forks: Option<usize>,
+    /// Further folders of modules
+    #[arg(short = 'M', long, value_name = "PATHS")]
+    pub module_path: Vec<String>,
+    #[arg(long, alias = "key-file", hide = true)]
+    pub private_key: Option<String>,
+    #[arg(short = 'T', long, hide = true)]
+    pub timeout: Option<u32>,
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    pub ssh_common_args: Option<String>,
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    pub ssh_extra_args: Option<String>,
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    pub sftp_extra_args: Option<String>,
+    #[arg(long, hide = true, allow_hyphen_values = true)]
+    pub scp_extra_args: Option<String>,
+    #[arg(short = 'k', long, hide = true)]
+    ask_pass: bool,
+    #[arg(short = 'K', long, hide = true)]
+    ask_become_pass: bool,
+    #[arg(long, alias = "conn-pass-file", hide = true)]
+    connection_password_file: Option<String>,
+    #[arg(long, alias = "become-pass-file", hide = true)]
+    become_password_file: Option<String>,
+    #[arg(long, hide = true)]
+    step: bool,
+}
+
+/// A release's name, or its full version.
+pub fn parse_release(text: &str) -> Result<Dialect, String> {
+    let is_named = |dialect: &Dialect| {
+        text.strip_prefix(dialect.name()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    Dialect::ALL.into_iter().find(is_named).ok_or_else(|| {
+        let nearest = installed::nearest_release(text).map(|dialect| format!("; the nearest is {}", dialect.name()));
+        format!("playsim mirrors {}{}", Dialect::ALL.map(Dialect::name).join(", "), nearest.unwrap_or_default())
+    })
+}

@@ -1,0 +1,134 @@
+//! From arguments to the engine's input.
+
+use std::sync::Arc;
+
+use playsim_engine::assume::Assumptions;
+use playsim_engine::builtin::{Builtin, Function, LookupFunction};
+use playsim_engine::config::Config;
+use playsim_engine::dialect::Dialect;
+use playsim_engine::extra_vars;
+use playsim_engine::input::{Input, RunOptions};
+use playsim_engine::inventory::{Extras, Inventory};
+use playsim_engine::loader::Loader;
+use playsim_engine::source::{Diagnostic, World};
+
+use super::{AssumeArgs, RunArgs, installed, project_file, script, vault};
+use crate::report::diagnostic;
+
+impl RunArgs {
+    /// Reads `playsim.yml`, the settings, the passwords, the inventory, the extra variables and the assumptions.
+    pub fn open(&self, world: Arc<dyn World>) -> Result<Input, Diagnostic> {
+        self.open_with(world, |_| {})
+    }
+
+    /// As [`Self::open`], with a change to the loader before it reads anything.
+    pub fn open_with(&self, world: Arc<dyn World>, prepare: impl FnOnce(&mut Loader)) -> Result<Input, Diagnostic> {
+        let mut args = self.clone();
+        let project_vars = project_file::merge(&mut args, &*world)?;
+        if let Some(name) = &args.code.python {
+            let missing = || Diagnostic::error(format!("there is no Python at '{}'", name.display()));
+            args.code.python = Some(installed::find_program(&*world, name).ok_or_else(missing)?);
+        }
+        let mut loader = args.loader(world)?;
+        prepare(&mut loader);
+        let read = vault::unlock(&mut loader, &args.secrets, &self.secrets).and_then(|()| {
+            let mut extra_vars = Vec::from_iter(project_vars.map(Arc::new));
+            extra_vars.extend(extra_vars::load(&loader, &args.extra_vars)?);
+            let configured: Vec<_> = loader.config.inventory.iter().map(|path| path.display().to_string()).collect();
+            let sources = if args.inventory.is_empty() { &configured } else { &args.inventory };
+            let extras = Extras { library: &NoBuiltins, extra_vars: &extra_vars };
+            Ok((Inventory::load(&loader, sources, extras)?, extra_vars, args.assume.read(&loader)?))
+        });
+        // A warning may be what explains the error.
+        let (inventory, extra_vars, assumptions) = read.inspect_err(|_| diagnostic::print_warnings(&loader))?;
+        Ok(Input { options: args.options(&loader.config), loader, inventory, extra_vars, assumptions })
+    }
+
+    fn loader(&self, world: Arc<dyn World>) -> Result<Loader, Diagnostic> {
+        let on_path = installed::on_path(&*world);
+        let dialect = self.ansible_version.or(on_path.as_ref().map(|found| found.dialect)).unwrap_or(Dialect::V2_21);
+        let mut config = Config::load(&*world, dialect)?;
+        let module_paths = self.ansible.module_path.iter().flat_map(|paths| paths.split(':'));
+        config.module_paths.splice(..0, module_paths.map(|path| world.absolute(world.cwd(), path)));
+        if config.all().flag("COLLECTIONS_SCAN_SYS_PATH") {
+            let chosen = self.code.python.as_ref().and_then(|python| installed::beside(&*world, python));
+            config.collections_paths.extend(chosen.or(on_path).map(|found| found.packages));
+        }
+        let mut loader = Loader::new(world, dialect, config);
+        if self.code.allow_scripts {
+            loader.scripts = Some(Arc::new(script::run));
+        }
+        Ok(loader)
+    }
+
+    fn options(self, config: &Config) -> RunOptions {
+        let (ansible, settings) = (self.ansible, config.all());
+        let setting = |name| settings.text(name).map(String::from);
+        let tags = tag_list(&config.tags_run, &self.tags);
+        let ssh_args = [
+            ("ssh_common_args", ansible.ssh_common_args),
+            ("ssh_extra_args", ansible.ssh_extra_args),
+            ("sftp_extra_args", ansible.sftp_extra_args),
+            ("scp_extra_args", ansible.scp_extra_args),
+        ];
+        RunOptions {
+            playbooks: self.playbooks,
+            limit: self.limit.or_else(|| setting("DEFAULT_SUBSET")).filter(|limit| !limit.is_empty()),
+            tags: if tags.is_empty() { vec!["all".to_owned()] } else { tags },
+            skip_tags: tag_list(&config.tags_skip, &self.skip_tags),
+            check: self.check,
+            diff: ansible.diff || settings.flag("DIFF_ALWAYS"),
+            start_at_task: self.start_at_task,
+            flush_cache: self.flush_cache,
+            force_handlers: self.force_handlers || config.force_handlers,
+            forks: ansible.forks.unwrap_or(config.forks),
+            user: ansible.user.or_else(|| config.remote_user.clone()),
+            connection: ansible.connection,
+            private_key: ansible.private_key.or_else(|| setting("DEFAULT_PRIVATE_KEY_FILE")),
+            timeout: ansible.timeout,
+            ssh_args: ssh_args.into_iter().filter_map(|(name, given)| Some((name, given?))).collect(),
+            become_enabled: ansible.become_enabled || settings.flag("DEFAULT_BECOME"),
+            become_user: ansible.become_user,
+            become_method: ansible.become_method,
+            python: self.code.python,
+            show_secrets: self.secrets.show_secrets,
+        }
+    }
+}
+
+/// The command line's tags add to the configured ones.
+fn tag_list(configured: &[String], given: &[String]) -> Vec<String> {
+    let mut tags = Vec::new();
+    for tag in configured.iter().chain(given).flat_map(|list| list.split(',')).map(|tag| tag.trim().to_owned()) {
+        if !tags.contains(&tag) {
+            tags.push(tag);
+        }
+    }
+    tags
+}
+
+impl AssumeArgs {
+    fn read(&self, loader: &Loader) -> Result<Assumptions, Diagnostic> {
+        let mut assumptions = Assumptions::default();
+        let path = |name: &str| loader.world.absolute(loader.world.cwd(), name);
+        self.os.iter().try_for_each(|name| assumptions.set_system(name))?;
+        self.facts.iter().try_for_each(|folder| assumptions.add_saved_facts(loader, &path(folder)))?;
+        self.assume.iter().try_for_each(|file| assumptions.add_file(loader, &path(file)))?;
+        self.fact.iter().try_for_each(|assignment| assumptions.add_fact(assignment))?;
+        Ok(assumptions)
+    }
+}
+
+struct NoBuiltins;
+
+impl playsim_engine::builtin::Library for NoBuiltins {
+    fn filter(&self, _: &str, _: Dialect) -> Option<Builtin<Function>> {
+        None
+    }
+    fn test(&self, _: &str, _: Dialect) -> Option<Builtin<Function>> {
+        None
+    }
+    fn lookup(&self, _: &str, _: Dialect) -> Option<Builtin<LookupFunction>> {
+        None
+    }
+}

@@ -1,0 +1,41 @@
+//! One module for each subcommand.
+
+mod inventory;
+
+use std::io;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use playsim_engine::source::{Diagnostic, World};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show the inventory, as ansible-inventory does
+    Inventory(inventory::InventoryArgs),
+}
+
+/// Why a command stopped early.
+pub enum Failure {
+    Input(Diagnostic),
+    Output(io::Error),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self::Input(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+impl Command {
+    pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
+        match self {
+            Self::Inventory(args) => args.run(world),
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! What is printed.
+
+pub mod diagnostic;
