@@ -44,6 +44,22 @@ pub fn decrypt(text: &str, password: &str) -> Result<Vec<u8>, VaultError> {
     Envelope::parse(text)?.open(password.as_bytes()).ok_or(VaultError::WrongPassword)
 }
 
+/// Vault text as `ansible-vault` writes it: format 1.2 with a vault id, and 1.1 with the default one.
+pub fn encrypt(plain: &[u8], password: &str, salt: &[u8], id: &str) -> String {
+    let keys = derive(password.as_bytes(), salt);
+    let padding = 16 - plain.len() % 16;
+    let mut data = [plain, &vec![padding as u8; padding]].concat();
+    let sizes = "the keys have the sizes that the algorithms take";
+    ctr::Ctr128BE::<Aes256>::new_from_slices(&keys[..32], &keys[64..]).expect(sizes).apply_keystream(&mut data);
+    let signature = Hmac::<Sha256>::new_from_slice(&keys[32..64]).expect(sizes).chain_update(&data).finalize();
+    let body = [salt, &signature.into_bytes(), &data].map(hex::encode).join("\n");
+    let header = match id {
+        "" | "default" => format!("{MAGIC};1.1;AES256\n"),
+        id => format!("{MAGIC};1.2;AES256;{id}\n"),
+    };
+    body.as_bytes().chunks(40).fold(header, |text, line| text + &hex::encode(line) + "\n")
+}
+
 /// The passwords of a run.
 #[derive(Clone, Default)]
 pub struct Vault {

@@ -1,1 +1,16 @@
-//! The filters, tests and lookups of Jinja2 and Ansible. This crate is internal to playsim: its API is not stable.
+//! The filters, tests and lookups of Jinja2, Ansible and a few collections.
+//! This crate is internal to playsim: its API is not stable.
+//!
+//! Each module ends its imports with a table of what it defines. `docs/builtins.md` is generated from those tables.
+
+mod collections;
+mod filters;
+mod formats;
+mod library;
+mod lookups;
+mod paths;
+mod predicates;
+mod prelude;
+mod random;
+
+pub use library::Stdlib;

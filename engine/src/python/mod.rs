@@ -4,6 +4,7 @@ pub mod codec;
 mod fnmatch;
 pub mod format;
 mod literal;
+pub mod local;
 pub mod methods;
 mod number;
 pub mod ops;

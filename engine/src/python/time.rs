@@ -38,7 +38,7 @@ pub fn delta_of(microseconds: &Value) -> Outcome {
 }
 
 /// Python's years run from 1 to 9999.
-pub(super) fn in_range<T: Datelike>(date: Option<T>) -> Outcome<T> {
+pub fn in_range<T: Datelike>(date: Option<T>) -> Outcome<T> {
     date.filter(|date| (1..=9999).contains(&date.year())).ok_or_else(out_of_range)
 }
 
@@ -80,14 +80,18 @@ impl DateTime {
     }
 
     /// `datetime.strftime` as the GNU C library does it, with English names.
-    pub fn strftime(&self, mut format: &str) -> Outcome<String> {
+    pub fn strftime(&self, format: &str) -> Outcome<String> {
+        Self::format_fields(format, |letter| self.field(letter))
+    }
+
+    pub(super) fn format_fields(mut format: &str, field: impl Fn(char) -> Outcome<Option<String>>) -> Outcome<String> {
         let mut out = String::new();
         while let Some((plain, rest)) = format.split_once('%') {
             out.push_str(plain);
             let (flag, rest) = rest.split_at(usize::from(rest.starts_with(['-', '_', '0', '^'])));
             let Some(letter) = rest.chars().next() else { return Ok(out + "%" + flag) };
             format = &rest[letter.len_utf8()..];
-            let field = self.field(letter)?.unwrap_or_else(|| format!("%{flag}{letter}"));
+            let field = field(letter)?.unwrap_or_else(|| format!("%{flag}{letter}"));
             let digits = field.trim_start_matches(['0', ' ']);
             let (digits, width) = (if digits.is_empty() { "0" } else { digits }, field.len());
             let _ = match flag {
@@ -103,7 +107,7 @@ impl DateTime {
         Ok(out + format)
     }
 
-    fn field(&self, letter: char) -> Outcome<Option<String>> {
+    pub(super) fn field(&self, letter: char) -> Outcome<Option<String>> {
         Ok(Some(match letter {
             'f' => format!("{:06}", self.local.nanosecond() / 1000),
             'Y' => self.local.year().to_string(),

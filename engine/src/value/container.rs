@@ -64,6 +64,8 @@ pub struct List {
     kind: ListKind,
     /// False where Python's order changes from run to run.
     ordered: bool,
+    /// True for a pair from `groupby`, whose items are also the attributes `grouper` and `list`.
+    group: bool,
     contents: Contents,
     /// Built by the first search of a long list, so that `x in groups.all` on every host stays linear.
     index: OnceLock<Box<FxHashSet<Value>>>,
@@ -75,7 +77,15 @@ impl List {
     pub fn new(kind: ListKind, items: Vec<Value>) -> Self {
         let own = if kind == ListKind::List { Contents::empty() } else { Contents::EXOTIC_LIST };
         let contents = items.iter().fold(own, |all, item| all | item.contents());
-        Self { items, kind, ordered: true, contents, index: OnceLock::new() }
+        Self { items, kind, ordered: true, group: false, contents, index: OnceLock::new() }
+    }
+
+    pub fn group(grouper: Value, members: Value) -> Self {
+        Self { group: true, ..Self::new(ListKind::Tuple, vec![grouper, members]) }
+    }
+
+    pub fn is_group(&self) -> bool {
+        self.group
     }
 
     /// The same members in an order that nobody can know.
@@ -89,7 +99,7 @@ impl List {
 
     /// Other items, of this list's kind and as ordered as it is.
     pub fn with_items(&self, items: Vec<Value>) -> Self {
-        let list = Self::new(self.kind, items);
+        let list = Self { group: self.group, ..Self::new(self.kind, items) };
         if self.ordered { list } else { list.unordered() }
     }
 

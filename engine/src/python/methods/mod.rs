@@ -9,7 +9,9 @@ pub(super) use collections::filter_set;
 pub use mutation::{is_mutating, mutate};
 pub use scalars::attribute;
 
+use super::local::Local;
 use crate::builtin::Args;
+use crate::source::World;
 use crate::value::{Fault, ListKind, Outcome, Value};
 
 #[rustfmt::skip]
@@ -80,6 +82,19 @@ pub fn call(value: &Value, name: &str, args: Args) -> Outcome {
         (Value::List(list), _) => collections::of_list(list, name, args),
         (Value::Dict(dict), _) => collections::of_dict(dict, name, args),
         _ => scalars::of_scalar(value, name, args),
+    }
+}
+
+/// As [`call`], with the time zone and locale of `world` for the few methods that depend on them.
+pub fn call_in(world: &dyn World, value: &Value, name: &str, args: Args) -> Outcome {
+    match (value, name, args.positional) {
+        (Value::DateTime(moment), "timestamp", []) if moment.offset.is_none() && args.named.is_empty() => {
+            Ok(Local(world).attach_offset(moment)?.timestamp()?.into())
+        }
+        (Value::DateTime(moment), "strftime", [Value::Str(format)]) => {
+            Ok(Local(world).strftime(moment, format, None)?.into())
+        }
+        _ => call(value, name, args),
     }
 }
 

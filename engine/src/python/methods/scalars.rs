@@ -44,6 +44,8 @@ pub fn attribute(value: &Value, name: &str) -> Option<Value> {
             (ListKind::Range { start, .. }, "start") => start,
             (ListKind::Range { stop, .. }, "stop") => stop,
             (ListKind::Range { step, .. }, "step") => step,
+            (_, "grouper") if list.is_group() => return list.members().first().cloned(),
+            (_, "list") if list.is_group() => return list.members().get(1).cloned(),
             _ => return None,
         },
         _ => return None,
