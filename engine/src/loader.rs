@@ -23,8 +23,8 @@ pub struct Loader {
     pub config: Config,
     pub warnings: Warnings,
     pub vault: Vault,
-    /// Leaves inline vault values encrypted, as `{"__ansible_vault": TEXT}`.
-    pub keep_inline_vaults: bool,
+    /// For writing values out again: an inline vault stays `{"__ansible_vault": TEXT}`, and `!unsafe` text is marked.
+    pub keep_tags: bool,
     /// Set only if the user allows the project's scripts to run.
     pub scripts: Option<Arc<ScriptRunner>>,
     documents: RwLock<FxHashMap<FileId, yaml::Node>>,
@@ -42,7 +42,7 @@ impl Loader {
             config,
             warnings,
             vault: Vault::default(),
-            keep_inline_vaults: false,
+            keep_tags: false,
             scripts: None,
             documents: RwLock::default(),
             tables: RwLock::default(),
@@ -135,6 +135,7 @@ impl Loader {
     pub(crate) fn as_project<T>(&self, read: impl FnOnce(yaml::Project) -> T) -> T {
         read(yaml::Project {
             dialect: self.dialect,
+            marks_unsafe: self.keep_tags || self.dialect.marks_loaded_text(),
             duplicate_keys: self.config.duplicate_keys,
             warnings: &self.warnings,
             open_vault: &|text, location| self.inline_vault(text, location),
@@ -154,7 +155,7 @@ impl Loader {
 
     /// The value of inline vault text. If it cannot be decrypted, that is an error only where it is used.
     pub fn inline_vault(&self, text: &str, location: Location) -> Value {
-        if self.keep_inline_vaults {
+        if self.keep_tags {
             return Value::dict([("__ansible_vault", text.into())]);
         }
         let place = || location.describe(self.world.cwd());

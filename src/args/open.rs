@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use playsim_engine::assume::Assumptions;
-use playsim_engine::builtin::{Builtin, Function, LookupFunction};
 use playsim_engine::config::Config;
 use playsim_engine::dialect::Dialect;
 use playsim_engine::extra_vars;
@@ -36,7 +35,7 @@ impl RunArgs {
             extra_vars.extend(extra_vars::load(&loader, &args.extra_vars)?);
             let configured: Vec<_> = loader.config.inventory.iter().map(|path| path.display().to_string()).collect();
             let sources = if args.inventory.is_empty() { &configured } else { &args.inventory };
-            let extras = Extras { library: &NoBuiltins, extra_vars: &extra_vars };
+            let extras = Extras { library: &playsim_stdlib::Stdlib, extra_vars: &extra_vars };
             Ok((Inventory::load(&loader, sources, extras)?, extra_vars, args.assume.read(&loader)?))
         });
         // A warning may be what explains the error.
@@ -116,19 +115,5 @@ impl AssumeArgs {
         self.assume.iter().try_for_each(|file| assumptions.add_file(loader, &path(file)))?;
         self.fact.iter().try_for_each(|assignment| assumptions.add_fact(assignment))?;
         Ok(assumptions)
-    }
-}
-
-struct NoBuiltins;
-
-impl playsim_engine::builtin::Library for NoBuiltins {
-    fn filter(&self, _: &str, _: Dialect) -> Option<Builtin<Function>> {
-        None
-    }
-    fn test(&self, _: &str, _: Dialect) -> Option<Builtin<Function>> {
-        None
-    }
-    fn lookup(&self, _: &str, _: Dialect) -> Option<Builtin<LookupFunction>> {
-        None
     }
 }

@@ -2,6 +2,7 @@
 
 mod address;
 mod change;
+mod layers;
 mod pattern;
 mod source;
 mod vars_directory;
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 pub use address::split_port;
 pub use change::safe_group_name;
 use ecow::EcoString;
+pub use layers::Layers;
 pub use pattern::{limit_patterns, split_patterns};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use source::{Extras, ignored_entry};

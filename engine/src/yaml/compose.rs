@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::events::{Event, Parser, Properties, QUOTE_BRACES};
 use super::node::without_duplicates;
 use super::scalar::{plain_scalar, tagged_scalar};
-use super::{DuplicateKeys, Node, NodeKind, Project, unsafe_text};
+use super::{DuplicateKeys, Node, NodeKind, Project};
 use crate::limits;
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{List, ListKind, Value};
@@ -125,9 +125,9 @@ impl Composer<'_> {
         match (tag, self.project) {
             (None, _) if typed => Ok(by_its_look()?.unwrap_or_else(|| self.text(text, location))),
             (None, _) => Ok(self.text(text, location)),
-            (Some("!unsafe"), Some(Project { dialect, .. })) => {
-                let value = if dialect.types_unsafe_scalars() { by_its_look()? } else { None };
-                Ok(value.unwrap_or_else(|| unsafe_text(text, dialect)))
+            (Some("!unsafe"), Some(project)) => {
+                let value = if project.dialect.types_unsafe_scalars() { by_its_look()? } else { None };
+                Ok(value.unwrap_or_else(|| project.unsafe_text(text)))
             }
             (Some("!vault" | "!vault-encrypted"), Some(project)) => Ok((project.open_vault)(text, location)),
             (Some(tag), project) => match tag.strip_prefix(STANDARD_TAG) {
@@ -148,8 +148,8 @@ impl Composer<'_> {
             _ => None,
         };
         let value = match (tag.strip_prefix(STANDARD_TAG).unwrap_or(tag), &node.kind, self.project) {
-            ("!unsafe", _, Some(Project { dialect, .. })) if dialect.has_unsafe_collections() => {
-                let defuse = |value: &Value| value.as_str().map_or_else(|| value.clone(), |t| unsafe_text(t, dialect));
+            ("!unsafe", _, Some(project)) if project.dialect.has_unsafe_collections() => {
+                let defuse = |value: &Value| value.as_str().map_or_else(|| value.clone(), |t| project.unsafe_text(t));
                 return Ok(node.map_scalars(&defuse));
             }
             ("seq", NodeKind::Seq(_), _) | ("map", NodeKind::Map(_), _) => return Ok(node),

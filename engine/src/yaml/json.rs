@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use num_bigint::BigInt;
 
 use super::node::without_duplicates;
-use super::{Node, NodeKind, Project, unsafe_text};
+use super::{Node, NodeKind, Project};
 use crate::limits;
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{Map, Mark, Text, Value};
@@ -74,7 +74,7 @@ impl Build for Nodes<'_> {
 
     fn map(&self, entries: Vec<(Node, Node)>, location: Location) -> Result<Node, String> {
         let special = entries.iter().find_map(|(key, value)| match key.as_str()? {
-            "__ansible_unsafe" => Some(unsafe_text(value.as_str()?, self.0?.dialect)),
+            "__ansible_unsafe" => Some(self.0?.unsafe_text(value.as_str()?)),
             "__ansible_vault" => Some((self.0?.open_vault)(value.as_str()?, location)),
             _ => None,
         });

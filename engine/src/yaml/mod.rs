@@ -26,6 +26,7 @@ pub enum DuplicateKeys {
 #[derive(Clone, Copy)]
 pub struct Project<'a> {
     pub dialect: Dialect,
+    pub marks_unsafe: bool,
     pub duplicate_keys: DuplicateKeys,
     pub warnings: &'a Warnings,
     /// Gives the value of inline vault text.
@@ -37,11 +38,11 @@ impl Project<'_> {
         let mark = if self.dialect.marks_loaded_text() { Mark::Yaml } else { Mark::Plain };
         Value::renderable(Text::new(text, mark), Some(location))
     }
-}
 
-/// Text that is never rendered.
-pub fn unsafe_text(text: &str, dialect: Dialect) -> Value {
-    Text::new(text, if dialect.marks_loaded_text() { Mark::Unsafe } else { Mark::Plain }).into()
+    /// Text that is never rendered.
+    fn unsafe_text(&self, text: &str) -> Value {
+        Text::new(text, if self.marks_unsafe { Mark::Unsafe } else { Mark::Plain }).into()
+    }
 }
 
 /// Reads a project's file: as JSON if it is JSON, else as YAML. Text with Jinja in it becomes a template.

@@ -13,12 +13,20 @@ pub struct Builder<'a> {
     pub inventory: Inventory,
     /// The source that is being read.
     pub source: Option<FileId>,
+    /// The folders of the files that have been read.
+    pub read_directories: Vec<std::path::PathBuf>,
     memberships: usize,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(loader: &'a Loader) -> Self {
-        Self { loader, inventory: Inventory::empty(&loader.config), source: None, memberships: 0 }
+        Self {
+            loader,
+            inventory: Inventory::empty(&loader.config),
+            source: None,
+            read_directories: Vec::new(),
+            memberships: 0,
+        }
     }
 
     /// Puts a host in a group. Its port counts only if the host is new.

@@ -2,6 +2,7 @@
 //! fails stays, as in Ansible.
 
 mod builder;
+mod constructed;
 mod ini;
 mod script;
 mod toml;
@@ -204,6 +205,10 @@ impl Sources<'_> {
                             .warnings
                             .add(Diagnostic::help(error, "Ansible reads the file as an INI inventory instead"));
                     }
+                    let (read, folder) = (&mut self.builder.read_directories, path.parent().unwrap_or(path));
+                    if read.last().is_none_or(|last| last != folder) {
+                        read.push(folder.to_owned());
+                    }
                     return Ok(true);
                 }
                 Err(error) if limits::is_exceeded(&error) => return Err(error.or_at(file.whole())),
@@ -230,7 +235,9 @@ impl Sources<'_> {
     /// A file that configures an inventory plugin.
     fn plugin_config(&mut self, plugin: &str, root: &crate::yaml::Node) -> Result<(), Diagnostic> {
         let (loader, location) = (self.builder.loader, root.get("plugin").unwrap_or(root).location);
-        let _ = self.extras;
+        if plugin == "constructed" {
+            return constructed::read(&mut self.builder, root, self.extras);
+        }
         loader.note_unread(Cause::at(CauseKind::Unsupported, format!("the inventory plugin {plugin}"), Some(location)));
         let message =
             format!("playsim cannot run the inventory plugin {plugin}, so its hosts are missing from the prediction");

@@ -1,0 +1,126 @@
+//! The variables that `ansible-inventory` shows for a host or a group.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use playsim_engine::catalog;
+use playsim_engine::facts::FactCache;
+use playsim_engine::input::Input;
+use playsim_engine::inventory::{GroupId, Layers, VarsDirectory};
+use playsim_engine::source::Diagnostic;
+use playsim_engine::value::{HostId, Name, NameSet, Value, VarTable};
+
+pub type Sorted<'a> = [(Name, Cow<'a, Value>)];
+type Tables = Result<Vec<Arc<VarTable>>, Diagnostic>;
+
+/// A folder with `group_vars` and `host_vars`. A group's files are read when the first of its hosts needs them.
+struct Folder {
+    directory: VarsDirectory,
+    groups: Vec<OnceLock<Tables>>,
+    beside_playbook: bool,
+}
+
+pub struct Variables<'a> {
+    input: &'a Input,
+    folders: Vec<Folder>,
+    cache: FactCache,
+    internal: NameSet,
+    pub export: bool,
+    render: bool,
+}
+
+impl<'a> Variables<'a> {
+    pub fn new(
+        input: &'a Input,
+        playbook_dir: Option<PathBuf>,
+        export: bool,
+        render: bool,
+    ) -> Result<Self, Diagnostic> {
+        let loader = &input.loader;
+        let bases = input.inventory.source_directories().iter().map(|base| (base, false));
+        let folders = bases.chain(playbook_dir.iter().map(|base| (base, true))).map(|(base, beside_playbook)| Folder {
+            directory: VarsDirectory::open(loader, base),
+            groups: vec![OnceLock::new(); input.inventory.groups().len()],
+            beside_playbook,
+        });
+        let cache = if export || input.options.flush_cache { FactCache::default() } else { FactCache::open(loader)? };
+        let internal = catalog::internal_variables(loader.dialect).map(Name::new).collect();
+        Ok(Self { input, folders: folders.collect(), cache, internal, export, render })
+    }
+
+    fn layers(&self) -> Layers {
+        Layers::new(self.input.loader.config.hash_behaviour_merge)
+    }
+
+    fn add_group_files(
+        &self,
+        layers: &mut Layers,
+        groups: &[GroupId],
+        beside_playbook: bool,
+    ) -> Result<(), Diagnostic> {
+        for folder in self.folders.iter().filter(|folder| folder.beside_playbook == beside_playbook) {
+            for &group in groups {
+                let read = || folder.directory.group(&self.input.loader, &self.input.inventory.group(group).name);
+                layers.extend(
+                    folder.groups[group.index()].get_or_init(read).as_ref().map_err(Clone::clone)?.iter().cloned(),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn shown<'b>(&self, layers: &'b Layers) -> Vec<(Name, Cow<'b, Value>)> {
+        let mut vars = layers.sorted();
+        vars.retain(|(name, _)| !self.internal.contains(name));
+        vars
+    }
+
+    pub fn group<T>(&self, id: GroupId, show: impl FnOnce(&Sorted) -> T) -> Result<T, Diagnostic> {
+        let (mut layers, group) = (self.layers(), self.input.inventory.group(id));
+        layers.extend(group.vars.iter().cloned());
+        [false, true]
+            .into_iter()
+            .try_for_each(|beside_playbook| self.add_group_files(&mut layers, &[id], beside_playbook))?;
+        if group.priority != 1 {
+            let location = playsim_engine::source::FileId::label("the inventory").whole();
+            layers.add_values([("ansible_group_priority", group.priority.into())], location);
+        }
+        Ok(show(&self.shown(&layers)))
+    }
+
+    pub fn host<T>(&self, id: HostId, show: impl FnOnce(&Sorted) -> T) -> Result<T, Diagnostic> {
+        let Input { loader, inventory, extra_vars, .. } = self.input;
+        let (mut layers, host) = (self.layers(), inventory.host(id));
+        for level in loader.config.variable_precedence.iter().filter(|_| !self.export) {
+            let (who, source) = level.split_once('_').unwrap_or_default();
+            let groups = if who == "all" { &host.groups[..1] } else { &host.groups[1..] };
+            match source {
+                "inventory" => {
+                    layers.extend(groups.iter().flat_map(|&group| inventory.group(group).vars.iter().cloned()))
+                }
+                "plugins_inventory" => self.add_group_files(&mut layers, groups, false)?,
+                "plugins_play" => self.add_group_files(&mut layers, groups, true)?,
+                _ => {}
+            }
+        }
+        layers.extend(host.vars.iter().cloned());
+        for folder in &self.folders {
+            layers.extend(folder.directory.host(loader, &host.name)?);
+        }
+        if let Some(cached) = self.cache.read(loader, &host.name)? {
+            let facts =
+                cached.facts.known().iter().filter_map(|(name, value)| Some((name.as_str()?, value.marked_unsafe())));
+            let is_variable = |name: &str| name == "ansible_local" || loader.config.inject_facts_as_vars;
+            layers.add_values(
+                facts.filter(|(name, _)| is_variable(name) && !name.starts_with("_ansible")),
+                cached.file.whole(),
+            );
+        }
+        layers.extend(extra_vars.iter().filter(|_| !self.export).cloned());
+        if self.render {
+            return Err(Diagnostic::error("--render is not available yet"));
+        }
+        Ok(show(&self.shown(&layers)))
+    }
+}
