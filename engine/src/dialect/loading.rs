@@ -11,6 +11,17 @@ behaviours! {
     ini_sequences_are_lists: V2_21,
     /// An inventory named `*.toml` is first tried as INI, which leaves the groups that this attempt made.
     reads_toml_as_ini_first: V2_9 | V2_18,
+    /// A bytes literal in an INI inventory, such as `b'{{ x }}'`, is rendered like any text.
+    renders_ini_bytes: V2_9 | V2_18,
+    /// Templates in a TOML inventory, and in text that `constructed` composes, are rendered.
+    trusts_inventory_plugins: V2_9 | V2_18,
+    /// An inventory plugin may be named in full, and `constructed` has the options `use_vars_plugins`,
+    /// `use_extra_vars`, `leading_separator`, `trailing_separator` and `default_value`.
+    has_newer_inventory_options: V2_18 | V2_21,
+    /// `ansible-inventory --yaml` writes a group out under each of its parents, even if it is empty.
+    repeats_listed_groups: V2_9,
+    /// `ansible-inventory --export` includes the variables under `--playbook-dir`.
+    exports_playbook_variables: V2_18 | V2_21,
     /// A fact cache holds typed values in files named `s1_HOST`. Files of the older format are ignored.
     tagged_fact_cache: V2_21,
     /// A relative `fact_caching_connection` starts at `ansible.cfg`, and not at the working directory.

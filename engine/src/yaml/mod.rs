@@ -40,7 +40,7 @@ impl Project<'_> {
     }
 
     /// Text that is never rendered.
-    fn unsafe_text(&self, text: &str) -> Value {
+    pub(crate) fn unsafe_text(&self, text: &str) -> Value {
         Text::new(text, if self.marks_unsafe { Mark::Unsafe } else { Mark::Plain }).into()
     }
 }

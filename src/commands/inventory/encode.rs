@@ -94,22 +94,19 @@ impl Encoder {
         }
     }
 
-    /// Text under a YAML tag, or under the key that stands for it in JSON.
-    fn tagged(self, out: &mut Vec<u8>, tag: &str, json_key: &str, text: &str, depth: usize) {
-        if self.yaml {
-            out.extend(tag.as_bytes());
-            return self.text(out, text);
-        }
+    /// Text as the one value of a mapping.
+    fn wrapped(self, out: &mut Vec<u8>, key: &str, text: &str, depth: usize) {
         self.collection(out, *b"{}", depth, [text].into_iter(), |out, text, first| {
-            self.key(out, json_key, depth + 1, first);
+            self.key(out, key, depth + 1, first);
             self.text(out, text);
         });
     }
 
     pub fn value(self, out: &mut Vec<u8>, value: &Value, depth: usize) {
         match value {
-            Value::Str(text) if text.mark() == Mark::Unsafe || Template::is_in(text) => {
-                self.tagged(out, "!unsafe ", "__ansible_unsafe", text, depth);
+            // Ansible marks unsafe text in JSON only.
+            Value::Str(text) if !self.yaml && (text.mark() == Mark::Unsafe || Template::is_in(text)) => {
+                self.wrapped(out, "__ansible_unsafe", text, depth);
             }
             Value::Str(text) => self.text(out, text),
             Value::Template(template) => self.text(out, &template.text),
@@ -120,8 +117,9 @@ impl Encoder {
                 self.value(out, item, depth + 1);
             }),
             Value::Dict(dict) => {
-                if let Some(vault) = dict.get("__ansible_vault").and_then(Value::as_str) {
-                    return self.tagged(out, "!vault ", "__ansible_vault", vault, depth);
+                if let Some(vault) = dict.get("__ansible_vault").and_then(Value::as_str).filter(|_| self.yaml) {
+                    out.extend(b"!vault ");
+                    return self.text(out, vault);
                 }
                 let mut entries: Vec<_> = dict.known().iter().collect();
                 entries.sort_by_key(|(key, _)| (key.as_str(), key.as_int()));

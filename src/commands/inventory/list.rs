@@ -2,6 +2,7 @@
 
 use playsim_engine::input::Input;
 use playsim_engine::inventory::GroupId;
+use playsim_engine::limits;
 use playsim_engine::source::Diagnostic;
 use playsim_engine::value::{HostId, Map, Value};
 use rayon::prelude::*;
@@ -17,6 +18,8 @@ struct Listing<'a> {
     listed: Vec<bool>,
     seen_hosts: Vec<bool>,
     seen_groups: Vec<bool>,
+    /// The groups and hosts in the tree so far.
+    written: usize,
 }
 
 /// The text, in parts.
@@ -27,7 +30,7 @@ pub fn encode(
     hosts: &[HostId],
 ) -> Result<Vec<Vec<u8>>, Diagnostic> {
     let (none, seen_groups) = (vec![false; input.inventory.hosts().len()], vec![false; input.inventory.groups().len()]);
-    let mut listing = Listing { input, variables, listed: none.clone(), seen_hosts: none, seen_groups };
+    let mut listing = Listing { input, variables, listed: none.clone(), seen_hosts: none, seen_groups, written: 0 };
     hosts.iter().for_each(|host| listing.listed[host.index()] = true);
     if !encoder.yaml {
         return listing.json(encoder, hosts);
@@ -57,11 +60,13 @@ impl Listing<'_> {
     fn tree(&mut self, id: GroupId) -> Result<Option<Value>, Diagnostic> {
         let (inventory, (children, hosts)) = (&self.input.inventory, contents(self.input, id));
         let (mut subtrees, mut members) = (Map::default(), Map::default());
-        let keeps_empty = self.input.loader.dialect.sorts_inventory_listing();
+        let repeats = self.input.loader.dialect.repeats_listed_groups();
+        self.written += 1 + hosts.len();
+        limits::LIST_ITEMS.check(self.written).map_err(|_| Diagnostic::error(limits::LIST_ITEMS.message()))?;
         for child in children {
             let seen = std::mem::replace(&mut self.seen_groups[child.index()], true);
-            let subtree = if seen { None } else { self.tree(child)? };
-            let subtree = subtree.or((seen || keeps_empty).then(|| Map::default().into()));
+            let subtree = if seen && !repeats { None } else { self.tree(child)? };
+            let subtree = subtree.or((seen || repeats).then(|| Map::default().into()));
             subtrees.extend(subtree.map(|subtree| (inventory.group(child).name.clone().into(), subtree)));
         }
         for host in hosts.into_iter().filter(|host| self.listed[host.index()]) {

@@ -53,7 +53,7 @@ pub struct InventoryArgs {
     /// Resolve the templates in the variables of hosts
     #[arg(long, conflicts_with = "export")]
     render: bool,
-    /// Also read the group_vars and host_vars in this folder [default: that of a playbook, if one is named]
+    /// Also read the group_vars and host_vars in this folder [default: that of a playbook, else the working directory]
     #[arg(long, value_name = "DIR")]
     playbook_dir: Option<String>,
     /// Write to a file
@@ -85,6 +85,10 @@ impl InventoryArgs {
             .map(|name| loader.path(world.cwd(), name))
             .or_else(|| Some(loader.path(world.cwd(), playbooks.first()?).parent()?.to_owned()));
         let export = self.export || (loader.config.all().flag("INVENTORY_EXPORT") && !self.render);
+        let playbook_dir = match export {
+            true => playbook_dir.filter(|_| loader.dialect.exports_playbook_variables()),
+            false => playbook_dir.or_else(|| Some(world.cwd().to_owned())),
+        };
         let variables = Variables::new(input, playbook_dir, export, self.render)?;
         let encoder =
             Encoder { yaml: self.yaml || self.format == Format::Yaml, show_secrets: input.options.show_secrets };

@@ -44,17 +44,26 @@ fn braced(expression: &Node) -> Value {
     Value::renderable(Text::new(format!("{{{{ {source} }}}}"), Mark::Plain), Some(expression.location))
 }
 
+/// Whether a template only names a variable or a part of one, which then keeps its trust.
+fn is_passed_through(template: &Value) -> bool {
+    template
+        .as_str()
+        .is_some_and(|text| text.trim_matches(['{', '}', ' ']).split('.').all(crate::python::is_identifier))
+}
+
 pub fn read(builder: &mut Builder, config: &Node, extras: Extras) -> Result<(), Diagnostic> {
     let loader = builder.loader;
     let uses_extra_vars = flag(config, "use_extra_vars")
         .or_else(|| Value::from(loader.world.env("ANSIBLE_INVENTORY_USE_EXTRA_VARS")?).as_ansible_bool());
-    let directories = builder.read_directories.iter().filter(|_| flag(config, "use_vars_plugins") == Some(true));
+    let is_newer = loader.dialect.has_newer_inventory_options();
+    let directories =
+        builder.read_directories.iter().filter(|_| is_newer && flag(config, "use_vars_plugins") == Some(true));
     let plugin = Plugin {
         environment: Environment::new(loader, extras.library),
         strict: flag(config, "strict") == Some(true),
-        leading_separator: flag(config, "leading_separator") != Some(false),
+        leading_separator: !is_newer || flag(config, "leading_separator") != Some(false),
         directories: directories.map(|base| VarsDirectory::open(loader, base)).collect(),
-        extra_vars: if uses_extra_vars == Some(true) { extras.extra_vars } else { &[] },
+        extra_vars: if is_newer && uses_extra_vars == Some(true) { extras.extra_vars } else { &[] },
         cache: FactCache::open(loader)?,
     };
     let entries = |key| config.get(key).and_then(Node::as_map).unwrap_or_default();
@@ -74,7 +83,10 @@ pub fn read(builder: &mut Builder, config: &Node, extras: Extras) -> Result<(), 
             let value = plugin.evaluate(&vars, |evaluator| {
                 evaluator.render(template)?.refuse(crate::value::Contents::UNDEFINED).cloned()
             });
-            if let Some(value) = plugin.settle(builder, host, name.location, value)? {
+            if let Some(mut value) = plugin.settle(builder, host, name.location, value)? {
+                if loader.keep_tags && !loader.dialect.trusts_inventory_plugins() && !is_passed_through(template) {
+                    value = value.marked_unsafe();
+                }
                 table.insert(
                     Name::new(super::tree::name_of(name, "variable")?),
                     Definition { value, location: name.location },
@@ -192,6 +204,8 @@ impl Plugin<'_> {
         let option = |name| options.get(name).filter(|node| !node.is_null()).map(|node| node.to_value().revealed());
         let (default, trailing) =
             (option("default_value").map(|value| text(&value)), flag(options, "trailing_separator"));
+        let is_newer = builder.loader.dialect.has_newer_inventory_options();
+        let (default, trailing) = if is_newer { (default, trailing) } else { (None, None) };
         if default.is_some() && trailing.is_some() {
             return refuse("default_value and trailing_separator exclude each other");
         }

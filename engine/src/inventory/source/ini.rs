@@ -176,11 +176,16 @@ impl Reader<'_, '_> {
     }
 
     fn definition(&self, text: &str, location: Location) -> Definition {
+        let loader = self.builder.loader;
         let mut value = match literal_eval(text, false) {
+            Some(Value::Bytes(bytes)) if !loader.dialect.renders_ini_bytes() => {
+                let value = loader.as_project(|project| project.unsafe_text(&String::from_utf8_lossy(&bytes)));
+                return Definition { value: if self.encrypted { value.secret() } else { value }, location };
+            }
             Some(Value::Bytes(bytes)) => String::from_utf8_lossy(&bytes).as_ref().into(),
             literal => literal.unwrap_or_else(|| text.into()),
         };
-        if self.builder.loader.dialect.ini_sequences_are_lists() {
+        if loader.dialect.ini_sequences_are_lists() {
             value = with_plain_lists(&value);
         }
         value = value.with_templates(Some(location));

@@ -3,6 +3,7 @@
 
 mod builder;
 mod constructed;
+mod file;
 mod ini;
 mod script;
 mod toml;
@@ -18,10 +19,10 @@ use super::vars_directory::note_configured_vars_plugins;
 use crate::builtin::Library;
 use crate::config::resolve_path;
 use crate::limits;
-use crate::loader::{Loader, extension_of};
+use crate::loader::Loader;
 use crate::python::regex;
 use crate::source::{Diagnostic, FileId, Severity};
-use crate::value::{Cause, CauseKind, VarTable};
+use crate::value::VarTable;
 
 const DEFAULT_SOURCE: &str = "/etc/ansible/hosts";
 
@@ -143,106 +144,6 @@ impl Sources<'_> {
         } else {
             self.unparsed(Diagnostic::error(format!("the folder '{shown}' holds no usable inventory")))
         }
-    }
-
-    fn file(&mut self, path: &Path) -> Result<bool, Diagnostic> {
-        let (loader, file) = (self.builder.loader, FileId::new(path));
-        let (bytes, encrypted) = match loader.contents(path) {
-            Ok(contents) => contents,
-            Err(_) if loader.skipped(path).is_some() => {
-                let warning =
-                    Diagnostic::warning("this inventory is encrypted, so its hosts are missing from the prediction");
-                loader.warnings.add(warning.at(file.whole()));
-                return Ok(true);
-            }
-            // Ansible would go on without the file, but a forgotten password is no reason to predict a run on no hosts.
-            Err(error) => return Err(error),
-        };
-        self.builder.source = Some(file);
-        let name = path.to_string_lossy();
-        let extension = extension_of(&name);
-        let may_be_yaml = extension.is_empty() || loader.config.yaml_extensions.iter().any(|known| known == extension);
-        let is_program = (bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF"))
-            && loader.world.metadata(path).is_some_and(|found| found.executable);
-        let document = std::cell::LazyCell::new(|| loader.document(bytes.clone(), encrypted, file));
-        if bytes.trim_ascii_start().starts_with(b"{")
-            && let Ok(saved) = &*document
-            && saved.get("_meta").is_some_and(|meta| meta.get("hostvars").is_some())
-        {
-            return script::read_listing(&mut self.builder, saved).map(|_| true);
-        }
-        let named_plugin =
-            || document.as_ref().ok()?.get("plugin")?.as_str().map(|name| name.trim_start_matches("ansible.builtin."));
-        let mut failures = Vec::new();
-        for plugin in self.plugins.clone() {
-            let outcome = match plugin.as_str() {
-                "script" if is_program => script::run(&mut self.builder, path)?,
-                "yaml" if may_be_yaml => {
-                    document.clone().and_then(|root| tree::read(&mut self.builder, &root, tree::Format::Yaml))
-                }
-                "ini" if extension != ".toml" || loader.dialect.reads_toml_as_ini_first() => {
-                    ini::read(&mut self.builder, &bytes, encrypted, file)
-                }
-                "toml" if extension == ".toml" => toml::parse(&bytes, encrypted, file)
-                    .and_then(|root| tree::read(&mut self.builder, &root, tree::Format::Toml)),
-                "auto" if matches!(extension, ".yml" | ".yaml") && named_plugin().is_some() => {
-                    self.plugin_config(named_plugin().unwrap_or_default(), &document.clone()?)
-                }
-                name if (may_be_yaml || extension == ".config")
-                    && name.len() > 4
-                    && name != "script"
-                    && !name.ends_with("host_list")
-                    && named_plugin() == Some(name) =>
-                {
-                    self.plugin_config(name, &document.clone()?)
-                }
-                _ => continue,
-            };
-            match outcome {
-                Ok(()) => {
-                    if let Some((_, error)) = failures.into_iter().find(|_| plugin == "ini" && !extension.is_empty()) {
-                        loader
-                            .warnings
-                            .add(Diagnostic::help(error, "Ansible reads the file as an INI inventory instead"));
-                    }
-                    let (read, folder) = (&mut self.builder.read_directories, path.parent().unwrap_or(path));
-                    if read.last().is_none_or(|last| last != folder) {
-                        read.push(folder.to_owned());
-                    }
-                    return Ok(true);
-                }
-                Err(error) if limits::is_exceeded(&error) => return Err(error.or_at(file.whole())),
-                Err(error) => failures.push((plugin, error)),
-            }
-        }
-        // Of all the failures, report that of the format which the file seems to be in.
-        let text = String::from_utf8_lossy(&bytes);
-        let first_line = text.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with(['#', ';']));
-        let looks_like_yaml =
-            first_line.is_some_and(|line| line == "---" || line.ends_with(':') || line.starts_with('{'));
-        let is_ini =
-            !is_program && if extension.is_empty() { !looks_like_yaml } else { !may_be_yaml && extension != ".toml" };
-        failures.sort_by_key(|(plugin, _)| (plugin == "ini") != is_ini);
-        let error = failures
-            .into_iter()
-            .next()
-            .map_or_else(|| Diagnostic::error("no enabled plugin reads it"), |(_, error)| error);
-        let message =
-            format!("Ansible gives up on this inventory, and keeps what it has read so far: {}", error.message);
-        self.unparsed(Diagnostic { message, ..error }.or_at(file.whole()))
-    }
-
-    /// A file that configures an inventory plugin.
-    fn plugin_config(&mut self, plugin: &str, root: &crate::yaml::Node) -> Result<(), Diagnostic> {
-        let (loader, location) = (self.builder.loader, root.get("plugin").unwrap_or(root).location);
-        if plugin == "constructed" {
-            return constructed::read(&mut self.builder, root, self.extras);
-        }
-        loader.note_unread(Cause::at(CauseKind::Unsupported, format!("the inventory plugin {plugin}"), Some(location)));
-        let message =
-            format!("playsim cannot run the inventory plugin {plugin}, so its hosts are missing from the prediction");
-        loader.warnings.add(Diagnostic::warning(message).at(location).help(script::SAVE_LISTING));
-        Ok(())
     }
 
     fn unparsed(&self, cause: Diagnostic) -> Result<bool, Diagnostic> {
