@@ -1,0 +1,95 @@
+//! Judges one predicted task against the recorded one, as `tools/conformance/compare.py` does.
+
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Level {
+    Agree,
+    Undecided,
+    Wrong,
+}
+
+pub type Judgement = (Level, String);
+
+const COMPARED: [&str; 4] = ["args", "value", "content", "delegate_to"];
+
+fn worst(judgements: impl IntoIterator<Item = Judgement>) -> Judgement {
+    judgements
+        .into_iter()
+        .fold((Level::Agree, String::new()), |worst, next| if next.0 > worst.0 { next } else { worst })
+}
+
+/// Sorts values, and loop items by what they resolve to.
+fn sorted(values: &[Value]) -> Vec<Value> {
+    let mut values = values.to_vec();
+    values.sort_by_cached_key(|value| {
+        let mut key = value.get("status").map_or_else(|| value.clone(), |status| json!([status, value["args"]]));
+        key.sort_all_objects();
+        key.to_string()
+    });
+    values
+}
+
+fn judge_value(real: &Value, ours: &Value, path: &str) -> Judgement {
+    if let Some(cause) = ours.get("$unknown") {
+        return (Level::Undecided, format!("{path} is unknown: {cause}"));
+    }
+    if let (Value::Array(real), Value::Array(members)) = (real, &ours["$any_order"]) {
+        return judge_value(&sorted(real).into(), &sorted(members).into(), path);
+    }
+    match (real, ours) {
+        (Value::Object(recorded), Value::Object(predicted)) => {
+            // An unknown value may turn out to be `omit`, which removes its key.
+            let is_extra = |key: &&String| !recorded.contains_key(*key) && ours[*key].get("$unknown").is_none();
+            let extra: Vec<_> = predicted.keys().filter(is_extra).collect();
+            let missing: Vec<_> = recorded.keys().filter(|key| !predicted.contains_key(*key)).collect();
+            if !extra.is_empty() || (!missing.is_empty() && !predicted.contains_key("$more")) {
+                return (Level::Wrong, format!("{path}: keys missing {missing:?}, keys extra {extra:?}"));
+            }
+            worst(predicted.iter().map(|(key, value)| judge_value(&real[key], value, &format!("{path}.{key}"))))
+        }
+        (Value::Array(real), Value::Array(ours)) if real.len() == ours.len() => {
+            worst(real.iter().zip(ours).enumerate().map(|(at, (a, b))| judge_value(a, b, &format!("{path}[{at}]"))))
+        }
+        _ if real == ours => (Level::Agree, String::new()),
+        _ => (Level::Wrong, format!("{path}: Ansible {real}, predicted {ours}")),
+    }
+}
+
+/// One task, or one loop item.
+pub fn judge(real: &Value, ours: &Value) -> Judgement {
+    let (status, predicted) = (&real["status"], &ours["status"]);
+    if status == "fail" && (predicted == "run" || predicted == "maybe") && ours["may_fail"] == true {
+        return (Level::Undecided, "fails; predicted that it may".into());
+    }
+    if predicted != status && (predicted != "maybe" || status == "fail") {
+        return (Level::Wrong, format!("Ansible: {status} {}; predicted: {predicted} {}", real["msg"], ours["msg"]));
+    }
+    let mut found = Vec::new();
+    if predicted == "maybe" {
+        found.push((Level::Undecided, "predicted maybe".into()));
+    }
+    if status == "fail" && (real["ignored"] == true) != (ours["ignored"] == true) {
+        found.push((Level::Wrong, format!("ignored: Ansible {}", real["ignored"])));
+    }
+    match real["items"].as_array() {
+        Some(items) if !(status == "skip" && ours["items"].is_null()) => found.push(judge_loop(items, &ours["items"])),
+        _ if status == "run" => {
+            found.extend(COMPARED.iter().filter_map(|name| Some(judge_value(real.get(name)?, &ours[name], name))));
+        }
+        _ => {}
+    }
+    worst(found)
+}
+
+fn judge_loop(real: &[Value], ours: &Value) -> Judgement {
+    match (ours, &ours["$any_order"]) {
+        (_, Value::Array(members)) => judge_loop(&sorted(real), &sorted(members).into()),
+        _ if ours.get("$unknown").is_some() => (Level::Undecided, "the loop is unknown".into()),
+        (Value::Array(items), _) if items.len() == real.len() => {
+            let judgements = real.iter().zip(items).map(|(real, ours)| judge(real, ours));
+            worst(judgements.enumerate().map(|(at, (level, why))| (level, format!("item {at}: {why}"))))
+        }
+        _ => (Level::Wrong, format!("Ansible looped {} times, predicted {ours}", real.len())),
+    }
+}

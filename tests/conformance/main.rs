@@ -1,0 +1,92 @@
+//! Judges `playsim plan` against recordings of the real Ansible: one test for each case and release, and one more
+//! without the case's assumptions. `tools/conformance/README.md` describes the cases.
+
+mod align;
+mod judge;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use serde_json::Value;
+
+#[derive(Clone)]
+struct Case {
+    folder: PathBuf,
+    spec: Value,
+}
+
+impl Case {
+    fn under(folder: &Path) -> Vec<Self> {
+        if let Ok(spec) = fs::read_to_string(folder.join("case.json")) {
+            return vec![Self { folder: folder.to_owned(), spec: serde_json::from_str(&spec).unwrap() }];
+        }
+        let mut entries: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+        entries.sort();
+        entries.iter().filter(|entry| entry.is_dir()).flat_map(|entry| Self::under(entry)).collect()
+    }
+
+    fn expand(&self, text: &Value) -> String {
+        text.as_str().unwrap().replace("$CASE", self.folder.to_str().unwrap())
+    }
+
+    fn list(&self, key: &str, default: &[&str]) -> Vec<String> {
+        match self.spec[key].as_array() {
+            Some(items) => items.iter().map(|item| self.expand(item)).collect(),
+            None => default.iter().map(|item| item.to_string()).collect(),
+        }
+    }
+
+    fn assumptions(&self) -> Option<PathBuf> {
+        Some(self.folder.join("assume.yml")).filter(|path| path.exists())
+    }
+
+    fn check(&self, version: &str, blind: bool) -> Result<(), Failed> {
+        let recording =
+            support::json_lines(&fs::read_to_string(self.folder.join(format!("expected/{version}.jsonl")))?)?;
+        let mut command = support::playsim(&self.folder);
+        command.arg("plan").args(self.list("args", &["-i", "inventory", "site.yml"]));
+        command.args(["--format", "jsonl", "--show-secrets", "--ansible-version", version]);
+        if let Some(file) = self.assumptions().filter(|_| !blind) {
+            command.arg("--assume").arg(file);
+        }
+        let env = self.spec["env"].as_object().into_iter().flatten().map(|(name, value)| (name, self.expand(value)));
+        let output = command.args(self.list("playsim_args", &[])).envs(env).output()?;
+        let prediction =
+            support::json_lines(&String::from_utf8(output.stdout)?.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
+
+        let score = align::compare(&recording, &prediction, blind, &self.list("settled", &[]));
+        let mut problems = score.wrong;
+        problems.extend(score.undecided.into_iter().filter(|_| !blind));
+        let outcome = &recording.last().ok_or("the recording is empty")?["outcome"];
+        let expected =
+            ["ok", "error", "failed"].iter().position(|name| outcome == name).ok_or("the recording has no end")?;
+        if output.status.code() != Some(expected as i32) && !(blind && output.status.success()) {
+            problems.push(format!(
+                "{}, expected {expected}: {}",
+                output.status,
+                String::from_utf8_lossy(&output.stderr)
+            ));
+        }
+        if problems.is_empty() { Ok(()) } else { Err(problems.join("\n").into()) }
+    }
+}
+
+fn main() -> std::process::ExitCode {
+    let root = support::fixtures().join("cases");
+    let mut trials = vec![Trial::test("the judge refuses wrong predictions", align::refuses_wrong_predictions)];
+    for case in Case::under(&root) {
+        let runs_blind = case.assumptions().is_some() && case.spec["blind"] != false;
+        for version in case.list("versions", &["2.21", "2.18"]) {
+            for blind in [false, true].into_iter().filter(|blind| !blind || runs_blind) {
+                let name = case.folder.strip_prefix(&root).unwrap().display();
+                let name = format!("{name} {version}{}", if blind { " blind" } else { "" });
+                let (case, version) = (case.clone(), version.clone());
+                trials.push(Trial::test(name, move || case.check(&version, blind)));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
