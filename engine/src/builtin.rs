@@ -131,6 +131,8 @@ pub trait Context {
     fn read_file(&mut self, path: &Path) -> Outcome<Vec<u8>>;
     /// Decrypts vault text, with `password` or else the run's own passwords.
     fn decrypt(&mut self, vault: &str, password: Option<&str>) -> Outcome<Vec<u8>>;
+    /// The module of the task that is being rendered.
+    fn task_action(&self) -> Option<&str>;
     /// The task's module, if the lookup is its `with_*` loop.
     fn looping_action(&self) -> Option<&str>;
 

@@ -1,7 +1,7 @@
 //! The filters, tests and lookups of Jinja2, Ansible and a few collections.
 //! This crate is internal to playsim: its API is not stable.
 //!
-//! Each module ends its imports with a table of what it defines. `docs/builtins.md` is generated from those tables.
+//! Each module starts with a table of what it defines. `docs/builtins.md` is generated from those tables.
 
 mod collections;
 mod filters;
@@ -12,5 +12,7 @@ mod paths;
 mod predicates;
 mod prelude;
 mod random;
+#[cfg(test)]
+mod reference;
 
 pub use library::Stdlib;

@@ -72,7 +72,7 @@ fn index<F: Copy>(shelves: Shelves<F>, kind: PluginKind, dialect: Dialect) -> In
             if *collection != BUILTIN {
                 index.insert(format!("{collection}.{name}"), entry.builtin);
             }
-            if *collection == "ansible.utils" && collections::was_in_netcommon(kind, name) {
+            if *collection == "ansible.utils" && collections::is_in_netcommon(kind, name, dialect) {
                 index.insert(format!("ansible.netcommon.{name}"), entry.builtin);
             }
         }

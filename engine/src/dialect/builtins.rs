@@ -41,6 +41,10 @@ behaviours! {
     yaml_is_written_in_python: V2_9,
     /// `from_yaml_all` of null is an empty list.
     yaml_stream_of_none_is_empty: V2_21,
+    /// The IP filters are Ansible's own. They take values of any type, and `host/prefix` gives nothing for a lone address.
+    has_own_ip_filters: V2_9,
+    /// `ansible.netcommon`, where the short names lead, has all IP filters, and not only `ipaddr`, `ipv4` and `ipv6`.
+    netcommon_has_all_ip_filters: V2_9 | V2_18,
     /// `(?i)` may stand in the middle of a regular expression.
     allows_late_regex_flags: V2_9,
     /// The `nested`, `together` and `subelements` lookups take a lone text or number for a list of one.

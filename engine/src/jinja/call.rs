@@ -308,7 +308,7 @@ impl<'a> Evaluator<'a> {
             _ if name == "get" => methods::call(receiver.known()?, name, args),
             _ => {
                 args.all().try_for_each(|value| value.known().map(drop))?;
-                methods::call(receiver.known()?, name, args)
+                methods::call_in(&*this.environment.loader.world, receiver.known()?, name, args)
             }
         });
         let value = outcome.or_else(|fault| self.deferred(fault))?;

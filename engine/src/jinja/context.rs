@@ -113,6 +113,10 @@ impl Context for Evaluator<'_> {
         self.environment.decrypt(vault, password)
     }
 
+    fn task_action(&self) -> Option<&str> {
+        self.scope.action()
+    }
+
     fn looping_action(&self) -> Option<&str> {
         self.scope.action().filter(|_| self.looping)
     }

@@ -8,4 +8,4 @@ mod world;
 pub use diagnostic::{Diagnostic, Severity, Warnings, nearest};
 pub(crate) use intern::Interner;
 pub use location::{FileId, Location};
-pub use world::{FileKind, Metadata, SystemWorld, World, normalize};
+pub use world::{FileKind, Metadata, Status, SystemWorld, World, normalize};

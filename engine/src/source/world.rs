@@ -21,6 +21,16 @@ pub struct Metadata {
     pub world_writable: bool,
 }
 
+/// What `lstat` and `readlink` say of a path itself.
+#[derive(Clone, Debug)]
+pub struct Status {
+    pub mode: u32,
+    pub uid: u32,
+    pub gid: u32,
+    pub size: u64,
+    pub link_target: Option<PathBuf>,
+}
+
 /// All that the engine may see of the machine. It can only read. Paths are absolute.
 pub trait World: Send + Sync {
     fn cwd(&self) -> &Path;
@@ -33,6 +43,11 @@ pub trait World: Send + Sync {
     fn is_symlink(&self, path: &Path) -> bool;
     /// With symbolic links resolved, or just normalized if the path does not exist.
     fn real_path(&self, path: &Path) -> PathBuf;
+
+    /// `None` also in a world whose files have no owners.
+    fn status(&self, _path: &Path) -> Option<Status> {
+        None
+    }
 
     fn exists(&self, path: &Path) -> bool {
         self.metadata(path).is_some()
@@ -128,6 +143,18 @@ impl World for SystemWorld {
         let mode = found.permissions().mode();
         let modified = found.modified().unwrap_or(self.started);
         Some(Metadata { kind, modified, executable: mode & 0o111 != 0, world_writable: mode & 0o002 != 0 })
+    }
+
+    fn status(&self, path: &Path) -> Option<Status> {
+        use std::os::unix::fs::MetadataExt;
+        let (found, link_target) = (fs::symlink_metadata(path).ok()?, fs::read_link(path).ok());
+        Some(Status {
+            mode: found.mode() & 0o7777,
+            uid: found.uid(),
+            gid: found.gid(),
+            size: found.size(),
+            link_target,
+        })
     }
 
     fn is_symlink(&self, path: &Path) -> bool {

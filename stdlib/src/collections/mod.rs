@@ -1,16 +1,25 @@
 //! Filters, tests and lookups of collections that many projects use.
 
+mod certificates;
+mod general;
+mod ip;
+
 use playsim_engine::builtin::PluginKind;
+use playsim_engine::dialect::Dialect;
 
 use crate::lookups::Lookups;
 use crate::prelude::Table;
 
-pub const UTILS_FILTERS: &[Table] = &[];
-pub const UTILS_TESTS: &[Table] = &[];
-pub const CRYPTO_FILTERS: &[Table] = &[];
-pub const GENERAL_FILTERS: &[Table] = &[];
-pub const GENERAL_LOOKUPS: &[Lookups] = &[];
+pub const UTILS_FILTERS: &[Table] =
+    &[ip::queries::FILTERS, ip::arithmetic::FILTERS, ip::hardware::FILTERS, ip::notation::FILTERS];
+pub const UTILS_TESTS: &[Table] = &[ip::predicates::TESTS];
+pub const CRYPTO_FILTERS: &[Table] = &[certificates::FILTERS];
+pub const GENERAL_FILTERS: &[Table] =
+    &[general::dictionaries::FILTERS, general::json_query::FILTERS, general::lists::FILTERS, general::texts::FILTERS];
+pub const GENERAL_LOOKUPS: &[Lookups] = &[general::lookups::LOOKUPS];
 
-pub fn was_in_netcommon(kind: PluginKind, _name: &str) -> bool {
-    kind == PluginKind::Filter
+/// Whether `ansible.netcommon`, where a filter of `ansible.utils` was before, still answers to its name.
+pub fn is_in_netcommon(kind: PluginKind, name: &str, dialect: Dialect) -> bool {
+    let kept = matches!(name, "ipaddr" | "ipv4" | "ipv6") || dialect.netcommon_has_all_ip_filters();
+    kind == PluginKind::Filter && kept && !matches!(name, "ipcut" | "ipv6form" | "usable_range")
 }

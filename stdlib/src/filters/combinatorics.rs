@@ -23,12 +23,10 @@ pub const FILTERS: Table = &[
     .accepting(Accepts::PARTIAL),
 ];
 
+type Lists<'a> = Vec<Cow<'a, [Value]>>;
+
 /// The lists, and the one option that may be given by name.
-fn lists_and<'a>(
-    value: &'a Value,
-    args: Args<'a>,
-    option: &str,
-) -> Outcome<(Vec<Cow<'a, [Value]>>, Option<&'a Value>)> {
+fn lists_and<'a>(value: &'a Value, args: Args<'a>, option: &str) -> Outcome<(Lists<'a>, Option<&'a Value>)> {
     let [option] = Args { positional: &[], named: args.named }.bind([option])?;
     Ok((std::iter::once(value).chain(args.positional).map(Value::iterate).collect::<Outcome<_>>()?, option))
 }

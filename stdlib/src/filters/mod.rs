@@ -3,7 +3,7 @@
 pub mod combinatorics;
 mod dates;
 pub mod dictionaries;
-mod encodings;
+pub mod encodings;
 mod html;
 mod json;
 mod layout;

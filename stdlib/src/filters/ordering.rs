@@ -23,7 +23,7 @@ pub const FILTERS: Table = &[
 /// A key as Jinja2 compares it.
 pub fn folded(key: Value, case_sensitive: bool) -> Value {
     match key.as_str() {
-        Some(text) if !case_sensitive && !(text.is_ascii() && text.bytes().all(|byte| !byte.is_ascii_uppercase())) => {
+        Some(text) if !case_sensitive && text.bytes().any(|byte| !byte.is_ascii() || byte.is_ascii_uppercase()) => {
             text.to_lowercase().into()
         }
         _ => key,

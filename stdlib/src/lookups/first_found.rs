@@ -44,7 +44,10 @@ impl Search {
                 self.names(options.get("files").unwrap_or(&Value::None), &[',', ';'], false)?
             }
             Value::List(terms) => return terms.items()?.iter().try_for_each(|term| self.add(term)),
-            _ if self.old => return Ok(self.candidates.push(term.clone())),
+            _ if self.old => {
+                self.candidates.push(term.clone());
+                return Ok(());
+            }
             _ => self.names(term, &[',', ';'], true)?,
         };
         let folders = self.names(&self.paths, &[',', ':', ';'], false)?;
@@ -79,11 +82,8 @@ fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
         }
         search.add(&term)?;
     }
-    let action = if context.dialect().first_found_follows_action() {
-        context.looping_action()
-    } else {
-        context.looping_action()
-    };
+    let action =
+        if context.dialect().first_found_follows_action() { context.task_action() } else { context.looping_action() };
     let kind = ["template", "var"].into_iter().find(|kind| action.is_some_and(|action| action.contains(kind)));
     let subfolder = format!("{}s", kind.unwrap_or("file"));
     for candidate in search.candidates.iter().filter(|candidate| !candidate.is_undefined()) {

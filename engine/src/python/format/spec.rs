@@ -101,8 +101,9 @@ impl Spec {
             let room = if zeros_are_grouped { self.width.saturating_sub(head.len() + tail.len()) } else { 0 };
             let count = digits.len().max(room - room.saturating_sub(1) / (group + 1));
             let padded = std::iter::repeat_n('0', count - digits.len()).chain(digits.chars()).enumerate();
-            let separated =
-                |(at, digit)| (at > 0 && (count - at) % group == 0).then_some(separator).into_iter().chain([digit]);
+            let separated = |(at, digit): (usize, char)| {
+                (at > 0 && (count - at).is_multiple_of(group)).then_some(separator).into_iter().chain([digit])
+            };
             body = padded.flat_map(separated).collect();
         }
         body.push_str(tail);
