@@ -89,6 +89,8 @@ fn what_ansible_misreads_gets_a_warning_with_the_cause() {
     expect(&folder, "-i hosts", 0, &["byte-order mark", "hosts:1"], &["w1"]);
     expect(&folder, "-i bad.yml", 0, &["bad.yml:3", "must be a mapping"], &[]);
     expect(project(&[("ansible.cfg", "[Defaults]\ninventory = x")]), "", 0, &["spelt [defaults]"], &[]);
+    expect(project(&[("ansible.cfg", "[defaults]\rinventory = x\r")]), "", 0, &["carriage return"], &[]);
+    expect(project(&[("v.yml", "a:\u{a0}1\nb: 2\n")]), "-e @v.yml", 1, &["no-break space"], &[]);
 }
 
 #[test]

@@ -219,3 +219,42 @@ fn with_entry(fact: &str, inside: Option<&Value>, path: &[&str], value: Value) -
     entries.insert((*key).into(), with_entry(fact, inside.and_then(|inside| inside.get(key)), rest, value));
     systems::part_of(fact, entries)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::{Cause, CauseKind};
+
+    #[test]
+    fn a_single_fact_has_the_type_that_hosts_give_it() {
+        let mut assumptions = Assumptions::default();
+        for fact in
+            ["distribution_version=24.10", "memtotal_mb=512", "default_ipv4.address=10.0.0.5", "default_ipv4.mtu=9000"]
+        {
+            assumptions.add_fact(fact).unwrap();
+        }
+        let facts = &assumptions.facts_for("web1", &[]).values[0].0;
+        assert_eq!(facts.get("ansible_distribution_version").unwrap().as_str(), Some("24.10"));
+        assert_eq!(facts.get("ansible_memtotal_mb").unwrap().as_int(), Some(512));
+        let route = facts.get("ansible_default_ipv4").unwrap().as_dict().unwrap();
+        assert_eq!((route.known().len(), route.more().is_some()), (2, true));
+    }
+
+    #[test]
+    fn a_rule_about_an_unknown_argument_gives_unknown_keys() {
+        let result = Arc::new(Dict::from_iter([("rc", Value::Int(1))]));
+        let body = ResultRule { action: None, task: None, args: vec![("path".into(), "/etc/*".into())], result };
+        let rule =
+            Rule { hosts: Some("web".into()), body, location: FileId::label("test").whole(), used: false.into() };
+        let assumptions = Assumptions { results: vec![rule], ..Assumptions::default() };
+        let rc = |group, path: Value| {
+            let results = assumptions.result_for("h1", &[group], "stat", "", &Dict::from_iter([("path", path)]));
+            results.first().map(|(result, _)| result.get("rc").unwrap().type_name())
+        };
+        assert_eq!((rc("web", "/srv/a".into()), rc("db", "/etc/a".into())), (None, None));
+        assert_eq!(assumptions.unused_rules().len(), 1);
+        assert_eq!(rc("web", "/etc/a".into()), Some("int"));
+        assert_eq!(rc("web", Value::unknown(Cause::new(CauseKind::Clock, "the time"))), Some("unknown"));
+        assert!(assumptions.unused_rules().is_empty());
+    }
+}

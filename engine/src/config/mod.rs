@@ -112,7 +112,9 @@ impl Config {
     pub fn load(world: &dyn World, dialect: Dialect) -> Result<Self, Diagnostic> {
         let mut warnings = Vec::new();
         let file = find_file(world, &mut warnings);
-        let ini = file.as_ref().map_or_else(|| Ok(Ini::default()), |path| read_file(world, FileId::new(path)))?;
+        let ini = file
+            .as_ref()
+            .map_or_else(|| Ok(Ini::default()), |path| read_file(world, FileId::new(path), &mut warnings))?;
         let is_near_miss =
             |name: &str| name != "defaults" && ["defaults", "default"].contains(&&*name.trim().to_lowercase());
         for (name, location) in ini.sections().filter(|(name, _)| *name != "DEFAULT" && is_near_miss(name)) {
@@ -212,11 +214,18 @@ fn find_file(world: &dyn World, warnings: &mut Vec<Diagnostic>) -> Option<PathBu
         .find(|path| world.exists(path))
 }
 
-fn read_file(world: &dyn World, file: FileId) -> Result<Ini, Diagnostic> {
+fn read_file(world: &dyn World, file: FileId, warnings: &mut Vec<Diagnostic>) -> Result<Ini, Diagnostic> {
     let refuse = |cause: String| Diagnostic::error(format!("cannot read the settings: {cause}")).at(file.whole());
     if !matches!(extension_of(&file.path().to_string_lossy()), ".cfg" | ".ini") {
         return Err(refuse("Ansible wants a name that ends with .cfg or .ini".to_owned()));
     }
     let bytes = world.read(file.path()).map_err(|error| refuse(error.to_string()))?;
-    Ini::parse(&decode(bytes, file)?, file)
+    let text = decode(bytes, file)?;
+    if text.lines().any(|line| line.trim_end().contains('\r')) {
+        let warning = Diagnostic::warning(
+            "Ansible does not take a lone carriage return for a line end, and misses settings here",
+        );
+        warnings.push(warning.at(file.whole()).help("save the file with LF or CRLF line ends"));
+    }
+    Ini::parse(&text, file)
 }

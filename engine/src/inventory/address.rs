@@ -12,12 +12,23 @@ fn is_number(text: &str) -> bool {
 
 /// A valid host name or address, which may have ranges, and its port. `None` for anything else.
 pub fn split_port(address: &str) -> Option<(&str, Option<i64>)> {
-    let with_port = address.rsplit_once(':').filter(|(_, port)| is_number(port)).and_then(|(host, port)| {
-        let bracketed = host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        let bare = || without_ranges(host, |_| true).filter(|flat| !flat.contains(':')).map(|_| host);
-        Some((bracketed.or_else(bare)?, Some(port.parse().ok()?)))
-    });
-    Some(with_port.unwrap_or((address, None))).filter(|(host, _)| is_host_name(host) || is_ipv6(host))
+    fn at_port(text: &str) -> Option<(&str, i64)> {
+        let (host, port) = text.rsplit_once(':').filter(|(_, port)| is_number(port))?;
+        Some((host, port.parse().ok()?))
+    }
+    let (mut host, mut port) = (address, None);
+    if let Some((before, number)) = at_port(host)
+        && let Some(inside) = before.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
+    {
+        (host, port) = (inside, Some(number));
+    }
+    // Ansible looks for a port again in what the brackets held, and so misreads `[01:03]:22`.
+    if let Some((before, number)) = at_port(host)
+        && without_ranges(before, |_| true).is_some_and(|flat| !flat.contains(':'))
+    {
+        (host, port) = (before, Some(number));
+    }
+    (is_host_name(host) || is_ipv6(host)).then_some((host, port))
 }
 
 /// With `0` in place of each range, if all are valid.
@@ -62,7 +73,10 @@ pub(super) fn expand(entry: &str) -> Result<(Vec<String>, Option<i64>), String> 
     let mut names = vec![String::new()];
     limits::NESTING.check(entry.matches('[').count()).map_err(|_| limits::NESTING.message())?;
     while let Some((before, after)) = rest.split_once('[') {
-        let (range, tail) = after.split_once(']').ok_or("a range of hosts lacks its ']'")?;
+        let (range, tail) = after
+            .split_once(']')
+            .filter(|_| !before.contains(']'))
+            .ok_or("the brackets of a range of hosts do not pair up")?;
         let steps = range_steps(range)?;
         check_size(names.len().saturating_mul(steps.len()), entry.len())?;
         names = names.iter().flat_map(|name| steps.iter().map(move |step| format!("{name}{before}{step}"))).collect();
@@ -110,6 +124,7 @@ mod tests {
         assert_eq!(split_port("[2001:db8::1]:22"), Some(("2001:db8::1", Some(22))));
         assert_eq!(split_port("2001:db8::22"), Some(("2001:db8::22", None)));
         assert_eq!(split_port("web:db"), None);
+        assert_eq!(split_port("[01:03]:22"), Some(("01", Some(3))));
     }
 
     #[test]

@@ -123,7 +123,8 @@ impl Inventory {
 
     /// Tells whether the child is new to the parent. A cycle is an error.
     pub fn add_child(&mut self, parent: GroupId, child: GroupId) -> Result<bool, Diagnostic> {
-        if self.group(child).parents.contains(&parent) {
+        let (children, parents) = (&self.group(parent).children, &self.group(child).parents);
+        if if children.len() < parents.len() { children.contains(&child) } else { parents.contains(&parent) } {
             return Ok(false);
         }
         if self.reach(&[parent], |group| &group.parents).contains(&child) {

@@ -146,6 +146,8 @@ impl Inventory {
             let message = format!("no host or group matches '{pattern}'");
             match self.on_mismatch.as_str() {
                 "error" => return Err(self.with_nearest(Diagnostic::error(message), pattern)),
+                // A search for near names is slow, and a limit file may have thousands of stale ones.
+                "warning" if warnings.count() > 20 => warnings.add(Diagnostic::warning(message)),
                 "warning" => warnings.add(self.with_nearest(Diagnostic::warning(message), pattern)),
                 _ => {}
             }
@@ -170,9 +172,7 @@ impl Inventory {
 
     /// Adds the host or group that a name may have meant.
     pub fn with_nearest(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
-        // Bounded, since a long list of stale names would otherwise be compared with every host.
-        const COMPARED: usize = 2000;
-        let hosts = self.hosts.iter().map(|host| host.name.as_str()).take(COMPARED);
-        diagnostic.suggest(name, self.groups.iter().map(|group| group.name.as_str()).take(COMPARED).chain(hosts))
+        let groups = self.groups.iter().map(|group| group.name.as_str());
+        diagnostic.suggest(name, groups.chain(self.hosts.iter().map(|host| host.name.as_str())))
     }
 }

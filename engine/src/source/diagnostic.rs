@@ -75,6 +75,10 @@ impl Warnings {
         self.0.lock().insert(Diagnostic { severity: Severity::Warning, ..warning });
     }
 
+    pub fn count(&self) -> usize {
+        self.0.lock().len()
+    }
+
     /// Sorted by place, so that the order does not depend on which thread came first.
     pub fn sorted(&self) -> Vec<Diagnostic> {
         let mut all: Vec<_> = self.0.lock().iter().cloned().collect();

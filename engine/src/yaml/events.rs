@@ -108,7 +108,11 @@ impl<'a> Parser<'a> {
         };
         let context = context.map(|context| format!(" {context} from line {}", state.context_mark.line + 1));
         let error = Diagnostic::error(format!("invalid YAML: {problem}{}", context.unwrap_or_default())).at(location);
-        match self.text.lines().nth(location.line as usize - 1).and_then(likely_cause) {
+        let line = |back: usize| self.text.lines().nth((location.line as usize).checked_sub(back)?);
+        let has_hard_space = [1, 2].into_iter().filter_map(line).any(|line| line.contains('\u{a0}'));
+        let hard_space =
+            has_hard_space.then_some("this line or the one before has a no-break space, which YAML takes for a letter");
+        match hard_space.or_else(|| line(1).and_then(likely_cause)) {
             Some(help) => error.help(help),
             None => error,
         }
