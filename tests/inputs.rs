@@ -4,23 +4,10 @@
 mod support;
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use tempfile::TempDir;
-
-/// A file whose text starts with `#!` is executable.
-fn project(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    for (name, text) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(&path, text).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 }))
-            .unwrap();
-    }
-    folder
-}
+use support::project;
 
 /// Runs `playsim inventory` with the test's own `bin` as all of `PATH`, and checks all that it prints.
 #[track_caller]

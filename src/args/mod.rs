@@ -8,15 +8,16 @@ mod vault;
 
 use std::path::PathBuf;
 
+use clap::ValueHint;
 use playsim_engine::dialect::Dialect;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct RunArgs {
     /// The playbooks, in the order that they run
-    #[arg(value_name = "PLAYBOOK")]
+    #[arg(value_name = "PLAYBOOK", value_hint = ValueHint::FilePath)]
     pub playbooks: Vec<String>,
     /// An inventory file or folder, or a list of hosts with commas; may be repeated
-    #[arg(short, long, alias = "inventory-file", value_name = "SOURCE")]
+    #[arg(short, long, alias = "inventory-file", value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     pub inventory: Vec<String>,
     /// Variables as KEY=VALUE, JSON, YAML or @FILE; may be repeated
     #[arg(short, long, value_name = "VARS")]
@@ -59,10 +60,10 @@ pub struct RunArgs {
 #[command(next_help_heading = "What only hosts know")]
 pub struct AssumeArgs {
     /// A file that says what hosts, modules and lookups answer; may be repeated
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub assume: Vec<String>,
     /// A folder of saved facts, as `ansible -m setup --tree DIR` writes it
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     pub facts: Vec<String>,
     /// A fact of every host; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
@@ -79,7 +80,7 @@ pub struct SecretArgs {
     #[arg(long, value_name = "ID")]
     pub vault_id: Vec<String>,
     /// A file with a vault password; may be repeated
-    #[arg(long, alias = "vault-pass-file", value_name = "FILE")]
+    #[arg(long, alias = "vault-pass-file", value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub vault_password_file: Vec<String>,
     /// Ask for a vault password
     #[arg(short = 'J', long, alias = "ask-vault-password")]

@@ -1,6 +1,7 @@
 //! One module for each subcommand.
 
 mod inventory;
+mod manual;
 
 use std::io;
 use std::process::ExitCode;
@@ -12,6 +13,10 @@ use playsim_engine::source::{Diagnostic, World};
 pub enum Command {
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
+    /// Print a script that completes playsim's arguments in a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the man page, or write one for each command
+    Man(manual::ManArgs),
 }
 
 /// Why a command stopped early.
@@ -36,6 +41,8 @@ impl Command {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
         match self {
             Self::Inventory(args) => args.run(world),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
         }
     }
 }
