@@ -3,14 +3,17 @@
 mod args;
 mod commands;
 mod report;
+mod watchdog;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 
 use clap::Parser;
 use commands::{Command, Failure};
 use playsim_engine::source::{Diagnostic, SystemWorld, World};
+use watchdog::Watchdog;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -27,6 +30,9 @@ const UNUSABLE: u8 = 1;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Let a file or template take any time, and the run any memory
+    #[arg(long, global = true, help_heading = "Limits")]
+    no_watchdog: bool,
 }
 
 fn main() -> ExitCode {
@@ -37,16 +43,26 @@ fn main() -> ExitCode {
             return if usage.use_stderr() { UNUSABLE.into() } else { ExitCode::SUCCESS };
         }
     };
-    start(cli.command).unwrap_or_else(|error| {
+    start(cli).unwrap_or_else(|error| {
         anstream::eprintln!("error: cannot start: {error}");
         UNUSABLE.into()
     })
 }
 
-fn start(command: Command) -> io::Result<ExitCode> {
+fn start(cli: Cli) -> io::Result<ExitCode> {
     let world = Arc::new(SystemWorld::new(std::env::current_dir()?));
     rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().map_err(io::Error::other)?;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(command, world))?;
+    let (mut watchdog, (alive, ended), workers_world) = (Watchdog::new(), mpsc::channel::<()>(), world.clone());
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let _alive = alive;
+        run(cli.command, workers_world)
+    })?;
+    while !cli.no_watchdog && ended.recv_timeout(watchdog::INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        if let Some(error) = watchdog.look() {
+            report::diagnostic::print(&error, &*world);
+            return Ok(UNUSABLE.into());
+        }
+    }
     Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
 }
 

@@ -19,6 +19,16 @@ pub const ALIASED_VALUES: Limit = Limit { what: "values copied by YAML aliases i
 pub const HOSTS: Limit = Limit { what: "hosts", most: 1_000_000 };
 pub const MEMBERSHIPS: Limit = Limit { what: "hosts in groups, counted for each group", most: 10_000_000 };
 pub const FOLDER_ENTRIES: Limit = Limit { what: "entries under one folder of variables or inventories", most: 200_000 };
+pub const TEMPLATE_STEPS: Limit = Limit { what: "loop rounds, calls and variables in one template", most: 10_000_000 };
+pub const TAG_OPERATORS: Limit =
+    Limit { what: "names and operators in one tag, or branches in one template", most: 10_000 };
+pub const VALUE_WEIGHT: Limit = Limit { what: "parts in one value, counting repeats", most: 20_000_000 };
+pub const SECONDS: Limit = Limit { what: "seconds of work on one file or template", most: 7 };
+
+/// The peak of the whole process. It grows by 1 MiB for every 64 hosts.
+pub fn memory(hosts: usize) -> Limit {
+    Limit { what: "MiB of memory", most: 1700 + hosts / 64 }
+}
 
 const ENDING: &str = "which is playsim's limit";
 
@@ -26,9 +36,6 @@ const ENDING: &str = "which is playsim's limit";
 pub fn is_exceeded(error: &Diagnostic) -> bool {
     error.message.ends_with(ENDING)
 }
-pub const TEMPLATE_STEPS: Limit = Limit { what: "loop rounds, calls and variables in one template", most: 10_000_000 };
-pub const TAG_OPERATORS: Limit =
-    Limit { what: "names and operators in one tag, or branches in one template", most: 10_000 };
 
 impl Limit {
     pub fn message(self) -> String {

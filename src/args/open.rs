@@ -9,7 +9,7 @@ use playsim_engine::extra_vars;
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::loader::Loader;
-use playsim_engine::source::{Diagnostic, World};
+use playsim_engine::source::{Activity, Diagnostic, World};
 
 use super::{AssumeArgs, RunArgs, installed, project_file, script, vault};
 use crate::report::diagnostic;
@@ -40,6 +40,7 @@ impl RunArgs {
         });
         // A warning may be what explains the error.
         let (inventory, extra_vars, assumptions) = read.inspect_err(|_| diagnostic::print_warnings(&loader))?;
+        Activity::note_hosts(inventory.hosts().len());
         Ok(Input { options: args.options(&loader.config), loader, inventory, extra_vars, assumptions })
     }
 

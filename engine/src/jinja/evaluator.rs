@@ -16,7 +16,7 @@ use super::syntax::Syntax;
 use super::trace::{Step, StepKind};
 use crate::dialect::Dialect;
 use crate::limits;
-use crate::source::Location;
+use crate::source::{Activity, Location};
 use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Template, Undefined, Value};
 
 /// Python gives up on nested templates and macros well before this depth.
@@ -125,6 +125,7 @@ impl<'a> Evaluator<'a> {
             self.memo.spoil();
             return Err(Fault::of_kind(ErrorKind::Recursion, "templates or macros call each other without end"));
         }
+        let _activity = (self.depth == 0).then(|| Activity::start(self.render.next_location));
         self.depth += 1;
         let result = run(self);
         self.depth -= 1;

@@ -33,7 +33,7 @@ impl<'a> Evaluator<'a> {
                 self.traced(|this| StepKind::Expression(text(this)), |this| this.eval_kind(expr))
             }
         };
-        outcome.map_err(|fault| fault.located(self.location_of(expr)))
+        outcome.and_then(Value::within_limits).map_err(|fault| fault.located(self.location_of(expr)))
     }
 
     /// The place of an expression: its own line in a template file, or else the template's place.
@@ -59,7 +59,7 @@ impl<'a> Evaluator<'a> {
     /// With the template's changes applied and its secrets opened, at every depth.
     pub(super) fn usable(&mut self, mut value: Value) -> Outcome {
         if let Some(composition) = self.render.existing_composition() {
-            value = composition.heap.snapshot(&value)?;
+            value = composition.heap.snapshot(&value)?.within_limits()?;
         }
         if value.holds(Contents::SECRET) {
             self.render.read_secret = true;

@@ -169,7 +169,7 @@ impl<'a> Evaluator<'a> {
             Value::Template(template) => self.reusing(raw, |this| this.render_template(template)),
             Value::Secret(inner) => self.force_secret(inner, owner),
             Value::Unknown(unknown) => self.force_candidates(unknown, owner),
-            container => self.reusing(raw, |this| this.force_members(container, owner)),
+            container => self.reusing(raw, |this| this.force_members(container, owner)?.within_limits()),
         };
         self.owner = outer;
         outcome

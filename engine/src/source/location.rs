@@ -8,7 +8,7 @@ static PATHS: LazyLock<Interner<Path>> = LazyLock::new(Interner::new);
 
 /// An interned absolute path, or a label for input that is no file, such as `--extra-vars`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FileId(u32);
+pub struct FileId(pub(super) u32);
 
 impl FileId {
     pub fn new(path: &Path) -> Self {

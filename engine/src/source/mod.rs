@@ -1,10 +1,12 @@
 //! Files, places in them, and what is said about those places.
 
+mod activity;
 mod diagnostic;
 mod intern;
 mod location;
 mod world;
 
+pub use activity::{Activity, Sighting};
 pub use diagnostic::{Diagnostic, Severity, Warnings, nearest};
 pub(crate) use intern::Interner;
 pub use location::{FileId, Location};

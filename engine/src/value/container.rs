@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::{Equivalent, IndexMap};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::extent::Extent;
 use super::{Cause, CauseKind, Fault, Outcome, Unknown, Value};
 
 bitflags::bitflags! {
@@ -67,6 +68,7 @@ pub struct List {
     /// True for a pair from `groupby`, whose items are also the attributes `grouper` and `list`.
     group: bool,
     contents: Contents,
+    pub(super) extent: Extent,
     /// Built by the first search of a long list, so that `x in groups.all` on every host stays linear.
     index: OnceLock<Box<FxHashSet<Value>>>,
 }
@@ -77,7 +79,8 @@ impl List {
     pub fn new(kind: ListKind, items: Vec<Value>) -> Self {
         let own = if kind == ListKind::List { Contents::empty() } else { Contents::EXOTIC_LIST };
         let contents = items.iter().fold(own, |all, item| all | item.contents());
-        Self { items, kind, ordered: true, group: false, contents, index: OnceLock::new() }
+        let extent = items.iter().fold(Extent::default(), Extent::with);
+        Self { items, kind, ordered: true, group: false, contents, extent, index: OnceLock::new() }
     }
 
     pub fn group(grouper: Value, members: Value) -> Self {
@@ -131,6 +134,7 @@ impl List {
 
     pub fn push(&mut self, item: Value) {
         self.contents |= item.contents();
+        self.extent = self.extent.with(&item);
         self.index.take();
         self.items.push(item);
     }
@@ -142,6 +146,8 @@ impl List {
         if !self.contents.is_empty() {
             let items = std::mem::take(&mut self.items);
             *self = self.with_items(items);
+        } else if self.extent.is_heavy() {
+            self.extent = self.items.iter().fold(Extent::default(), Extent::with);
         }
         result
     }
@@ -173,6 +179,7 @@ pub struct Dict {
     /// Set when there may be further keys.
     more: Option<Arc<Unknown>>,
     contents: Contents,
+    pub(super) extent: Extent,
 }
 
 /// Looks up a string key without making a [`Value`] of it.
@@ -194,7 +201,8 @@ impl Dict {
     pub fn new(entries: Map) -> Self {
         let contents =
             entries.iter().fold(Contents::empty(), |all, (key, item)| all | key.contents() | item.contents());
-        Self { entries, more: None, contents }
+        let extent = entries.iter().fold(Extent::default(), |all, (key, item)| all.with(key).with(item));
+        Self { entries, more: None, contents, extent }
     }
 
     /// A mapping that may have further keys, for the reason that `more` gives.
@@ -243,6 +251,7 @@ impl Dict {
 
     pub fn remove(&mut self, key: &Value) -> Option<Value> {
         let removed = self.entries.shift_remove(key)?;
+        self.extent = self.extent.without(key).without(&removed);
         if !removed.contents().is_empty() {
             *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take());
         }
@@ -252,7 +261,9 @@ impl Dict {
     pub fn insert(&mut self, key: impl Into<Value>, value: Value) {
         let key = key.into();
         self.contents |= key.contents() | value.contents();
+        let (with_key, same_key) = (self.extent.with(&key).with(&value), self.extent.with(&value));
         let replaced = self.entries.insert(key, value);
+        self.extent = replaced.as_ref().map_or(with_key, |old| same_key.without(old));
         if replaced.is_some_and(|old| !old.contents().is_empty()) {
             *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take());
         }

@@ -3,6 +3,7 @@
 mod compare;
 mod container;
 mod convert;
+mod extent;
 mod fault;
 mod name;
 mod repr;

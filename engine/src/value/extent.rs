@@ -1,0 +1,57 @@
+//! How large a value is when written out. Values share their parts, so that can be far more than the memory it takes.
+
+use super::{Outcome, Value};
+use crate::limits;
+
+/// Kept by each container, so that it takes constant time to know.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Extent {
+    /// The values at every depth, where a long text counts as several.
+    weight: u32,
+    depth: u16,
+}
+
+impl Extent {
+    const BYTES_FOR_A_VALUE: usize = 16;
+
+    fn of(value: &Value) -> Self {
+        let flat = |bytes: usize| Self { weight: (bytes / Self::BYTES_FOR_A_VALUE) as u32, depth: 0 };
+        match value {
+            Value::List(list) => list.extent,
+            Value::Dict(dict) => dict.extent,
+            Value::Str(text) => flat(text.len()),
+            Value::Bytes(bytes) => flat(bytes.len()),
+            Value::Secret(inner) => Self::of(inner),
+            Value::Unknown(unknown) => unknown.candidates.iter().fold(Self::default(), Self::with),
+            _ => Self::default(),
+        }
+    }
+
+    pub fn with(self, member: &Value) -> Self {
+        let Self { weight, depth } = Self::of(member);
+        Self {
+            weight: self.weight.saturating_add(weight).saturating_add(1),
+            depth: self.depth.max(depth.saturating_add(1)),
+        }
+    }
+
+    /// Whether it is worth a walk to find out how much removals have taken off.
+    pub fn is_heavy(self) -> bool {
+        self.weight as usize > limits::VALUE_WEIGHT.most / 2
+    }
+
+    /// The depth stays: finding the new one would take a walk.
+    pub fn without(self, member: &Value) -> Self {
+        Self { weight: self.weight.saturating_sub(Self::of(member).weight).saturating_sub(1), ..self }
+    }
+}
+
+impl Value {
+    /// Refuses a value that is too large or too deep to print, compare or hash.
+    pub fn within_limits(self) -> Outcome {
+        let Extent { weight, depth } = Extent::of(&self);
+        limits::VALUE_WEIGHT.check(weight as usize)?;
+        limits::NESTING.check(depth.into())?;
+        Ok(self)
+    }
+}
