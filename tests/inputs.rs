@@ -77,6 +77,10 @@ fn what_ansible_misreads_gets_a_warning_with_the_cause() {
     expect(&folder, "-i bad.yml", 0, &["bad.yml:3", "must be a mapping"], &[]);
     expect(project(&[("ansible.cfg", "[Defaults]\ninventory = x")]), "", 0, &["spelt [defaults]"], &[]);
     expect(project(&[("ansible.cfg", "[defaults]\rinventory = x\r")]), "", 0, &["carriage return"], &[]);
+    expect(project(&[("v.yml", "```yaml\na: 1\n```\n")]), "-e @v.yml", 1, &["code fence"], &[]);
+    expect(project(&[("hosts.YML", "all:\n  hosts: w1\n")]), "-i hosts.YML", 0, &["ends in .yml"], &[]);
+    let folder = project(&[("hosts", "w1\n[all:vars]\nregion=eu # why\nport=80 # why\n")]);
+    expect(&folder, "-i hosts", 0, &[r#""eu # why""#, r#""port": 80"#, "as part of region"], &["as part of port"]);
     expect(project(&[("v.yml", "a:\u{a0}1\nb: 2\n")]), "-e @v.yml", 1, &["no-break space"], &[]);
 }
 

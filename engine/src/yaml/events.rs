@@ -125,6 +125,8 @@ fn likely_cause(line: &str) -> Option<&'static str> {
     let value = line.split_once(": ").map_or_else(|| line.trim_start_matches([' ', '-']), |(_, value)| value.trim());
     if line.trim_start_matches(' ').starts_with('\t') {
         Some("YAML is indented with spaces, and this line has a tab")
+    } else if line.starts_with("```") {
+        Some("this line is a Markdown code fence, which is no part of YAML")
     } else if value.starts_with("{{") {
         Some(QUOTE_BRACES)
     } else if value.contains(": ") && !value.starts_with(['"', '\'', '{', '[']) {

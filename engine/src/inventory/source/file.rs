@@ -107,6 +107,13 @@ impl Sources<'_> {
         let seems_ini = file.seems_ini();
         let telling = failures.into_iter().min_by_key(|(is_ini, _)| *is_ini != seems_ini);
         let error = telling.map_or_else(|| Diagnostic::error("no enabled plugin reads it"), |(_, error)| error);
+        let is_miscased = |known: &&String| *known != file.extension && known.eq_ignore_ascii_case(file.extension);
+        let error = match file.loader.config.yaml_extensions.iter().find(is_miscased) {
+            Some(known) => {
+                error.help(format!("Ansible reads it as YAML only if its name ends in {known}, in that case"))
+            }
+            None => error,
+        };
         let message =
             format!("Ansible gives up on this inventory, and keeps what it has read so far: {}", error.message);
         self.unparsed(Diagnostic { message, ..error }.or_at(file.id.whole()))

@@ -107,7 +107,15 @@ impl Reader<'_, '_> {
                 if self.vars.contains_key(&name) {
                     self.store_vars();
                 }
-                self.vars.insert(name, self.definition(text.trim_matches(is_space), location));
+                let text = text.trim_matches(is_space);
+                if text.contains(" # ") && literal_eval(text, false).is_none() {
+                    let warning = Diagnostic::warning(format!(
+                        "Ansible reads the '#' and what follows as part of {}",
+                        name.as_str()
+                    ));
+                    self.builder.loader.warnings.add(warning.at(location).help("put a comment on a line of its own"));
+                }
+                self.vars.insert(name, self.definition(text, location));
                 Ok(())
             }
             Section::Children => {
