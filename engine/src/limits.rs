@@ -34,7 +34,7 @@ const ENDING: &str = "which is playsim's limit";
 
 /// Whether an error is about a limit. Such an error stops the run even where Ansible would go on with a warning.
 pub fn is_exceeded(error: &Diagnostic) -> bool {
-    error.message.ends_with(ENDING)
+    error.message.contains(ENDING)
 }
 
 impl Limit {

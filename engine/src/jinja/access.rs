@@ -137,6 +137,9 @@ impl Evaluator<'_> {
     }
 
     fn unknown_member(&mut self, base: Value, owner: Owner, key: &Value, access: Access) -> Outcome<Lazy> {
+        if !self.dialect.lazy_variables() && key.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
+            self.flags |= Flags::MAY_FAIL;
+        }
         let value = self.spread(&[base, key.clone()], &mut |this, operands| match operands
             .iter()
             .find_map(Value::as_unknown)

@@ -182,12 +182,14 @@ impl<'a> Evaluator<'a> {
 
     fn run_inline(&mut self, program: &Arc<Program>) -> Outcome {
         // Before 2.19, `{{ name }}` keeps a number, a boolean or None, which would otherwise become text.
-        if let Some(name) = program.only_name.filter(|_| !self.dialect.native_results())
-            && let Some(kept) = self.scalar_variable(name)
-        {
+        let Some(name) = program.only_name.filter(|_| !self.dialect.native_results()) else {
+            return self.run(program, self.conversion());
+        };
+        if let Some(kept) = self.scalar_variable(name) {
             return Ok(kept);
         }
-        self.run(program, self.conversion())
+        let rendered = self.run(program, self.conversion())?;
+        Ok(self.with_scalar_candidates(name, rendered))
     }
 
     /// Runs a whole template, with local names of its own.

@@ -118,29 +118,41 @@ impl<'a> Evaluator<'a> {
                             self.perhaps(&cause, &mut |this| this.eval(then))?,
                             self.perhaps(&cause, &mut eval_otherwise)?,
                         ];
-                        Ok(Value::one_of(&cause, options))
+                        Ok(self.either(&cause, options.into()))
                     }
                 }
             }
             ExprKind::Apply { callee, input, args } => self.eval_apply(callee, input, args),
             ExprKind::Call(function, args) => self.eval_call(function, args, None),
-            ExprKind::List(items) => items.iter().map(|item| self.eval(item)).collect(),
+            ExprKind::List(items) => items.iter().map(|item| self.eval_item(item)).collect(),
             ExprKind::Tuple(items) => {
-                Ok(Value::tuple(items.iter().map(|item| self.eval(item)).collect::<Outcome<_>>()?))
+                Ok(Value::tuple(items.iter().map(|item| self.eval_item(item)).collect::<Outcome<_>>()?))
             }
             ExprKind::Dict(entries) => self.dict_literal(entries),
             ExprKind::Captured => Ok(std::mem::take(&mut self.render.composition().captured)),
         }
     }
 
+    /// A member of a literal. If it is undefined, most uses of the whole fail.
+    fn eval_item(&mut self, expr: &Expr) -> Outcome {
+        let value = self.eval(expr)?;
+        if may_be_undefined(&value) {
+            self.flags |= Flags::MAY_FAIL;
+        }
+        Ok(value)
+    }
+
     fn dict_literal(&mut self, entries: &[(Expr, Expr)]) -> Outcome {
         let mut dict = Dict::default();
         for (key, value) in entries {
-            let (key, value) = (self.operand(key)?, self.eval(value)?);
+            let (key, value) = (self.operand(key)?, self.eval_item(value)?);
             match key.hashable() {
                 Ok(_) => dict.insert(key, value),
                 // An unknown key may be any of the earlier ones, too.
-                Err(Fault::Unknown(unknown)) => dict = Dict::default().with_more(Some(unknown)),
+                Err(Fault::Unknown(unknown)) => {
+                    self.flags |= Flags::MAY_FAIL;
+                    dict = Dict::default().with_more(Some(unknown));
+                }
                 Err(fault) => return Err(fault),
             }
         }
@@ -184,7 +196,21 @@ impl<'a> Evaluator<'a> {
             None => vec![stopped],
         };
         options.push(self.perhaps(&cause, &mut |this| this.eval(right))?);
-        Ok(Value::one_of(&cause, options))
+        Ok(self.either(&cause, options))
+    }
+
+    /// As [`Value::one_of`]. Where containers change in place, two that look alike are not the same.
+    fn either(&self, cause: &Arc<Cause>, options: Vec<Value>) -> Value {
+        let is_container = |value: &Value| matches!(value, Value::List(_) | Value::Dict(_));
+        let may_change = |option: &&Value| {
+            is_container(option) || option.as_unknown().is_some_and(|inner| inner.candidates.iter().any(is_container))
+        };
+        if !self.render.mutates || options.iter().filter(may_change).count() < 2 {
+            return Value::one_of(cause, options);
+        }
+        let unknown = Unknown::new(cause.clone());
+        let is_open = options.iter().any(|option| option.is_undefined() || may_be_undefined(option));
+        Value::Unknown(if is_open { unknown.or_undefined() } else { unknown })
     }
 
     /// Evaluates what Ansible reaches only if `cause` turns out one way. A failure there is not certain.
@@ -235,6 +261,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn binary(&mut self, operator: Operator, operands: &[Value; 2]) -> Outcome {
+        if operands.iter().any(may_be_undefined) {
+            self.flags |= Flags::MAY_FAIL;
+        }
         let value = self.spread(operands, &mut |this, both| this.apply_operator(operator, &both[0], &both[1]))?;
         let is_comparison = (operator as u8) <= Operator::NotIn as u8;
         Ok(match value {

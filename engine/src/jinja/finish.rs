@@ -250,6 +250,9 @@ impl Evaluator<'_> {
                 Err(Fault::type_error(format!("a {} cannot be a template's result", value.type_name())))
             }
             _ if is_range(value) => Err(Fault::type_error("a range cannot be a template's result; add `| list`")),
+            Value::Unknown(_) if value.holds(Contents::OBJECT) => {
+                for_each_candidate(value.clone(), &mut |one| self.plain(&one))
+            }
             Value::Secret(inner) => self.plain(inner).map(Value::secret),
             Value::List(list) => {
                 // A list has an unknown length if one of its items may be `omit`.

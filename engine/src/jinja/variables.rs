@@ -43,6 +43,15 @@ fn read<'a>(scope: &'a dyn Scope, overlays: &[Overlay], owner: Owner, name: Name
     }
 }
 
+fn is_scalar(value: &Value) -> bool {
+    match value {
+        Value::Secret(inner) => is_scalar(inner),
+        // Whether an unknown becomes text is unknown too, unless each candidate can be followed.
+        Value::Unknown(unknown) => unknown.candidates.iter().all(|one| is_scalar(one) || one.is_undefined()),
+        other => other.is_none() || other.as_float().is_some(),
+    }
+}
+
 /// Asks again what an earlier evaluation asked.
 pub(super) fn replay<'a>(scope: &'a dyn Scope, overlays: &[Overlay], query: &Query) -> Option<Cow<'a, Value>> {
     match &query.member {
@@ -85,20 +94,19 @@ impl<'a> Evaluator<'a> {
 
     /// The variable, if it is written as a number, a boolean or None.
     pub(super) fn scalar_variable(&mut self, name: Name) -> Option<Value> {
-        fn is_scalar(value: &Value) -> bool {
-            match value {
-                Value::Secret(inner) => is_scalar(inner),
-                // Whether an unknown becomes text is unknown too, unless each candidate can be followed.
-                Value::Unknown(unknown) => unknown.candidates.iter().all(|one| is_scalar(one) || one.is_undefined()),
-                other => other.is_none() || other.as_float().is_some(),
-            }
-        }
         let owner = self.owner;
         let raw = self.raw_variable(owner, name).filter(|raw| is_scalar(raw))?.into_owned();
         if raw.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
             self.flags |= Flags::MAY_FAIL;
         }
         self.traced(|_| StepKind::Variable { owner, name, member: None }, |_| Ok(raw)).ok()
+    }
+
+    /// Adds to what `{{ name }}` printed those candidates of the variable that would keep their type.
+    pub(super) fn with_scalar_candidates(&mut self, name: Name, printed: Value) -> Value {
+        let Some(raw) = self.raw_variable(self.owner, name) else { return printed };
+        let Some(unknown) = raw.as_unknown() else { return printed };
+        Value::one_of(&unknown.cause, unknown.candidates.iter().filter(|one| is_scalar(one)).cloned().chain([printed]))
     }
 
     /// Before 2.19, a broken variable fails the template even if its branch is not taken.

@@ -154,7 +154,9 @@ pub(super) fn or_fallback(entry: Option<Value>, fallback: Value) -> Value {
                 })
                 .collect();
             if options.is_empty() {
-                Value::Unknown(unknown.without_candidates())
+                let is_optional =
+                    fallback.is_undefined() || fallback.as_unknown().is_some_and(|other| other.may_be_undefined);
+                Value::Unknown(if is_optional { unknown.or_undefined() } else { unknown.without_candidates() })
             } else {
                 Value::one_of(&unknown.cause, options)
             }

@@ -164,6 +164,8 @@ impl List {
             match item.equals(wanted) {
                 Ok(false) => {}
                 Err(fault @ Fault::Unknown(_)) => verdict = Err(fault),
+                // An earlier, unknown item may have ended the search.
+                Err(_) if verdict.is_err() => break,
                 decided => return decided,
             }
         }

@@ -173,7 +173,12 @@ impl Value {
             Self::Str(text) => !text.is_empty(),
             Self::Bytes(bytes) => !bytes.is_empty(),
             Self::List(list) => list.kind() == ListKind::Generator || !list.members().is_empty(),
-            Self::Dict(dict) => !dict.known().is_empty() || !dict.entries()?.is_empty(),
+            Self::Dict(dict) => {
+                let is_present = |item: &Self| item.as_unknown().is_none_or(|unknown| !unknown.may_be_undefined);
+                dict.known().values().any(is_present) || !dict.entries()?.is_empty()
+            }
+            // Jinja2's own undefined value, which an `if` without an `else` gives.
+            Self::Object(object) => object.type_name() != "Undefined",
             Self::TimeDelta(delta) => !delta.is_zero(),
             Self::Secret(inner) => inner.truthy()?,
             _ => true,

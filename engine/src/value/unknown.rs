@@ -95,7 +95,7 @@ impl Unknown {
     }
 
     pub(super) fn contents(&self) -> Contents {
-        let carried = Contents::SECRET | Contents::OMIT;
+        let carried = Contents::SECRET | Contents::OMIT | Contents::OBJECT;
         self.candidates.iter().fold(Contents::UNKNOWN, |all, candidate| all | (candidate.contents() & carried))
     }
 }

@@ -49,7 +49,15 @@ impl<'a> Merging<'a> {
         if self.recursive || self.lists != "replace" {
             for (key, new) in high.known() {
                 if let Some(old) = low.lookup(key) {
-                    merged.insert(key.clone(), local(self.merge_values(&old, new))?);
+                    let is_optional =
+                        |value: &Value| value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined);
+                    let value = match local(self.merge_values(&old, new))? {
+                        Value::Unknown(unknown) if is_optional(&old) && is_optional(new) => {
+                            Value::Unknown(unknown.or_undefined())
+                        }
+                        value => value,
+                    };
+                    merged.insert(key.clone(), value);
                 }
             }
         }

@@ -96,6 +96,8 @@ fn has_item(value: &Value, args: Args, wanted: bool) -> Outcome<bool> {
         match item.truthy() {
             Ok(truth) if truth != wanted => {}
             Err(fault @ Fault::Unknown(_)) => verdict = Err(fault),
+            // An earlier, unknown item may have ended the search.
+            Err(_) if verdict.is_err() => break,
             decided => return decided.map(|_| true),
         }
     }
