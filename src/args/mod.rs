@@ -9,6 +9,7 @@ mod vault;
 use std::path::PathBuf;
 
 use clap::ValueHint;
+pub use open::environment;
 use playsim_engine::dialect::Dialect;
 
 #[derive(clap::Args, Clone, Debug, Default)]

@@ -8,6 +8,7 @@ use playsim_engine::dialect::Dialect;
 use playsim_engine::extra_vars;
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
+use playsim_engine::jinja::Environment;
 use playsim_engine::loader::Loader;
 use playsim_engine::source::{Activity, Diagnostic, World};
 
@@ -94,6 +95,11 @@ impl RunArgs {
             show_secrets: self.secrets.show_secrets,
         }
     }
+}
+
+/// What all evaluations of a run share.
+pub fn environment(input: &Input) -> Environment<'_> {
+    Environment::new(&input.loader, &playsim_stdlib::Stdlib)
 }
 
 /// The command line's tags add to the configured ones.

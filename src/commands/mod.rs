@@ -2,6 +2,7 @@
 
 mod inventory;
 mod manual;
+mod plan;
 
 use std::io;
 use std::process::ExitCode;
@@ -9,8 +10,13 @@ use std::sync::Arc;
 
 use playsim_engine::source::{Diagnostic, World};
 
+/// The exit status when some host is certain to fail.
+const HOSTS_FAIL: u8 = 2;
+
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Predict which tasks run on which host, and with which values
+    Plan(plan::PlanArgs),
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
     /// Print a script that completes playsim's arguments in a shell
@@ -40,6 +46,7 @@ impl From<io::Error> for Failure {
 impl Command {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
         match self {
+            Self::Plan(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),

@@ -1,3 +1,8 @@
 //! What is printed.
 
 pub mod diagnostic;
+pub mod grouped;
+pub mod hosts;
+pub mod json;
+pub mod phrases;
+pub mod style;

@@ -1,5 +1,6 @@
 //! What the user says that hosts, modules and lookups answer.
 
+mod advice;
 mod file;
 mod saved;
 mod systems;
@@ -8,6 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub use advice::Advice;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 pub use systems::{system_facts, system_names};

@@ -1,1 +1,50 @@
-behaviours! {}
+behaviours! {
+    /// `include` exists, and is an import unless it has a loop or its file name has variables.
+    bare_include: V2_9,
+    /// An include's arguments are rendered with the rest of its task, so its keywords can fail it.
+    includes_render_keywords: V2_21,
+    /// An argument that is `omit` falls back to `module_defaults`.
+    omit_reveals_defaults: V2_21,
+    /// `set_fact` turns the texts `true`, `false`, `yes` and `no` into booleans.
+    set_fact_converts_booleans: V2_9 | V2_18,
+    /// A variable's name must be ASCII and no Jinja keyword. Otherwise it must be no Python keyword.
+    names_avoid_jinja_keywords: V2_21,
+    /// `debug: var=` takes an expression. Otherwise its text is put in braces and rendered.
+    debug_var_is_an_expression: V2_21,
+    /// `assert` renders its conditions as arguments before it evaluates them.
+    assert_renders_conditions: V2_9 | V2_18,
+    /// `register` may be a mapping from names to expressions.
+    register_projections: V2_21,
+    /// A skipped task's result names the condition that was false.
+    reports_false_condition: V2_18 | V2_21,
+    /// A loop's result always has `skipped`, and its `msg` tells whether all items were skipped.
+    loop_results_have_skipped: V2_18,
+    /// An empty loop's result gives its reason as `skip_reason` too, and `failed` is always set.
+    unified_results: V2_21,
+    /// An error in one item's templates ends the loop. Otherwise only that item fails.
+    errors_end_loops: V2_9 | V2_18,
+    /// `set_fact` without variables fails.
+    refuses_empty_set_fact: V2_18 | V2_21,
+    /// `retries` without `until` repeats a task until it succeeds.
+    retries_without_until: V2_18 | V2_21,
+    /// `delegate_to` is rendered before `when`, so an undefined name in it fails a task that would be skipped.
+    delegates_before_condition: V2_18 | V2_21,
+    /// The `vars:` of an entry in `roles:` stay inside that role. Otherwise the whole play sees them.
+    role_vars_keyword_is_private: V2_18 | V2_21,
+    /// Roles are checked against their argument specs.
+    validates_role_arguments: V2_18 | V2_21,
+    /// `tasks_from` and its kin may name a file in a subfolder. Otherwise only the last part counts.
+    role_files_in_subfolders: V2_18 | V2_21,
+    /// `meta` tasks obey tags. Otherwise they always run.
+    meta_obeys_tags: V2_18 | V2_21,
+    /// `flush_handlers` obeys its `when`.
+    conditional_flush: V2_18 | V2_21,
+    /// Handlers are ordinary tasks of the play: they obey `any_errors_fatal`, and a block can rescue their failure.
+    handlers_are_tasks: V2_18 | V2_21,
+    /// A host that ends its play with `meta` leaves `ansible_play_hosts`.
+    ended_hosts_leave_play: V2_18 | V2_21,
+    /// `inventory_hostname_short` of a host that is named by its address is the whole address.
+    addresses_have_no_short_name: V2_21,
+    /// A file of `vars_files` that does not exist is passed over.
+    ignores_missing_vars_files: V2_21,
+}

@@ -53,6 +53,12 @@ impl VarsDirectory {
         Self { groups, hosts }
     }
 
+    /// The groups that may have a file here.
+    pub fn group_names(&self) -> impl Iterator<Item = &str> {
+        let names = self.groups.entries.iter().filter(|name| !name.starts_with('.'));
+        names.map(|name| [".yml", ".yaml", ".json"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.groups.entries.is_empty() && self.hosts.entries.is_empty()
     }

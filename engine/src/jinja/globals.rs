@@ -43,6 +43,11 @@ pub fn find(name: Name, dialect: Dialect) -> Option<Value> {
     }))
 }
 
+/// Whether templates know the name without any variable.
+pub fn is_global(name: Name) -> bool {
+    name.as_str() == "self" || find(name, Dialect::V2_21).is_some()
+}
+
 fn range(args: Args) -> Outcome {
     let bounds = args.positional.iter().map(Value::expect_int).collect::<Outcome<Vec<_>>>()?;
     let (start, stop, step) = match (bounds.as_slice(), args.named) {

@@ -32,6 +32,7 @@ pub use condition::Expression;
 pub use environment::Environment;
 pub use evaluator::Evaluator;
 pub use files::{FileUse, find_in_search_path};
+pub use globals::is_global;
 pub use memo::Memo;
 pub use plugins::{Plugin, Plugins, PythonPlugin};
 pub use scope::{Owner, Read, Scope};

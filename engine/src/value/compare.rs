@@ -79,6 +79,11 @@ impl Value {
             (Self::Undefined(missing), _) | (_, Self::Undefined(missing)) => {
                 return Err(Fault::Undefined(missing.clone()));
             }
+            (Self::Unknown(unknown), Self::Str(text)) | (Self::Str(text), Self::Unknown(unknown))
+                if unknown.cannot_be(text) =>
+            {
+                false
+            }
             (Self::Unknown(unknown), _) | (_, Self::Unknown(unknown)) => {
                 return Err(Fault::Unknown(unknown.without_candidates()));
             }

@@ -180,6 +180,8 @@ pub struct Dict {
     entries: Map,
     /// Set when there may be further keys.
     more: Option<Arc<Unknown>>,
+    /// Keys that are not among the further ones.
+    absent: &'static [&'static str],
     contents: Contents,
     pub(super) extent: Extent,
 }
@@ -204,7 +206,7 @@ impl Dict {
         let contents =
             entries.iter().fold(Contents::empty(), |all, (key, item)| all | key.contents() | item.contents());
         let extent = entries.iter().fold(Extent::default(), |all, (key, item)| all.with(key).with(item));
-        Self { entries, more: None, contents, extent }
+        Self { entries, more: None, absent: &[], contents, extent }
     }
 
     /// A mapping that may have further keys, for the reason that `more` gives.
@@ -214,6 +216,15 @@ impl Dict {
             self.more = Some(more.or_undefined());
         }
         self
+    }
+
+    /// Rules out some keys of a mapping that is known only in part.
+    pub fn without(self, absent: &'static [&'static str]) -> Self {
+        Self { absent, ..self }
+    }
+
+    pub fn absent(&self) -> &'static [&'static str] {
+        self.absent
     }
 
     pub fn more(&self) -> Option<&Arc<Unknown>> {
@@ -248,14 +259,15 @@ impl Dict {
 
     /// The entry for `key`, or an unknown that may be undefined if there may be one.
     pub fn lookup(&self, key: &Value) -> Option<Value> {
-        self.entries.get(key).cloned().or_else(|| self.more.clone().map(Value::Unknown))
+        let is_absent = || key.as_str().is_some_and(|key| self.absent.contains(&key));
+        self.entries.get(key).cloned().or_else(|| self.more.clone().filter(|_| !is_absent()).map(Value::Unknown))
     }
 
     pub fn remove(&mut self, key: &Value) -> Option<Value> {
         let removed = self.entries.shift_remove(key)?;
         self.extent = self.extent.without(key).without(&removed);
         if !removed.contents().is_empty() {
-            *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take());
+            *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take()).without(self.absent);
         }
         Some(removed)
     }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::{Cause, CauseKind, Unknown, Value};
-use crate::source::Location;
+use crate::source::{Diagnostic, Location};
 
 pub type Outcome<T = Value> = Result<T, Fault>;
 
@@ -95,6 +95,16 @@ impl Fault {
             Arc::make_mut(error).value = Some(value.clone());
         }
         self
+    }
+
+    /// For a fault that stops the whole run.
+    pub fn into_diagnostic(self) -> Diagnostic {
+        let (message, location) = match self {
+            Self::Error(error) => (error.message.to_string(), error.location),
+            Self::Undefined(missing) => (missing.message.to_string(), missing.location),
+            Self::Unknown(unknown) => (format!("this cannot be read without {}", unknown.cause.description), None),
+        };
+        Diagnostic { location, ..Diagnostic::error(message) }
     }
 
     /// Gives the fault a place, unless it has one.

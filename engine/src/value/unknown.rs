@@ -90,6 +90,27 @@ impl Unknown {
         if self.is_bare() && !self.may_be_undefined { self.clone() } else { Self::new(self.cause.clone()) }
     }
 
+    /// Globs of which the value, as a text, matches at least one.
+    pub fn patterns(&self) -> Vec<EcoString> {
+        if self.candidates.is_empty() {
+            return vec![self.pattern.clone().unwrap_or_else(|| "*".into())];
+        }
+        let patterns = |candidate: &Value| match candidate {
+            Value::Unknown(unknown) => unknown.patterns(),
+            known => known.to_text().into_iter().collect(),
+        };
+        self.candidates.iter().flat_map(patterns).collect()
+    }
+
+    /// Whether the known start and end of the value rule out this text.
+    pub(super) fn cannot_be(&self, text: &str) -> bool {
+        let Some(pattern) = self.pattern.as_ref().filter(|pattern| !pattern.contains(['[', '?'])) else { return false };
+        match (pattern.split_once('*'), pattern.rsplit_once('*')) {
+            (Some((start, _)), Some((_, end))) => !text.starts_with(start) || !text.ends_with(end),
+            _ => pattern != text,
+        }
+    }
+
     fn is_bare(&self) -> bool {
         self.candidates.is_empty() && self.pattern.is_none() && self.truth.is_none()
     }

@@ -16,7 +16,7 @@ impl Value {
                 for value in entries.values_mut() {
                     *value = change(value)?;
                 }
-                Dict::new(entries).with_more(dict.more().cloned()).into()
+                Dict::new(entries).with_more(dict.more().cloned()).without(dict.absent()).into()
             }
             other => other.clone(),
         })

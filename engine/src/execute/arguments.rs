@@ -1,0 +1,179 @@
+//! A task's arguments as its action gets them.
+
+use std::sync::Arc;
+
+use super::{Execution, Part};
+use crate::jinja::Environment;
+use crate::playbook::{Module, ModuleKind, Modules, Task};
+use crate::value::{Cause, CauseKind, Contents, Dict, Fault, OMIT_PLACEHOLDER, Outcome, Unknown, Value};
+use crate::vars::is_password_name;
+use crate::{catalog, collections};
+
+/// The `module_defaults` around a task.
+#[derive(Default)]
+pub(super) struct Defaults {
+    /// Those for its module, weakest first.
+    own: Vec<Value>,
+    others: Vec<Value>,
+    /// Why there may be more.
+    doubt: Option<Arc<Cause>>,
+}
+
+impl Defaults {
+    pub fn of(task: &Task, modules: &Modules, environment: &Environment) -> Self {
+        let mut defaults = Self::default();
+        let Some(module) = task.module.as_ref().filter(|_| !task.keywords.module_defaults.is_empty()) else {
+            return defaults;
+        };
+        // An inner entry replaces the outer one for the same module whole.
+        let mut entries = indexmap::IndexMap::new();
+        for (key, value) in task.keywords.module_defaults.iter().filter_map(Value::as_dict).flat_map(Dict::known) {
+            let key = key.as_str().unwrap_or("");
+            let resolved = (!key.starts_with("group/"))
+                .then(|| modules.resolve(key, &task.keywords.collections, environment).ok());
+            entries.insert(resolved.flatten().map_or_else(|| key.into(), |module| module.full_name.clone()), value);
+        }
+        entries.sort_by_cached_key(|key, _| !key.starts_with("group/"));
+        for (key, value) in entries {
+            let applies = match key.strip_prefix("group/") {
+                Some(group) => is_in_group(module, group, environment),
+                None => Some(
+                    key == module.full_name
+                        || (module.kind == ModuleKind::GatherFacts && key == "ansible.builtin.setup"),
+                ),
+            };
+            match applies {
+                Some(true) => defaults.own.push(value.clone()),
+                Some(false) => defaults.others.push(value.clone()),
+                None => defaults.doubt = Some(Cause::new(CauseKind::Controller, format!("which modules are in {key}"))),
+            }
+        }
+        defaults
+    }
+}
+
+/// `None` if the collection that defines the group is not on this machine.
+fn is_in_group(module: &Module, group: &str, environment: &Environment) -> Option<bool> {
+    let loader = environment.loader;
+    let Some((collection, name)) =
+        collections::split_name(group).filter(|(collection, _)| *collection != "ansible.builtin")
+    else {
+        let group = group.trim_start_matches("ansible.builtin.");
+        return Some(catalog::action_groups(loader.dialect, &module.short_name).any(|known| known == group));
+    };
+    let Some(folder) = collections::find(loader, &environment.plugins.playbook_folders(), collection) else {
+        return module.full_name.starts_with("ansible.builtin.").then_some(false);
+    };
+    let runtime = loader.yaml(&folder.join("meta/runtime.yml")).ok()?;
+    let members = runtime.get("action_groups")?.get(name)?.as_seq()?;
+    let own_name = module.full_name.strip_prefix(collection).map(|name| name.trim_start_matches('.'));
+    let is_listed = members
+        .iter()
+        .filter_map(|member| member.as_str())
+        .any(|member| member == module.full_name || Some(member) == own_name);
+    let extends_another = members.iter().any(|member| member.as_map().is_some());
+    (is_listed || !extends_another).then_some(is_listed)
+}
+
+pub(super) fn is_omit(value: &Value) -> bool {
+    match value {
+        Value::Secret(inner) => is_omit(inner),
+        other => matches!(other, Value::Omit) || other.as_str() == Some(OMIT_PLACEHOLDER),
+    }
+}
+
+fn has_text(value: &Value, wanted: &impl Fn(&str) -> bool) -> bool {
+    match value {
+        Value::List(list) => list.members().iter().any(|item| has_text(item, wanted)),
+        Value::Dict(dict) => dict.known().values().any(|item| has_text(item, wanted)),
+        Value::Secret(inner) => has_text(inner, wanted),
+        Value::Unknown(unknown) => unknown.candidates.iter().any(|one| has_text(one, wanted)),
+        other => other.as_str().is_some_and(wanted),
+    }
+}
+
+/// Where `omit` is text, it removes keys of mappings at any depth, and stays in lists.
+fn without_omitted(value: &Value) -> Value {
+    match value {
+        Value::Dict(dict) => {
+            let kept = dict.known().iter().filter(|(_, item)| !is_omit(item));
+            kept.map(|(key, item)| (key.clone(), without_omitted(item)))
+                .collect::<Dict>()
+                .with_more(dict.more().cloned())
+                .into()
+        }
+        Value::Secret(inner) => without_omitted(inner).secret(),
+        other => other.map_children(without_omitted),
+    }
+}
+
+impl Execution<'_> {
+    /// A mapping, whose values may be secret.
+    pub(super) fn arguments(&mut self) -> Outcome<Arc<Dict>> {
+        let (step, dialect) = (self.step, self.step.dialect());
+        let written = &step.task.spec.arguments;
+        if !dialect.omit_reveals_defaults() {
+            step.defaults.others.iter().try_for_each(|raw| self.render(Part::Surroundings, raw).map(drop))?;
+        }
+        let mut own = self.layer(&written.written)?;
+        for raw in written.templated.iter().rev() {
+            own = stacked(&*self.layer(raw)?, &own);
+        }
+        if dialect.omit_is_text() && has_text(&Value::Dict(own.clone()), &|text| text == OMIT_PLACEHOLDER) {
+            own = without_omitted(&Value::Dict(own)).expect_dict()?.clone().into();
+        }
+        for raw in step.defaults.own.iter().rev() {
+            own = stacked(without_omitted(&Value::Dict(self.layer(raw)?)).expect_dict()?, &own);
+        }
+        Ok(match &step.defaults.doubt {
+            Some(cause) => Arc::new(Dict::clone(&own).with_more(Some(Unknown::new(cause.clone())))),
+            None => own,
+        })
+    }
+
+    fn layer(&mut self, raw: &Value) -> Outcome<Arc<Dict>> {
+        match self.render(Part::Arguments, raw)? {
+            Value::Dict(dict) => Ok(dict),
+            Value::Secret(inner) => {
+                Ok(Arc::new(inner.map_children(|value| value.clone().secret()).expect_dict()?.clone()))
+            }
+            Value::Unknown(unknown) => Ok(Arc::new(Dict::default().with_more(Some(unknown)))),
+            Value::None | Value::Omit => Ok(Arc::default()),
+            other => Err(Fault::type_error(format!("a task's arguments must be a mapping, not {}", other.type_name()))
+                .about(&other)),
+        }
+    }
+
+    /// A value as the output states it.
+    pub(super) fn stated(&self, value: &Value) -> Value {
+        let has_token = |value: &Value| has_text(value, &|text| text.contains(OMIT_PLACEHOLDER));
+        if !self.step.dialect().omit_is_text() || !has_token(value) {
+            return value.clone();
+        }
+        let unknown = Value::unknown(Cause::new(CauseKind::Random, "the random text that `omit` stands for"));
+        value.map_leaves(&|leaf| if has_token(leaf) { unknown.clone() } else { leaf.clone() })
+    }
+
+    /// As [`Self::stated`], with the arguments that are named like passwords kept secret.
+    pub(super) fn stated_arguments(&self, arguments: &Arc<Dict>) -> Value {
+        let is_password = |(key, value): (&Value, &Value)| {
+            key.as_str().is_some_and(is_password_name)
+                && !matches!(value, Value::Bool(_) | Value::None)
+                && !value.holds(Contents::SECRET)
+        };
+        let mut stated = arguments.clone();
+        for (key, value) in arguments.known().iter().filter(|entry| is_password(*entry)) {
+            Arc::make_mut(&mut stated).insert(key.clone(), value.clone().secret());
+        }
+        self.stated(&Value::Dict(stated))
+    }
+}
+
+fn stacked(weaker: &Dict, stronger: &Dict) -> Arc<Dict> {
+    let mut all = weaker.clone();
+    if let Some(more) = stronger.more() {
+        weaker.known().keys().for_each(|key| all.insert(key.clone(), Value::unknown(more.cause.clone())));
+    }
+    stronger.known().iter().for_each(|(key, value)| all.insert(key.clone(), value.clone()));
+    Arc::new(all.with_more(stronger.more().cloned()))
+}

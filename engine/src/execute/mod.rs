@@ -1,0 +1,201 @@
+//! One task on one host. It is a pure function of the variables: what it changes comes back as effects.
+
+mod actions;
+mod arguments;
+mod attempt;
+mod effect;
+mod looping;
+mod prediction;
+mod results;
+mod step;
+
+use std::sync::Arc;
+
+pub use effect::{Change, Effect, IncludeRequest, Target};
+pub use prediction::{Failure, FailureKind, Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
+pub use step::{Conditions, Step};
+
+use crate::jinja::{self, Evaluator, Memo};
+use crate::playbook::Keyword;
+use crate::value::{Cause, Contents, Fault, HostId, Name, Outcome, Truth, Value};
+use crate::vars::{Delegate, HostScope, Sites};
+
+pub struct Executed {
+    pub prediction: Prediction,
+    pub effects: Vec<Effect>,
+}
+
+/// What Ansible evaluates for a task, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Name,
+    Loop,
+    /// The position in the task's own and inherited `when`.
+    Condition(usize),
+    Keyword(Keyword),
+    /// `environment`, `module_defaults` of other modules, connection variables and the like.
+    Surroundings,
+    Arguments,
+    /// The position in `that`.
+    Assertion(usize),
+    /// `debug: var=`, or a variable that an argument spec checks.
+    Variable,
+    /// The file that `template` renders.
+    Content,
+    ChangedWhen,
+    FailedWhen,
+    Until,
+    /// `break_when`, or an expression of `register`.
+    AfterResult,
+}
+
+/// How one part of a watched task was evaluated.
+#[derive(Clone, Debug)]
+pub struct Traced {
+    pub part: Part,
+    /// The position in the loop.
+    pub item: Option<usize>,
+    pub steps: Vec<jinja::Step>,
+}
+
+/// What the hosts that one thread works through share within one task.
+pub struct Scratch {
+    sites: Sites,
+    memo: Memo,
+}
+
+struct Execution<'a> {
+    step: &'a Step<'a>,
+    scratch: &'a mut Scratch,
+    host: HostId,
+    /// The loop's variables, and what earlier items have set. A later one wins.
+    locals: Vec<(Name, Value)>,
+    /// How many of `locals` are the loop's.
+    loop_locals: usize,
+    delegate: Option<(Value, Option<HostId>)>,
+    is_connected: bool,
+    /// Whether a template of the current item can fail, depending on an unknown.
+    may_fail: bool,
+    effects: Vec<Effect>,
+    item: Option<usize>,
+    trace: Option<Vec<Traced>>,
+}
+
+impl<'a> Execution<'a> {
+    fn new(step: &'a Step<'a>, scratch: &'a mut Scratch, host: HostId) -> Self {
+        Self {
+            step,
+            scratch,
+            host,
+            locals: Vec::new(),
+            loop_locals: 0,
+            delegate: None,
+            is_connected: false,
+            may_fail: false,
+            effects: Vec::new(),
+            item: None,
+            trace: None,
+        }
+    }
+
+    fn evaluate<T>(&mut self, part: Part, run: impl FnOnce(&mut Evaluator) -> T) -> T {
+        let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
+        scope.locals = &self.locals;
+        scope.connection = self.is_connected.then(|| match &self.delegate {
+            Some((name, host)) => Delegate::Other(name, *host),
+            None => Delegate::Own,
+        });
+        let mut evaluator = Evaluator::new(self.step.environment, &scope, &mut self.scratch.memo);
+        if self.trace.is_some() {
+            evaluator.watch();
+        }
+        let result = run(&mut evaluator);
+        self.may_fail |= evaluator.may_fail();
+        if let Some(trace) = &mut self.trace {
+            trace.push(Traced { part, item: self.item, steps: evaluator.take_steps() });
+        }
+        result
+    }
+
+    fn render(&mut self, part: Part, raw: &Value) -> Outcome {
+        if !raw.holds(Contents::TEMPLATE | Contents::UNDEFINED) {
+            return Ok(raw.clone());
+        }
+        self.evaluate(part, |evaluator| evaluator.render(raw))
+    }
+
+    /// The innermost value that is not `omit`.
+    fn keyword(&mut self, keyword: Keyword) -> Outcome<Option<Value>> {
+        for raw in self.step.task.keywords.values(keyword) {
+            let value = self.render(Part::Keyword(keyword), raw)?;
+            if !arguments::is_omit(&value) {
+                return Ok(Some(value.revealed()).filter(|value| !value.is_none()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn flag(&mut self, keyword: Keyword, otherwise: bool) -> Outcome<Truth> {
+        let Some(value) = self.keyword(keyword)? else { return Ok(otherwise.into()) };
+        as_truth(&value).ok_or_else(|| Fault::type_error(format!("{} must be a boolean", keyword.name())).about(&value))
+    }
+
+    /// As [`Self::flag`], where a broken keyword has failed the task already.
+    fn flag_or_false(&mut self, keyword: Keyword) -> Truth {
+        self.flag(keyword, false).unwrap_or(Truth::False)
+    }
+
+    /// Whether all conditions hold, and the first that does not. An error after an unknown one is only a risk.
+    fn all_hold(&mut self, conditions: &[jinja::Expression], part: impl Fn(usize) -> Part) -> Outcome<Held> {
+        let mut doubt = None;
+        for (at, condition) in conditions.iter().enumerate() {
+            match self.evaluate(part(at), |evaluator| evaluator.condition(condition)) {
+                Ok(Truth::True) => {}
+                Ok(Truth::False) => return Ok(Held::No { at, earlier_doubt: doubt }),
+                Ok(Truth::Maybe(cause)) => drop(doubt.get_or_insert(cause)),
+                Err(fault) if doubt.is_none() || prediction::is_fatal(&fault) => return Err(fault),
+                Err(_) => self.may_fail = true,
+            }
+        }
+        Ok(doubt.map_or(Held::Yes, Held::Maybe))
+    }
+
+    fn set_local(&mut self, name: Name, value: Value) {
+        match self.locals[self.loop_locals..].iter_mut().find(|(known, _)| *known == name) {
+            Some((_, known)) => *known = value,
+            None => self.locals.push((name, value)),
+        }
+    }
+
+    /// A value as a variable holds it. Before 2.19, text with Jinja in it is rendered again when it is read.
+    fn as_variable(&self, value: &Value) -> Value {
+        match self.step.dialect().unsafe_text() {
+            true => value.with_templates(Some(self.step.task.spec.location)),
+            false => value.clone(),
+        }
+    }
+}
+
+enum Held {
+    Yes,
+    No { at: usize, earlier_doubt: Option<Arc<Cause>> },
+    Maybe(Arc<Cause>),
+}
+
+impl Held {
+    fn truth(self) -> Truth {
+        match self {
+            Self::Yes => Truth::True,
+            Self::No { .. } => Truth::False,
+            Self::Maybe(cause) => Truth::Maybe(cause),
+        }
+    }
+}
+
+/// A keyword or a module's option as a boolean. `None` if it is not one.
+fn as_truth(value: &Value) -> Option<Truth> {
+    match value.revealed() {
+        Value::Unknown(unknown) => Some(Truth::Maybe(unknown.cause.clone())),
+        known => known.as_ansible_bool().map(Truth::from),
+    }
+}

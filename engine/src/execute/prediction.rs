@@ -1,0 +1,215 @@
+//! What playsim says about one task on one host.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use crate::source::Location;
+use crate::value::{Cause, ErrorKind, Fault, Name, Value};
+
+#[derive(Clone, Debug)]
+pub struct Prediction {
+    pub verdict: Verdict,
+    pub risk: Risk,
+    /// It brings in tasks or hosts that cannot be named.
+    pub opaque: bool,
+    /// Only if values were asked for.
+    pub resolved: Option<Box<Resolved>>,
+}
+
+/// It holds provided that the host has not failed before.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Run,
+    Skip(Skip),
+    Fail(Arc<Failure>),
+    Maybe(Arc<Cause>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Skip {
+    /// The position of the false one in the task's own and inherited `when`.
+    Condition(usize),
+    NoItems,
+    /// Its items are skipped for different reasons.
+    AllItems,
+    CheckMode,
+    Verbosity,
+    /// An assumption says so.
+    Assumed,
+}
+
+/// Whether a task that is not certain to fail can fail, depending on an unknown.
+#[derive(Clone, Debug, Default)]
+pub enum Risk {
+    #[default]
+    None,
+    /// In a template, or in a module whose failure the playbook expects.
+    Incidental,
+    /// In `assert`, `failed_when`, `until` or an argument spec.
+    Check(Arc<Cause>),
+    /// It fails if it runs.
+    IfRun(Arc<Failure>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FailureKind {
+    /// A template or a condition gives an error, or a value has the wrong type.
+    Template(ErrorKind),
+    /// `assert`, `fail`, `failed_when`, `until` or an argument spec says so.
+    Check,
+    /// The task cannot use its arguments, as when a file is missing.
+    Arguments,
+    /// An assumption says so.
+    Module,
+    Unreachable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: EcoString,
+    /// The innermost template, where that is not the task itself.
+    pub location: Option<Location>,
+    /// The value that was refused.
+    pub value: Option<Value>,
+    /// The variable that is undefined.
+    pub missing: Option<Name>,
+    /// Whether `ignore_errors` or `ignore_unreachable` applies.
+    pub ignored: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Resolved {
+    pub args: Option<Value>,
+    /// Of `debug: var=`.
+    pub value: Option<Value>,
+    /// Of `template`.
+    pub content: Option<Value>,
+    pub delegate_to: Option<Value>,
+    pub items: Option<Items>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Items {
+    Listed { items: Vec<Item>, ordered: bool },
+    Unknown(Arc<Cause>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// The loop variable's value.
+    pub value: Value,
+    pub prediction: Prediction,
+}
+
+impl Verdict {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Run => "run",
+            Self::Skip(_) => "skip",
+            Self::Fail(_) => "fail",
+            Self::Maybe(_) => "maybe",
+        }
+    }
+}
+
+impl Risk {
+    pub fn is_some(&self) -> bool {
+        !matches!(self, Self::None)
+    }
+
+    /// The one that tells more.
+    pub(super) fn or(self, other: Self) -> Self {
+        let rank = |risk: &Self| match risk {
+            Self::None => 0,
+            Self::Incidental => 1,
+            Self::Check(_) => 2,
+            Self::IfRun(_) => 3,
+        };
+        if rank(&other) > rank(&self) { other } else { self }
+    }
+}
+
+impl Prediction {
+    pub fn of(verdict: Verdict) -> Self {
+        Self { verdict, risk: Risk::None, opaque: false, resolved: None }
+    }
+
+    /// For a task that the host only maybe gets to.
+    pub fn doubt(&mut self, cause: &Arc<Cause>) {
+        match &self.verdict {
+            Verdict::Skip(_) => return,
+            Verdict::Fail(failure) => self.risk = Risk::IfRun(failure.clone()),
+            Verdict::Run | Verdict::Maybe(_) => {}
+        }
+        self.verdict = Verdict::Maybe(cause.clone());
+        if let Some(Items::Listed { items, .. }) = self.resolved.as_mut().and_then(|resolved| resolved.items.as_mut()) {
+            items.iter_mut().for_each(|item| item.prediction.doubt(cause));
+        }
+    }
+
+    /// How it fails, or would fail if it ran.
+    pub fn failure(&self) -> Option<&Arc<Failure>> {
+        match (&self.verdict, &self.risk) {
+            (Verdict::Fail(failure), _) | (_, Risk::IfRun(failure)) => Some(failure),
+            _ => None,
+        }
+    }
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl Into<EcoString>) -> Self {
+        Self { kind, message: message.into(), location: None, value: None, missing: None, ignored: false }
+    }
+
+    /// Whether it says nothing of Ansible, and so ends the prediction.
+    pub fn is_fatal(&self) -> bool {
+        self.kind == FailureKind::Template(ErrorKind::Limit)
+    }
+}
+
+pub(super) fn is_fatal(fault: &Fault) -> bool {
+    matches!(fault, Fault::Error(error) if error.kind == ErrorKind::Limit)
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        let of = |kind, message| Self::new(FailureKind::Template(kind), message);
+        match fault {
+            Fault::Error(error) => {
+                Self { location: error.location, value: error.value.clone(), ..of(error.kind, error.message.clone()) }
+            }
+            Fault::Undefined(missing) => Self {
+                location: missing.location,
+                missing: missing.name,
+                ..of(ErrorKind::Undefined, missing.message.clone())
+            },
+            Fault::Unknown(unknown) => of(ErrorKind::Other, unknown.cause.description.clone()),
+        }
+    }
+}
+
+impl Prediction {
+    /// For a task under `no_log`.
+    pub(super) fn keep_secret(&mut self) {
+        if let (Verdict::Fail(failure), _) | (_, Risk::IfRun(failure)) = (&mut self.verdict, &mut self.risk)
+            && failure.missing.is_none()
+            && !failure.is_fatal()
+        {
+            let failure = Arc::make_mut(failure);
+            failure.message = "the task fails under no_log (--show-secrets prints why)".into();
+            failure.value = failure.value.take().map(Value::secret);
+        }
+        let Some(resolved) = &mut self.resolved else { return };
+        resolved.args = resolved.args.take().map(|args| args.map_children(|value| value.clone().secret()));
+        resolved.value = resolved.value.take().map(Value::secret);
+        resolved.content = resolved.content.take().map(Value::secret);
+        if let Some(Items::Listed { items, .. }) = &mut resolved.items {
+            for item in items {
+                item.value = std::mem::take(&mut item.value).secret();
+                item.prediction.keep_secret();
+            }
+        }
+    }
+}

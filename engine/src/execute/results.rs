@@ -1,0 +1,141 @@
+//! What an action answers, and the mapping that `register` makes of it.
+
+use std::sync::Arc;
+
+use super::prediction::{Failure, FailureKind, Skip};
+use super::{Execution, Resolved};
+use crate::value::{Cause, CauseKind, Contents, Dict, Fault, Truth, Unknown, Value};
+
+pub(super) enum Fate {
+    Ok,
+    Skipped(Skip),
+    /// Whether it is in check mode is unknown.
+    MayBeSkipped(Arc<Cause>),
+    Failed(Box<Failure>),
+    /// A module whose failure the playbook expects.
+    ModuleMayFail(Arc<Cause>),
+    CheckMayFail(Arc<Cause>),
+}
+
+pub(super) struct Answer {
+    pub fate: Fate,
+    pub changed: Truth,
+    /// The rest of the result. Actions may leave it empty unless the step needs it.
+    pub fields: Dict,
+    /// It was an exception, so `changed_when`, `failed_when` and `until` are not looked at.
+    pub raised: bool,
+    pub opaque: bool,
+    /// Only if the step keeps values.
+    pub resolved: Option<Box<Resolved>>,
+}
+
+impl Answer {
+    pub fn of(fate: Fate) -> Self {
+        Self { fate, changed: Truth::False, fields: Dict::default(), raised: false, opaque: false, resolved: None }
+    }
+
+    pub fn ok() -> Self {
+        Self::of(Fate::Ok)
+    }
+
+    /// `msg` is the message as Ansible's result has it.
+    pub fn failed(failure: Failure, msg: Value) -> Self {
+        Self { fields: Dict::from_iter([("msg", msg)]), ..Self::of(Fate::Failed(Box::new(failure))) }
+    }
+
+    /// For a failure whose result playsim knows only in part.
+    pub fn refused(failure: Failure) -> Self {
+        let mut answer = Self::failed(failure, Value::unknown(error_wording()));
+        answer.fields = answer.fields.with_more(Some(Unknown::new(error_wording()))).without(NEVER_RETURNED);
+        answer
+    }
+
+    pub fn bad_arguments(message: impl Into<ecow::EcoString>) -> Self {
+        Self::refused(Failure::new(FailureKind::Arguments, message))
+    }
+
+    pub fn raised(fault: Fault) -> Self {
+        Self { raised: true, ..Self::refused(fault.into()) }
+    }
+
+    pub fn has_failed(&self) -> Truth {
+        match &self.fate {
+            Fate::Ok | Fate::Skipped(_) | Fate::MayBeSkipped(_) => Truth::False,
+            Fate::Failed(failure) => (failure.kind != FailureKind::Unreachable).into(),
+            Fate::ModuleMayFail(cause) | Fate::CheckMayFail(cause) => Truth::Maybe(cause.clone()),
+        }
+    }
+}
+
+/// A module that runs, on a host that is reachable, has neither of these in its result.
+pub(super) const NEVER_RETURNED: &[&str] = &["skipped", "unreachable"];
+
+pub(super) fn error_wording() -> Arc<Cause> {
+    Cause::new(CauseKind::Unsupported, "the wording of Ansible's error message")
+}
+
+impl Execution<'_> {
+    /// Adds a field to the result, if anything reads that.
+    pub(super) fn field(&self, answer: &mut Answer, key: &str, value: impl FnOnce() -> Value) {
+        if self.step.needs_result {
+            answer.fields.insert(key, value());
+        }
+    }
+
+    pub(super) fn resolved<'r>(&self, answer: &'r mut Answer) -> Option<&'r mut Resolved> {
+        self.step.conditions.keeps_values.then(|| &mut **answer.resolved.get_or_insert_default())
+    }
+
+    pub(super) fn result_of(&self, answer: &Answer) -> Dict {
+        let mut result = answer.fields.clone();
+        result.insert("changed", answer.changed.clone().into());
+        result.insert("failed", answer.has_failed().into());
+        if matches!(answer.fate, Fate::Skipped(_)) {
+            result.insert("skipped", true.into());
+        }
+        result.without(answer.fields.absent())
+    }
+
+    /// The result of a task or an item that does not get as far as its action.
+    pub(super) fn skipped_result(&self, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Dict {
+        let failed = self.step.dialect().unified_results().then(|| ("failed", false.into()));
+        [("changed", false.into())].into_iter().chain(failed).chain([("skipped", true.into())]).chain(fields).collect()
+    }
+
+    pub(super) fn false_condition_result(&self, condition: impl FnOnce() -> Value) -> Dict {
+        let named = self.step.dialect().reports_false_condition().then(|| ("false_condition", condition()));
+        self.skipped_result([("skip_reason", "Conditional result was False".into())].into_iter().chain(named))
+    }
+
+    /// Since 2.19, a failed result has a stand-in for the traceback, and always a message.
+    pub(super) fn complete_failure(&self, answer: &mut Answer) {
+        if !self.step.needs_result || !self.step.dialect().unified_results() || answer.fields.more().is_some() {
+            return;
+        }
+        let if_failed = |value: Value| match answer.has_failed() {
+            Truth::True => Some(value),
+            Truth::False => None,
+            Truth::Maybe(cause) => Some(Value::Unknown(Unknown::new(cause).or_undefined())),
+        };
+        let Some(exception) = if_failed(NO_TRACEBACK.into()) else { return };
+        let message = answer
+            .fields
+            .get("msg")
+            .cloned()
+            .or_else(|| if_failed("Task failed: Action failed: Unknown error.".into()));
+        answer.fields.insert("exception", exception);
+        message.into_iter().for_each(|message| answer.fields.insert("msg", message));
+    }
+
+    /// A message of the playbook's own, for people.
+    pub(super) fn message_of(&self, value: &Value) -> ecow::EcoString {
+        match value.as_list().filter(|_| !value.holds(Contents::SECRET)) {
+            Some(lines) => {
+                lines.members().iter().map(|line| self.step.shown(line)).collect::<Vec<_>>().join("\n").into()
+            }
+            None => self.step.shown(value),
+        }
+    }
+}
+
+pub(super) const NO_TRACEBACK: &str = "(traceback unavailable)";

@@ -1,0 +1,180 @@
+//! One task at one point of a run: all that is the same for its hosts.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use ecow::EcoString;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use super::arguments::Defaults;
+use super::{Executed, Execution, Part, Scratch, Traced};
+use crate::dialect::Dialect;
+use crate::jinja::{Environment, Expression, Memo};
+use crate::name;
+use crate::playbook::{Keyword, ModuleKind, Modules, Task};
+use crate::value::{Cause, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
+use crate::vars::{Sites, Stage, Volatile};
+
+/// What a step depends on besides its variables.
+#[derive(Clone, Copy, Debug)]
+pub struct Conditions {
+    /// A `rescue` would catch its failure.
+    pub rescuable: bool,
+    /// Whether predictions carry their arguments and other values.
+    pub keeps_values: bool,
+    /// Whether one host's results may serve another. It never changes an answer.
+    pub reuses: bool,
+}
+
+pub struct Step<'a> {
+    /// Its `without` may be set, to see what would happen without a definition.
+    pub stage: Stage<'a>,
+    pub environment: &'a Environment<'a>,
+    pub task: &'a Task,
+    pub conditions: Conditions,
+    pub(super) modules: &'a Modules,
+    pub(super) defaults: Defaults,
+    /// Whatever else Ansible renders, which matters only if it fails.
+    pub(super) fallible_keywords: Vec<Keyword>,
+    pub(super) connection_variables: Vec<Value>,
+    /// Whether anything reads the task's result.
+    pub(super) needs_result: bool,
+    /// Whether later items, or its own checks, can read what it sets.
+    pub(super) reads_itself: bool,
+    /// The files found so far, by the name that the task gives.
+    pub(super) files: RwLock<FxHashMap<EcoString, Option<PathBuf>>>,
+    variables: RwLock<FxHashMap<EcoString, Expression>>,
+    result_cause: OnceLock<Arc<Cause>>,
+}
+
+impl<'a> Step<'a> {
+    pub fn new(
+        mut stage: Stage<'a>,
+        task: &'a Task,
+        environment: &'a Environment<'a>,
+        modules: &'a Modules,
+        conditions: Conditions,
+    ) -> Self {
+        let spec = &task.spec;
+        let read = |name: Name| Value::renderable(Text::new(format!("{{{{ {name} }}}}"), Mark::Plain), None);
+        let has_checks = !(spec.changed_when.is_empty() && spec.failed_when.is_empty() && spec.until.is_empty());
+        let reads_itself =
+            spec.each.is_some() || has_checks || spec.register.iter().any(|register| register.projection.is_some());
+        if reads_itself {
+            stage.volatile = volatile_names(task);
+        }
+        Self {
+            connection_variables: stage.templated_connection_variables().into_iter().map(read).collect(),
+            defaults: Defaults::of(task, modules, environment),
+            fallible_keywords: task.keywords.fallible(),
+            needs_result: !spec.register.is_empty() || has_checks || conditions.rescuable,
+            reads_itself,
+            files: RwLock::default(),
+            variables: RwLock::default(),
+            result_cause: OnceLock::new(),
+            stage,
+            environment,
+            task,
+            conditions,
+            modules,
+        }
+    }
+
+    pub(super) fn dialect(&self) -> Dialect {
+        self.environment.loader.dialect
+    }
+
+    pub fn scratch(&self) -> Scratch {
+        // Under the free strategy, what `hostvars` shows depends on who asks.
+        let races = self.stage.play.is_some_and(|play| play.racing.is_some());
+        let memo = if self.conditions.reuses && !races { Memo::default() } else { Memo::disabled() };
+        Scratch { sites: Sites::default(), memo }
+    }
+
+    pub fn execute(&self, host: HostId, scratch: &mut Scratch) -> Executed {
+        Execution::new(self, scratch, host).run().0
+    }
+
+    /// As [`Self::execute`], with every step of the evaluation.
+    pub fn trace(&self, host: HostId) -> (Executed, Vec<Traced>) {
+        let mut scratch = self.scratch();
+        Execution { trace: Some(Vec::new()), ..Execution::new(self, &mut scratch, host) }.run()
+    }
+
+    /// A boolean keyword that Ansible decides once for all hosts.
+    pub fn flag(&self, keyword: Keyword, host: HostId, otherwise: bool) -> Truth {
+        if self.task.keywords.get(keyword).is_none() {
+            return otherwise.into();
+        }
+        Execution::new(self, &mut self.scratch(), host).flag(keyword, otherwise).unwrap_or(Truth::False)
+    }
+
+    /// The task's name on a host, with secrets masked. It stays as written if it cannot be rendered.
+    pub fn name(&self, host: HostId) -> EcoString {
+        match self.task.spec.name.holds(Contents::TEMPLATE) {
+            true => self.shown(&self.rendered_name(host)),
+            false => self.shown(&self.task.spec.name),
+        }
+    }
+
+    pub fn rendered_name(&self, host: HostId) -> Value {
+        Execution::new(self, &mut self.scratch(), host).name()
+    }
+
+    /// A value as text for people.
+    pub fn shown(&self, value: &Value) -> EcoString {
+        match value.to_text() {
+            _ if value.holds(Contents::SECRET) && !self.environment.show_secrets => value.to_string().into(),
+            text => text.unwrap_or_else(|_| value.to_string().into()),
+        }
+    }
+
+    /// What `debug: var=` names, compiled once for all hosts.
+    pub(super) fn compiled_variable(&self, text: &str, compile: impl FnOnce() -> Expression) -> Expression {
+        if let Some(known) = self.variables.read().get(text) {
+            return known.clone();
+        }
+        self.variables.write().entry(text.into()).or_insert_with(compile).clone()
+    }
+
+    pub(super) fn result_cause(&self) -> &Arc<Cause> {
+        self.result_cause.get_or_init(|| self.task.result_cause("the result of {}"))
+    }
+}
+
+impl Execution<'_> {
+    pub(super) fn name(&mut self) -> Value {
+        let (written, may_fail) = (&self.step.task.spec.name, self.may_fail);
+        let rendered = self.render(Part::Name, written).ok().filter(|name| !name.holds(Contents::UNKNOWN));
+        self.may_fail = may_fail;
+        rendered.unwrap_or_else(|| written.unrendered())
+    }
+}
+
+/// The names that can change while the task runs on one host.
+fn volatile_names(task: &Task) -> Volatile {
+    let spec = &task.spec;
+    let mut names: Vec<Name> = spec.register.iter().map(|register| register.name).collect();
+    names.push(name!("_task"));
+    let mut written: Vec<&Value> = Vec::new();
+    if let Some(each) = &spec.each {
+        names.extend([name!("item"), name!("ansible_loop"), name!("ansible_loop_var"), name!("ansible_index_var")]);
+        written.extend(each.variable.iter().chain(&each.index_variable));
+    }
+    match task.kind() {
+        ModuleKind::SetFact if spec.arguments.templated.is_empty() => {
+            written.extend(spec.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known().keys()));
+        }
+        ModuleKind::SetFact | ModuleKind::IncludeVars => return Volatile::All,
+        _ if task.module.is_none() => return Volatile::All,
+        _ => {}
+    }
+    for name in written {
+        match name.as_str().filter(|name| !Template::is_in(name) && *name != crate::kv::RAW_PARAMS) {
+            Some(name) => names.push(Name::new(name)),
+            None => return Volatile::All,
+        }
+    }
+    Volatile::Names(names)
+}

@@ -1,0 +1,153 @@
+//! Playbooks, and the playbooks that they import.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Expander, Place, RoleUse};
+use crate::playbook::{Frame, FrameKind, Keywords, Play, PlaySpec, PlaybookEntry, read_playbook};
+use crate::source::{Diagnostic, FileId};
+use crate::value::VarTable;
+use crate::vars::{PlayVars, Store};
+use crate::{collections, limits};
+
+impl Expander<'_> {
+    /// The plays of a playbook that is named on the command line.
+    pub fn playbook(&mut self, name: &str, store: &Store) -> Result<Vec<Play>, Diagnostic> {
+        let world = &self.input.loader.world;
+        let path = self.collection_playbook(name).unwrap_or_else(|| world.absolute(world.cwd(), name));
+        if !world.is_file(&path) {
+            let beside = path.parent().and_then(|folder| world.list(folder).ok()).unwrap_or_default();
+            return Err(Diagnostic::error(format!("there is no playbook '{name}'"))
+                .suggest(name, beside.iter().map(String::as_str)));
+        }
+        self.default_collection = collections::containing(&path);
+        self.tasks = 0;
+        let mut plays = Vec::new();
+        self.read_plays(&path, None, store, &mut plays)?;
+        Ok(plays)
+    }
+
+    /// A play on all hosts with no tasks, beside `folder`.
+    pub fn empty_play(&mut self, folder: &Path, store: &Store) -> Result<Play, Diagnostic> {
+        self.environment.plugins.add_playbook_folder(folder);
+        self.play(PlaySpec::of_all_hosts(&self.input.loader)?, folder, None, store)
+    }
+
+    fn collection_playbook(&self, name: &str) -> Option<PathBuf> {
+        let (collection, playbook) = collections::split_name(name)?;
+        let loader = &self.input.loader;
+        let folder =
+            collections::find(loader, &self.environment.plugins.playbook_folders(), collection)?.join("playbooks");
+        let stem =
+            playbook.strip_suffix(".yml").or(playbook.strip_suffix(".yaml")).unwrap_or(playbook).replace('.', "/");
+        ["yml", "yaml"]
+            .iter()
+            .map(|extension| folder.join(format!("{stem}.{extension}")))
+            .find(|path| loader.world.is_file(path))
+    }
+
+    fn read_plays(
+        &mut self,
+        path: &Path,
+        outer: Option<&Arc<Frame>>,
+        store: &Store,
+        plays: &mut Vec<Play>,
+    ) -> Result<(), Diagnostic> {
+        let loader = &self.input.loader;
+        let folder = path.parent().unwrap_or(path);
+        self.environment.plugins.add_playbook_folder(folder);
+        self.add_plugins_of(folder);
+        for entry in read_playbook(path, loader)? {
+            let import = match entry {
+                PlaybookEntry::Play(spec) => {
+                    self.count_task(spec.location)?;
+                    plays.push(self.play(*spec, folder, outer, store)?);
+                    continue;
+                }
+                PlaybookEntry::Import(import) => import,
+            };
+            let mut play = PlayVars::new(
+                folder.to_owned(),
+                [import.vars.clone()].into_iter().chain(imported_vars(outer)).collect(),
+            );
+            let name = self.static_text(&import.file, &Place { store, play: &mut play }, None, import.location)?;
+            let imported = self.collection_playbook(name.trim()).unwrap_or_else(|| loader.path(folder, name.trim()));
+            if !loader.world.is_file(&imported) {
+                return Err(Diagnostic::error(format!("there is no playbook '{name}' to import")).at(import.location));
+            }
+            if outer.is_some_and(|outer| outer.chain().count() > limits::NESTING.most) {
+                return Err(Diagnostic::error(format!(
+                    "playbooks import each other without end: {}",
+                    limits::NESTING.message()
+                ))
+                .at(import.location));
+            }
+            // Only conditions and tags reach the imported plays.
+            let keywords = Keywords::only(import.keywords.when.clone(), import.keywords.tags.clone());
+            let frame =
+                new_frame(outer, FrameKind::ImportedPlaybook(name), import.location, &keywords, import.vars.clone());
+            self.read_plays(&imported, Some(&frame), store, plays)?;
+        }
+        Ok(())
+    }
+
+    fn play(
+        &mut self,
+        spec: PlaySpec,
+        folder: &Path,
+        outer: Option<&Arc<Frame>>,
+        store: &Store,
+    ) -> Result<Play, Diagnostic> {
+        let mut keywords = spec.keywords.clone();
+        let own_collection =
+            collections::containing(FileId::path(spec.location.file)).or(self.default_collection.clone());
+        keywords.collections.splice(0..0, own_collection);
+        let frame = new_frame(outer, FrameKind::Play, spec.location, &keywords, spec.vars.clone());
+        let vars: Vec<_> = [spec.vars.clone()].into_iter().chain(imported_vars(outer)).collect();
+        let mut play = PlayVars::new(folder.to_owned(), vars.clone());
+        play.read_files(&spec, &[], self.input, store, self.environment)?;
+        let place = &mut Place { store, play: &mut play };
+
+        let (mut tasks, mut handlers) = (Vec::new(), Vec::new());
+        for (at, reference) in spec.roles.iter().enumerate() {
+            let loaded = self.role(&RoleUse::listed(reference), &frame, place)?;
+            // Roles that were imported on the way come after all of the play's own.
+            place.play.roles.roles.insert(at, (loaded.role, !self.input.loader.config.private_role_vars));
+            tasks.extend(loaded.tasks);
+            handlers.extend(loaded.handlers);
+        }
+        handlers.extend(self.handlers(&spec.handlers, &frame, place)?);
+        let pre_tasks = self.entries(&spec.pre_tasks, &frame, place)?;
+        let post_tasks = self.entries(&spec.post_tasks, &frame, place)?;
+        tasks.extend(self.entries(&spec.tasks, &frame, place)?);
+        play.roles.handlers.splice(0..0, handlers);
+        Ok(Play {
+            spec,
+            folder: folder.to_owned(),
+            frame,
+            vars,
+            roles: play.roles,
+            sections: [pre_tasks, tasks, post_tasks],
+        })
+    }
+}
+
+/// The variables of each `import_playbook` around a play. An outer one wins.
+fn imported_vars(outer: Option<&Arc<Frame>>) -> impl Iterator<Item = Arc<VarTable>> {
+    outer.into_iter().flat_map(|frame| frame.chain()).map(|frame| frame.vars.clone())
+}
+
+fn new_frame(
+    outer: Option<&Arc<Frame>>,
+    kind: FrameKind,
+    location: crate::source::Location,
+    keywords: &Keywords,
+    vars: Arc<VarTable>,
+) -> Arc<Frame> {
+    Arc::new(match outer {
+        Some(outer) => outer.nest(kind, location, keywords, vars),
+        None => {
+            Frame { kind, location, parent: None, role: None, keywords: keywords.clone(), vars, in_handlers: false }
+        }
+    })
+}

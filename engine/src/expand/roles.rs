@@ -1,0 +1,230 @@
+//! Roles and their dependencies.
+
+use std::sync::{Arc, OnceLock};
+
+use super::tasks::check_depth;
+use super::{Expander, Place};
+use crate::playbook::{
+    Frame, FrameKind, FromDependencies, FromFiles, Keywords, Node, Role, RoleFolder, RoleIdentity, RoleMeta, RoleRef,
+    Task, TaskSpec,
+};
+use crate::source::Diagnostic;
+use crate::value::{Value, VarTable};
+
+/// One request for a role: an entry of a list, or an include or import.
+#[derive(Clone)]
+pub struct RoleUse {
+    pub reference: RoleRef,
+    pub from: FromFiles,
+    pub is_static: bool,
+    pub public: Option<bool>,
+    /// Set by an include or import, which overrides what the role says of itself.
+    allow_duplicates: Option<bool>,
+    validates: bool,
+    is_dependency: bool,
+}
+
+impl RoleUse {
+    pub(super) fn listed(reference: &RoleRef) -> Self {
+        let from = FromFiles::default();
+        Self {
+            reference: reference.clone(),
+            from,
+            is_static: true,
+            public: None,
+            allow_duplicates: None,
+            validates: true,
+            is_dependency: false,
+        }
+    }
+
+    /// `arguments` are the task's, rendered.
+    pub fn of_task(spec: &TaskSpec, arguments: &Value, vars: Arc<VarTable>, is_static: bool) -> Self {
+        let file = |option| arguments.get(option).and_then(|name| name.to_text().ok());
+        let flag = |option| arguments.get(option).and_then(Value::as_ansible_bool);
+        let name = arguments.get("name").or(arguments.get("role")).cloned().unwrap_or_default();
+        Self {
+            reference: RoleRef {
+                location: spec.location,
+                name,
+                keywords: Keywords::default(),
+                vars,
+                params: Arc::default(),
+            },
+            from: FromFiles {
+                tasks: file("tasks_from"),
+                vars: file("vars_from"),
+                defaults: file("defaults_from"),
+                handlers: file("handlers_from"),
+            },
+            is_static,
+            public: flag("public"),
+            allow_duplicates: Some(flag("allow_duplicates").unwrap_or(true)),
+            validates: flag("rolespec_validate").unwrap_or(true),
+            is_dependency: false,
+        }
+    }
+}
+
+pub(super) struct LoadedRole {
+    pub role: Arc<Role>,
+    /// Those of its dependencies first.
+    pub tasks: Vec<Node>,
+    pub handlers: Vec<Vec<Arc<Task>>>,
+}
+
+fn table_value(table: &VarTable) -> Value {
+    Value::dict(table.iter().map(|(name, definition)| (name.as_str(), definition.value.clone())))
+}
+
+/// Adds tables at the end. One that is there already moves, since only its last place counts.
+fn append(all: &mut Vec<Arc<VarTable>>, tables: &[Arc<VarTable>]) {
+    all.retain(|known| !tables.iter().any(|table| Arc::ptr_eq(known, table)));
+    all.extend_from_slice(tables);
+}
+
+impl Expander<'_> {
+    pub fn find_role(&self, role: &RoleUse, outer: &Frame, place: &Place) -> Result<RoleFolder, Diagnostic> {
+        let (loader, reference, playbook_folder) = (&self.input.loader, &role.reference, &place.play.folder);
+        let name = self.static_text(
+            &reference.name,
+            place,
+            Some(outer).filter(|_| role.allow_duplicates.is_some()),
+            reference.location,
+        )?;
+        let beside_parent =
+            outer.role.as_ref().filter(|_| role.is_dependency).and_then(|parent| parent.folder.path.parent());
+        let mut folders = vec![playbook_folder.join("roles")];
+        folders.extend(
+            loader
+                .config
+                .roles_path
+                .iter()
+                .cloned()
+                .chain(beside_parent.map(Into::into))
+                .chain([playbook_folder.clone()]),
+        );
+        let playbook_folders = self.environment.plugins.playbook_folders();
+        RoleFolder::find(&name, &outer.keywords.collections, &folders, &playbook_folders, loader)
+            .map_err(|problem| problem.at(reference.location))
+    }
+
+    pub(super) fn role(
+        &mut self,
+        used: &RoleUse,
+        outer: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<LoadedRole, Diagnostic> {
+        let (loader, reference) = (&self.input.loader, &used.reference);
+        let located = |problem: Diagnostic| problem.or_at(reference.location);
+        self.count_task(reference.location)?;
+        let folder = self.find_role(used, outer, place)?;
+        let meta = folder.meta(loader)?;
+        if folder.collection.is_none() {
+            self.add_plugins_of(&folder.path);
+        }
+        let conditions = reference.keywords.when.iter().map(|condition| condition.written.clone()).collect();
+        let written = vec![
+            table_value(&reference.params),
+            table_value(&reference.vars),
+            conditions,
+            reference.keywords.tags.clone().into(),
+        ];
+        let identity = RoleIdentity {
+            name: folder.full_name(),
+            path: folder.path.clone(),
+            from: used.from.clone(),
+            from_include: used.allow_duplicates.is_some(),
+            written: written.into(),
+        };
+        let role = Arc::new(Role {
+            identity: place.play.roles.identities.insert_full(identity).0,
+            allow_duplicates: used.allow_duplicates.unwrap_or(meta.allow_duplicates),
+            parent: outer.role.clone(),
+            params: reference.params.clone(),
+            use_vars: reference.vars.clone(),
+            defaults: folder.variables("defaults", used.from.defaults.as_deref(), loader).map_err(located)?,
+            vars: folder.variables("vars", used.from.vars.as_deref(), loader).map_err(located)?,
+            inherited: OnceLock::new(),
+            folder,
+        });
+        let kind = if used.is_dependency { FrameKind::Dependency } else { FrameKind::Role };
+        let mut frame = outer.nest(kind, reference.location, &reference.keywords, Arc::default());
+        // A role does not inherit the `collections` of the play that uses it.
+        frame.keywords.collections = role
+            .folder
+            .collection
+            .iter()
+            .chain(&self.default_collection)
+            .take(1)
+            .chain(&meta.collections)
+            .cloned()
+            .collect();
+        let frame = Arc::new(Frame { role: Some(role.clone()), in_handlers: false, ..frame });
+        check_depth(&frame)?;
+
+        let mut loaded = self.dependencies(role, &meta, used, &frame, place)?;
+        if let Some(check) = self.argument_check(used, &meta, &loaded.role) {
+            loaded.tasks.push(Node::Task(self.task(Arc::new(check), &frame)?));
+        }
+        for file in
+            loaded.role.folder.files("tasks", used.from.tasks.as_deref(), loader).map_err(located)?.iter().take(1)
+        {
+            let entries = self.files.file(file, false)?;
+            loaded.tasks.extend(self.entries(&entries, &frame, place)?);
+        }
+        for file in
+            loaded.role.folder.files("handlers", used.from.handlers.as_deref(), loader).map_err(located)?.iter().take(1)
+        {
+            let entries = self.files.file(file, true)?;
+            loaded.handlers.extend(self.handlers(&entries, &frame, place)?);
+        }
+        loaded.tasks.push(Node::RoleEnd(loaded.role.clone()));
+        Ok(loaded)
+    }
+
+    fn dependencies(
+        &mut self,
+        role: Arc<Role>,
+        meta: &RoleMeta,
+        used: &RoleUse,
+        frame: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<LoadedRole, Diagnostic> {
+        let (mut loaded, mut brought) =
+            (LoadedRole { role, tasks: Vec::new(), handlers: Vec::new() }, FromDependencies::default());
+        for reference in &meta.dependencies {
+            let wanted = RoleUse { is_static: used.is_static, is_dependency: true, ..RoleUse::listed(reference) };
+            let dependency = self.role(&wanted, frame, place)?;
+            let (role, further) = (&dependency.role, dependency.role.dependencies());
+            for name in further.names.iter().cloned().chain([role.folder.full_name()]) {
+                if !brought.names.contains(&name) {
+                    brought.names.push(name);
+                }
+            }
+            append(&mut brought.defaults, &further.defaults);
+            append(&mut brought.defaults, &role.defaults);
+            append(&mut brought.vars, &further.vars);
+            append(&mut brought.vars, &role.vars);
+            loaded.tasks.extend(dependency.tasks);
+            loaded.handlers.extend(dependency.handlers);
+        }
+        loaded.role.inherited.get_or_init(|| brought);
+        Ok(loaded)
+    }
+
+    /// The task that Ansible puts first in a role with an argument spec.
+    fn argument_check(&self, used: &RoleUse, meta: &RoleMeta, role: &Role) -> Option<TaskSpec> {
+        let entry_point = used.from.tasks.as_deref().unwrap_or("main");
+        let validates = used.validates && self.input.loader.dialect.validates_role_arguments();
+        let spec =
+            meta.argument_specs.as_ref().filter(|_| validates)?.get(entry_point).filter(|spec| !spec.is_falsy())?;
+        let description = spec.get("short_description").and_then(|text| text.as_str()).map(|text| format!(" - {text}"));
+        let name = format!("Validating arguments against arg spec '{entry_point}'{}", description.unwrap_or_default());
+        let options = spec.get("options").map_or_else(|| Value::dict::<&str>([]), |options| options.to_value());
+        let arguments = Value::dict([("argument_spec", options), ("provided_arguments", table_value(&role.params))]);
+        let mut task = TaskSpec::implicit(&name, "validate_argument_spec", arguments, spec.location);
+        task.keywords.tags.push("always".into());
+        Some(task)
+    }
+}

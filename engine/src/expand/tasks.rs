@@ -1,0 +1,210 @@
+//! Lists of tasks, with their blocks and imports.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::{Expander, Place, RoleUse};
+use crate::limits;
+use crate::playbook::{Block, Entry, Frame, FrameKind, Keywords, Node, Task, TaskSpec, paths};
+use crate::source::{Diagnostic, Location};
+use crate::value::{Contents, Value, VarTable};
+
+impl Expander<'_> {
+    pub(super) fn count_task(&mut self, location: Location) -> Result<(), Diagnostic> {
+        self.tasks += 1;
+        limits::PLAYBOOK_TASKS.check(self.tasks).map_err(|fault| fault.into_diagnostic().at(location))
+    }
+
+    pub(super) fn entries(
+        &mut self,
+        entries: &[Entry],
+        frame: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<Vec<Node>, Diagnostic> {
+        let mut nodes = Vec::with_capacity(entries.len());
+        for entry in entries {
+            match entry {
+                Entry::Block(spec) => {
+                    let inner =
+                        Arc::new(frame.nest(FrameKind::Block, spec.location, &spec.keywords, spec.vars.clone()));
+                    let mut part = |entries| self.entries(entries, &inner, place);
+                    let block =
+                        Block { tasks: part(&spec.tasks)?, rescue: part(&spec.rescue)?, always: part(&spec.always)? };
+                    nodes.push(Node::Block(Arc::new(block)));
+                }
+                Entry::Task(spec) => {
+                    self.count_task(spec.location)?;
+                    match spec.core_action() {
+                        "import_tasks" => nodes.extend(self.import_tasks(spec, frame, place)?),
+                        "include" if self.is_static_include(spec, frame) => {
+                            nodes.extend(self.import_tasks(spec, frame, place)?)
+                        }
+                        "import_role" => nodes.extend(self.import_role(spec, frame, place)?),
+                        _ => nodes.push(Node::Task(self.task(spec.clone(), frame)?)),
+                    }
+                }
+            }
+        }
+        Ok(nodes)
+    }
+
+    /// Handlers in the groups that Ansible keeps them in: each block, and each run of tasks between blocks.
+    pub(super) fn handlers(
+        &mut self,
+        entries: &[Entry],
+        frame: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<Vec<Vec<Arc<Task>>>, Diagnostic> {
+        let Some(first) = entries.first() else { return Ok(Vec::new()) };
+        let inner = frame.nest(FrameKind::Block, first.location(), &Keywords::default(), Arc::default());
+        let frame = Arc::new(Frame { in_handlers: true, ..inner });
+        let groups = entries.chunk_by(|one, next| matches!((one, next), (Entry::Task(_), Entry::Task(_))));
+        groups
+            .map(|group| {
+                let mut tasks = Vec::new();
+                self.entries(group, &frame, place)?
+                    .iter()
+                    .for_each(|node| node.each_task(&mut |task| tasks.push(task.clone())));
+                Ok(tasks)
+            })
+            .collect()
+    }
+
+    pub fn task(&self, spec: Arc<TaskSpec>, frame: &Arc<Frame>) -> Result<Arc<Task>, Diagnostic> {
+        let keywords = spec.keywords.inside(&frame.keywords);
+        let module = match &spec.action {
+            Value::Str(name) => Some(
+                self.modules
+                    .resolve(name, &keywords.collections, self.environment)
+                    .map_err(|e| e.or_at(spec.action_location))?,
+            ),
+            _ => None,
+        };
+        if let Some(lookup) = spec.each.as_ref().and_then(|each| each.lookup.as_ref()) {
+            self.environment.plugins.check_lookup(lookup).map_err(|problem| problem.at(spec.location))?;
+        }
+        Ok(Arc::new(Task { spec, frame: frame.clone(), keywords, module }))
+    }
+
+    /// A bare `include` is an import unless it needs a host to be decided.
+    fn is_static_include(&self, spec: &TaskSpec, frame: &Frame) -> bool {
+        let in_dynamic =
+            frame.chain().any(|frame| matches!(frame.kind, FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_)));
+        let is_plain = spec.each.is_none() && spec.included_file().is_some_and(|file| !file.holds(Contents::TEMPLATE));
+        self.input.loader.dialect.bare_include() && spec.forced_static.unwrap_or(is_plain && !in_dynamic)
+    }
+
+    fn import_tasks(
+        &mut self,
+        spec: &TaskSpec,
+        frame: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<Vec<Node>, Diagnostic> {
+        let vars = spec.include_vars();
+        let with_own_vars = frame.nest(FrameKind::Block, spec.location, &spec.keywords, vars.clone());
+        let name =
+            self.static_text(spec.included_file().unwrap_or(&Value::None), place, Some(&with_own_vars), spec.location)?;
+        let world = &*self.input.loader.world;
+        let folders = paths::include_folders(frame, true, &place.play.folder, world);
+        let path = paths::first_existing(&folders, &name, world)
+            .ok_or_else(|| self.missing_file(&name, &folders).at(spec.location))?;
+        let inner = Frame { kind: FrameKind::ImportedTasks(name), ..with_own_vars };
+        self.file(&path, Arc::new(inner), place)
+    }
+
+    pub fn missing_file(&self, name: &str, folders: &[std::path::PathBuf]) -> Diagnostic {
+        let (within, file) = name.rsplit_once('/').unwrap_or(("", name));
+        let present: Vec<_> = folders
+            .iter()
+            .flat_map(|folder| self.input.loader.world.list(&folder.join(within)).unwrap_or_default())
+            .collect();
+        Diagnostic::error(format!("there is no file '{name}'")).suggest(file, present.iter().map(String::as_str))
+    }
+
+    fn file(&mut self, path: &Path, frame: Arc<Frame>, place: &mut Place) -> Result<Vec<Node>, Diagnostic> {
+        check_depth(&frame)?;
+        let entries = self.files.file(path, frame.in_handlers).map_err(|problem| problem.or_at(frame.location))?;
+        self.entries(&entries, &frame, place)
+    }
+
+    fn import_role(
+        &mut self,
+        spec: &Arc<TaskSpec>,
+        frame: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<Vec<Node>, Diagnostic> {
+        let with_own_vars = frame.nest(FrameKind::Block, spec.location, &spec.keywords, spec.vars.clone());
+        let arguments = spec.arguments.written.try_map_children(|raw| match raw {
+            Value::Template(_) => self.static_text(raw, place, Some(&with_own_vars), spec.location).map(Value::from),
+            other => Ok(other.clone()),
+        })?;
+        let role = RoleUse::of_task(spec, &arguments, spec.vars.clone(), true);
+        let folder = self.find_role(&role, &with_own_vars, place)?;
+        let outer = Arc::new(Frame { kind: FrameKind::ImportedRole(folder.path), ..with_own_vars });
+        self.add_role(&role, &outer, place)
+    }
+
+    /// The tasks that `include_tasks` brings. `vars` are the include's own, with the loop's.
+    pub fn include_tasks(
+        &mut self,
+        task: &Task,
+        name: EcoString,
+        path: &Path,
+        vars: Arc<VarTable>,
+        place: &mut Place,
+    ) -> Result<Vec<Node>, Diagnostic> {
+        self.tasks = 0;
+        self.file(path, include_frame(task, FrameKind::IncludedTasks(name), vars), place)
+    }
+
+    /// The tasks that `include_role` brings.
+    pub fn include_role(
+        &mut self,
+        task: &Task,
+        role: &RoleUse,
+        folder: &Path,
+        place: &mut Place,
+    ) -> Result<Vec<Node>, Diagnostic> {
+        self.tasks = 0;
+        self.add_role(
+            role,
+            &include_frame(task, FrameKind::IncludedRole(folder.to_owned()), role.reference.vars.clone()),
+            place,
+        )
+    }
+
+    fn add_role(&mut self, role: &RoleUse, outer: &Arc<Frame>, place: &mut Place) -> Result<Vec<Node>, Diagnostic> {
+        let loaded = self.role(role, outer, place)?;
+        let config = &self.input.loader.config;
+        let is_configured = config.all().origin("DEFAULT_PRIVATE_ROLE_VARS").is_some();
+        let by_default = if is_configured && role.is_static { !config.private_role_vars } else { role.is_static };
+        place.play.roles.roles.push((loaded.role, role.public.unwrap_or(by_default)));
+        place.play.roles.handlers.extend(loaded.handlers);
+        Ok(loaded.tasks)
+    }
+}
+
+pub(super) fn check_depth(frame: &Frame) -> Result<(), Diagnostic> {
+    let depth = frame
+        .chain()
+        .filter(|frame| {
+            !matches!(frame.kind, FrameKind::Block | FrameKind::IncludedRole(_) | FrameKind::ImportedRole(_))
+        })
+        .count();
+    let endless = |_| {
+        Diagnostic::error(format!("includes or roles bring each other in without end: {}", limits::NESTING.message()))
+            .at(frame.location)
+    };
+    limits::NESTING.check(depth).map_err(endless)
+}
+
+/// A dynamic include passes on its variables and its `apply`, and none of its keywords.
+fn include_frame(task: &Task, kind: FrameKind, vars: Arc<VarTable>) -> Arc<Frame> {
+    let frame = Arc::new(task.frame.nest(kind, task.spec.location, &Keywords::default(), vars));
+    match &task.spec.apply {
+        Some(apply) => Arc::new(frame.nest(FrameKind::Block, apply.location, &apply.keywords, apply.vars.clone())),
+        None => frame,
+    }
+}

@@ -1,0 +1,206 @@
+//! The task graph: tasks in the place where they run, with roles and imports expanded.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use ecow::EcoString;
+
+use super::keywords::Keywords;
+use super::modules::{Module, ModuleKind};
+use super::play::PlaySpec;
+use super::role::{FromFiles, RoleFolder};
+use super::task::TaskSpec;
+use crate::source::Location;
+use crate::value::{Cause, CauseKind, Value, VarTable};
+
+/// One use of a role.
+#[derive(Debug)]
+pub struct Role {
+    pub folder: RoleFolder,
+    /// Equal for uses that Ansible counts as the same role, and so runs once.
+    pub identity: usize,
+    pub allow_duplicates: bool,
+    /// The role that depends on this one or includes it.
+    pub parent: Option<Arc<Role>>,
+    pub params: Arc<VarTable>,
+    /// The `vars:` keyword where the role is used.
+    pub use_vars: Arc<VarTable>,
+    pub defaults: Vec<Arc<VarTable>>,
+    pub vars: Vec<Arc<VarTable>>,
+    /// What its dependencies bring. It is set once they are loaded, since each of them names this role as its parent.
+    pub(crate) inherited: OnceLock<FromDependencies>,
+}
+
+#[derive(Debug, Default)]
+pub struct FromDependencies {
+    pub names: Vec<EcoString>,
+    pub defaults: Vec<Arc<VarTable>>,
+    pub vars: Vec<Arc<VarTable>>,
+}
+
+impl Role {
+    pub fn dependencies(&self) -> &FromDependencies {
+        static NONE_YET: FromDependencies =
+            FromDependencies { names: Vec::new(), defaults: Vec::new(), vars: Vec::new() };
+        self.inherited.get().unwrap_or(&NONE_YET)
+    }
+
+    /// This role and those above it, innermost first.
+    pub fn chain(&self) -> impl Iterator<Item = &Role> {
+        std::iter::successors(Some(self), |role| role.parent.as_deref())
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum FrameKind {
+    /// `import_playbook`, with the file.
+    ImportedPlaybook(EcoString),
+    Play,
+    /// An entry of `roles:`, or the role that an include or import brings.
+    Role,
+    Dependency,
+    Block,
+    /// `import_tasks`, with the file as it is named there.
+    ImportedTasks(EcoString),
+    IncludedTasks(EcoString),
+    /// `import_role`, with the role's folder.
+    ImportedRole(PathBuf),
+    IncludedRole(PathBuf),
+}
+
+/// Something that tasks are inside of.
+#[derive(Debug)]
+pub struct Frame {
+    pub kind: FrameKind,
+    pub location: Location,
+    pub parent: Option<Arc<Frame>>,
+    pub role: Option<Arc<Role>>,
+    /// What tasks inside inherit, from here and from all frames around.
+    pub keywords: Keywords,
+    pub vars: Arc<VarTable>,
+    /// Whether it is among the play's handlers.
+    pub in_handlers: bool,
+}
+
+impl Frame {
+    /// A frame inside this one, which passes `keywords` on.
+    pub fn nest(
+        self: &Arc<Self>,
+        kind: FrameKind,
+        location: Location,
+        keywords: &Keywords,
+        vars: Arc<VarTable>,
+    ) -> Self {
+        let (parent, role, keywords) = (Some(self.clone()), self.role.clone(), keywords.inside(&self.keywords));
+        Self { kind, location, parent, role, keywords, vars, in_handlers: self.in_handlers }
+    }
+
+    /// This frame and those around it, innermost first.
+    pub fn chain(&self) -> impl Iterator<Item = &Frame> {
+        std::iter::successors(Some(self), |frame| frame.parent.as_deref())
+    }
+}
+
+#[derive(Debug)]
+pub struct Task {
+    pub spec: Arc<TaskSpec>,
+    pub frame: Arc<Frame>,
+    /// Its own and the inherited ones.
+    pub keywords: Keywords,
+    /// `None` if the module's name is a template.
+    pub module: Option<Arc<Module>>,
+}
+
+impl Task {
+    pub fn role(&self) -> Option<&Arc<Role>> {
+        self.frame.role.as_ref()
+    }
+
+    pub fn kind(&self) -> ModuleKind {
+        self.module.as_ref().map_or(ModuleKind::Remote, |module| module.kind)
+    }
+
+    /// What a `meta` task does.
+    pub fn meta_action(&self) -> Option<&str> {
+        self.spec.arguments.get(crate::kv::RAW_PARAMS).filter(|_| self.kind() == ModuleKind::Meta)?.as_str()
+    }
+
+    /// An unknown that the task's result decides. In `description`, `{}` stands for the task.
+    pub fn result_cause(&self, description: &str) -> Arc<Cause> {
+        let (action, name) = (self.spec.core_action(), self.spec.name.public_text().unwrap_or_default());
+        let action = action.rsplit('.').next().unwrap_or(action);
+        let description =
+            description.replace("{}", &if name.is_empty() { action.to_owned() } else { format!("'{name}'") });
+        Cause::at(CauseKind::Result { action: action.into(), task: name }, description, Some(self.spec.location))
+    }
+
+    /// `name`, or else the module, after the role's name: the title that Ansible prints.
+    pub fn title(&self, name: &str) -> String {
+        let own = if name.is_empty() { self.spec.action.as_str().unwrap_or("") } else { name };
+        self.role().map_or_else(|| own.to_owned(), |role| format!("{} : {own}", role.folder.full_name()))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Block {
+    pub tasks: Vec<Node>,
+    pub rescue: Vec<Node>,
+    pub always: Vec<Node>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Node {
+    Task(Arc<Task>),
+    Block(Arc<Block>),
+    /// The end of a role's tasks, after which Ansible counts it as done.
+    RoleEnd(Arc<Role>),
+    /// Where Ansible runs the notified handlers by itself.
+    Flush,
+}
+
+impl Node {
+    /// Every task in it, in the order written. Dynamic includes are not opened.
+    pub fn each_task<'a>(&'a self, visit: &mut dyn FnMut(&'a Arc<Task>)) {
+        match self {
+            Self::Task(task) => visit(task),
+            Self::Block(block) => [&block.tasks, &block.rescue, &block.always]
+                .into_iter()
+                .flatten()
+                .for_each(|node| node.each_task(visit)),
+            Self::RoleEnd(_) | Self::Flush => {}
+        }
+    }
+}
+
+/// What makes two uses of a role the same.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct RoleIdentity {
+    pub name: EcoString,
+    pub path: PathBuf,
+    pub from: FromFiles,
+    pub from_include: bool,
+    /// Its parameters, variables, conditions and tags.
+    pub written: Value,
+}
+
+/// The roles and handlers of a play, which grow as the play includes more.
+#[derive(Clone, Default)]
+pub struct PlayRoles {
+    /// Each with whether the whole play sees its variables. Dependencies are not listed.
+    pub roles: Vec<(Arc<Role>, bool)>,
+    /// In groups as they were written, since a name is looked for in the last group first.
+    pub handlers: Vec<Vec<Arc<Task>>>,
+    pub(crate) identities: indexmap::IndexSet<RoleIdentity>,
+}
+
+pub struct Play {
+    pub spec: PlaySpec,
+    /// The folder of the playbook that it is written in.
+    pub folder: PathBuf,
+    pub frame: Arc<Frame>,
+    /// Its `vars:`, then those of each `import_playbook` around it, which win.
+    pub vars: Vec<Arc<VarTable>>,
+    pub roles: PlayRoles,
+    /// `pre_tasks`, then roles and `tasks`, then `post_tasks`.
+    pub sections: [Vec<Node>; 3],
+}

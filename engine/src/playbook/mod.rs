@@ -1,0 +1,19 @@
+//! Playbooks, roles and task files: what is written, and the task graph that is built from it.
+
+mod arguments;
+mod graph;
+mod keywords;
+mod modules;
+pub mod paths;
+mod play;
+mod role;
+mod task;
+
+pub use arguments::Arguments;
+pub(crate) use graph::RoleIdentity;
+pub use graph::{Block, Frame, FrameKind, FromDependencies, Node, Play, PlayRoles, Role, Task};
+pub use keywords::{Keyword, Keywords, check_variable_name};
+pub use modules::{Module, ModuleKind, Modules};
+pub use play::{PlaySpec, PlaybookEntry, PlaybookImport, Prompt, read_playbook};
+pub use role::{FromFiles, RoleFolder, RoleMeta, RoleRef};
+pub use task::{BlockSpec, Entry, Loop, Register, TaskFiles, TaskSpec};

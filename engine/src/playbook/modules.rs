@@ -1,0 +1,210 @@
+//! What a module's name means.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ecow::EcoString;
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+
+use crate::catalog::{self, Routing};
+use crate::collections;
+use crate::jinja::Environment;
+use crate::source::Diagnostic;
+
+/// The modules that playsim runs itself, since Ansible runs them on the controller. Any other is `Remote`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ModuleKind {
+    AddHost,
+    Assert,
+    Command,
+    Copy,
+    Debug,
+    Fail,
+    GatherFacts,
+    GroupBy,
+    IncludeRole,
+    IncludeTasks,
+    IncludeVars,
+    Meta,
+    Pause,
+    SetFact,
+    SetStats,
+    Setup,
+    Template,
+    ValidateArgumentSpec,
+    Remote,
+}
+
+impl ModuleKind {
+    fn of_builtin(name: &str) -> Self {
+        match name {
+            "add_host" => Self::AddHost,
+            "assert" => Self::Assert,
+            "command" | "shell" | "raw" | "script" => Self::Command,
+            "copy" => Self::Copy,
+            "debug" => Self::Debug,
+            "fail" => Self::Fail,
+            "gather_facts" => Self::GatherFacts,
+            "group_by" => Self::GroupBy,
+            "include_role" => Self::IncludeRole,
+            "include_tasks" | "include" => Self::IncludeTasks,
+            "include_vars" => Self::IncludeVars,
+            "meta" => Self::Meta,
+            "pause" => Self::Pause,
+            "set_fact" => Self::SetFact,
+            "set_stats" => Self::SetStats,
+            "setup" => Self::Setup,
+            "template" => Self::Template,
+            "validate_argument_spec" => Self::ValidateArgumentSpec,
+            _ => Self::Remote,
+        }
+    }
+
+    pub fn is_include(self) -> bool {
+        matches!(self, Self::IncludeRole | Self::IncludeTasks)
+    }
+
+    /// Whether Ansible runs it for the first host only.
+    pub fn runs_once(self) -> bool {
+        matches!(self, Self::AddHost | Self::Pause)
+    }
+}
+
+#[derive(Debug)]
+pub struct Module {
+    pub kind: ModuleKind,
+    /// The last part of its name.
+    pub short_name: EcoString,
+    /// The name that redirects lead to, to compare with the keys of `module_defaults`.
+    pub full_name: EcoString,
+    /// Its source is on disk and mentions `ansible_facts`.
+    pub may_set_facts: bool,
+}
+
+/// The modules that the project brings, and the names resolved so far.
+#[derive(Default)]
+pub struct Modules {
+    /// By name, with each file of that name: a module, an action plugin, or both.
+    local: RwLock<FxHashMap<EcoString, Vec<PathBuf>>>,
+    folders: RwLock<Vec<PathBuf>>,
+    resolved: RwLock<FxHashMap<(EcoString, Vec<String>), Arc<Module>>>,
+}
+
+impl Modules {
+    /// Makes known the modules and action plugins of a playbook or role.
+    pub fn add_folders_of(&self, owner: &Path, environment: &Environment) {
+        for folder in ["library", "action_plugins"] {
+            self.add_folder(&owner.join(folder), environment);
+        }
+    }
+
+    pub fn add_folder(&self, folder: &Path, environment: &Environment) {
+        let world = &environment.loader.world;
+        let Ok(names) = world.list(folder) else { return };
+        let real = world.real_path(folder);
+        if self.folders.read().contains(&real) {
+            return;
+        }
+        self.folders.write().push(real);
+        self.resolved.write().clear();
+        for name in names {
+            let path = folder.join(&name);
+            if world.is_dir(&path) {
+                self.add_folder(&path, environment);
+            } else {
+                let stem = name.split('.').next().unwrap_or(&name).trim_start_matches('_');
+                self.local.write().entry(stem.into()).or_default().push(path);
+            }
+        }
+    }
+
+    /// `collections` is the task's `collections` keyword.
+    pub fn resolve(
+        &self,
+        name: &str,
+        collections: &[String],
+        environment: &Environment,
+    ) -> Result<Arc<Module>, Diagnostic> {
+        let key = (EcoString::from(name), collections.to_vec());
+        if let Some(module) = self.resolved.read().get(&key) {
+            return Ok(module.clone());
+        }
+        let module = Arc::new(self.search(name, collections, environment)?);
+        self.resolved.write().insert(key, module.clone());
+        Ok(module)
+    }
+
+    fn search(&self, name: &str, collections: &[String], environment: &Environment) -> Result<Module, Diagnostic> {
+        let loader = environment.loader;
+        let short_name = name.rsplit('.').next().unwrap_or(name);
+        let remote = |full_name: &str, files: &[PathBuf]| {
+            let mentions_facts = |file: &PathBuf| {
+                String::from_utf8_lossy(&loader.world.read(file).unwrap_or_default()).contains("ansible_facts")
+            };
+            Module {
+                kind: ModuleKind::Remote,
+                short_name: short_name.into(),
+                full_name: full_name.into(),
+                may_set_facts: files.iter().any(mentions_facts),
+            }
+        };
+        let in_collection = |collection: &str, module: &str| {
+            let folder = collections::find(loader, &environment.plugins.playbook_folders(), collection)?;
+            let path = module.replace('.', "/");
+            let files = [format!("modules/{path}.py"), format!("modules/{path}.ps1"), format!("action/{path}.py")];
+            Some(
+                files
+                    .iter()
+                    .map(|file| folder.join("plugins").join(file))
+                    .filter(|file| loader.world.exists(file))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let own = ["ansible.builtin", "ansible.legacy"];
+        if let Some((collection, module)) =
+            collections::split_name(name).filter(|(collection, _)| !own.contains(collection))
+        {
+            let files = in_collection(collection, module);
+            if files.is_none() {
+                loader.warnings.add(collections::missing(collection));
+            }
+            return Ok(remote(name, &files.unwrap_or_default()));
+        }
+        let searched =
+            collections.iter().filter(|collection| name == short_name && !own.contains(&collection.as_str()));
+        for collection in searched.clone() {
+            if let Some(files) = in_collection(collection, name).filter(|files| !files.is_empty()) {
+                return Ok(remote(&format!("{collection}.{name}"), &files));
+            }
+        }
+        let kind = ModuleKind::of_builtin(short_name);
+        if let Some(files) =
+            self.local.read().get(short_name).filter(|_| kind == ModuleKind::Remote && !name.starts_with(own[0]))
+        {
+            return Ok(remote(short_name, files));
+        }
+        match catalog::action(loader.dialect, short_name) {
+            Some(Routing::Builtin) => {
+                return Ok(Module { kind, ..remote(&format!("ansible.builtin.{short_name}"), &[]) });
+            }
+            Some(Routing::Redirect(target)) => return Ok(remote(target, &[])),
+            Some(Routing::Removed) => {
+                return Err(Diagnostic::error(format!(
+                    "the module '{name}' was removed before Ansible {}",
+                    loader.dialect
+                )));
+            }
+            None => {}
+        }
+        if let Some(collection) = searched.clone().find(|collection| in_collection(collection, name).is_none()) {
+            loader.warnings.add(collections::missing(collection));
+            return Ok(remote(&format!("{collection}.{name}"), &[]));
+        }
+        let local = self.local.read();
+        let known = catalog::action_names(loader.dialect)
+            .map(|name| -> &str { name })
+            .chain(local.keys().map(EcoString::as_str));
+        Err(Diagnostic::error(format!("there is no module named '{name}'")).suggest(short_name, known))
+    }
+}

@@ -1,0 +1,168 @@
+//! Notifications, and the flush that runs their handlers.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+use rustc_hash::FxHashMap;
+
+use super::{Flow, LeftOut, Member, Simulation};
+use crate::jinja::{Evaluator, Memo, Owner};
+use crate::playbook::{Node, Task};
+use crate::python::fnmatch;
+use crate::source::Diagnostic;
+use crate::value::{Contents, HostId, Value};
+use crate::vars::{Guard, Guards, HostScope, Sites, Stage};
+
+#[derive(Clone, Default)]
+pub(super) struct Notified {
+    /// By the handler's address.
+    hosts: FxHashMap<usize, FxHashMap<HostId, Guards>>,
+    /// What each name has led to, while the play has this many groups of handlers.
+    found: (usize, FxHashMap<EcoString, Vec<Arc<Task>>>),
+}
+
+fn address(handler: &Arc<Task>) -> usize {
+    Arc::as_ptr(handler) as usize
+}
+
+/// Of two notifications, the more certain one counts.
+fn keep_surer(kept: &mut Guards, new: Guards) {
+    if kept.doubt(Owner::Task).is_some() || new.is_empty() {
+        *kept = new;
+    }
+}
+
+impl Simulation<'_, '_> {
+    /// Rendered without a host. One that does not render has no name.
+    fn handler_name(&self, handler: &Task) -> Option<EcoString> {
+        if !handler.spec.name.holds(Contents::TEMPLATE) {
+            return handler.spec.name.to_text().ok();
+        }
+        let (stage, sites) = (Stage::at_task(self.input, &self.store, &self.play, handler), Sites::default());
+        let name = Evaluator::new(self.environment, &HostScope::new(&stage, &sites, None), &mut Memo::disabled())
+            .render(&handler.spec.name);
+        name.ok()?.to_text().ok()
+    }
+
+    fn handlers_for(&mut self, notification: &EcoString) -> Vec<Arc<Task>> {
+        let groups = &self.play.roles.handlers;
+        if self.batch.notified.found.0 != groups.len() {
+            self.batch.notified.found = (groups.len(), FxHashMap::default());
+        }
+        if let Some(known) = self.batch.notified.found.1.get(notification) {
+            return known.clone();
+        }
+        let is_named = |handler: &&Arc<Task>| {
+            let Some(name) = self.handler_name(handler).filter(|name| !name.is_empty()) else { return false };
+            let prefixes =
+                handler.role().into_iter().flat_map(|role| [role.folder.name.clone(), role.folder.full_name()]);
+            name == *notification
+                || prefixes.into_iter().any(|role| *notification == format!("{role} : {name}").as_str())
+        };
+        let mut found = Vec::from_iter(groups.iter().rev().flatten().find(is_named).cloned());
+        let mut seen = Vec::new();
+        for listener in groups.iter().rev().flatten().filter(|handler| handler.spec.listen.contains(notification)) {
+            let name = self
+                .handler_name(listener)
+                .filter(|name| !name.is_empty() && self.input.loader.dialect.handlers_are_tasks());
+            if name.is_none() || !seen.contains(&name) {
+                seen.push(name);
+                found.push(listener.clone());
+            }
+        }
+        self.batch.notified.found.1.insert(notification.clone(), found.clone());
+        found
+    }
+
+    pub(super) fn notify(&mut self, task: &Task, host: HostId, name: &Value, guards: Guards) -> Flow {
+        if let Value::Unknown(unknown) = name {
+            let (patterns, guards) = (unknown.patterns(), guards.with(Guard::closed(unknown.cause.clone())));
+            let may_match = |name: &EcoString| patterns.iter().any(|pattern| fnmatch(pattern, name));
+            for handler in self.play.roles.handlers.concat() {
+                if self.handler_name(&handler).iter().chain(&handler.spec.listen).any(may_match) {
+                    self.mark(&handler, host, guards.clone());
+                }
+            }
+            return Ok(());
+        }
+        let name = name.to_text().unwrap_or_default();
+        let handlers = self.handlers_for(&name);
+        if handlers.is_empty() {
+            return self.missing_handler(task, &name, &guards);
+        }
+        // Since 2.14, a name is resolved at the flush, when the play may have more handlers.
+        if self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks() {
+            handlers.iter().for_each(|handler| self.mark(handler, host, guards.clone()));
+            return Ok(());
+        }
+        let waiting = &mut self.hosts[host].notifications;
+        match waiting.iter_mut().find(|(known, _)| *known == name) {
+            Some((_, kept)) => keep_surer(kept, guards),
+            None => waiting.push((name, guards)),
+        }
+        Ok(())
+    }
+
+    fn missing_handler(&self, task: &Task, name: &str, guards: &Guards) -> Flow {
+        let known: Vec<_> =
+            self.play.roles.handlers.iter().flatten().filter_map(|handler| self.handler_name(handler)).collect();
+        let problem =
+            Diagnostic::error(format!("no handler is named '{name}' or listens to it")).at(task.spec.location);
+        let problem = problem.suggest(name, known.iter().map(EcoString::as_str));
+        if guards.is_empty() && self.input.loader.config.error_on_missing_handler {
+            return Err(problem.into());
+        }
+        if self.silence == 0 {
+            self.input.loader.warnings.add(problem);
+        }
+        Ok(())
+    }
+
+    fn mark(&mut self, handler: &Arc<Task>, host: HostId, guards: Guards) {
+        let hosts = self.batch.notified.hosts.entry(address(handler)).or_default();
+        hosts.entry(host).and_modify(|kept| keep_surer(kept, guards.clone())).or_insert(guards);
+    }
+
+    pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
+        for &host in hosts {
+            for (name, guards) in std::mem::take(&mut self.hosts[host].notifications) {
+                self.handlers_for(&name).iter().for_each(|handler| self.mark(handler, host, guards.clone()));
+            }
+        }
+        if self.batch.notified.hosts.is_empty() && !self.sink.wants_left_out() {
+            return Ok(());
+        }
+        let was_flushing = std::mem::replace(&mut self.batch.is_flushing, true);
+        let start_at = self.start_at.take();
+        for handler in self.play.roles.handlers.concat() {
+            let (members, others) = self.take_notified(&handler, hosts);
+            self.leave_task_out(&handler, &others, LeftOut::NotNotified);
+            self.guarded(&members, |this, hosts| this.nodes(&[Node::Task(handler.clone())], hosts))?;
+        }
+        (self.batch.is_flushing, self.start_at) = (was_flushing, start_at);
+        Ok(())
+    }
+
+    /// The hosts that a handler runs on now, and the others.
+    fn take_notified(&mut self, handler: &Arc<Task>, hosts: &[HostId]) -> (Vec<Member>, Vec<HostId>) {
+        let (mut members, mut others) = (Vec::new(), Vec::new());
+        let mut notified = self.batch.notified.hosts.remove(&address(handler)).unwrap_or_default();
+        for &host in hosts {
+            let Some(guards) = notified.remove(&host) else {
+                others.push(host);
+                continue;
+            };
+            members.push((host, guards.doubt(Owner::Task).cloned()));
+            // A flush that only maybe happens leaves the notification for the next one.
+            if let Some(cause) =
+                self.hosts[host].guards.any_cause().filter(|_| !self.hosts[host].guards.covers(&guards))
+            {
+                notified.insert(host, Guards::doubtful(cause.clone()));
+            }
+        }
+        if !notified.is_empty() {
+            self.batch.notified.hosts.insert(address(handler), notified);
+        }
+        (members, others)
+    }
+}

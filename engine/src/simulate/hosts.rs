@@ -1,0 +1,79 @@
+//! Where each host stands.
+
+use std::ops::{Index, IndexMut};
+
+use ecow::EcoString;
+
+use crate::value::HostId;
+use crate::vars::Guards;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Status {
+    #[default]
+    Active,
+    Failed,
+    Unreachable,
+    /// Until the next play.
+    Ended,
+    /// Until the end of the role.
+    LeavingRole,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct HostRun {
+    pub status: Status,
+    /// The stretches that it is inside of and only maybe goes through.
+    pub guards: Guards,
+    /// Names and topics that are not resolved to handlers yet, each with the stretches that it was notified in.
+    pub notifications: Vec<(EcoString, Guards)>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Hosts(Vec<HostRun>);
+
+impl Hosts {
+    pub fn grow_to(&mut self, count: usize) {
+        self.0.resize_with(count, HostRun::default);
+    }
+
+    pub fn is_active(&self, host: HostId) -> bool {
+        self[host].status == Status::Active
+    }
+
+    pub fn has_failed(&self, host: HostId) -> bool {
+        matches!(self[host].status, Status::Failed | Status::Unreachable)
+    }
+
+    pub fn all_failed(&self) -> Vec<HostId> {
+        (0..self.0.len() as u32).map(HostId).filter(|host| self.has_failed(*host)).collect()
+    }
+
+    pub fn with_status(&self, hosts: &[HostId], status: Status) -> Vec<HostId> {
+        hosts.iter().copied().filter(|host| self[*host].status == status).collect()
+    }
+
+    /// Only a failure lasts beyond a batch.
+    pub fn end_batch(&mut self, hosts: &[HostId]) {
+        for &host in hosts {
+            let status = if self.has_failed(host) { self[host].status } else { Status::Active };
+            std::mem::replace(&mut self[host], HostRun { status, ..HostRun::default() })
+                .guards
+                .iter()
+                .for_each(|guard| guard.close());
+        }
+    }
+}
+
+impl Index<HostId> for Hosts {
+    type Output = HostRun;
+
+    fn index(&self, host: HostId) -> &HostRun {
+        &self.0[host.index()]
+    }
+}
+
+impl IndexMut<HostId> for Hosts {
+    fn index_mut(&mut self, host: HostId) -> &mut HostRun {
+        &mut self.0[host.index()]
+    }
+}

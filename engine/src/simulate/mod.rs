@@ -1,0 +1,127 @@
+//! A whole run: plays, batches, blocks, includes and handlers, with every host stepped through each task.
+
+mod effects;
+mod handlers;
+mod hosts;
+mod include;
+mod meta;
+mod play;
+mod select;
+mod sink;
+mod tags;
+mod task;
+mod walk;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+pub use sink::{LeftOut, Moment, PlayStart, Sink};
+pub use tags::tag_names;
+
+use crate::expand::Expander;
+use crate::input::Input;
+use crate::jinja::Environment;
+use crate::playbook::Modules;
+use crate::source::Diagnostic;
+use crate::value::{Cause, HostId};
+use crate::vars::{PlayVars, Store};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Whether one host's results may serve another. It never changes an answer.
+    pub reuses: bool,
+    /// Only announce each play with its hosts, as `--list-tasks` and its kin need.
+    pub lists_only: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { reuses: true, lists_only: false }
+    }
+}
+
+/// How a run ends.
+pub struct Ending {
+    /// The variables and the inventory as the run leaves them.
+    pub store: Store,
+    /// The hosts that are certain to end failed or unreachable.
+    pub failed: Vec<HostId>,
+}
+
+/// Predicts the playbooks of `input`. With none, it goes through one play on all hosts that has no tasks.
+/// An error is one that Ansible stops with too; the sink has had all that comes before it.
+pub fn simulate<'a>(
+    input: &'a Input,
+    environment: &'a Environment<'a>,
+    options: Options,
+    sink: &mut dyn Sink,
+) -> Result<Ending, Diagnostic> {
+    let modules = Modules::default();
+    let mut simulation = Simulation {
+        input,
+        environment,
+        options,
+        keeps_values: sink.wants_values(),
+        sink,
+        expander: Expander::new(input, environment, &modules),
+        store: Store::new(input)?,
+        play: PlayVars::default(),
+        hosts: hosts::Hosts::default(),
+        batch: play::Batch::default(),
+        limit: None,
+        start_at: input.options.start_at_task.as_deref(),
+        play_number: 0,
+        step: 0,
+        silence: 0,
+        widening: None,
+    };
+    match simulation.playbooks() {
+        Err(Stop::Input(error)) => Err(error),
+        Ok(()) | Err(Stop::Sink) => Ok(Ending { failed: simulation.hosts.all_failed(), store: simulation.store }),
+    }
+}
+
+struct Simulation<'a, 's> {
+    input: &'a Input,
+    environment: &'a Environment<'a>,
+    options: Options,
+    sink: &'s mut dyn Sink,
+    keeps_values: bool,
+    expander: Expander<'a>,
+    store: Store,
+    play: PlayVars,
+    hosts: hosts::Hosts,
+    batch: play::Batch,
+    /// The patterns of `--limit`.
+    limit: Option<Vec<String>>,
+    /// `--start-at-task`, until that task is met.
+    start_at: Option<&'a str>,
+    play_number: usize,
+    /// How many tasks have been stepped through.
+    step: u32,
+    /// Above 0 while tasks are gone through only for what they may set. The sink hears nothing of them.
+    silence: usize,
+    /// Set while tasks stand for any number of earlier rounds, so that what they compute is unknown.
+    widening: Option<Arc<Cause>>,
+}
+
+enum Stop {
+    Input(Diagnostic),
+    /// The sink has heard enough.
+    Sink,
+}
+
+type Flow = Result<(), Stop>;
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::Input(error)
+    }
+}
+
+fn heard(answer: ControlFlow<()>) -> Flow {
+    if answer.is_break() { Err(Stop::Sink) } else { Ok(()) }
+}
+
+/// A host, and why it only maybe takes part.
+type Member = (HostId, Option<Arc<Cause>>);

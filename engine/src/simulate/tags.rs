@@ -1,0 +1,68 @@
+//! `--tags`, `--skip-tags` and `--start-at-task`.
+
+use ecow::EcoString;
+
+use super::Simulation;
+use crate::jinja::{Environment, Evaluator, Memo};
+use crate::playbook::{ModuleKind, Task};
+use crate::python::fnmatch;
+use crate::source::Diagnostic;
+use crate::value::{Contents, Value};
+use crate::vars::{HostScope, Sites, Stage};
+
+/// A task's own and inherited tags, rendered without a host.
+pub fn tag_names(task: &Task, stage: &Stage, environment: &Environment) -> Result<Vec<EcoString>, Diagnostic> {
+    fn flatten(tag: &Value, names: &mut Vec<EcoString>) {
+        match tag.as_list() {
+            Some(list) => list.members().iter().for_each(|tag| flatten(tag, names)),
+            None => names.extend(tag.to_text().ok().filter(|name| !names.contains(name))),
+        }
+    }
+    let mut names = Vec::new();
+    for tag in &task.keywords.tags {
+        let sites = Sites::default();
+        let rendered =
+            Evaluator::new(environment, &HostScope::new(stage, &sites, None), &mut Memo::disabled()).render(tag);
+        flatten(&rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed(), &mut names);
+    }
+    Ok(names)
+}
+
+impl crate::input::RunOptions {
+    /// Whether a task with these tags runs.
+    pub fn selects(&self, tags: &[EcoString]) -> bool {
+        let has = |tag: &str| tags.iter().any(|known| known == tag) || (tags.is_empty() && tag == "untagged");
+        let names = |list: &[String], word: &str| list.iter().any(|tag| tag == word);
+        let by_default = names(&self.tags, "all") || (names(&self.tags, "tagged") && !tags.is_empty());
+        let is_wanted = has("always") || self.tags.iter().any(|tag| has(tag)) || (by_default && !has("never"));
+        let is_skipped = match names(&self.skip_tags, "all") {
+            true => !has("always") || names(&self.skip_tags, "always"),
+            false => {
+                self.skip_tags.iter().any(|tag| has(tag)) || (names(&self.skip_tags, "tagged") && !tags.is_empty())
+            }
+        };
+        is_wanted && !is_skipped
+    }
+}
+
+impl Simulation<'_, '_> {
+    pub(super) fn is_selected(&self, task: &Task) -> Result<bool, Diagnostic> {
+        if task.frame.in_handlers || (task.kind() == ModuleKind::Meta && !self.input.loader.dialect.meta_obeys_tags()) {
+            return Ok(true);
+        }
+        let mut tags: Vec<_> = task.keywords.tags.iter().filter_map(|tag| tag.to_text().ok()).collect();
+        if task.keywords.tags.iter().any(|tag| tag.holds(Contents::TEMPLATE) || tag.as_list().is_some()) {
+            tags = tag_names(task, &Stage::at_task(self.input, &self.store, &self.play, task), self.environment)?;
+        }
+        // A bare `include` is opened whatever `--tags` says, since its tasks may have tags of their own.
+        if task.spec.core_action() == "include" {
+            tags.push("always".into());
+        }
+        Ok(self.input.options.selects(&tags))
+    }
+}
+
+pub(super) fn starts_at(task: &Task, wanted: &str) -> bool {
+    let name = task.spec.name.as_str().unwrap_or("");
+    [name, &task.title(name)].iter().any(|name| !name.is_empty() && (*name == wanted || fnmatch(wanted, name)))
+}

@@ -1,0 +1,225 @@
+//! One task across its hosts: all are evaluated against the same variables, and then their effects are applied.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::hosts::Status;
+use super::{Flow, LeftOut, Member, Moment, Simulation, Stop, heard};
+use crate::execute::{Conditions, Effect, FailureKind, Prediction, Step, Verdict};
+use crate::playbook::{Keyword, Task};
+use crate::source::Diagnostic;
+use crate::value::{HostId, Truth};
+use crate::vars::{Guard, Stage};
+
+/// Fewer hosts than this are not worth another thread, which would have to fill a memo of its own.
+const LEAST_PER_THREAD: usize = 96;
+
+#[derive(Default)]
+pub(super) struct Results {
+    pub predictions: Vec<Prediction>,
+    pub effects: Vec<Vec<Effect>>,
+}
+
+/// The step of a task. It borrows only what it reads, so that the sink stays free.
+macro_rules! step_of {
+    ($simulation:ident, $task:expr) => {{
+        let conditions = Conditions {
+            rescuable: !$simulation.batch.rescues.is_empty(),
+            keeps_values: $simulation.keeps_values && $simulation.silence == 0,
+            reuses: $simulation.options.reuses,
+        };
+        let stage = Stage::at_task($simulation.input, &$simulation.store, &$simulation.play, $task);
+        Step::new(stage, $task, $simulation.environment, $simulation.expander.modules, conditions)
+    }};
+}
+
+fn execute(step: &Step, hosts: &[HostId]) -> Results {
+    let chunk = |hosts: &[HostId]| {
+        let mut scratch = step.scratch();
+        let executed = hosts.iter().map(|host| step.execute(*host, &mut scratch));
+        let (predictions, effects) = executed.map(|executed| (executed.prediction, executed.effects)).unzip();
+        Results { predictions, effects }
+    };
+    if hosts.len() < 2 * LEAST_PER_THREAD {
+        return chunk(hosts);
+    }
+    let size = hosts.len().div_ceil(rayon::current_num_threads()).max(LEAST_PER_THREAD);
+    let joined = hosts.par_chunks(size).map(chunk).reduce_with(|mut all, more| {
+        all.predictions.extend(more.predictions);
+        all.effects.extend(more.effects);
+        all
+    });
+    joined.unwrap_or_default()
+}
+
+impl Simulation<'_, '_> {
+    pub(super) fn task(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
+        let (mut once, mut is_fatal) =
+            (Truth::from(task.kind().runs_once()), self.input.loader.config.any_errors_fatal);
+        if [Keyword::RunOnce, Keyword::AnyErrorsFatal].iter().any(|keyword| task.keywords.get(*keyword).is_some()) {
+            let step = step_of!(self, task);
+            once = once.or(step.flag(Keyword::RunOnce, hosts[0], false));
+            is_fatal = step.flag(Keyword::AnyErrorsFatal, hosts[0], is_fatal).is_true();
+        }
+        if self.batch.is_free || once.is_false() {
+            return self.run(task, hosts, false, is_fatal && !self.batch.is_free);
+        }
+        let members = self.candidates_for_once(hosts, &once);
+        self.leave_task_out(task, &hosts[members.len()..], LeftOut::RunOnce);
+        self.guarded(&members, |this, hosts| this.run(task, hosts, once.is_true(), is_fatal))
+    }
+
+    /// The first host, and each that would come first if those before it are not there.
+    pub(super) fn candidates_for_once(&self, hosts: &[HostId], once: &Truth) -> Vec<Member> {
+        let mut members = Vec::new();
+        let mut doubt = self.batch.order_doubt.clone().filter(|_| hosts.len() > 1);
+        for &host in hosts {
+            members.push((host, doubt.clone()));
+            match self.hosts[host].guards.visible_cause().or(once.cause()).or(self.batch.order_doubt.as_ref()) {
+                Some(cause) => doubt = Some(cause.clone()),
+                None => break,
+            }
+        }
+        members
+    }
+
+    fn predict(&self, step: &Step, hosts: &[HostId]) -> Result<Results, Stop> {
+        let mut results = execute(step, hosts);
+        for (host, prediction) in hosts.iter().zip(&mut results.predictions) {
+            if let Some(cause) = self.hosts[*host].guards.visible_cause() {
+                prediction.doubt(cause);
+            }
+            if let Some(failure) = prediction.failure().filter(|failure| failure.is_fatal()) {
+                return Err(Diagnostic::error(failure.message.as_str())
+                    .at(failure.location.unwrap_or(step.task.spec.location))
+                    .into());
+            }
+        }
+        Ok(results)
+    }
+
+    /// Evaluates a task and tells the sink.
+    pub(super) fn evaluate(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Result<Results, Stop> {
+        let results = self.predict(&step_of!(self, task), hosts)?;
+        self.announce(task, hosts, &results)?;
+        Ok(results)
+    }
+
+    fn announce(&mut self, task: &Arc<Task>, hosts: &[HostId], results: &Results) -> Flow {
+        self.step += 1;
+        if self.silence > 0 {
+            return Ok(());
+        }
+        let (step, runs) = (step_of!(self, task), &self.hosts);
+        let (predictions, effects, guards) = (&results.predictions, &results.effects, &|host| &runs[host].guards);
+        heard(self.sink.task(&Moment {
+            play: self.play_number,
+            number: self.step,
+            step: &step,
+            task,
+            hosts,
+            predictions,
+            effects,
+            guards,
+        }))
+    }
+
+    /// `for_all`: what the task sets goes to every host of the batch.
+    fn run(&mut self, task: &Arc<Task>, hosts: &[HostId], for_all: bool, is_fatal: bool) -> Flow {
+        if !task.kind().is_include() {
+            let results = self.evaluate(task, hosts)?;
+            return self.settle(task, hosts, results, for_all, is_fatal);
+        }
+        let mut results = self.predict(&step_of!(self, task), hosts)?;
+        let inclusions = self.load_includes(task, hosts, &mut results);
+        self.announce(task, hosts, &results)?;
+        self.settle(task, hosts, results, for_all, is_fatal)?;
+        self.run_includes(inclusions)
+    }
+
+    /// Applies the effects, and fails the hosts that fail.
+    fn settle(&mut self, task: &Arc<Task>, hosts: &[HostId], results: Results, for_all: bool, is_fatal: bool) -> Flow {
+        let (mut has_failure, mut risk, mut changes_inventory) = (false, None, false);
+        let everyone: Vec<_> = self
+            .play
+            .batch
+            .iter()
+            .copied()
+            .filter(|host| for_all && self.hosts[*host].status != Status::Unreachable)
+            .take(if for_all { usize::MAX } else { 0 })
+            .collect();
+        for ((&host, prediction), effects) in hosts.iter().zip(&results.predictions).zip(results.effects) {
+            let receivers = if for_all { &everyone[..] } else { std::slice::from_ref(&host) };
+            let may_fail = prediction.risk.is_some()
+                && !self.batch.rescues.is_empty()
+                && !prediction.failure().is_some_and(|failure| failure.ignored);
+            if !effects.is_empty() {
+                let (lasting, others): (Vec<_>, Vec<_>) =
+                    effects.into_iter().partition(|effect| effect.change.outlasts_failure());
+                self.apply(task, host, receivers, lasting)?;
+                if may_fail {
+                    self.note_possible_failure(task, receivers, &mut risk);
+                }
+                changes_inventory |= self.apply(task, host, receivers, others)?;
+            }
+            let has_run = match &prediction.verdict {
+                Verdict::Skip(_) => continue,
+                Verdict::Maybe(cause) => Truth::Maybe(cause.clone()),
+                Verdict::Fail(failure) if !failure.ignored => {
+                    has_failure = true;
+                    self.fail(
+                        host,
+                        if failure.kind == FailureKind::Unreachable { Status::Unreachable } else { Status::Failed },
+                    );
+                    Truth::True
+                }
+                Verdict::Run | Verdict::Fail(_) => Truth::True,
+            };
+            if let Some(role) = task.role() {
+                self.batch.roles.note_run(role, host, has_run);
+            }
+        }
+        if changes_inventory {
+            self.store.catch_up(self.input)?;
+            self.hosts.grow_to(self.store.inventory.hosts().len());
+        }
+        if risk.is_some() && is_fatal {
+            self.note_possible_failure(task, &self.hosts.with_status(&self.play.batch, Status::Active), &mut risk);
+        }
+        if has_failure {
+            self.spread_failure(for_all, is_fatal);
+        }
+        Ok(())
+    }
+
+    /// From here to the end of the block, what these hosts set is only maybe set when the `rescue` runs.
+    fn note_possible_failure(&mut self, task: &Task, hosts: &[HostId], guard: &mut Option<Arc<Guard>>) {
+        let Some(scope) = self.batch.rescues.last_mut() else { return };
+        let guard = guard.get_or_insert_with(|| {
+            scope.guards.push(Guard::open(task.result_cause("whether the task {} fails"), false));
+            scope.guards[scope.guards.len() - 1].clone()
+        });
+        for &host in hosts {
+            let earlier = scope.may_have_failed.insert(host, guard.clone());
+            self.hosts[host].guards = self.hosts[host].guards.without(earlier.as_ref()).with(guard.clone());
+        }
+    }
+
+    /// `run_once`, `any_errors_fatal` and `max_fail_percentage`.
+    fn spread_failure(&mut self, for_all: bool, is_fatal: bool) {
+        let failed = self.play.batch.iter().filter(|host| self.hosts[**host].status == Status::Failed).count();
+        let share = 100.0 * failed.saturating_sub(self.batch.failed_before) as f64 / self.play.batch.len() as f64;
+        let is_too_many = self.batch.rescues.is_empty()
+            && !self.batch.is_free
+            && self.batch.max_fail_percentage.is_some_and(|most| share > most);
+        if for_all || is_fatal || is_too_many {
+            self.hosts
+                .with_status(&self.play.batch, Status::Active)
+                .into_iter()
+                .for_each(|host| self.fail(host, Status::Failed));
+            let is_final = !self.input.loader.dialect.handlers_are_tasks() && is_fatal && self.batch.rescues.is_empty();
+            self.batch.ends_playbook |= is_too_many || is_final;
+        }
+    }
+}

@@ -1,0 +1,410 @@
+//! Resolving a name: the one walk through all levels of precedence, from the strongest down.
+
+use std::borrow::Cow;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+
+use super::assignments::{Assignments, Made};
+use super::facts::{self, FactSource};
+use super::level::Level;
+use super::magic::{Magic, Rank};
+use super::scope::HostScope;
+use super::sources::Source;
+use super::stage::{Band, Volatile};
+use crate::inventory::GroupId;
+use crate::jinja::{Owner, Read};
+use crate::source::Location;
+use crate::value::{Cause, CauseKind, Contents, Definition, Dict, HostId, Name, Unknown, Value};
+
+/// One definition of a name that applies to a host at a task.
+#[derive(Clone, Debug)]
+pub struct Found<'a> {
+    pub level: Level,
+    /// As it is written.
+    pub value: Cow<'a, Value>,
+    pub location: Option<Location>,
+    /// The group that it is written for.
+    pub group: Option<GroupId>,
+    /// Why it may not apply after all.
+    pub doubt: Option<Arc<Cause>>,
+    /// The task that made it.
+    pub made: Option<Made>,
+    pub fact_source: Option<&'a FactSource>,
+}
+
+impl<'a> Found<'a> {
+    pub(super) fn at_level(level: Level, value: Cow<'a, Value>) -> Self {
+        Self { level, value, location: None, group: None, doubt: None, made: None, fact_source: None }
+    }
+
+    fn of(level: Level, definition: &'a Definition) -> Self {
+        Self { location: Some(definition.location), ..Self::at_level(level, Cow::Borrowed(&definition.value)) }
+    }
+}
+
+type Visit<'v, 'a> = &'v mut dyn FnMut(Found<'a>) -> ControlFlow<()>;
+
+bitflags::bitflags! {
+    /// The places that differ by host in which some host has a name.
+    #[derive(Clone, Copy)]
+    struct Kept: u8 {
+        const RUNNING_TASK = 1;
+        const ASSIGNED = 1 << 1;
+        const INCLUDED = 1 << 2;
+        const FILES = 1 << 3;
+        const FACTS = 1 << 4;
+        const HOSTS = 1 << 5;
+        const GROUPS = 1 << 6;
+        const CONNECTION = 1 << 7;
+    }
+}
+
+/// Where one name is defined at all, so that a read for one host can pass over most places.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    /// For each band: the first layer that has the name, and the name's position in it.
+    first: [Option<(u16, u32)>; 5],
+    kept: Kept,
+    magic: Option<Magic>,
+    varies: bool,
+    is_password: bool,
+}
+
+impl Site {
+    /// Whether something stronger than facts defines the name.
+    pub fn is_overridden(&self) -> bool {
+        self.first[..Band::Defaults as usize].iter().any(Option::is_some)
+            || self.kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FILES)
+    }
+}
+
+/// Whether a variable or an argument holds a password, going by its name.
+pub fn is_password_name(name: &str) -> bool {
+    let last = name.rsplit(['_', '-']).find(|word| !["hash", "hashed", "plain", "b64"].contains(word)).unwrap_or("");
+    let names_one =
+        ["password", "passwd", "passphrase", "pass", "passwords"].iter().any(|word| last.eq_ignore_ascii_case(word));
+    names_one && !["update_password", "getent_passwd", "proxy_pass"].iter().any(|other| name.ends_with(other))
+}
+
+/// `hash_behaviour = merge`: mappings are merged at every depth, and anything else is replaced.
+pub fn merged(weaker: &Value, stronger: &Value) -> Value {
+    match (weaker, stronger) {
+        (Value::Dict(weak), Value::Dict(strong)) => {
+            let mut all = Dict::clone(weak);
+            for (key, value) in strong.known() {
+                all.insert(key.clone(), weak.lookup(key).map_or_else(|| value.clone(), |weak| merged(&weak, value)));
+            }
+            all.with_more(strong.more().cloned()).into()
+        }
+        (Value::Unknown(unknown), Value::Dict(_)) if !unknown.candidates.is_empty() => {
+            Value::one_of(&unknown.cause, unknown.candidates.iter().map(|candidate| merged(candidate, stronger)))
+        }
+        (Value::Unknown(unknown), Value::Dict(_)) => Value::Unknown(unknown.without_candidates()),
+        _ => stronger.clone(),
+    }
+}
+
+/// Ansible gathers these levels with plain updates, so they replace each other even where mappings are merged.
+fn replaces(stronger: Level, weaker: Level) -> bool {
+    let of_tasks = |level| matches!(level, Level::BlockVars | Level::TaskVars);
+    stronger >= Level::Magic
+        || (of_tasks(stronger) && of_tasks(weaker))
+        || (stronger == weaker && matches!(weaker, Level::IncludeParams | Level::PlayVars))
+}
+
+/// The value that the definitions which `walk` offers come to.
+pub(super) fn winner<'a>(merges: bool, walk: impl FnOnce(Visit<'_, 'a>) -> ControlFlow<()>) -> Option<Cow<'a, Value>> {
+    let (mut partial, mut last): (Vec<Found<'a>>, _) = (Vec::new(), None);
+    let _ = walk(&mut |found| {
+        if partial.last().is_some_and(|stronger| stronger.doubt.is_none() && replaces(stronger.level, found.level)) {
+            return Continue(());
+        }
+        if found.doubt.is_none() && !(merges && matches!(*found.value, Value::Dict(_))) {
+            last = Some(found.value);
+            return Break(());
+        }
+        partial.push(found);
+        Continue(())
+    });
+    partial.into_iter().rev().fold(last, |weaker, Found { value, doubt, .. }| {
+        let value = match &weaker {
+            Some(weaker) if merges => Cow::Owned(merged(weaker, &value)),
+            _ => value,
+        };
+        Some(match (doubt, weaker, &*value) {
+            (None, ..) => value,
+            (Some(_), None, Value::Unknown(unknown)) if unknown.candidates.is_empty() => {
+                Cow::Owned(Value::Unknown(unknown.or_undefined()))
+            }
+            (Some(cause), weaker, _) => {
+                let otherwise = weaker.map_or_else(
+                    || Value::undefined("a variable that only maybe is set is undefined"),
+                    Cow::into_owned,
+                );
+                Cow::Owned(Value::one_of(&cause, [value.into_owned(), otherwise]))
+            }
+        })
+    })
+}
+
+impl<'a> HostScope<'a> {
+    pub(super) fn site(&self, name: Name) -> Site {
+        *self.sites.0.borrow_mut().entry(name).or_insert_with(|| self.find_site(name))
+    }
+
+    fn find_site(&self, name: Name) -> Site {
+        let (stage, store, text) = (self.stage, self.stage.store, name.as_str());
+        let first = std::array::from_fn(|band| {
+            stage.bands[band]
+                .iter()
+                .enumerate()
+                .find_map(|(at, layer)| Some((at as u16, layer.table.get_index_of(&name)? as u32)))
+        });
+        let injects = stage.input.loader.config.inject_facts_as_vars || text == "ansible_local";
+        let in_host_files = stage.play.is_some_and(|play| play.host_file_names.contains(&name));
+        let in_files = stage.play.is_some_and(|play| play.files.iter().any(|file| file.table.contains_key(&name)));
+        let mut kept = Kept::empty();
+        kept.set(
+            Kept::RUNNING_TASK,
+            matches!(&stage.volatile, Volatile::All)
+                || matches!(&stage.volatile, Volatile::Names(names) if names.contains(&name)),
+        );
+        kept.set(Kept::ASSIGNED, stage.sees_assignments && store.assigned.has(name));
+        kept.set(Kept::INCLUDED, stage.sees_assignments && store.included.has(name));
+        kept.set(Kept::FILES, in_files || in_host_files);
+        kept.set(Kept::FACTS, injects && store.may_be_fact(text) && facts::is_injected(text));
+        kept.set(Kept::HOSTS, store.sources().any(|source| source.hosts.contains_key(&name)));
+        kept.set(Kept::GROUPS, store.sources().any(|source| source.groups.contains_key(&name)));
+        kept.set(Kept::CONNECTION, super::connection::is_connection_variable(text));
+        let magic = Magic::named(text);
+
+        // Below the first definition that all hosts share, nothing can make a difference, unless mappings merge.
+        let has = |band: Band| first[band as usize].is_some() && !stage.input.loader.config.hash_behaviour_merge;
+        let only_for_all = store
+            .sources()
+            .filter_map(|source| source.groups.get(&name))
+            .all(|groups| groups.keys().all(|group| *group == GroupId::ALL));
+        let in_inventory = kept.intersects(Kept::FACTS | Kept::HOSTS | Kept::CONNECTION)
+            || !only_for_all
+            || magic.is_some_and(|magic| magic.rank() != Rank::Top);
+        let may_be_missing = first.iter().all(Option::is_none) && magic.is_none() && store.has_open_hosts();
+        let below_roles = in_host_files || (!has(Band::Play) && (in_inventory || may_be_missing));
+        let below_params = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED) || (!has(Band::Inner) && below_roles);
+        let varies = kept.contains(Kept::RUNNING_TASK)
+            || magic == Some(Magic::DelegatedVars)
+            || (!has(Band::Extra) && !has(Band::Params) && below_params);
+        Site { first, kept, magic, varies, is_password: !stage.input.options.show_secrets && is_password_name(text) }
+    }
+
+    /// A variable's value as it is written.
+    pub(super) fn resolve(&self, owner: Owner, name: Name) -> Read<'a> {
+        let site = self.site(name);
+        let merges = self.stage.input.loader.config.hash_behaviour_merge;
+        let value = if self.races(owner, name) {
+            let cause = Cause::new(CauseKind::Timing, "which host gets there first under the free strategy");
+            Some(Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined())))
+        } else if self.stage.without.is_empty() {
+            winner(merges, |visit| self.walk(owner, name, &site, visit))
+        } else {
+            let is_left_out = |found: &Found| self.stage.without.contains(&(name, found.location));
+            winner(merges, |visit| {
+                self.walk(owner, name, &site, &mut |found| {
+                    if is_left_out(&found) { Continue(()) } else { visit(found) }
+                })
+            })
+        };
+        let value = match value {
+            Some(value) if site.is_password && can_be_password(&value) => Some(Cow::Owned(value.into_owned().secret())),
+            None if !crate::jinja::is_global(name) => self
+                .why_missing_is_unknown(owner)
+                .map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause.clone()).or_undefined()))),
+            value => value,
+        };
+        Read { value, varies: site.varies }
+    }
+
+    /// Whether it is another host's variable, which that host sets at its own pace.
+    pub(super) fn races(&self, owner: Owner, name: Name) -> bool {
+        let racing = self.stage.play.and_then(|play| play.racing.as_ref());
+        racing.is_some_and(|names| names.contains(&name) && self.host_of(owner) != self.host)
+    }
+
+    pub(super) fn why_missing_is_unknown(&self, owner: Owner) -> Option<&'a Arc<Cause>> {
+        let store = self.stage.store;
+        let own = self
+            .host_of(owner)
+            .and_then(|host| store.unread_by_host.get(&host).or_else(|| store.facts[host.index()].may_have_any()));
+        own.or(store.unread.as_ref())
+    }
+
+    /// Offers every definition of a name that applies here, from the strongest down, until `visit` breaks.
+    pub fn definitions(&self, owner: Owner, name: Name, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+        self.walk(owner, name, &self.site(name), visit)
+    }
+
+    fn walk(&self, owner: Owner, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+        let (store, host, in_task) = (self.stage.store, self.host_of(owner), owner == Owner::Task);
+        if in_task && let Some((_, value)) = self.locals.iter().rfind(|(local, _)| *local == name) {
+            visit(Found::at_level(Level::RunningTask, Cow::Borrowed(value)))?;
+        }
+        self.walk_magic(Rank::Top, owner, site, visit)?;
+        self.walk_band(Band::Extra, name, site, visit)?;
+        if in_task {
+            self.walk_band(Band::Params, name, site, visit)?;
+        }
+        if let Some(host) = host {
+            if site.kept.contains(Kept::ASSIGNED) {
+                walk_assignments(&store.assigned, Level::SetFact, name, host, owner, visit)?;
+            }
+            if site.kept.contains(Kept::INCLUDED) {
+                walk_assignments(&store.included, Level::IncludeVars, name, host, owner, visit)?;
+            }
+        }
+        if in_task {
+            self.walk_band(Band::Inner, name, site, visit)?;
+            let files =
+                self.stage.play.filter(|_| site.kept.contains(Kept::FILES)).map_or(&[][..], |play| play.files_of(host));
+            for (file, definition) in files.iter().rev().filter_map(|file| Some((file, file.table.get(&name)?))) {
+                visit(Found { doubt: file.doubt.clone(), ..Found::of(Level::VarsFiles, definition) })?;
+            }
+            self.walk_band(Band::Play, name, site, visit)?;
+        }
+        if let Some(host) = host {
+            if site.kept.contains(Kept::FACTS) {
+                store.facts[host.index()].definitions(&[name.as_str()], owner, visit)?;
+            }
+            self.walk_magic(Rank::Facts, owner, site, visit)?;
+            self.walk_inventory(host, owner, name, site, visit)?;
+        }
+        if in_task {
+            self.walk_band(Band::Defaults, name, site, visit)?;
+            if site.kept.contains(Kept::CONNECTION)
+                && let Some(value) = self.connection_default(name)
+            {
+                visit(Found::at_level(Level::CommandLine, value))?;
+            }
+        }
+        Continue(())
+    }
+
+    #[inline]
+    fn walk_band(&self, band: Band, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+        let Some((layer, position)) = site.first[band as usize] else { return Continue(()) };
+        let layers = &self.stage.bands[band as usize][usize::from(layer)..];
+        visit(Found::of(layers[0].level, &layers[0].table[position as usize]))?;
+        layers[1..].iter().filter_map(|layer| Some(Found::of(layer.level, layer.table.get(&name)?))).try_for_each(visit)
+    }
+
+    #[inline]
+    fn walk_magic(&self, rank: Rank, owner: Owner, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+        match site.magic.filter(|magic| magic.rank() == rank).and_then(|magic| self.magic_value(magic, owner)) {
+            Some(value) => visit(Found::at_level(Level::Magic, value)),
+            None => Continue(()),
+        }
+    }
+
+    fn walk_inventory(
+        &self,
+        host: HostId,
+        owner: Owner,
+        name: Name,
+        site: &Site,
+        visit: Visit<'_, 'a>,
+    ) -> ControlFlow<()> {
+        let store = self.stage.store;
+        let playbook = || store.beside_playbook().iter().map(|(_, source)| source);
+        let of_host = |source: &'a Source, level: Level, visit: Visit<'_, 'a>| {
+            let definitions = source.hosts.get(&name).and_then(|hosts| hosts.get(&host));
+            definitions.into_iter().flatten().rev().try_for_each(|definition| visit(Found::of(level, definition)))
+        };
+        if site.kept.contains(Kept::HOSTS) {
+            playbook().try_for_each(|source| of_host(source, Level::PlaybookHostVars, visit))?;
+            store
+                .beside_inventory
+                .iter()
+                .rev()
+                .try_for_each(|source| of_host(source, Level::InventoryHostVars, visit))?;
+        }
+        self.walk_magic(Rank::Host, owner, site, visit)?;
+        if site.kept.contains(Kept::HOSTS) {
+            of_host(&store.own, Level::InventoryHost, visit)?;
+        }
+        if !site.kept.contains(Kept::GROUPS) {
+            return Continue(());
+        }
+        for step in self.stage.input.loader.config.variable_precedence.iter().rev() {
+            let (inventory, only_all) = (store.beside_inventory.iter().rev(), step.starts_with("all_"));
+            let mut of_groups = |source, for_all, for_others| {
+                self.walk_groups(source, if only_all { for_all } else { for_others }, only_all, host, name, visit)
+            };
+            if step.ends_with("_play") {
+                playbook()
+                    .try_for_each(|source| of_groups(source, Level::PlaybookGroupVarsAll, Level::PlaybookGroupVars))?;
+            } else if step.ends_with("plugins_inventory") {
+                inventory.into_iter().try_for_each(|source| {
+                    of_groups(source, Level::InventoryGroupVarsAll, Level::InventoryGroupVars)
+                })?;
+            } else {
+                of_groups(&store.own, Level::InventoryGroup, Level::InventoryGroup)?;
+            }
+        }
+        Continue(())
+    }
+
+    fn walk_groups(
+        &self,
+        source: &'a Source,
+        level: Level,
+        only_all: bool,
+        host: HostId,
+        name: Name,
+        visit: Visit<'_, 'a>,
+    ) -> ControlFlow<()> {
+        let Some(by_group) = source.groups.get(&name) else { return Continue(()) };
+        let mut of_group = |group: GroupId, doubt: Option<&Arc<Cause>>| {
+            let mut definitions = by_group.get(&group).into_iter().flatten().rev();
+            definitions.try_for_each(|definition| {
+                visit(Found { group: Some(group), doubt: doubt.cloned(), ..Found::of(level, definition) })
+            })
+        };
+        if only_all {
+            return of_group(GroupId::ALL, None);
+        }
+        let store = self.stage.store;
+        if !store.memberships.is_empty() {
+            store.memberships.groups_of(host).iter().try_for_each(|(group, cause)| of_group(*group, Some(cause)))?;
+        }
+        store
+            .inventory
+            .host(host)
+            .groups
+            .iter()
+            .rev()
+            .filter(|group| **group != GroupId::ALL)
+            .try_for_each(|group| of_group(*group, None))
+    }
+}
+
+/// A switch such as `require_password: true` is no password.
+fn can_be_password(value: &Value) -> bool {
+    !matches!(value, Value::Bool(_) | Value::None) && value.as_str() != Some("") && !value.holds(Contents::VIEW)
+}
+
+fn walk_assignments<'a>(
+    all: &'a Assignments,
+    level: Level,
+    name: Name,
+    host: HostId,
+    reader: Owner,
+    visit: Visit<'_, 'a>,
+) -> ControlFlow<()> {
+    for assignment in all.get(name, host).into_iter().flat_map(|newest| newest.history()) {
+        let doubt = assignment.guards.doubt(reader).cloned();
+        let is_certain = doubt.is_none();
+        visit(Found { doubt, made: Some(assignment.made), ..Found::of(level, &assignment.definition) })?;
+        if is_certain {
+            break;
+        }
+    }
+    Continue(())
+}

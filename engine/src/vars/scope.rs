@@ -1,0 +1,139 @@
+//! One host's view of the variables at one task.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::connection::Delegate;
+use super::resolve::Site;
+use super::stage::Stage;
+use crate::jinja::{Owner, Read, Scope};
+use crate::name;
+use crate::source::Warnings;
+use crate::value::{Cause, Fault, HostId, Name, NameMap, NameSet, Outcome, Value};
+
+/// Where each name that a task has read is defined at all. It belongs to one [`Stage`] and one thread.
+#[derive(Default)]
+pub struct Sites(pub(super) RefCell<NameMap<Site>>);
+
+#[derive(Clone, Copy)]
+pub struct HostScope<'a> {
+    pub stage: &'a Stage<'a>,
+    pub(super) sites: &'a Sites,
+    pub host: Option<HostId>,
+    /// The loop's variables and what the task has set so far. A later one wins.
+    pub locals: &'a [(Name, Value)],
+    /// Set once the task has its connection, which brings variables such as `ansible_host`.
+    pub connection: Option<Delegate<'a>>,
+}
+
+impl<'a> HostScope<'a> {
+    pub fn new(stage: &'a Stage<'a>, sites: &'a Sites, host: Option<HostId>) -> Self {
+        Self { stage, sites, host, locals: &[], connection: None }
+    }
+
+    pub(super) fn host_of(&self, owner: Owner) -> Option<HostId> {
+        match owner {
+            Owner::Task => self.host,
+            Owner::Host(host) => Some(host),
+        }
+    }
+
+    /// Every name that may have a definition here.
+    fn candidate_names(&self, owner: Owner) -> NameSet {
+        let (stage, store) = (self.stage, self.stage.store);
+        let mut names: NameSet =
+            super::magic::names().chain(store.included.names()).chain(store.assigned.names()).collect();
+        names.extend(stage.bands.iter().flatten().flat_map(|layer| layer.table.keys()));
+        names.extend(
+            stage.play.into_iter().flat_map(|play| play.files_of(self.host)).flat_map(|file| file.table.keys()),
+        );
+        names.extend(store.sources().flat_map(|source| source.groups.keys().chain(source.hosts.keys())));
+        names.extend(
+            self.host_of(owner).into_iter().flat_map(|host| store.facts[host.index()].known_names()).map(Name::new),
+        );
+        names.extend(self.locals.iter().map(|(name, _)| *name));
+        names
+    }
+}
+
+impl Scope for HostScope<'_> {
+    fn variable(&self, owner: Owner, name: Name) -> Read<'_> {
+        self.resolve(owner, name)
+    }
+
+    fn member(&self, owner: Owner, name: Name, key: &str) -> Option<Read<'_>> {
+        let site = self.site(name);
+        if site.is_overridden()
+            || self.locals.iter().any(|(local, _)| *local == name)
+            || self.races(owner, name)
+            || !self.stage.without.is_empty()
+        {
+            return None;
+        }
+        if name == name!("groups") {
+            return Some(Read { value: self.stage.store.group_members(key), varies: false });
+        }
+        Some(Read { value: self.stage.store.facts[self.host_of(owner)?.index()].member(key, owner), varies: true })
+    }
+
+    fn names(&self, owner: Owner) -> (Vec<Name>, Option<Arc<Cause>>) {
+        let is_defined =
+            |name: &Name| self.definitions(owner, *name, &mut |_| std::ops::ControlFlow::Break(())).is_break();
+        let mut names: Vec<_> = self.candidate_names(owner).into_iter().filter(is_defined).collect();
+        names.sort_unstable_by_key(|name| name.as_str());
+        let open_facts = self.host_of(owner).and_then(|host| self.stage.store.facts[host.index()].open_cause());
+        (names, open_facts.or_else(|| self.why_missing_is_unknown(owner).cloned()))
+    }
+
+    fn host_named(&self, name: &str) -> Outcome<Option<HostId>> {
+        let store = self.stage.store;
+        match (store.inventory.host_named(name), &store.memberships.unnamed_hosts) {
+            (None, Some(cause)) => Err(Fault::unknown(cause.clone())),
+            (Some(host), _) => match store.memberships.patterns_of(host).iter().find(|(glob, _)| glob == "all") {
+                Some((_, cause)) => Err(Fault::unknown(cause.clone())),
+                None => Ok(Some(host)),
+            },
+            (None, None) => Ok(None),
+        }
+    }
+
+    fn hosts(&self) -> Outcome<Vec<(EcoString, HostId)>> {
+        let store = self.stage.store;
+        if let Some(cause) = store.memberships.doubt_about("all") {
+            return Err(Fault::unknown(cause.clone()));
+        }
+        let hosts = store.inventory.hosts().iter().enumerate().filter(|(_, host)| !host.implicit);
+        Ok(hosts.map(|(at, host)| (host.name.clone(), HostId(at as u32))).collect())
+    }
+
+    fn hosts_matching(&self, pattern: &str) -> Outcome<Vec<EcoString>> {
+        let (store, patterns) = (self.stage.store, [pattern.to_owned()]);
+        let undecided = store.memberships.undecided_by(&patterns, &store.inventory).into_iter().map(|(_, cause)| cause);
+        if let Some(cause) = undecided.chain(store.memberships.unnamed_hosts.clone()).next() {
+            return Err(Fault::unknown(cause));
+        }
+        let hosts = store.inventory.select(&patterns, &Warnings::default()).unwrap_or_default();
+        Ok(hosts.into_iter().map(|host| store.inventory.host(host).name.clone()).collect())
+    }
+
+    fn search_path(&self) -> &[PathBuf] {
+        &self.stage.search_path
+    }
+
+    fn action(&self) -> Option<&str> {
+        self.stage.task?.spec.action.as_str()
+    }
+
+    fn assumed_lookup(&self, name: &str, term: &str) -> Option<Value> {
+        self.stage.input.assumptions.lookup(name, term)
+    }
+}
+
+/// A value that is made on the spot.
+pub(super) fn owned<'a>(value: impl Into<Value>) -> Option<Cow<'a, Value>> {
+    Some(Cow::Owned(value.into()))
+}

@@ -1,0 +1,174 @@
+//! The variables of one task that are the same for all its hosts.
+
+use std::path::PathBuf;
+
+use super::level::Level;
+use super::play::PlayVars;
+use super::store::Store;
+use crate::input::Input;
+use crate::playbook::{Frame, FrameKind, Role, Task, paths};
+use crate::source::Location;
+use crate::value::{Name, VarTable};
+
+#[derive(Clone, Copy)]
+pub(super) struct Layer<'a> {
+    pub level: Level,
+    pub table: &'a VarTable,
+}
+
+/// The stretches of precedence between those that differ by host, strongest first.
+#[derive(Clone, Copy)]
+pub(super) enum Band {
+    Extra,
+    Params,
+    /// From task vars down to role vars.
+    Inner,
+    Play,
+    Defaults,
+}
+
+/// The names that a task may give other values while it runs on one host.
+#[derive(Clone, Debug)]
+pub enum Volatile {
+    Names(Vec<Name>),
+    All,
+}
+
+/// A place in a run, from which variables are seen. It holds references and merges nothing.
+pub struct Stage<'a> {
+    pub input: &'a Input,
+    pub store: &'a Store,
+    pub play: Option<&'a PlayVars>,
+    pub frame: Option<&'a Frame>,
+    pub task: Option<&'a Task>,
+    pub volatile: Volatile,
+    /// False for the names of `vars_files`, which do not see `set_fact` or `include_vars`.
+    pub sees_assignments: bool,
+    /// Definitions to pass over, to see what would hold without them.
+    pub without: Vec<(Name, Option<Location>)>,
+    pub(super) search_path: Vec<PathBuf>,
+    /// Each strongest first.
+    pub(super) bands: [Vec<Layer<'a>>; 5],
+}
+
+impl<'a> Stage<'a> {
+    /// Inside a frame, or at the level of the play, or of the inventory alone.
+    pub fn new(input: &'a Input, store: &'a Store, play: Option<&'a PlayVars>, frame: Option<&'a Frame>) -> Self {
+        Self::build(input, store, play, frame, None)
+    }
+
+    pub fn at_task(input: &'a Input, store: &'a Store, play: &'a PlayVars, task: &'a Task) -> Self {
+        Self::build(input, store, Some(play), Some(&task.frame), Some(task))
+    }
+
+    fn build(
+        input: &'a Input,
+        store: &'a Store,
+        play: Option<&'a PlayVars>,
+        frame: Option<&'a Frame>,
+        task: Option<&'a Task>,
+    ) -> Self {
+        let folder =
+            play.map(|play| play.folder.as_path()).or(store.playbook_folder()).unwrap_or(input.loader.world.cwd());
+        let search_path = task.map_or_else(|| vec![folder.to_owned()], |task| paths::search_path(task, folder));
+        let volatile = Volatile::Names(Vec::new());
+        let mut stage = Self {
+            input,
+            store,
+            play,
+            frame,
+            task,
+            volatile,
+            sees_assignments: true,
+            without: Vec::new(),
+            search_path,
+            bands: Default::default(),
+        };
+        stage.add(Band::Extra, Level::ExtraVars, input.extra_vars.iter().map(|table| &**table));
+        if let Some(task) = task {
+            let (band, level) = if task.kind().is_include() {
+                (Band::Params, Level::IncludeParams)
+            } else {
+                (Band::Inner, Level::TaskVars)
+            };
+            stage.add(band, level, [&*task.spec.vars]);
+        }
+        if let Some(frame) = frame {
+            stage.add_frames(frame);
+        }
+        if let Some(role) = frame.and_then(|frame| frame.role.as_deref()) {
+            stage.add_own_role(role);
+        }
+        if let Some(play) = play {
+            for (role, _) in play.roles.roles.iter().rev().filter(|(_, public)| *public) {
+                if !input.loader.dialect.role_vars_keyword_is_private() {
+                    stage.add(Band::Inner, Level::RoleVars, [&*role.use_vars]);
+                }
+                stage.add(
+                    Band::Inner,
+                    Level::RoleVars,
+                    role.dependencies().vars.iter().chain(&role.vars).map(|table| &**table),
+                );
+                stage.add(
+                    Band::Defaults,
+                    Level::RoleDefaults,
+                    role.dependencies().defaults.iter().chain(&role.defaults).map(|table| &**table),
+                );
+            }
+            stage.add(Band::Play, Level::Prompt, [&*play.prompts]);
+            stage.add(Band::Play, Level::PlayVars, play.vars.iter().map(|table| &**table));
+        }
+        stage
+    }
+
+    /// Adds tables below those that the band has. Among `tables`, a later one wins.
+    fn add(
+        &mut self,
+        band: Band,
+        level: Level,
+        tables: impl IntoIterator<Item = &'a VarTable, IntoIter: DoubleEndedIterator>,
+    ) {
+        let layers = tables.into_iter().rev().filter(|table| !table.is_empty()).map(|table| Layer { level, table });
+        self.bands[band as usize].extend(layers);
+    }
+
+    fn add_frames(&mut self, innermost: &'a Frame) {
+        for frame in innermost.chain() {
+            // A role that includes or imports another hands on its own parameters, above those of the include.
+            if matches!(frame.kind, FrameKind::IncludedRole(_) | FrameKind::ImportedRole(_)) {
+                self.add(Band::Params, Level::IncludeParams, frame.role.iter().map(|role| &*role.params));
+            }
+            match frame.kind {
+                FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_) => {
+                    self.add(Band::Params, Level::IncludeParams, [&*frame.vars])
+                }
+                FrameKind::ImportedTasks(_) | FrameKind::ImportedRole(_) => {
+                    self.add(Band::Inner, Level::TaskVars, [&*frame.vars])
+                }
+                FrameKind::Block => self.add(Band::Inner, Level::BlockVars, [&*frame.vars]),
+                _ => {}
+            }
+        }
+    }
+
+    fn add_own_role(&mut self, role: &'a Role) {
+        let tables = |tables: &'a [std::sync::Arc<VarTable>]| tables.iter().map(|table| &**table);
+        for link in role.chain() {
+            self.add(Band::Params, Level::RoleParams, [&*link.params]);
+            self.add(Band::Defaults, Level::RoleDefaults, tables(&link.defaults));
+        }
+        self.add(Band::Defaults, Level::RoleDefaults, tables(&role.dependencies().defaults));
+        self.add(
+            Band::Inner,
+            Level::RoleVars,
+            tables(&role.dependencies().vars).chain(tables(&role.vars)).chain([&*role.use_vars]),
+        );
+        for parent in role.chain().skip(1) {
+            self.add(Band::Inner, Level::RoleVars, [&*parent.use_vars].into_iter().chain(tables(&parent.vars)));
+        }
+    }
+
+    pub fn search_path(&self) -> &[PathBuf] {
+        &self.search_path
+    }
+}

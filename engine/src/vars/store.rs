@@ -1,0 +1,294 @@
+//! Everything about hosts that lasts from one play to the next.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use ecow::EcoString;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::assignments::{Assignment, Assignments, Made};
+use super::facts::{FactLayer, FactSource, HostFacts, OpenFacts};
+use super::guard::Guards;
+use super::level::Level;
+use super::membership::{DoubtfulMember, Memberships};
+use super::sources::Source;
+use crate::facts::FactCache;
+use crate::input::Input;
+use crate::inventory::{GroupId, Inventory, VarsDirectory};
+use crate::loader::Loader;
+use crate::python::fnmatch;
+use crate::source::Diagnostic;
+use crate::value::{Cause, Dict, HostId, Name, NameSet, Unknown, Value, VarTable};
+
+#[derive(Clone)]
+pub struct Store {
+    pub inventory: Inventory,
+    pub memberships: Memberships,
+    pub(super) own: Source,
+    pub(super) beside_inventory: Vec<Source>,
+    /// Those beside each playbook met so far. Only the current playbook's count.
+    beside_playbooks: Vec<(PathBuf, Source)>,
+    current_playbook: Option<usize>,
+    cache: Option<Arc<FactCache>>,
+    pub(super) facts: Vec<HostFacts>,
+    /// The names of the known facts of any host, and each kind of open facts, to pass over most names at once.
+    fact_names: FxHashSet<EcoString>,
+    open_facts: Vec<OpenFacts>,
+    /// By address: mappings of facts that many hosts share, and their unsafe copies.
+    shared_facts: FxHashMap<usize, (Arc<Dict>, Arc<Dict>)>,
+    pub(super) included: Assignments,
+    pub(super) assigned: Assignments,
+    /// Why a name that is nowhere defined may be defined all the same.
+    pub(super) unread: Option<Arc<Cause>>,
+    pub(super) unread_by_host: FxHashMap<HostId, Arc<Cause>>,
+    group_lists: Vec<OnceLock<Value>>,
+    all_groups: OnceLock<Value>,
+}
+
+fn unsafe_copy(facts: &Arc<Dict>) -> Arc<Dict> {
+    match Value::Dict(facts.clone()).marked_unsafe() {
+        Value::Dict(marked) => marked,
+        _ => facts.clone(),
+    }
+}
+
+impl Store {
+    pub fn new(input: &Input) -> Result<Self, Diagnostic> {
+        let (loader, inventory) = (&input.loader, input.inventory.clone());
+        let folders =
+            inventory.source_directories().iter().map(|folder| Source::of_folder(VarsDirectory::open(loader, folder)));
+        let mut store = Self {
+            beside_inventory: folders.collect(),
+            inventory,
+            memberships: Memberships::default(),
+            own: Source::default(),
+            beside_playbooks: Vec::new(),
+            current_playbook: None,
+            cache: None,
+            facts: Vec::new(),
+            fact_names: FxHashSet::default(),
+            open_facts: Vec::new(),
+            shared_facts: FxHashMap::default(),
+            included: Assignments::default(),
+            assigned: Assignments::default(),
+            unread: None,
+            unread_by_host: FxHashMap::default(),
+            group_lists: Vec::new(),
+            all_groups: OnceLock::new(),
+        };
+        store.catch_up(input)?;
+        Ok(store)
+    }
+
+    /// Reads what is on disk for the hosts and groups that are new, and forgets the lists of members.
+    pub fn catch_up(&mut self, input: &Input) -> Result<(), Diagnostic> {
+        let loader = &input.loader;
+        self.inventory.reconcile();
+        let playbook = self.current_playbook.map(|at| &mut self.beside_playbooks[at].1);
+        for source in [&mut self.own].into_iter().chain(&mut self.beside_inventory).chain(playbook) {
+            source.catch_up(&self.inventory, loader);
+        }
+        self.group_lists.iter_mut().for_each(|list| drop(list.take()));
+        self.group_lists.resize_with(self.inventory.groups().len(), OnceLock::new);
+        self.all_groups.take();
+        self.read_cached_facts(input)?;
+        self.unread = loader.unread_sources().into_iter().next();
+        Ok(())
+    }
+
+    fn read_cached_facts(&mut self, input: &Input) -> Result<(), Diagnostic> {
+        let (loader, first_new) = (&input.loader, self.facts.len());
+        let hosts = &self.inventory.hosts()[first_new..];
+        self.facts.resize_with(first_new + hosts.len(), HostFacts::default);
+        // `--flush-cache` clears the hosts of the inventory, and not those that are added later.
+        if hosts.is_empty() || (input.options.flush_cache && first_new == 0) {
+            return Ok(());
+        }
+        let cache = match &self.cache {
+            Some(cache) => cache,
+            None => self.cache.insert(Arc::new(FactCache::open(loader)?)),
+        };
+        if cache.is_empty() {
+            return Ok(());
+        }
+        let read = |(facts, host): (&mut HostFacts, &crate::inventory::Host)| {
+            read_into(facts, cache, &host.name, loader).err()
+        };
+        if let Some(problem) = self.facts[first_new..].par_iter_mut().zip(hosts).with_min_len(32).find_map_first(read) {
+            return Err(problem);
+        }
+        for name in self.facts[first_new..].iter().flat_map(HostFacts::known_names) {
+            if !self.fact_names.contains(name) {
+                self.fact_names.insert(name.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Switches to the `group_vars` and `host_vars` beside another playbook.
+    pub fn enter_playbook(&mut self, folder: &Path, loader: &Loader) {
+        let at = self.beside_playbooks.iter().position(|(known, _)| known == folder).unwrap_or_else(|| {
+            self.beside_playbooks.push((folder.to_owned(), Source::of_folder(VarsDirectory::open(loader, folder))));
+            self.beside_playbooks.len() - 1
+        });
+        self.beside_playbooks[at].1.catch_up(&self.inventory, loader);
+        self.current_playbook = Some(at);
+        self.unread = loader.unread_sources().into_iter().next();
+    }
+
+    pub(super) fn beside_playbook(&self) -> &[(PathBuf, Source)] {
+        self.current_playbook.map_or(&[], |at| &self.beside_playbooks[at..=at])
+    }
+
+    pub fn playbook_folder(&self) -> Option<&Path> {
+        self.beside_playbook().first().map(|(folder, _)| folder.as_path())
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
+        [&self.own]
+            .into_iter()
+            .chain(&self.beside_inventory)
+            .chain(self.beside_playbook().iter().map(|(_, source)| source))
+    }
+
+    /// The problem with a file of variables that Ansible would read for this host.
+    pub fn broken_file(&self, host: HostId) -> Option<&Diagnostic> {
+        self.sources().find_map(|source| {
+            let groups = self.inventory.host(host).groups.iter().filter(|_| !source.broken_groups.is_empty());
+            groups
+                .chain([&GroupId::ALL])
+                .find_map(|group| source.broken_groups.get(group))
+                .or_else(|| source.broken_hosts.get(&host))
+        })
+    }
+
+    pub fn add_host_vars(&mut self, host: HostId, table: Arc<VarTable>) {
+        if self.own.has_read(host) {
+            self.own.add_host_table(host, &table);
+        }
+        self.inventory.add_host_vars(host, table);
+    }
+
+    /// Notes that a host may be in some groups. Those that have a file of variables are made, so that it is read.
+    pub fn add_doubtful_member(&mut self, member: DoubtfulMember) {
+        let matches = |name: &str| name != "all" && member.patterns.iter().any(|glob| fnmatch(glob, name));
+        let on_disk = self.sources().filter_map(Source::folder).flat_map(VarsDirectory::group_names);
+        for name in on_disk.filter(|name| matches(name)).map(String::from).collect::<Vec<_>>() {
+            self.inventory.add_group(&name);
+        }
+        let all = self.inventory.groups();
+        let mut groups: Vec<_> =
+            (0..all.len()).filter(|&at| matches(&all[at].name)).map(|at| GroupId(at as u32)).collect();
+        let mut at = 0;
+        while let Some(group) = groups.get(at) {
+            let parents = all[group.index()].parents.iter().filter(|parent| !groups.contains(parent));
+            groups.extend(parents.copied().collect::<Vec<_>>());
+            at += 1;
+        }
+        self.memberships.add(member, &groups, &self.inventory);
+    }
+
+    /// `level` is that of `include_vars` or of `set_fact`.
+    pub fn assign(&mut self, level: Level, name: Name, host: HostId, assignment: Assignment) {
+        if level == Level::IncludeVars { &mut self.included } else { &mut self.assigned }.set(name, host, assignment);
+    }
+
+    /// From here on, a name that this host lacks is unknown.
+    pub fn doubt_missing_names(&mut self, host: HostId, cause: Arc<Cause>) {
+        self.unread_by_host.entry(host).or_insert(cause);
+    }
+
+    pub fn add_facts(&mut self, host: HostId, mut layer: FactLayer, guards: Guards, made: Made, loader: &Loader) {
+        match &mut layer {
+            FactLayer::Known { facts, source, .. } => {
+                let address = Arc::as_ptr(facts) as usize;
+                if let Some((_, prepared)) = self.shared_facts.get(&address) {
+                    *facts = prepared.clone();
+                } else {
+                    self.fact_names.extend(facts.known().keys().filter_map(Value::as_str).map(EcoString::from));
+                    let prepared = if loader.dialect.unsafe_text() { unsafe_copy(facts) } else { facts.clone() };
+                    if matches!(source, FactSource::Assumed) {
+                        self.shared_facts.insert(address, (facts.clone(), prepared.clone()));
+                    }
+                    *facts = prepared;
+                }
+            }
+            FactLayer::Open(open) if !self.open_facts.contains(open) => self.open_facts.push(open.clone()),
+            FactLayer::Open(_) | FactLayer::Cleared => {}
+        }
+        self.facts[host.index()].push(layer, guards, Some(made));
+    }
+
+    /// Whether any host may have a fact of this name.
+    pub(super) fn may_be_fact(&self, name: &str) -> bool {
+        self.fact_names.contains(name) || self.open_facts.iter().any(|open| open.cause_for(name).is_some())
+    }
+
+    /// Whether a missing name may be unknown for some hosts and not for others.
+    pub(super) fn has_open_hosts(&self) -> bool {
+        !self.unread_by_host.is_empty() || self.open_facts.iter().any(|open| matches!(open, OpenFacts::Any(_)))
+    }
+
+    pub fn has_fact_cache(&self) -> bool {
+        self.cache.as_ref().is_some_and(|cache| !cache.is_empty())
+    }
+
+    /// Whether smart gathering would pass over the host.
+    pub fn has_gathered(&self, host: HostId) -> Value {
+        let mark = self.facts[host.index()].member("_ansible_facts_gathered", crate::jinja::Owner::Task);
+        mark.filter(|mark| mark.as_unknown().is_none_or(|unknown| !unknown.candidates.is_empty()))
+            .map_or(false.into(), |mark| mark.into_owned())
+    }
+
+    /// The variables and facts that tasks have set at or after a step.
+    pub fn names_set_since(&self, step: u32) -> NameSet {
+        let mut names: NameSet = self.assigned.names_since(step).chain(self.included.names_since(step)).collect();
+        if self.facts.iter().any(|facts| facts.changed_since(step)) {
+            let facts =
+                self.fact_names.iter().map(EcoString::as_str).chain(crate::catalog::setup_facts().iter().copied());
+            names.extend(facts.chain(["ansible_facts"]).map(Name::new));
+        }
+        names
+    }
+
+    pub fn host_names(&self, hosts: impl IntoIterator<Item = HostId>) -> Value {
+        hosts.into_iter().map(|host| self.inventory.host(host).name.clone().into()).collect()
+    }
+
+    /// `groups[name]`
+    pub(super) fn group_members(&self, name: &str) -> Option<std::borrow::Cow<'_, Value>> {
+        let group = self.inventory.group_named(name);
+        if let Some(cause) = self.memberships.doubt_about(name) {
+            let unknown = Unknown::new(cause.clone());
+            let exists = group.is_some_and(|group| !self.inventory.members(group).is_empty());
+            return Some(std::borrow::Cow::Owned(Value::Unknown(if exists {
+                unknown
+            } else {
+                unknown.or_undefined()
+            })));
+        }
+        let members = |group| self.host_names(self.inventory.members(group).iter().copied());
+        group.map(|group| std::borrow::Cow::Borrowed(self.group_lists[group.index()].get_or_init(|| members(group))))
+    }
+
+    /// `groups`
+    pub(super) fn groups(&self) -> &Value {
+        self.all_groups.get_or_init(|| {
+            let entry = |group: &crate::inventory::Group| {
+                Some((group.name.clone(), self.group_members(&group.name)?.into_owned()))
+            };
+            let known: Dict = self.inventory.groups().iter().filter_map(entry).collect();
+            known.with_more(self.memberships.any_cause().cloned().map(Unknown::new)).into()
+        })
+    }
+}
+
+fn read_into(facts: &mut HostFacts, cache: &FactCache, host: &str, loader: &Loader) -> Result<(), Diagnostic> {
+    if let Some(cached) = cache.read(loader, host)? {
+        let values = if loader.dialect.unsafe_text() { unsafe_copy(&cached.facts) } else { cached.facts };
+        let source = FactSource::Cache { modified: cached.modified };
+        facts.push(FactLayer::Known { facts: values, location: cached.file.whole(), source }, Guards::default(), None);
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+- hosts: h1
+  gather_facts: false
+  tasks:
+    - {debug: {msg: hi}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {debug: {var: inventory_hostname}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {debug: {msg: hi, verbosity: 2}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {debug: {}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {set_fact: {x: 1}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {assert: {that: [true]}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {assert: {that: ["1 == 2"]}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {fail: {}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {include_vars: v.yml, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {add_host: {name: n1, groups: g, k: v}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {group_by: {key: a b}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {shell: x, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {shell: x, failed_when: false, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, failed_when: true, changed_when: true, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, until: false, retries: 2, delay: 0, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, until: true, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {shell: x, retries: 1, delay: 0, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {stat: {path: x}, ignore_unreachable: true, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {file: {path: x}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, check_mode: true, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, when: false, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, when: "1 == 2", register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, loop: [], register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, loop: [1], register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, loop: [1], when: false, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {shell: x, loop: [1], loop_control: {index_var: i, extended: true, loop_var: v}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {set_fact: {y: 1}, loop: [1], register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {include_tasks: none.yml, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {include_tasks: none.yml, loop: [1], register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, loop: "{{ nope }}", when: false, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {set_stats: {data: {a: 1}}, register: r, ignore_errors: true}
+    - debug: {var: r}
+    - {command: x, no_log: true, register: r, ignore_errors: true}
+    - debug: {var: r}

@@ -1,0 +1,192 @@
+//! `--format jsonl`
+
+use std::io::{self, Write};
+
+use playsim_engine::execute::{Item, Items, Prediction, Verdict};
+use playsim_engine::input::Input;
+use playsim_engine::playbook::Task;
+use playsim_engine::simulate::{Ending, Moment, PlayStart};
+use playsim_engine::source::{Diagnostic, Location};
+use playsim_engine::value::{Contents, HostId, Value};
+use serde::Serialize;
+use serde_json::json;
+
+use super::Printer;
+use super::recap::Recap;
+use crate::report::json::{FileNames, Json, Tagged};
+use crate::report::phrases;
+
+pub struct Lines<'a, W> {
+    input: &'a Input,
+    out: W,
+    files: FileNames<'a>,
+}
+
+#[derive(Serialize)]
+struct TaskLine<'a> {
+    r#type: &'static str,
+    play: usize,
+    host: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    name: &'a str,
+    action: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    role: Option<&'a str>,
+    #[serde(flatten)]
+    outcome: Outcome<'a>,
+}
+
+/// Of a task, or of one item.
+#[derive(Serialize)]
+struct Outcome<'a> {
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    item: Option<Json<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ignored: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    msg: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    may_fail: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    opaque: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<Json<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Json<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<Json<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delegate_to: Option<Json<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    items: Option<ItemList<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ItemList<'a> {
+    Ordered(Vec<Outcome<'a>>),
+    AnyOrder(Tagged<Vec<Outcome<'a>>>),
+    Unknown(Tagged<&'a str>),
+}
+
+impl<'a> Outcome<'a> {
+    fn of(task: &Task, prediction: &'a Prediction, item: Option<&'a Value>, show_secrets: bool) -> Self {
+        let json = |value| Json { value, show_secrets };
+        let (resolved, verdict) = (prediction.resolved.as_deref(), &prediction.verdict);
+        let listed = |items: &'a [Item]| {
+            items.iter().map(|item| Self::of(task, &item.prediction, Some(&item.value), show_secrets)).collect()
+        };
+        Self {
+            status: verdict.name(),
+            item: item.map(json),
+            reason: phrases::reason(task, prediction).filter(|_| !matches!(verdict, Verdict::Fail(_))),
+            ignored: if let Verdict::Fail(failure) = verdict { Some(failure.ignored) } else { None },
+            msg: prediction.failure().map(|failure| failure.message.as_str()),
+            may_fail: prediction.risk.is_some() && matches!(verdict, Verdict::Run | Verdict::Maybe(_)),
+            opaque: prediction.opaque,
+            args: resolved.and_then(|resolved| resolved.args.as_ref()).map(json),
+            value: resolved
+                .and_then(|resolved| resolved.value.as_ref())
+                .map(|value| json(value.find(Contents::UNDEFINED).unwrap_or(value))),
+            content: resolved.and_then(|resolved| resolved.content.as_ref()).map(json),
+            delegate_to: resolved.and_then(|resolved| resolved.delegate_to.as_ref()).map(json),
+            items: resolved.and_then(|resolved| resolved.items.as_ref()).map(|items| match items {
+                Items::Listed { items, ordered: true } => ItemList::Ordered(listed(items)),
+                Items::Listed { items, ordered: false } => ItemList::AnyOrder(Tagged("$any_order", listed(items))),
+                Items::Unknown(cause) => ItemList::Unknown(Tagged("$unknown", &cause.description)),
+            }),
+        }
+    }
+}
+
+fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, line)?;
+    out.write_all(b"\n")
+}
+
+impl<'a, W: Write> Lines<'a, W> {
+    pub fn start(input: &'a Input, mut out: W) -> io::Result<Self> {
+        let versions = json!({"type": "start", "playsim_version": env!("CARGO_PKG_VERSION"), "ansible_version": input.loader.dialect.to_string()});
+        write_line(&mut out, &versions)?;
+        Ok(Self { input, out, files: FileNames::new(&*input.loader.world) })
+    }
+
+    fn place(&mut self, location: Option<Location>) -> (Option<String>, Option<u32>) {
+        (location.map(|at| self.files.of(at.file).to_owned()), location.map(|at| at.line).filter(|line| *line > 0))
+    }
+
+    fn diagnostic(&mut self, kind: &str, diagnostic: &Diagnostic) -> io::Result<()> {
+        let (file, line) = self.place(diagnostic.location);
+        write_line(
+            &mut self.out,
+            &json!({"type": kind, "msg": diagnostic.message, "file": file, "line": line, "help": diagnostic.help}),
+        )
+    }
+}
+
+impl<W: Write> Printer for Lines<'_, W> {
+    fn wants_values(&self) -> bool {
+        true
+    }
+
+    fn play(&mut self, start: &PlayStart) -> io::Result<()> {
+        let ((file, line), hosts) = (self.place(Some(start.play.spec.location)), start.hosts.len());
+        let play = json!({"type": "play", "play": start.number, "name": start.name, "file": file, "line": line, "hosts": hosts, "reached": start.is_reached});
+        write_line(&mut self.out, &play)
+    }
+
+    fn task(&mut self, moment: &Moment, shown: Option<HostId>) -> io::Result<()> {
+        let (task, inventory) = (moment.task, &moment.step.stage.store.inventory);
+        let location = Some(task.spec.location).filter(|_| !task.spec.implicit);
+        let (file, role) = (location.map(|at| self.files.of(at.file)), task.role().map(|role| role.folder.full_name()));
+        let (mut name, is_templated) = (moment.name(), task.spec.name.holds(Contents::TEMPLATE));
+        for (host, prediction) in
+            moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
+        {
+            if is_templated {
+                name = moment.step.name(*host);
+            }
+            let line = TaskLine {
+                r#type: "task",
+                play: moment.play,
+                host: &inventory.host(*host).name,
+                file,
+                line: location.map(|at| at.line),
+                name: &name,
+                action: task.module.as_ref().map_or(task.spec.core_action(), |module| &module.short_name),
+                role: role.as_deref(),
+                outcome: Outcome::of(task, prediction, None, self.input.options.show_secrets),
+            };
+            write_line(&mut self.out, &line)?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()> {
+        self.input.loader.warnings.sorted().iter().try_for_each(|warning| self.diagnostic("warning", warning))?;
+        ending.err().map_or(Ok(()), |error| self.diagnostic("error", error))?;
+        let failed = ending
+            .iter()
+            .flat_map(|ending| ending.failed.iter().map(|host| ending.store.inventory.host(*host).name.as_str()));
+        let failed: Vec<_> = failed.collect();
+        let outcome = if ending.is_err() {
+            "error"
+        } else if failed.is_empty() {
+            "ok"
+        } else {
+            "failed"
+        };
+        let unknowns = recap.unknowns().into_iter().map(|(cause, tasks)| {
+            let (file, line) = self.place(cause.location);
+            json!({"unknown": cause.description.as_str(), "tasks": tasks, "file": file, "line": line})
+        });
+        let (unknowns, assumptions): (Vec<_>, _) = (unknowns.collect(), recap.assumptions(self.input));
+        let end = json!({"type": "end", "outcome": outcome, "counts": recap.counts, "failed_hosts": failed, "assumptions": assumptions, "unknowns": unknowns});
+        write_line(&mut self.out, &end)?;
+        self.out.flush()
+    }
+}

@@ -1,0 +1,170 @@
+//! `playsim plan`: what a run would do.
+
+mod assumptions;
+mod jsonl;
+mod lists;
+mod progress;
+mod recap;
+mod text;
+
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use playsim_engine::input::Input;
+use playsim_engine::simulate::{Ending, Moment, Options, PlayStart, Sink, simulate};
+use playsim_engine::source::{Diagnostic, World};
+use playsim_engine::value::HostId;
+use playsim_engine::vars::Stage;
+use recap::Recap;
+
+use super::{Failure, HOSTS_FAIL};
+use crate::args::{RunArgs, environment};
+use crate::report::diagnostic;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One JSON object for each task on each host
+    Jsonl,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  playsim plan -i inventory site.yml --limit web --os ubuntu-24.04")]
+pub struct PlanArgs {
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Show only this host; all hosts are still simulated
+    #[arg(long)]
+    host: Option<String>,
+    /// Show resolved arguments; twice, rendered templates too
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
+    /// Write a new file of assumptions to fill in, with the unknowns that hold back the most tasks first
+    #[arg(long, value_name = "FILE")]
+    write_assumptions: Option<PathBuf>,
+    #[command(flatten)]
+    lists: lists::ListArgs,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+/// One format of the plan.
+trait Printer {
+    fn wants_values(&self) -> bool;
+
+    fn play(&mut self, start: &PlayStart) -> io::Result<()>;
+
+    fn start_batch(&mut self) {}
+
+    /// `shown` is the host of `--host`, once it exists.
+    fn task(&mut self, moment: &Moment, shown: Option<HostId>) -> io::Result<()>;
+
+    fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()>;
+}
+
+struct PlanSink<'a> {
+    printer: &'a mut dyn Printer,
+    recap: Recap,
+    host: Option<&'a str>,
+    progress: progress::Progress,
+    error: Option<io::Error>,
+}
+
+impl PlanSink<'_> {
+    fn printed(&mut self, written: io::Result<()>) -> ControlFlow<()> {
+        self.error = written.err();
+        if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+}
+
+impl Sink for PlanSink<'_> {
+    fn wants_values(&self) -> bool {
+        self.printer.wants_values()
+    }
+
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.progress.clear();
+        let written = self.printer.play(start);
+        self.progress.start_play(start);
+        self.printed(written)
+    }
+
+    fn batch(&mut self, _: &Stage, _: &[HostId], _: bool) -> ControlFlow<()> {
+        self.printer.start_batch();
+        ControlFlow::Continue(())
+    }
+
+    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+        self.progress.step();
+        let shown = match self.host.map(|name| moment.step.stage.store.inventory.host_named(name)) {
+            Some(None) => return ControlFlow::Continue(()),
+            shown => shown.flatten(),
+        };
+        self.recap.add(moment, shown);
+        let written = self.printer.task(moment, shown);
+        self.printed(written)
+    }
+}
+
+impl PlanArgs {
+    pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
+        let input = self.run.open(world)?;
+        let status = self.plan(&input);
+        diagnostic::print_warnings(&input.loader);
+        // Freeing a large inventory would take longer than printing it.
+        std::mem::forget(input);
+        status
+    }
+
+    fn plan(&self, input: &Input) -> Result<ExitCode, Failure> {
+        if input.options.playbooks.is_empty() {
+            return Err(Diagnostic::error("name a playbook")
+                .help("for example: playsim plan -i inventory site.yml")
+                .into());
+        }
+        let environment = environment(input);
+        if self.lists.is_wanted() {
+            return self.lists.print(input, &environment).map(|()| ExitCode::SUCCESS);
+        }
+        let mut printer: Box<dyn Printer> = match self.format {
+            Format::Text => Box::new(text::Text::new(input, buffered(anstream::stdout().lock()), self.verbose)),
+            Format::Jsonl => Box::new(jsonl::Lines::start(input, buffered(io::stdout().lock()))?),
+        };
+        let progress = progress::Progress::new(self.format == Format::Text);
+        let mut sink = PlanSink {
+            printer: &mut *printer,
+            recap: Recap::default(),
+            host: self.host.as_deref(),
+            progress,
+            error: None,
+        };
+        let ending = simulate(input, &environment, Options::default(), &mut sink);
+        sink.progress.clear();
+        sink.error.take().map_or(Ok(()), Err)?;
+        if let (Some(name), Ok(Ending { store, .. })) = (&self.host, &ending)
+            && store.inventory.host_named(name).is_none()
+        {
+            return Err(store
+                .inventory
+                .with_nearest(Diagnostic::error(format!("there is no host '{name}'")), name)
+                .into());
+        }
+        if ending.is_ok() {
+            input.assumptions.unused_rules().into_iter().for_each(|warning| input.loader.warnings.add(warning));
+        }
+        sink.printer.finish(&sink.recap, ending.as_ref())?;
+        let ending = std::mem::ManuallyDrop::new(ending?);
+        if let Some(path) = &self.write_assumptions {
+            assumptions::write(path, &sink.recap, &*input.loader.world)?;
+        }
+        Ok(if ending.failed.is_empty() { ExitCode::SUCCESS } else { HOSTS_FAIL.into() })
+    }
+}
+
+fn buffered<W: Write>(out: W) -> BufWriter<W> {
+    BufWriter::with_capacity(1 << 16, out)
+}

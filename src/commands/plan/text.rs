@@ -1,0 +1,265 @@
+//! The plan for people.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use indicatif::HumanCount;
+use playsim_engine::assume::Advice;
+use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Verdict};
+use playsim_engine::input::Input;
+use playsim_engine::inventory::Inventory;
+use playsim_engine::playbook::Task;
+use playsim_engine::simulate::{Ending, Moment, PlayStart};
+use playsim_engine::source::{Diagnostic, Location};
+use playsim_engine::value::{HostId, Value};
+
+use super::Printer;
+use super::recap::Recap;
+use crate::report::diagnostic::{inert, source_line};
+use crate::report::grouped::{Entry, Group, GroupedPlay};
+use crate::report::hosts::{self, HostNames, HostSet};
+use crate::report::phrases;
+use crate::report::style::{self, BOLD, DIM, FAIL, MAYBE, RUN, SKIP, counted, one_line};
+
+/// Lines up with the text after a verdict.
+const INDENT: &str = "         ";
+const WIDTH: usize = 200;
+const MOST_FAILED_NAMES: usize = 20;
+const MOST_ITEMS: usize = 20;
+const MOST_UNKNOWNS: usize = 5;
+
+pub struct Text<'a, W> {
+    input: &'a Input,
+    out: W,
+    verbosity: u8,
+    /// As the current play starts with it.
+    inventory: Cow<'a, Inventory>,
+    play: GroupedPlay,
+    hosts: HostSet,
+}
+
+impl<'a, W: Write> Text<'a, W> {
+    pub fn new(input: &'a Input, out: W, verbosity: u8) -> Self {
+        Self {
+            input,
+            out,
+            verbosity,
+            inventory: Cow::Borrowed(&input.inventory),
+            play: GroupedPlay::default(),
+            hosts: HostSet::new(),
+        }
+    }
+
+    fn place(&self, location: Location) -> String {
+        format!("{DIM}{}{DIM:#}", inert(&location.describe(self.input.loader.world.cwd())))
+    }
+
+    fn print_play(&mut self) -> io::Result<()> {
+        let (play, inventory) = (
+            std::mem::take(&mut self.play),
+            std::mem::replace(&mut self.inventory, Cow::Borrowed(&self.input.inventory)),
+        );
+        let mut names = HostNames::new(&inventory, std::mem::take(&mut self.hosts));
+        play.entries().try_for_each(|entry| self.print_entry(entry, &mut names, &inventory))?;
+        drop(names);
+        self.inventory = inventory;
+        Ok(())
+    }
+
+    fn print_entry(&mut self, entry: &Entry, names: &mut HostNames, inventory: &Inventory) -> io::Result<()> {
+        let place = if entry.task.spec.implicit {
+            String::new()
+        } else {
+            format!("  {}", self.place(entry.task.spec.location))
+        };
+        let action = entry
+            .task
+            .meta_action()
+            .filter(|_| entry.task.spec.name.as_str() == Some(""))
+            .map(|action| format!(": {action}"));
+        writeln!(self.out, "{}{place}", one_line(&format!("{}{}", entry.title, action.unwrap_or_default()), WIDTH))?;
+        let mut groups: Vec<&Group> = entry.groups.iter().collect();
+        groups.sort_by_key(|group| {
+            ["fail", "run", "maybe", "skip"].iter().position(|name| *name == group.prediction.verdict.name())
+        });
+        for Group { prediction, hosts, is_rest } in groups {
+            let (verdict, colour) = (&prediction.verdict, style::of_verdict(&prediction.verdict));
+            let fails = matches!(verdict, Verdict::Fail(_));
+            let hosts = if fails { hosts::listed(inventory, hosts, MOST_FAILED_NAMES) } else { names.of(hosts) };
+            write!(self.out, "  {colour}{:<5}{colour:#}  {hosts}", verdict.name())?;
+            if *is_rest {
+                writeln!(self.out, "  {DIM}with other details; --host shows one host's{DIM:#}")?;
+            } else {
+                self.print_details(&entry.task, prediction, INDENT)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the line of a verdict, and adds what belongs below it.
+    fn print_details(&mut self, task: &Task, prediction: &Prediction, indent: &str) -> io::Result<()> {
+        match (&prediction.verdict, phrases::reason(task, prediction)) {
+            (Verdict::Fail(failure), _) => self.print_failure(task, failure, indent)?,
+            (_, Some(reason)) => writeln!(self.out, "  {DIM}{}{DIM:#}", one_line(&reason, WIDTH))?,
+            (_, None) => writeln!(self.out)?,
+        }
+        if let Some(risk) = phrases::risk(prediction).filter(|_| indent == INDENT) {
+            writeln!(self.out, "{indent}{MAYBE}{}{MAYBE:#}", one_line(&risk, WIDTH))?;
+        }
+        if prediction.opaque && indent == INDENT {
+            writeln!(self.out, "{indent}{MAYBE}brings in tasks or hosts that cannot all be named{MAYBE:#}")?;
+        }
+        prediction.resolved.as_ref().map_or(Ok(()), |resolved| self.print_values(task, resolved, indent))
+    }
+
+    fn print_failure(&mut self, task: &Task, failure: &Failure, indent: &str) -> io::Result<()> {
+        writeln!(self.out, "{}", if failure.ignored { "  (ignored)" } else { "" })?;
+        for line in failure.message.lines().take(MOST_ITEMS) {
+            writeln!(self.out, "{indent}{FAIL}{}{FAIL:#}", one_line(line, 2 * WIDTH))?;
+        }
+        let location = failure.location.unwrap_or(task.spec.action_location);
+        let excerpt = source_line(location, &*self.input.loader.world).unwrap_or_default();
+        writeln!(self.out, "{indent}{} {DIM}|{DIM:#} {}", self.place(location), one_line(&excerpt, WIDTH))
+    }
+
+    fn print_values(&mut self, task: &Task, resolved: &Resolved, indent: &str) -> io::Result<()> {
+        let show_secrets = self.input.options.show_secrets;
+        let most = if self.verbosity > 1 { usize::MAX } else { WIDTH };
+        let shown = |value: &Value| one_line(&phrases::value(value, show_secrets), most);
+        let arguments = resolved.args.as_ref().and_then(Value::as_dict);
+        for (key, value) in arguments.into_iter().flat_map(|arguments| arguments.known()) {
+            writeln!(self.out, "{indent}{}: {}", one_line(key.as_str().unwrap_or("?"), WIDTH), shown(value))?;
+        }
+        if let Some(more) = arguments.and_then(|arguments| arguments.more()) {
+            writeln!(self.out, "{indent}and what {} adds", one_line(&more.cause.description, WIDTH))?;
+        }
+        for (label, value) in [("delegate_to:", &resolved.delegate_to), ("=>", &resolved.value)] {
+            value.iter().try_for_each(|value| writeln!(self.out, "{indent}{label} {}", shown(value)))?;
+        }
+        match resolved
+            .content
+            .as_ref()
+            .filter(|_| self.verbosity > 1)
+            .map(|content| if show_secrets { content.revealed() } else { content.clone() })
+        {
+            Some(Value::Str(text)) => {
+                text.lines().try_for_each(|line| writeln!(self.out, "{indent}{DIM}|{DIM:#} {}", inert(line)))?
+            }
+            Some(other) => writeln!(self.out, "{indent}{DIM}|{DIM:#} {}", shown(&other))?,
+            None => {}
+        }
+        match &resolved.items {
+            Some(Items::Unknown(cause)) => {
+                writeln!(self.out, "{indent}the items depend on {}", one_line(&cause.description, WIDTH))
+            }
+            Some(Items::Listed { items, .. }) => {
+                let listed = if self.verbosity > 1 { items.len() } else { items.len().min(MOST_ITEMS) };
+                for item in &items[..listed] {
+                    let (verdict, colour) =
+                        (item.prediction.verdict.name(), style::of_verdict(&item.prediction.verdict));
+                    write!(
+                        self.out,
+                        "{indent}{colour}{verdict:<5}{colour:#}  item {}",
+                        one_line(&shown(&item.value), WIDTH / 2)
+                    )?;
+                    self.print_details(task, &item.prediction, &format!("{indent}       "))?;
+                }
+                if listed < items.len() {
+                    writeln!(self.out, "{indent}and {} more; -vv shows all", items.len() - listed)
+                } else {
+                    Ok(())
+                }
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn print_recap(&mut self, recap: &Recap, ending: &Ending) -> io::Result<()> {
+        let (counts, number) = (recap.counts, |count: usize| HumanCount(count as u64));
+        writeln!(self.out, "\n{BOLD}RECAP{BOLD:#}, as Ansible {} would run it", self.input.loader.dialect)?;
+        let ignored = if counts.ignored > 0 { format!(", {} ignored", number(counts.ignored)) } else { String::new() };
+        let (run, skip, maybe, fail) =
+            (number(counts.run), number(counts.skip), number(counts.maybe), number(counts.fail));
+        write!(
+            self.out,
+            "  {RUN}{run} run{RUN:#}, {SKIP}{skip} skip{SKIP:#}, {MAYBE}{maybe} maybe{MAYBE:#}, {FAIL}{fail} fail{FAIL:#}{ignored}"
+        )?;
+        match counts.maybe {
+            0 => writeln!(self.out)?,
+            open => writeln!(self.out, " ({}% decided)", 100 * (counts.total() - open) / counts.total())?,
+        }
+        if !ending.failed.is_empty() {
+            let names = hosts::listed(
+                &ending.store.inventory,
+                &hosts::set_of(ending.failed.iter().copied()),
+                MOST_FAILED_NAMES,
+            );
+            writeln!(self.out, "  {FAIL}Certain to fail:{FAIL:#} {names}")?;
+        }
+        recap
+            .assumptions(self.input)
+            .iter()
+            .try_for_each(|assumption| writeln!(self.out, "  Assumed: {}", one_line(assumption, WIDTH)))?;
+        let unknowns = recap.unknowns();
+        if !unknowns.is_empty() {
+            writeln!(
+                self.out,
+                "  Most worth supplying (--write-assumptions FILE lists all {}):",
+                number(unknowns.len())
+            )?;
+        }
+        for (cause, count) in unknowns.iter().take(MOST_UNKNOWNS) {
+            let place = cause.location.map(|location| format!("  {}", self.place(location))).unwrap_or_default();
+            let advice =
+                Advice::on(cause).brief().map(|flag| format!(": {}", one_line(flag, WIDTH))).unwrap_or_default();
+            writeln!(
+                self.out,
+                "    {:>11}  {}{advice}{place}",
+                counted(*count, "task"),
+                one_line(&cause.description, WIDTH)
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl<W: Write> Printer for Text<'_, W> {
+    fn wants_values(&self) -> bool {
+        self.verbosity > 0
+    }
+
+    fn play(&mut self, start: &PlayStart) -> io::Result<()> {
+        self.print_play()?;
+        let current = &start.stage.store.inventory;
+        if (current.hosts().len(), current.groups().len())
+            != (self.inventory.hosts().len(), self.inventory.groups().len())
+        {
+            self.inventory = Cow::Owned(current.clone());
+        }
+        self.hosts = hosts::set_of(start.hosts.iter().map(|(host, _)| *host));
+        let hosts = match start.hosts.len() {
+            _ if !start.is_reached => "never reached, because of the failures before it".to_owned(),
+            0 => format!("no host matches {}", one_line(&start.patterns.join(","), WIDTH)),
+            count if start.batches > 1 => format!("{} in {} batches", counted(count, "host"), start.batches),
+            count => counted(count, "host"),
+        };
+        let (gap, place) = (if start.number > 0 { "\n" } else { "" }, self.place(start.play.spec.location));
+        writeln!(self.out, "{gap}{BOLD}PLAY {}{BOLD:#}: {hosts}  {place}", one_line(start.name, WIDTH))?;
+        self.out.flush()
+    }
+
+    fn start_batch(&mut self) {
+        self.play.start_batch();
+    }
+
+    fn task(&mut self, moment: &Moment, shown: Option<HostId>) -> io::Result<()> {
+        self.play.add(moment, |host| shown.is_none_or(|shown| shown == host));
+        Ok(())
+    }
+
+    fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()> {
+        self.print_play()?;
+        ending.map_or(Ok(()), |ending| self.print_recap(recap, ending))?;
+        self.out.flush()
+    }
+}

@@ -1,0 +1,153 @@
+//! A play's tasks, each with its hosts grouped by outcome. Its size follows the tasks, not the hosts: batches, and
+//! includes that differ between hosts, share their entries.
+
+use std::sync::Arc;
+
+use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Risk, Verdict};
+use playsim_engine::playbook::Task;
+use playsim_engine::simulate::Moment;
+use playsim_engine::source::Location;
+use playsim_engine::value::{HostId, Value};
+use rustc_hash::FxHashMap;
+
+use super::hosts::HostSet;
+
+/// For one task and verdict, further outcomes are only counted.
+const MOST_VARIANTS: usize = 8;
+
+pub struct Group {
+    /// That of the first host.
+    pub prediction: Prediction,
+    pub hosts: HostSet,
+    /// The hosts have the same verdict, and differ in its details.
+    pub is_rest: bool,
+}
+
+pub struct Entry {
+    pub task: Arc<Task>,
+    pub title: String,
+    pub groups: Vec<Group>,
+    hosts: HostSet,
+    next: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct GroupedPlay {
+    entries: Vec<Entry>,
+    /// By a task's place and that of all it is inside of: one entry for each time that a host gets there.
+    places: FxHashMap<Vec<Location>, Vec<usize>>,
+    first: Option<usize>,
+    /// The entry met last. A new one goes after it.
+    cursor: Option<usize>,
+}
+
+impl GroupedPlay {
+    pub fn start_batch(&mut self) {
+        self.cursor = None;
+    }
+
+    /// Takes the hosts that `wanted` admits.
+    pub fn add(&mut self, moment: &Moment, wanted: impl Fn(HostId) -> bool) {
+        let (task, host_count) = (moment.task, moment.step.stage.store.inventory.hosts().len());
+        let place = [task.spec.location, task.spec.action_location]
+            .into_iter()
+            .chain(task.frame.chain().map(|frame| frame.location));
+        let mut place: Vec<_> = place.collect();
+        // The tasks that Ansible adds to a play all stand at the play's place.
+        place[1].column += task.kind() as u32;
+        let rounds = self.places.entry(place).or_default();
+        for (host, prediction) in moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| wanted(**host)) {
+            let round = rounds.partition_point(|at| self.entries[*at].hosts.contains(host.index()));
+            if round == rounds.len() {
+                rounds.push(self.entries.len());
+                let link = self.cursor.map_or(&mut self.first, |before| &mut self.entries[before].next);
+                let (next, title) = (link.replace(rounds[round]), task.title(&moment.step.name(*host)));
+                self.entries.push(Entry {
+                    task: task.clone(),
+                    title,
+                    groups: Vec::new(),
+                    hosts: HostSet::with_capacity(host_count),
+                    next,
+                });
+            }
+            self.cursor = Some(rounds[round]);
+            self.entries[rounds[round]].add(*host, prediction, host_count);
+        }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        std::iter::successors(self.first, |at| self.entries[*at].next).map(|at| &self.entries[at])
+    }
+}
+
+impl Entry {
+    fn add(&mut self, host: HostId, prediction: &Prediction, host_count: usize) {
+        self.hosts.grow_and_insert(host.index());
+        let has_verdict = |group: &Group| {
+            let ignored = |prediction: &Prediction| prediction.failure().map(|failure| failure.ignored);
+            std::mem::discriminant(&group.prediction.verdict) == std::mem::discriminant(&prediction.verdict)
+                && ignored(&group.prediction) == ignored(prediction)
+        };
+        let found = self
+            .groups
+            .iter()
+            .position(|group| has_verdict(group) && (group.is_rest || is_alike(&group.prediction, prediction)));
+        let at = found.unwrap_or_else(|| {
+            let is_rest = self.groups.iter().filter(|group| has_verdict(group)).count() == MOST_VARIANTS;
+            self.groups.push(Group {
+                prediction: prediction.clone(),
+                hosts: HostSet::with_capacity(host_count),
+                is_rest,
+            });
+            self.groups.len() - 1
+        });
+        self.groups[at].hosts.grow_and_insert(host.index());
+    }
+}
+
+fn is_same_failure(one: &Failure, other: &Failure) -> bool {
+    (&one.message, one.location) == (&other.message, other.location)
+}
+
+/// Whether the two read the same.
+pub fn is_alike(one: &Prediction, other: &Prediction) -> bool {
+    let verdicts = match (&one.verdict, &other.verdict) {
+        (Verdict::Run, Verdict::Run) => true,
+        (Verdict::Skip(one), Verdict::Skip(other)) => one == other,
+        (Verdict::Maybe(one), Verdict::Maybe(other)) => one == other,
+        (Verdict::Fail(one), Verdict::Fail(other)) => is_same_failure(one, other),
+        _ => false,
+    };
+    let risks = || match (&one.risk, &other.risk) {
+        (Risk::None | Risk::Incidental, Risk::None | Risk::Incidental) => true,
+        (Risk::Check(one), Risk::Check(other)) => one == other,
+        (Risk::IfRun(one), Risk::IfRun(other)) => is_same_failure(one, other),
+        _ => false,
+    };
+    let values = || match (&one.resolved, &other.resolved) {
+        (Some(one), Some(other)) => has_same_values(one, other),
+        (one, other) => one.is_none() && other.is_none(),
+    };
+    verdicts && one.opaque == other.opaque && risks() && values()
+}
+
+fn has_same_values(one: &Resolved, other: &Resolved) -> bool {
+    let same = |one: &Option<Value>, other: &Option<Value>| {
+        one.as_ref().zip(other.as_ref()).map_or(one.is_some() == other.is_some(), |(one, other)| one.identical(other))
+    };
+    let items = || match (&one.items, &other.items) {
+        (Some(Items::Listed { items: one, .. }), Some(Items::Listed { items: other, .. })) => {
+            one.len() == other.len()
+                && one.iter().zip(other).all(|(one, other)| {
+                    one.value.identical(&other.value) && is_alike(&one.prediction, &other.prediction)
+                })
+        }
+        (Some(Items::Unknown(one)), Some(Items::Unknown(other))) => one == other,
+        (one, other) => one.is_none() && other.is_none(),
+    };
+    same(&one.args, &other.args)
+        && same(&one.value, &other.value)
+        && same(&one.content, &other.content)
+        && same(&one.delegate_to, &other.delegate_to)
+        && items()
+}

@@ -1,0 +1,101 @@
+//! Values and places in playsim's JSON outputs.
+
+use std::path::PathBuf;
+
+use playsim_engine::source::{FileId, World};
+use playsim_engine::value::{Contents, Value};
+use rustc_hash::FxHashMap;
+use serde::ser::{Error, Serialize, SerializeMap, Serializer};
+
+/// A value, with `$unknown`, `$more`, `$any_order`, `$undefined` and `$secret` for what JSON has no word for.
+#[derive(Clone, Copy)]
+pub struct Json<'a> {
+    pub value: &'a Value,
+    pub show_secrets: bool,
+}
+
+/// An object with one key.
+pub struct Tagged<T>(pub &'static str, pub T);
+
+impl<T: Serialize> Serialize for Tagged<T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_map([(self.0, &self.1)])
+    }
+}
+
+impl<'a> Json<'a> {
+    fn of(self, value: &'a Value) -> Self {
+        Self { value, ..self }
+    }
+
+    /// As Python's `json` writes a key.
+    fn key(self, key: &Value) -> ecow::EcoString {
+        match key {
+            _ if key.holds(Contents::SECRET) && !self.show_secrets => Value::MASK.into(),
+            Value::None => "null".into(),
+            Value::Bool(flag) => flag.to_string().into(),
+            Value::DateTime(moment) => moment.isoformat('T').into(),
+            other => other.to_text().unwrap_or_else(|_| other.to_string().into()),
+        }
+    }
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.value {
+            Value::None => out.serialize_unit(),
+            Value::Bool(flag) => out.serialize_bool(*flag),
+            Value::Int(number) => out.serialize_i64(*number),
+            Value::BigInt(number) => {
+                serde_json::value::RawValue::from_string(number.to_string()).map_err(S::Error::custom)?.serialize(out)
+            }
+            Value::Float(number) if number.is_finite() => out.serialize_f64(*number),
+            Value::Str(text) => out.serialize_str(text),
+            Value::Bytes(bytes) => out.serialize_str(&String::from_utf8_lossy(bytes)),
+            Value::DateTime(moment) => out.serialize_str(&moment.isoformat('T')),
+            Value::List(list) if list.is_ordered() => out.collect_seq(list.members().iter().map(|item| self.of(item))),
+            Value::List(list) => {
+                Tagged("$any_order", list.members().iter().map(|item| self.of(item)).collect::<Vec<_>>()).serialize(out)
+            }
+            Value::Dict(dict) => {
+                let mut map = out.serialize_map(None)?;
+                for (key, value) in dict.known() {
+                    map.serialize_entry(self.key(key).as_str(), &self.of(value))?;
+                }
+                if let Some(more) = dict.more() {
+                    map.serialize_entry("$more", &Tagged("$unknown", more.cause.description.as_str()))?;
+                }
+                map.end()
+            }
+            Value::Unknown(unknown) => Tagged("$unknown", unknown.cause.description.as_str()).serialize(out),
+            Value::Undefined(_) => Tagged("$undefined", true).serialize(out),
+            Value::Secret(inner) if self.show_secrets => self.of(inner).serialize(out),
+            Value::Secret(_) => Tagged("$secret", true).serialize(out),
+            Value::Omit | Value::View(_) | Value::Object(_) => {
+                Tagged("$unknown", format!("how Ansible prints {}", self.value)).serialize(out)
+            }
+            other => out.serialize_str(&other.to_text().unwrap_or_default()),
+        }
+    }
+}
+
+/// File names for programs: relative to the working folder, with symlinks resolved.
+pub struct FileNames<'a> {
+    world: &'a dyn World,
+    cwd: PathBuf,
+    known: FxHashMap<FileId, String>,
+}
+
+impl<'a> FileNames<'a> {
+    pub fn new(world: &'a dyn World) -> Self {
+        Self { world, cwd: world.real_path(world.cwd()), known: FxHashMap::default() }
+    }
+
+    pub fn of(&mut self, file: FileId) -> &str {
+        self.known.entry(file).or_insert_with(|| {
+            let relative =
+                (!file.is_label()).then(|| pathdiff::diff_paths(self.world.real_path(file.path()), &self.cwd));
+            relative.flatten().as_deref().unwrap_or(file.path()).to_string_lossy().into_owned()
+        })
+    }
+}
