@@ -15,7 +15,11 @@ const VARS: &str = "group_vars/all.yml";
 
 #[track_caller]
 fn refused(folder: impl AsRef<Path>, args: &str, parts: &[&str]) {
-    let output = support::playsim(folder.as_ref()).arg("inventory").args(args.split_whitespace()).output().unwrap();
+    let output = support::playsim(folder.as_ref())
+        .args(["inventory", "--no-watchdog"])
+        .args(args.split_whitespace())
+        .output()
+        .unwrap();
     let text = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(1), "{args}: {text}");
     parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in:\n{text}"));
@@ -115,6 +119,13 @@ fn values_that_grow_in_a_loop() {
         let template = "{% set n = namespace(v=9) %}{% for _ in range(999) %}{% set n.v = NEXT %}{% endfor %}";
         template_fails(&template.replace("NEXT", next), &limit.message());
     }
+}
+
+#[test]
+fn a_chain_of_namespaces() {
+    let template = "{% set n = namespace(v=0) %}{% for _ in range(10 ** 5) %}{% set n.v = NEXT %}{% endfor %}";
+    let next = format!("namespace(v={}n.v{})", "[".repeat(20), "]".repeat(20));
+    template_fails(&template.replace("NEXT", &next), &limits::OBJECT_USES.message());
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub const TEMPLATE_STEPS: Limit = Limit { what: "loop rounds, calls and variable
 pub const TAG_OPERATORS: Limit =
     Limit { what: "names and operators in one tag, or branches in one template", most: 10_000 };
 pub const VALUE_WEIGHT: Limit = Limit { what: "parts in one value, counting repeats", most: 20_000_000 };
+pub const OBJECT_USES: Limit =
+    Limit { what: "uses of namespaces and the like as values in one template", most: 400_000 };
 pub const SECONDS: Limit = Limit { what: "seconds of work on one file or template", most: 7 };
 
 /// The peak of the whole process. It grows by 1 MiB for every 64 hosts.

@@ -59,6 +59,7 @@ pub struct Evaluator<'a> {
     active: smallvec::SmallVec<[Active; 4]>,
     depth: usize,
     steps: usize,
+    object_uses: usize,
 }
 
 impl<'a> Evaluator<'a> {
@@ -78,6 +79,7 @@ impl<'a> Evaluator<'a> {
             active: smallvec::SmallVec::new(),
             depth: 0,
             steps: 0,
+            object_uses: 0,
         }
     }
 
@@ -116,6 +118,15 @@ impl<'a> Evaluator<'a> {
     pub(super) fn step(&mut self) -> Outcome<()> {
         self.steps += 1;
         limits::TEMPLATE_STEPS.check(self.steps)
+    }
+
+    /// Objects hide their depth, and a long chain of them would overflow the stack when it is freed.
+    pub(super) fn bounded(&mut self, value: Value) -> Outcome {
+        if value.holds(Contents::OBJECT) && !super::objects::is_leaf(&value) {
+            self.object_uses += 1;
+            limits::OBJECT_USES.check(self.object_uses)?;
+        }
+        value.within_limits()
     }
 
     /// Runs something that can call itself: a template, a macro or a recursive loop.

@@ -33,7 +33,7 @@ impl<'a> Evaluator<'a> {
                 self.traced(|this| StepKind::Expression(text(this)), |this| this.eval_kind(expr))
             }
         };
-        outcome.and_then(Value::within_limits).map_err(|fault| fault.located(self.location_of(expr)))
+        outcome.and_then(|value| self.bounded(value)).map_err(|fault| fault.located(self.location_of(expr)))
     }
 
     /// The place of an expression: its own line in a template file, or else the template's place.

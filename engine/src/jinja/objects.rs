@@ -115,6 +115,12 @@ pub fn downcast<T: Object>(object: &Arc<dyn Object>) -> Option<&T> {
     (&**object as &dyn Any).downcast_ref()
 }
 
+/// Whether it is an object that can hold no other.
+pub fn is_leaf(value: &Value) -> bool {
+    let is_function = |object| downcast::<Macro>(object).is_some() || downcast::<Global>(object).is_some();
+    is_blank(value) || matches!(value, Value::Object(object) if is_function(object))
+}
+
 pub fn is_blank(value: &Value) -> bool {
     matches!(value, Value::Object(object) if downcast::<Blank>(object).is_some())
 }
