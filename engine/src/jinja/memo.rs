@@ -143,8 +143,9 @@ impl Memo {
 
     /// Hands the innermost evaluation's reads on to the one around it.
     fn leave(&mut self, outer: usize, keep: impl Fn(&Query) -> bool) {
-        let mut kept = std::mem::replace(&mut self.innermost, outer);
-        for at in kept..self.reads.len() {
+        let first = std::mem::replace(&mut self.innermost, outer);
+        let mut kept = first;
+        for at in first..self.reads.len() {
             let query = &self.reads[at].0;
             if self.listeners > 0 && keep(query) && !self.reads[outer..kept].iter().any(|(known, _)| known == query) {
                 self.reads.swap(kept, at);
