@@ -3,8 +3,16 @@ behaviours! {
     bare_include: V2_9,
     /// An include's arguments are rendered with the rest of its task, so its keywords can fail it.
     includes_render_keywords: V2_21,
-    /// An argument that is `omit` falls back to `module_defaults`.
-    omit_reveals_defaults: V2_21,
+    /// Only the `module_defaults` of a task's own module are rendered, so the others cannot fail it.
+    lazy_module_defaults: V2_21,
+    /// The option `cmd` of `command`, `shell` and `script` becomes their free text.
+    cmd_is_free_text: V2_9 | V2_18,
+    /// `with_NAME` on a mapping hands the lookup its keys, except for `with_dict`.
+    loop_terms_are_iterated: V2_9 | V2_18,
+    /// `group_by` turns the spaces in a group's name into hyphens.
+    group_by_replaces_spaces: V2_9 | V2_18,
+    /// `hostvars` lists `localhost` even if the inventory has no such host.
+    hostvars_lists_localhost: V2_18,
     /// `set_fact` turns the texts `true`, `false`, `yes` and `no` into booleans.
     set_fact_converts_booleans: V2_9 | V2_18,
     /// A variable's name must be ASCII and no Jinja keyword. Otherwise it must be no Python keyword.
@@ -28,7 +36,9 @@ behaviours! {
     /// `retries` without `until` repeats a task until it succeeds.
     retries_without_until: V2_18 | V2_21,
     /// `delegate_to` is rendered before `when`, so an undefined name in it fails a task that would be skipped.
-    delegates_before_condition: V2_18 | V2_21,
+    delegates_before_condition: V2_21,
+    /// A `delegate_to` that renders to nothing fails the task, even one that would be skipped.
+    refuses_empty_delegate: V2_18 | V2_21,
     /// The `vars:` of an entry in `roles:` stay inside that role. Otherwise the whole play sees them.
     role_vars_keyword_is_private: V2_18 | V2_21,
     /// Roles are checked against their argument specs.
@@ -44,7 +54,7 @@ behaviours! {
     /// A host that ends its play with `meta` leaves `ansible_play_hosts`.
     ended_hosts_leave_play: V2_18 | V2_21,
     /// `inventory_hostname_short` of a host that is named by its address is the whole address.
-    addresses_have_no_short_name: V2_21,
+    addresses_have_no_short_name: V2_18 | V2_21,
     /// A file of `vars_files` that does not exist is passed over.
-    ignores_missing_vars_files: V2_21,
+    ignores_missing_vars_files: V2_18 | V2_21,
 }

@@ -112,7 +112,7 @@ impl Execution<'_> {
     pub(super) fn arguments(&mut self) -> Outcome<Arc<Dict>> {
         let (step, dialect) = (self.step, self.step.dialect());
         let written = &step.task.spec.arguments;
-        if !dialect.omit_reveals_defaults() {
+        if !dialect.lazy_module_defaults() {
             step.defaults.others.iter().try_for_each(|raw| self.render(Part::Surroundings, raw).map(drop))?;
         }
         let mut own = self.layer(&written.written)?;
@@ -123,7 +123,15 @@ impl Execution<'_> {
             own = without_omitted(&Value::Dict(own)).expect_dict()?.clone().into();
         }
         for raw in step.defaults.own.iter().rev() {
-            own = stacked(without_omitted(&Value::Dict(self.layer(raw)?)).expect_dict()?, &own);
+            let mut defaults = without_omitted(&Value::Dict(self.layer(raw)?)).expect_dict()?.clone();
+            // An argument that is `omit` does not fall back to its default.
+            written
+                .written
+                .as_dict()
+                .into_iter()
+                .flat_map(|dict| dict.known().keys())
+                .for_each(|key| drop(defaults.remove(key)));
+            own = stacked(&defaults, &own);
         }
         Ok(match &step.defaults.doubt {
             Some(cause) => Arc::new(Dict::clone(&own).with_more(Some(Unknown::new(cause.clone())))),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::prediction::{Failure, FailureKind, Prediction, Risk, Skip, Verdict};
-use super::results::{Answer, Fate, NO_TRACEBACK};
+use super::results::{Answer, Fate, NO_MESSAGE, NO_TRACEBACK};
 use super::{Change, Effect, Execution, Held, Part};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind};
@@ -77,7 +77,11 @@ impl Execution<'_> {
     }
 
     fn delegate_early(&mut self) -> Outcome<()> {
-        if self.step.dialect().delegates_before_condition() { self.delegate() } else { Ok(()) }
+        let dialect = self.step.dialect();
+        match dialect.refuses_empty_delegate().then(|| self.delegate()) {
+            Some(Err(Fault::Undefined(_))) if !dialect.delegates_before_condition() => Ok(()),
+            outcome => outcome.unwrap_or(Ok(())),
+        }
     }
 
     fn delegate(&mut self) -> Outcome<()> {
@@ -86,7 +90,7 @@ impl Execution<'_> {
         if name.as_str() == Some("") {
             let was_rendered =
                 self.step.task.keywords.get(Keyword::DelegateTo).is_some_and(|raw| raw.holds(Contents::TEMPLATE));
-            let refuses = was_rendered && self.step.dialect().delegates_before_condition();
+            let refuses = was_rendered && self.step.dialect().refuses_empty_delegate();
             return if refuses { Err(Fault::error("delegate_to gives an empty name")) } else { Ok(()) };
         }
         let host = name.as_str().and_then(|name| self.step.stage.store.inventory.host_named(name));
@@ -97,7 +101,7 @@ impl Execution<'_> {
     /// Renders what Ansible renders before any action, since an error there fails the task.
     fn prepare(&mut self) -> Outcome<()> {
         let (step, task) = (self.step, self.step.task);
-        if !step.dialect().delegates_before_condition() {
+        if self.delegate.is_none() {
             self.delegate()?;
         }
         if self.delegate.is_none() {
@@ -168,6 +172,13 @@ impl Execution<'_> {
     fn check_result(&mut self, answer: &mut Answer) -> Outcome<()> {
         let (spec, unified) = (&self.step.task.spec, self.step.dialect().unified_results());
         let is_unreachable = matches!(&answer.fate, Fate::Failed(failure) if failure.kind == FailureKind::Unreachable);
+        if is_unreachable
+            && !self.step.dialect().reports_false_condition()
+            && self.flag_or_false(Keyword::IgnoreUnreachable).is_true()
+        {
+            let host = &self.step.stage.store.inventory.host(self.host).name;
+            self.field(answer, "skip_reason", || format!("Host {host} is unreachable").into());
+        }
         if is_unreachable || matches!(answer.fate, Fate::Skipped(_) | Fate::MayBeSkipped(_)) {
             return Ok(());
         }
@@ -197,6 +208,9 @@ impl Execution<'_> {
             Truth::False => {
                 if let Some(exception) = answer.fields.remove(&"exception".into()).filter(|_| unified) {
                     answer.fields.insert("failed_when_suppressed_exception", exception);
+                    if answer.fields.get("msg").and_then(Value::as_str) == Some(NO_MESSAGE) {
+                        answer.fields.remove(&"msg".into());
+                    }
                 }
                 Fate::Ok
             }
@@ -280,6 +294,9 @@ impl Execution<'_> {
         let mut result = if step.needs_result { self.result_of(&answer) } else { Dict::default() };
         if step.task.kind().is_include() && failed.is_false() && !step.dialect().unified_results() {
             result.remove(&"failed".into());
+            if self.item.is_some() {
+                result.remove(&"changed".into());
+            }
         }
         let incidental = if self.may_fail { Risk::Incidental } else { Risk::None };
         let (verdict, risk) = match answer.fate {

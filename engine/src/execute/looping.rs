@@ -52,10 +52,11 @@ impl Execution<'_> {
             let definition = Definition { value: self.registered(register, &result), location: register.location };
             self.effects.push(Effect { change: Change::Register(register.name, definition), doubt: None });
         }
-        if self.step.conditions.rescuable
-            && (attempt.prediction.failure().is_some() || attempt.prediction.risk.is_some())
-        {
-            self.effects.push(Effect { change: Change::FailedWith(result), doubt: None });
+        let prediction = &attempt.prediction;
+        let can_fail = prediction.failure().map_or(prediction.risk.is_some(), |failure| !failure.ignored);
+        if self.step.conditions.rescuable && can_fail && !self.flag_or_false(Keyword::IgnoreErrors).is_true() {
+            let doubt = prediction.risk.is_some().then(|| self.step.result_cause().clone());
+            self.effects.push(Effect { change: Change::FailedWith(result), doubt });
         }
     }
 
@@ -118,7 +119,14 @@ impl Execution<'_> {
                     }
                     _ => self.render(Part::Loop, &each.items)?,
                 };
-                let terms = spread_secret(terms);
+                let terms = match spread_secret(terms) {
+                    Value::Dict(terms)
+                        if self.step.dialect().loop_terms_are_iterated() && !lookup.ends_with("dict") =>
+                    {
+                        terms.entries()?.keys().cloned().collect()
+                    }
+                    terms => terms,
+                };
                 let listed = terms.as_list().map_or(std::slice::from_ref(&terms), List::members);
                 let found =
                     spread_secret(self.evaluate(Part::Loop, |evaluator| evaluator.loop_lookup(lookup, listed))?);

@@ -118,11 +118,7 @@ impl Execution<'_> {
             Truth::Maybe(cause) => Some(Value::Unknown(Unknown::new(cause).or_undefined())),
         };
         let Some(exception) = if_failed(NO_TRACEBACK.into()) else { return };
-        let message = answer
-            .fields
-            .get("msg")
-            .cloned()
-            .or_else(|| if_failed("Task failed: Action failed: Unknown error.".into()));
+        let message = answer.fields.get("msg").cloned().or_else(|| if_failed(NO_MESSAGE.into()));
         answer.fields.insert("exception", exception);
         message.into_iter().for_each(|message| answer.fields.insert("msg", message));
     }
@@ -138,4 +134,5 @@ impl Execution<'_> {
     }
 }
 
+pub(super) const NO_MESSAGE: &str = "Task failed: Action failed: Unknown error.";
 pub(super) const NO_TRACEBACK: &str = "(traceback unavailable)";

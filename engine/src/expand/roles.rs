@@ -42,15 +42,11 @@ impl RoleUse {
     pub fn of_task(spec: &TaskSpec, arguments: &Value, vars: Arc<VarTable>, is_static: bool) -> Self {
         let file = |option| arguments.get(option).and_then(|name| name.to_text().ok());
         let flag = |option| arguments.get(option).and_then(Value::as_ansible_bool);
+        let mut keywords = Keywords::default();
+        keywords.collections.clone_from(&spec.keywords.collections);
         let name = arguments.get("name").or(arguments.get("role")).cloned().unwrap_or_default();
         Self {
-            reference: RoleRef {
-                location: spec.location,
-                name,
-                keywords: Keywords::default(),
-                vars,
-                params: Arc::default(),
-            },
+            reference: RoleRef { location: spec.location, name, keywords, vars, params: Arc::default() },
             from: FromFiles {
                 tasks: file("tasks_from"),
                 vars: file("vars_from"),
@@ -105,8 +101,14 @@ impl Expander<'_> {
                 .chain([playbook_folder.clone()]),
         );
         let playbook_folders = self.environment.plugins.playbook_folders();
-        RoleFolder::find(&name, &outer.keywords.collections, &folders, &playbook_folders, loader)
-            .map_err(|problem| problem.at(reference.location))
+        RoleFolder::find(
+            &name,
+            &reference.keywords.inside(&outer.keywords).collections,
+            &folders,
+            &playbook_folders,
+            loader,
+        )
+        .map_err(|problem| problem.at(reference.location))
     }
 
     pub(super) fn role(

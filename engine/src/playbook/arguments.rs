@@ -141,6 +141,15 @@ impl Arguments {
         self
     }
 
+    pub(super) fn take_cmd_as_text(&mut self) -> Result<(), Diagnostic> {
+        let Some(command) = self.remove("cmd") else { return Ok(()) };
+        if self.get(RAW_PARAMS).is_some_and(|text| text.as_str() != Some("")) {
+            return Err(Diagnostic::error("a command is given both as free text and as `cmd`"));
+        }
+        self.add(&Dict::from_iter([(RAW_PARAMS, command)]));
+        Ok(())
+    }
+
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.written.get(key)
     }

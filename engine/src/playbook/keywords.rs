@@ -103,7 +103,7 @@ pub fn one_or_many(node: &Node) -> &[Node] {
 
 pub fn conditions(node: Option<&Node>) -> Vec<Expression> {
     let condition = |node: &Node| Expression::new(node.to_value().revealed(), Some(node.location));
-    node.map_or(&[][..], one_or_many).iter().map(condition).collect()
+    node.map_or(&[][..], one_or_many).iter().filter(|node| !node.is_null()).map(condition).collect()
 }
 
 /// The `vars:` keyword.

@@ -92,7 +92,11 @@ impl RoleFolder {
             let roles = collections::find(loader, playbook_folders, collection).map(|folder| folder.join("roles"));
             if let Some(path) = roles.map(|roles| roles.join(role.replace('.', "/"))).filter(|path| world.is_dir(path))
             {
-                return Ok(Self { name: role.into(), collection: Some(collection.into()), path });
+                return Ok(Self {
+                    name: role.rsplit('.').next().unwrap_or(role).into(),
+                    collection: Some(collection.into()),
+                    path,
+                });
             }
         }
         let found = |folder: &Path| {

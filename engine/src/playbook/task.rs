@@ -249,7 +249,12 @@ fn read_action<'n>(
 }
 
 fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, Diagnostic> {
-    let (action, action_location, arguments, given) = read_action(node, handlers, loader)?;
+    let (action, action_location, mut arguments, given) = read_action(node, handlers, loader)?;
+    if loader.dialect.cmd_is_free_text()
+        && ["command", "shell", "script"].contains(&core_name(action.as_str().unwrap_or("")))
+    {
+        arguments.take_cmd_as_text().map_err(|problem| problem.at(given.location))?;
+    }
     let mut keywords = Keywords::read(node)?;
     if node.get("local_action").is_some() {
         keywords.set(Keyword::DelegateTo, "localhost".into());

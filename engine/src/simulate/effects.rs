@@ -44,8 +44,6 @@ impl Simulation<'_, '_> {
                         .collect::<Dict>();
                     let more =
                         Unknown::new(Cause::new(CauseKind::Unsupported, "Ansible's own record of the failed task"));
-                    // Only the `rescue` reads them, and it runs only if the failure happened.
-                    let guards = Guards::default();
                     let is_first =
                         self.batch.rescues.last().is_none_or(|scope| !scope.may_have_failed.contains_key(&host));
                     for (name, value) in [
@@ -76,7 +74,7 @@ impl Simulation<'_, '_> {
                         self.store.add_facts(receiver, layer.clone(), guards, made, &self.input.loader);
                     }
                 }
-                Change::Notify(name) => self.notify(task, host, &name, guards)?,
+                Change::Notify(name) => self.notify(host, &name, guards),
                 Change::AddHost { name, groups, vars } => {
                     self.add_host(task, &name, &groups, vars, guards.any_cause());
                     changes_inventory = true;

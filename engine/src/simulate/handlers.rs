@@ -6,6 +6,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::{Flow, LeftOut, Member, Simulation};
+use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
 use crate::playbook::{Node, Task};
 use crate::python::fnmatch;
@@ -74,7 +75,7 @@ impl Simulation<'_, '_> {
         found
     }
 
-    pub(super) fn notify(&mut self, task: &Task, host: HostId, name: &Value, guards: Guards) -> Flow {
+    pub(super) fn notify(&mut self, host: HostId, name: &Value, guards: Guards) {
         if let Value::Unknown(unknown) = name {
             let (patterns, guards) = (unknown.patterns(), guards.with(Guard::closed(unknown.cause.clone())));
             let may_match = |name: &EcoString| patterns.iter().any(|pattern| fnmatch(pattern, name));
@@ -83,33 +84,41 @@ impl Simulation<'_, '_> {
                     self.mark(&handler, host, guards.clone());
                 }
             }
-            return Ok(());
+            return;
         }
         let name = name.to_text().unwrap_or_default();
         let handlers = self.handlers_for(&name);
-        if handlers.is_empty() {
-            return self.missing_handler(task, &name, &guards);
-        }
         // Since 2.14, a name is resolved at the flush, when the play may have more handlers.
         if self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks() {
             handlers.iter().for_each(|handler| self.mark(handler, host, guards.clone()));
-            return Ok(());
+            return;
         }
         let waiting = &mut self.hosts[host].notifications;
         match waiting.iter_mut().find(|(known, _)| *known == name) {
             Some((_, kept)) => keep_surer(kept, guards),
             None => waiting.push((name, guards)),
         }
+    }
+
+    pub(super) fn check_notifications(&mut self, task: &Task, host: HostId, effects: &[Effect]) -> Flow {
+        for Effect { change, doubt } in effects {
+            if let Change::Notify(name) = change
+                && let Ok(name) = name.to_text()
+                && self.handlers_for(&name).is_empty()
+            {
+                self.missing_handler(task, &name, doubt.is_none() && self.hosts[host].guards.is_empty())?;
+            }
+        }
         Ok(())
     }
 
-    fn missing_handler(&self, task: &Task, name: &str, guards: &Guards) -> Flow {
+    fn missing_handler(&self, task: &Task, name: &str, is_certain: bool) -> Flow {
         let known: Vec<_> =
             self.play.roles.handlers.iter().flatten().filter_map(|handler| self.handler_name(handler)).collect();
         let problem =
             Diagnostic::error(format!("no handler is named '{name}' or listens to it")).at(task.spec.location);
         let problem = problem.suggest(name, known.iter().map(EcoString::as_str));
-        if guards.is_empty() && self.input.loader.config.error_on_missing_handler {
+        if is_certain && self.input.loader.config.error_on_missing_handler {
             return Err(problem.into());
         }
         if self.silence == 0 {

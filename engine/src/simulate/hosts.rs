@@ -22,6 +22,8 @@ pub(super) enum Status {
 #[derive(Clone, Default)]
 pub(super) struct HostRun {
     pub status: Status,
+    /// It failed along with another host. A `rescue` lets it finish the play, but it counts as failed in the next.
+    pub is_written_off: bool,
     /// The stretches that it is inside of and only maybe goes through.
     pub guards: Guards,
     /// Names and topics that are not resolved to handlers yet, each with the stretches that it was notified in.
@@ -52,11 +54,18 @@ impl Hosts {
         hosts.iter().copied().filter(|host| self[*host].status == status).collect()
     }
 
+    pub fn start_play(&mut self) {
+        for run in self.0.iter_mut().filter(|run| run.is_written_off && run.status == Status::Active) {
+            run.status = Status::Failed;
+        }
+    }
+
     /// Only a failure lasts beyond a batch.
     pub fn end_batch(&mut self, hosts: &[HostId]) {
         for &host in hosts {
+            let is_written_off = self[host].is_written_off;
             let status = if self.has_failed(host) { self[host].status } else { Status::Active };
-            std::mem::replace(&mut self[host], HostRun { status, ..HostRun::default() })
+            std::mem::replace(&mut self[host], HostRun { status, is_written_off, ..HostRun::default() })
                 .guards
                 .iter()
                 .for_each(|guard| guard.close());

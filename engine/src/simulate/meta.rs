@@ -81,6 +81,7 @@ impl Simulation<'_, '_> {
             // They take part again from the next play on.
             "clear_host_errors" => {
                 for (host, _) in everyone {
+                    self.hosts[host].is_written_off = false;
                     if self.hosts.has_failed(host) {
                         self.hosts[host].status = Status::Ended;
                     }

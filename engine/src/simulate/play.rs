@@ -142,7 +142,7 @@ impl Simulation<'_, '_> {
             || selection.patterns.join(",").into(),
             |name| name.unwrap_or_else(|raw| raw.to_text().unwrap_or_default()),
         );
-        self.play.hosts = selection.hosts.iter().map(|(host, _)| *host).collect();
+        self.play.hosts = selection.in_inventory_order.clone();
         self.play.hosts_doubt = selection.doubt.clone();
         self.hosts.grow_to(self.store.inventory.hosts().len());
         let sizes = self.batch_sizes(play, selection.hosts.len())?;
@@ -162,6 +162,9 @@ impl Simulation<'_, '_> {
         }))?;
         if !is_reached || self.options.lists_only {
             return Ok(is_reached);
+        }
+        if !sizes.is_empty() {
+            self.hosts.start_play();
         }
         for (host, _) in selection.hosts.iter().filter(|(host, _)| self.hosts.has_failed(*host)) {
             self.play.set_removed(*host, true);

@@ -11,7 +11,9 @@ use crate::value::{Cause, CauseKind, Contents, HostId, Value};
 
 pub(super) struct Selection {
     pub patterns: Vec<String>,
+    /// In the play's `order`.
     pub hosts: Vec<Member>,
+    pub in_inventory_order: Vec<HostId>,
     /// Why the list of hosts, or its order, is unknown.
     pub doubt: Option<Arc<Cause>>,
 }
@@ -54,12 +56,13 @@ impl Simulation<'_, '_> {
             let allowed: FxHashSet<_> = inventory.select(limit, &Warnings::default())?.into_iter().collect();
             hosts.retain(|host| allowed.contains(host));
         }
+        let in_inventory_order = hosts.clone();
         let shuffled = self.order(play, &mut hosts)?;
         let doubt_of = |host| unknown.as_ref().or(doubts.get(&host)).cloned();
         let hosts: Vec<Member> = hosts.into_iter().map(|host| (host, doubt_of(host))).collect();
         let doubt =
             hosts.iter().find_map(|(_, doubt)| doubt.clone()).or(memberships.unnamed_hosts.clone()).or(shuffled);
-        Ok(Selection { patterns, hosts, doubt })
+        Ok(Selection { patterns, hosts, in_inventory_order, doubt })
     }
 
     /// Gives the cause if the order is random.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::hosts::Status;
 use super::{Flow, LeftOut, Member, Moment, Simulation, Stop, heard};
-use crate::execute::{Conditions, Effect, FailureKind, Prediction, Step, Verdict};
+use crate::execute::{Change, Conditions, Effect, FailureKind, Prediction, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
 use crate::value::{HostId, Truth};
@@ -102,6 +102,13 @@ impl Simulation<'_, '_> {
     /// Evaluates a task and tells the sink.
     pub(super) fn evaluate(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Result<Results, Stop> {
         let results = self.predict(&step_of!(self, task), hosts)?;
+        if task.keywords.get(Keyword::Notify).is_some() {
+            // Ansible stops at a missing handler before it reports the task.
+            hosts
+                .iter()
+                .zip(&results.effects)
+                .try_for_each(|(host, effects)| self.check_notifications(task, *host, effects))?;
+        }
         self.announce(task, hosts, &results)?;
         Ok(results)
     }
@@ -151,9 +158,8 @@ impl Simulation<'_, '_> {
             .collect();
         for ((&host, prediction), effects) in hosts.iter().zip(&results.predictions).zip(results.effects) {
             let receivers = if for_all { &everyone[..] } else { std::slice::from_ref(&host) };
-            let may_fail = prediction.risk.is_some()
-                && !self.batch.rescues.is_empty()
-                && !prediction.failure().is_some_and(|failure| failure.ignored);
+            let may_fail =
+                effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)) && effect.doubt.is_some());
             if !effects.is_empty() {
                 let (lasting, others): (Vec<_>, Vec<_>) =
                     effects.into_iter().partition(|effect| effect.change.outlasts_failure());
@@ -181,6 +187,7 @@ impl Simulation<'_, '_> {
             }
         }
         if changes_inventory {
+            self.store.inventory.reconcile();
             self.store.catch_up(self.input)?;
             self.hosts.grow_to(self.store.inventory.hosts().len());
         }
@@ -214,10 +221,10 @@ impl Simulation<'_, '_> {
             && !self.batch.is_free
             && self.batch.max_fail_percentage.is_some_and(|most| share > most);
         if for_all || is_fatal || is_too_many {
-            self.hosts
-                .with_status(&self.play.batch, Status::Active)
-                .into_iter()
-                .for_each(|host| self.fail(host, Status::Failed));
+            for host in self.hosts.with_status(&self.play.batch, Status::Active) {
+                self.fail(host, Status::Failed);
+                self.hosts[host].is_written_off = self.input.loader.dialect.handlers_are_tasks();
+            }
             let is_final = !self.input.loader.dialect.handlers_are_tasks() && is_fatal && self.batch.rescues.is_empty();
             self.batch.ends_playbook |= is_too_many || is_final;
         }

@@ -107,7 +107,14 @@ impl Scope for HostScope<'_> {
             return Err(Fault::unknown(cause.clone()));
         }
         let hosts = store.inventory.hosts().iter().enumerate().filter(|(_, host)| !host.implicit);
-        Ok(hosts.map(|(at, host)| (host.name.clone(), HostId(at as u32))).collect())
+        let mut hosts: Vec<_> = hosts.map(|(at, host)| (host.name.clone(), HostId(at as u32))).collect();
+        let localhost = store.inventory.host(store.inventory.localhost());
+        if self.stage.input.loader.dialect.hostvars_lists_localhost()
+            && (localhost.implicit || localhost.name != "localhost")
+        {
+            hosts.push(("localhost".into(), store.inventory.localhost()));
+        }
+        Ok(hosts)
     }
 
     fn hosts_matching(&self, pattern: &str) -> Outcome<Vec<EcoString>> {

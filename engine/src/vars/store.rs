@@ -84,7 +84,6 @@ impl Store {
     /// Reads what is on disk for the hosts and groups that are new, and forgets the lists of members.
     pub fn catch_up(&mut self, input: &Input) -> Result<(), Diagnostic> {
         let loader = &input.loader;
-        self.inventory.reconcile();
         let playbook = self.current_playbook.map(|at| &mut self.beside_playbooks[at].1);
         for source in [&mut self.own].into_iter().chain(&mut self.beside_inventory).chain(playbook) {
             source.catch_up(&self.inventory, loader);

@@ -84,7 +84,7 @@ impl<'a> Outcome<'a> {
             status: verdict.name(),
             item: item.map(json),
             reason: phrases::reason(task, prediction).filter(|_| !matches!(verdict, Verdict::Fail(_))),
-            ignored: if let Verdict::Fail(failure) = verdict { Some(failure.ignored) } else { None },
+            ignored: if let (Verdict::Fail(failure), None) = (verdict, item) { Some(failure.ignored) } else { None },
             msg: prediction.failure().map(|failure| failure.message.as_str()),
             may_fail: prediction.risk.is_some() && matches!(verdict, Verdict::Run | Verdict::Maybe(_)),
             opaque: prediction.opaque,

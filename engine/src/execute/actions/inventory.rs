@@ -87,14 +87,15 @@ impl Execution<'_> {
     pub(super) fn group_by(&mut self, args: &Dict) -> Outcome<Answer> {
         let Some(key) = option(args, "key") else { return Ok(Answer::bad_arguments("group_by needs a key")) };
         let without_spaces = |name: &Value| name.expect_str().map(|name| ecow::EcoString::from(name.replace(' ', "-")));
-        let name = if key.as_unknown().is_some() { key } else { without_spaces(&key)?.into() };
+        let reported = if key.as_unknown().is_some() { key.clone() } else { without_spaces(&key)?.into() };
+        let name = if self.step.dialect().group_by_replaces_spaces() { reported.clone() } else { key };
         let parents = match option(args, "parents") {
             Some(Value::List(list)) => list.members().iter().map(without_spaces).collect::<Outcome<_>>()?,
             Some(parent) => vec![without_spaces(&parent)?],
             None => vec!["all".into()],
         };
         let mut answer = Answer { changed: self.joins(self.host, &name), ..Answer::ok() };
-        self.field(&mut answer, "add_group", || name.clone());
+        self.field(&mut answer, "add_group", || reported);
         self.field(&mut answer, "parent_groups", || parents.iter().cloned().map(Value::from).collect());
         self.effect(Change::GroupBy { name, parents });
         Ok(answer)
