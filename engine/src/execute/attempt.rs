@@ -265,7 +265,8 @@ impl Execution<'_> {
                 Truth::False => {}
                 Truth::Maybe(cause) => {
                     self.field(answer, "attempts", || Value::unknown(cause.clone()));
-                    if !until.is_empty() && !answer.has_failed().is_true() {
+                    if !until.is_empty() && !answer.has_failed().is_true() && self.step.task.spec.failed_when.is_empty()
+                    {
                         answer.fate = Fate::CheckMayFail(cause);
                     }
                     return Ok(());
@@ -273,7 +274,10 @@ impl Execution<'_> {
             }
         }
         self.field(answer, "attempts", || Value::Int(retries));
-        if !answer.has_failed().is_true() {
+        if !self.step.task.spec.failed_when.is_empty() {
+            // The result says that it failed, but the verdict of `failed_when` is what counts.
+            answer.reports_failure = true;
+        } else if !answer.has_failed().is_true() {
             let conditions: Vec<_> = until.iter().map(|condition| condition.text()).collect();
             answer.fate = Fate::Failed(Box::new(Failure::new(
                 FailureKind::Check,

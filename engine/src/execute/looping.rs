@@ -320,6 +320,8 @@ impl Execution<'_> {
     fn unknown_loop(&mut self, items: &Arc<Unknown>, control: &Control) -> Attempt {
         let (cause, anything) = (&items.cause, Value::unknown(items.cause.clone()));
         let listed: Option<Vec<&List>> = items.candidates.iter().map(Value::as_list).collect();
+        let repeats =
+            listed.as_ref().is_none_or(|lists| lists.is_empty() || lists.iter().any(|list| list.members().len() > 1));
         let members = listed.into_iter().flatten().flat_map(List::members).cloned().collect::<Vec<_>>();
         let item = if members.is_empty() { anything.clone() } else { Value::one_of(cause, members) };
         self.enter_item(control, &item, anything.clone(), || anything.clone());
@@ -329,7 +331,7 @@ impl Execution<'_> {
             .iter()
             .filter_map(|effect| if let Change::Set { name, .. } = effect.change { Some(name) } else { None });
         let carried: Vec<_> = set.chain(self.step.task.spec.register.iter().map(|register| register.name)).collect();
-        if !carried.is_empty() && !matches!(attempt.prediction.verdict, Verdict::Skip(_)) {
+        if repeats && !carried.is_empty() && !matches!(attempt.prediction.verdict, Verdict::Skip(_)) {
             // A later item sees what an earlier one has set.
             carried.into_iter().for_each(|name| self.set_local(name, Value::Unknown(items.or_undefined())));
             self.effects.clear();
@@ -345,8 +347,8 @@ impl Execution<'_> {
         for effect in &mut self.effects {
             effect.doubt = effect.doubt.take().or_else(|| may_be_empty.then(|| cause.clone()));
             if let Change::Include(request) = &mut effect.change {
-                request.repeats = Some(cause.clone());
-                attempt.prediction.opaque = true;
+                request.repeats = repeats.then(|| cause.clone());
+                attempt.prediction.opaque |= repeats;
             }
         }
         let skipped = (is_skipped && self.step.dialect().reports_false_condition()).then(|| ("skipped", true.into()));

@@ -24,6 +24,8 @@ pub(super) struct Answer {
     pub fields: Dict,
     /// It was an exception, so `changed_when`, `failed_when` and `until` are not looked at.
     pub raised: bool,
+    /// Its result says `failed`, whatever its fate.
+    pub reports_failure: bool,
     pub opaque: bool,
     /// Only if the step keeps values.
     pub resolved: Option<Box<Resolved>>,
@@ -31,7 +33,15 @@ pub(super) struct Answer {
 
 impl Answer {
     pub fn of(fate: Fate) -> Self {
-        Self { fate, changed: Truth::False, fields: Dict::default(), raised: false, opaque: false, resolved: None }
+        Self {
+            fate,
+            changed: Truth::False,
+            fields: Dict::default(),
+            raised: false,
+            reports_failure: false,
+            opaque: false,
+            resolved: None,
+        }
     }
 
     pub fn ok() -> Self {
@@ -89,7 +99,7 @@ impl Execution<'_> {
     pub(super) fn result_of(&self, answer: &Answer) -> Dict {
         let mut result = answer.fields.clone();
         result.insert("changed", answer.changed.clone().into());
-        result.insert("failed", answer.has_failed().into());
+        result.insert("failed", answer.has_failed().or(answer.reports_failure.into()).into());
         if matches!(answer.fate, Fate::Skipped(_)) {
             result.insert("skipped", true.into());
         }

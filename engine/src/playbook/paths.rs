@@ -66,8 +66,11 @@ pub fn first_existing(folders: &[PathBuf], name: &str, world: &dyn World) -> Opt
 pub fn matching(folders: &[PathBuf], pattern: &str, world: &dyn World) -> Vec<(String, PathBuf)> {
     let mut found: Vec<(String, PathBuf)> = Vec::new();
     for folder in folders {
-        let mut paths =
-            vec![(String::new(), if pattern.starts_with('/') { PathBuf::from("/") } else { folder.clone() })];
+        let mut paths = vec![if pattern.starts_with('/') {
+            ("/".to_owned(), PathBuf::from("/"))
+        } else {
+            (String::new(), folder.clone())
+        }];
         for part in pattern.split('/').filter(|part| !part.is_empty()) {
             let names = |path: &Path| match part.contains(['*', '?', '[']) {
                 true => world

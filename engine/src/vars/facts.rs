@@ -182,6 +182,10 @@ impl HostFacts {
             .find_map(|(layer, ..)| if let FactLayer::Open(open) = layer { Some(open.cause()) } else { None })
     }
 
+    pub fn is_cached(&self) -> bool {
+        matches!(self.layers.first(), Some((FactLayer::Known { source: FactSource::Cache { .. }, .. }, ..)))
+    }
+
     pub fn changed_since(&self, step: u32) -> bool {
         self.layers.iter().any(|(_, _, made)| made.is_some_and(|made| made.step >= step))
     }

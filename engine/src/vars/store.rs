@@ -229,8 +229,8 @@ impl Store {
         !self.unread_by_host.is_empty() || self.open_facts.iter().any(|open| matches!(open, OpenFacts::Any(_)))
     }
 
-    pub fn has_fact_cache(&self) -> bool {
-        self.cache.as_ref().is_some_and(|cache| !cache.is_empty())
+    pub fn has_cached_facts(&self) -> bool {
+        self.facts.iter().any(HostFacts::is_cached)
     }
 
     /// Whether smart gathering would pass over the host.

@@ -60,7 +60,8 @@ impl Recap {
         }
         if self.counts.run + self.counts.maybe > before.run + before.maybe {
             self.runs_modules |= matches!(kind, Command | Copy | GatherFacts | Setup | Template | Remote);
-            self.gathers_again |= matches!(kind, GatherFacts | Setup) && moment.step.stage.store.has_fact_cache();
+            self.gathers_again =
+                self.gathers_again || matches!(kind, GatherFacts | Setup) && moment.step.stage.store.has_cached_facts();
         }
     }
 
