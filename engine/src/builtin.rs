@@ -112,6 +112,8 @@ pub trait Context {
     fn has_plugin(&mut self, kind: PluginKind, name: &str) -> Outcome<bool>;
     /// Jinja's `value[key]`: the item, else the attribute, else undefined.
     fn item(&mut self, value: &Value, key: &Value) -> Outcome;
+    /// Jinja2's own undefined value, which prints as nothing.
+    fn blank(&self) -> Value;
     /// Python's `getattr`, or undefined.
     fn attribute(&mut self, value: &Value, name: &str) -> Outcome;
 

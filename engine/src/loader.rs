@@ -27,6 +27,10 @@ pub struct Loader {
     pub keep_tags: bool,
     /// Set only if the user allows the project's scripts to run.
     pub scripts: Option<Arc<ScriptRunner>>,
+    /// Set only if the user names a Python for the project's plugins.
+    pub python: Option<crate::jinja::Bridge>,
+    /// Whether an error may quote a secret.
+    pub show_secrets: bool,
     documents: RwLock<FxHashMap<FileId, yaml::Node>>,
     tables: RwLock<FxHashMap<FileId, Arc<VarTable>>>,
     unread: Mutex<Vec<Arc<Cause>>>,
@@ -44,6 +48,8 @@ impl Loader {
             vault: Vault::default(),
             keep_tags: false,
             scripts: None,
+            python: None,
+            show_secrets: false,
             documents: RwLock::default(),
             tables: RwLock::default(),
             unread: Mutex::default(),

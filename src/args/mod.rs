@@ -3,6 +3,7 @@
 mod installed;
 mod open;
 mod project_file;
+mod python;
 mod script;
 mod vault;
 
@@ -103,6 +104,9 @@ pub struct CodeArgs {
     /// Run the project's filters, tests and lookups in this Python, which has Ansible installed
     #[arg(long, value_name = "PATH")]
     pub python: Option<PathBuf>,
+    /// How long that Python may take for one answer [default: 60]
+    #[arg(long, value_name = "SECONDS", requires = "python")]
+    pub python_timeout: Option<u32>,
 }
 
 /// The flags of `ansible-playbook` that only set variables, or have no effect on a prediction.

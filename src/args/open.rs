@@ -1,6 +1,7 @@
 //! From arguments to the engine's input.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use playsim_engine::assume::Assumptions;
 use playsim_engine::config::Config;
@@ -8,11 +9,11 @@ use playsim_engine::dialect::Dialect;
 use playsim_engine::extra_vars;
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
-use playsim_engine::jinja::Environment;
+use playsim_engine::jinja::{Bridge, Environment};
 use playsim_engine::loader::Loader;
 use playsim_engine::source::{Activity, Diagnostic, World};
 
-use super::{AssumeArgs, RunArgs, installed, project_file, script, vault};
+use super::{AssumeArgs, RunArgs, installed, project_file, python, script, vault};
 use crate::report::diagnostic;
 
 impl RunArgs {
@@ -51,14 +52,23 @@ impl RunArgs {
         let mut config = Config::load(&*world, dialect)?;
         let module_paths = self.ansible.module_path.iter().flat_map(|paths| paths.split(':'));
         config.module_paths.splice(..0, module_paths.map(|path| world.absolute(world.cwd(), path)));
+        let chosen = self.code.python.as_ref().and_then(|python| installed::beside(&*world, python));
+        if let Some(other) = chosen.as_ref().map(|found| found.dialect).filter(|other| *other != dialect) {
+            let warning =
+                format!("plugins run under an Ansible like {}, while playsim mirrors {dialect}", other.name());
+            let help = format!("give --ansible-version {}, or another --python", other.name());
+            config.warnings.push(Diagnostic::warning(warning).help(help));
+        }
         if config.all().flag("COLLECTIONS_SCAN_SYS_PATH") {
-            let chosen = self.code.python.as_ref().and_then(|python| installed::beside(&*world, python));
             config.collections_paths.extend(chosen.or(on_path).map(|found| found.packages));
         }
         let mut loader = Loader::new(world, dialect, config);
         if self.code.allow_scripts {
             loader.scripts = Some(Arc::new(script::run));
         }
+        let patience = Duration::from_secs(self.code.python_timeout.unwrap_or(60).into());
+        loader.python = self.code.python.clone().map(|program| Bridge::new(python::Python::new(program, patience)));
+        loader.show_secrets = self.secrets.show_secrets;
         Ok(loader)
     }
 

@@ -156,6 +156,17 @@ pub fn unless_intercepted<'a>(context: &dyn Context, value: &'a Value) -> Outcom
     if value.is_undefined() && !context.dialect().builtins_see_undefined() { value.known() } else { Ok(value) }
 }
 
+/// For a builtin that treats escaped text otherwise than any other.
+pub fn refuse_markup(value: &Value) -> Outcome<()> {
+    match value {
+        Value::Str(text) if text.mark() == Mark::Markup => {
+            Err(Fault::unsupported("parsing text that is marked as HTML"))
+        }
+        Value::List(list) => list.members().iter().try_for_each(refuse_markup),
+        _ => Ok(()),
+    }
+}
+
 /// Python's `value[key]`, where a missing key is an error.
 pub fn index(value: &Value, key: &Value) -> Outcome {
     match ops::subscript(value, key)? {

@@ -45,6 +45,8 @@ behaviours! {
     has_own_ip_filters: V2_9,
     /// `ansible.netcommon`, where the short names lead, has all IP filters, and not only `ipaddr`, `ipv4` and `ipv6`.
     netcommon_has_all_ip_filters: V2_9 | V2_18,
+    /// The functions of `json_query` refuse text that comes from YAML or from a host.
+    json_query_refuses_marked_text: V2_9,
     /// `(?i)` may stand in the middle of a regular expression.
     allows_late_regex_flags: V2_9,
     /// The `nested`, `together` and `subelements` lookups take a lone text or number for a list of one.

@@ -32,6 +32,19 @@ behaviours! {
     refuses_unsafe_conditions: V2_18,
     /// A variable named `ansible_managed` wins over the setting of that name.
     ansible_managed_is_a_variable: V2_21,
+    /// A variable whose own template meets an undefined name fails every template that names it, so neither
+    /// `default` nor `is defined` helps.
+    undefined_inside_variables_fails: V2_9,
+    /// A template that raises while Jinja2 folds its constants is left as it is written.
+    keeps_uncompilable_text: V2_9 | V2_18,
+    /// `keys()`, `values()` and `items()` give lists, and a method that is given an undefined value gives that.
+    wraps_calls: V2_21,
+    /// `a if b`, with no `else` and a false `b`, is refused as a whole result, and `default` does not replace it.
+    refuses_blank_results: V2_21,
+    /// A number plus unsafe text, such as a module's output, is the text `NotImplemented` and no error.
+    number_plus_unsafe_is_text: V2_18,
+    /// A list's `count()` misses the items that the template has not read yet.
+    counts_only_read_items: V2_21,
     /// The `undef` function exists.
     undef_function: V2_18 | V2_21,
 }

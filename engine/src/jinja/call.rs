@@ -1,5 +1,6 @@
 //! Calls of filters, tests, methods and functions.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ecow::EcoString;
@@ -7,13 +8,14 @@ use smallvec::SmallVec;
 
 use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
+use super::corners::{blank_operand, is_no_real_text, unrolled};
 use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
 use crate::builtin::{Accepts, Args, PluginKind};
 use crate::python::methods;
-use crate::value::{Contents, ErrorKind, Fault, Outcome, Truth, Value, View};
+use crate::value::{CauseKind, Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Unknown, Value, View};
 
 /// Filters that give a defined value for any defined input. Any other may make an unknown undefined, as `first` can.
 const ALWAYS_DEFINED: [&str; 24] = [
@@ -114,17 +116,22 @@ impl<'a> Evaluator<'a> {
             return Ok(if inline == Inline::Defined { defined } else { !defined }.into());
         }
         let input = self.eval(input)?;
-        let arguments = match self.eval_arguments(arguments) {
-            Ok(arguments) => arguments,
-            Err(fault) => return self.settle(fault),
-        };
+        let arguments = self.eval_arguments(arguments)?;
         if callee.inline == Some(Inline::Default) {
-            return self.default(input, arguments.as_args());
+            let outcome = self.default(input, arguments.as_args());
+            return self.filter_result(callee, outcome);
+        }
+        if let Some(fault) = blank_operand(&callee.name, [&input].into_iter().chain(arguments.as_args().all())) {
+            return self.settle(fault);
+        }
+        if callee.kind == PluginKind::Test && is_no_real_text(&input) {
+            return self
+                .settle(Fault::unsupported(format!("the test {} on an object that only prints as text", callee.name)));
         }
         let (input, arguments) = (self.usable(input)?, self.usable_arguments(arguments)?);
         let plugin = self.resolve(callee)?;
         let outcome = self.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args());
-        let value = outcome.or_else(|fault| self.deferred(fault))?;
+        let value = self.filter_result(callee, outcome).or_else(|fault| self.deferred(fault))?;
         // A filter's result is a new container, even where ours shares its input's.
         let is_new = self.render.mutates
             && matches!((&value, &input), (Value::List(_), Value::List(_)) | (Value::Dict(_), Value::Dict(_)));
@@ -144,6 +151,7 @@ impl<'a> Evaluator<'a> {
         self.spread(&[input], &mut |this, input| {
             let input = &input[0];
             let defined = match is_defined(input) {
+                Ok(_) if objects::is_blank(input) && this.dialect.refuses_blank_results() => Truth::True,
                 Ok(defined) => defined,
                 Err(_) => return Ok(input.clone()),
             };
@@ -229,9 +237,10 @@ impl<'a> Evaluator<'a> {
             return call(self, input, args);
         }
         if !accepts.contains(Accepts::UNDEFINED) {
+            // An older release hands an undefined argument over, and the builtin may never use it.
             [input]
                 .into_iter()
-                .chain(args.all())
+                .chain(args.all().filter(|_| !self.dialect.builtins_see_undefined()))
                 .filter(|value| value.is_undefined())
                 .try_for_each(|value| value.known().map(drop))?;
         }
@@ -258,7 +267,8 @@ impl<'a> Evaluator<'a> {
             _ => self.open_views(value)?,
         };
         let mut refused = Contents::empty();
-        refused.set(Contents::UNDEFINED | Contents::UNKNOWN, !accepts.contains(Accepts::PARTIAL));
+        refused.set(Contents::UNKNOWN, !accepts.contains(Accepts::PARTIAL));
+        refused.set(Contents::UNDEFINED, !accepts.contains(Accepts::PARTIAL) && !self.dialect.builtins_see_undefined());
         refused.set(Contents::UNORDERED, !accepts.contains(Accepts::UNORDERED));
         value.refuse(refused)?;
         Ok(value)
@@ -270,11 +280,14 @@ impl<'a> Evaluator<'a> {
             ExprKind::Attribute(receiver, name) => (self.eval(receiver)?, Some(name)),
             _ => (self.eval(function)?, None),
         };
-        let mut arguments = match self.eval_arguments(arguments) {
-            Ok(arguments) => arguments,
-            Err(fault) => return self.settle(fault),
-        };
+        let mut arguments = self.eval_arguments(arguments)?;
         arguments.named.extend(caller.map(|caller| ("caller".into(), caller)));
+        if self.dialect.wraps_calls()
+            && !takes_undefined(&target)
+            && let Some(undefined) = arguments.as_args().all().find(|value| value.is_undefined())
+        {
+            return Ok(undefined.clone());
+        }
         match method {
             Some(name) => self.call_method(target, name, arguments),
             None => self.call_value(&target, arguments),
@@ -305,13 +318,22 @@ impl<'a> Evaluator<'a> {
         };
         let outcome = self.spread_call(&receiver, arguments.as_args(), &mut |this, receiver, args| match receiver {
             Value::View(view) => this.call_view_method(*view, name, args),
+            Value::List(list)
+                if name == "count" && list.kind() == ListKind::List && this.dialect.counts_only_read_items() =>
+            {
+                let counted = methods::call(receiver, name, args).ok().filter(|count| *count == Value::Int(0));
+                counted.ok_or_else(|| Fault::unsupported("a list's count(), which sees only the items read before"))
+            }
             _ if name == "get" => methods::call(receiver.known()?, name, args),
             _ => {
-                args.all().try_for_each(|value| value.known().map(drop))?;
+                args.all()
+                    .filter(|value| !matches!(name, "format" | "count") || !value.is_undefined())
+                    .try_for_each(|value| value.known().map(drop))?;
                 methods::call_in(&*this.environment.loader.world, receiver.known()?, name, args)
             }
         });
         let value = outcome.or_else(|fault| self.deferred(fault))?;
+        let value = if self.dialect.wraps_calls() { unrolled(value) } else { value };
         Ok(if name == "copy" { value.map_children(Value::clone) } else { self.open_secret(value) })
     }
 
@@ -337,6 +359,13 @@ impl<'a> Evaluator<'a> {
             return Err(Fault::unknown(cause.clone()));
         }
         receiver.known()?;
+        // With an undefined argument, the call would not happen at all.
+        let may_fail =
+            |unknown: &&Arc<Unknown>| unknown.may_be_undefined || unknown.cause.kind == CauseKind::Unsupported;
+        let doubtful = arguments.as_args().all().filter_map(Value::as_unknown).find(may_fail);
+        if let Some(unknown) = doubtful.filter(|_| self.dialect.wraps_calls()) {
+            return Err(Fault::unknown(unknown.cause.clone()));
+        }
         // What is added keeps its identity; what is only looked into is read as it is now.
         if !matches!(name, "append" | "insert" | "setdefault" | "__setitem__") {
             arguments.positional.iter_mut().for_each(|value| *value = self.current(std::mem::take(value)));
@@ -357,6 +386,9 @@ impl<'a> Evaluator<'a> {
         if let Some(declared) = downcast::<Macro>(object) {
             self.call_macro(declared, arguments)
         } else if let Some(&global) = downcast::<Global>(object) {
+            if let Some(fault) = blank_operand("a function", arguments.as_args().all()) {
+                return self.settle(fault);
+            }
             let keeps_identity = matches!(global, Global::Namespace | Global::Cycler);
             let arguments = if keeps_identity { arguments } else { self.usable_arguments(arguments)? };
             let outcome = match keeps_identity {
@@ -365,13 +397,7 @@ impl<'a> Evaluator<'a> {
                     this.call_global(global, args)
                 }),
             };
-            outcome.or_else(|fault| {
-                if global == Global::Lookup || global == Global::Query {
-                    self.lookup_failure(fault)
-                } else {
-                    self.deferred(fault)
-                }
-            })
+            outcome.or_else(|fault| self.deferred(fault))
         } else if let Some(method) = downcast::<Method>(object) {
             self.call_method(method.receiver.clone(), &method.name.clone().into(), arguments)
         } else if let Some(joiner) = downcast::<Joiner>(object) {
@@ -384,11 +410,13 @@ impl<'a> Evaluator<'a> {
             Err(Fault::type_error(format!("a {} cannot be called", object.type_name())))
         }
     }
+}
 
-    /// A lookup that fails raises at once, in every release; only its undefined arguments are passed on.
-    fn lookup_failure(&mut self, fault: Fault) -> Outcome {
-        if matches!(fault, Fault::Undefined(_)) { self.deferred(fault) } else { Err(fault) }
-    }
+/// Whether a call of this function, or of a method of this object, goes ahead with an undefined argument.
+fn takes_undefined(target: &Value) -> bool {
+    let Value::Object(object) = target else { return target.is_undefined() };
+    let is_lookup = matches!(downcast(object), Some(Global::Lookup | Global::Query));
+    is_lookup || downcast::<Macro>(object).is_some() || downcast::<objects::Module>(object).is_some()
 }
 
 /// Says which builtin an error came from.
@@ -397,7 +425,7 @@ fn blame(mut fault: Fault, kind: PluginKind, name: &str, input: &Value) -> Fault
         && error.location.is_none()
         && error.kind != ErrorKind::Limit
     {
-        let error = std::sync::Arc::make_mut(error);
+        let error = Arc::make_mut(error);
         error.message = format!("the {} '{name}': {}", kind.name(), error.message).into();
         error.value.get_or_insert_with(|| input.clone());
     }

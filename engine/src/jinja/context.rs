@@ -59,6 +59,10 @@ impl Context for Evaluator<'_> {
         self.usable(value)
     }
 
+    fn blank(&self) -> Value {
+        super::objects::value(super::objects::Blank)
+    }
+
     fn attribute(&mut self, value: &Value, name: &str) -> Outcome {
         let found = match value.known()? {
             Value::Object(object) => self.object_member(object, &name.into())?,

@@ -34,7 +34,12 @@ pub struct Environment<'a> {
 
 impl<'a> Environment<'a> {
     pub fn new(loader: &'a Loader, library: &'a dyn Library) -> Self {
-        Self { loader, plugins: Plugins::new(loader, library), show_secrets: false, files: RwLock::default() }
+        Self {
+            loader,
+            plugins: Plugins::new(loader, library),
+            show_secrets: loader.show_secrets,
+            files: RwLock::default(),
+        }
     }
 
     pub(super) fn template_file(&self, path: &Path, syntax: Syntax) -> Outcome<Arc<TemplateFile>> {

@@ -4,12 +4,13 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Operator};
+use super::corners::blank_operand;
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
 use super::output::Output;
 use super::trace::StepKind;
 use crate::python::ops;
-use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Unknown, Value};
+use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Mark, Outcome, Text, Truth, Unknown, Value};
 
 /// An operation that [`Evaluator::spread`] may run once for each candidate of an unknown.
 pub(super) type Operation<'o, 'a> = &'o mut dyn FnMut(&mut Evaluator<'a>, &[Value]) -> Outcome;
@@ -58,6 +59,7 @@ impl<'a> Evaluator<'a> {
 
     /// With the template's changes applied and its secrets opened, at every depth.
     pub(super) fn usable(&mut self, mut value: Value) -> Outcome {
+        objects::check_generator(&value)?;
         if let Some(composition) = self.render.existing_composition() {
             value = composition.heap.snapshot(&value)?.within_limits()?;
         }
@@ -94,6 +96,7 @@ impl<'a> Evaluator<'a> {
                     Value::Undefined(_) => Ok(all[0].clone()),
                     sequence => ops::slice(sequence.known()?, &all[1], &all[2], &all[3]),
                 })
+                .map_err(|fault| self.unless_folded(expr, fault))
             }
             ExprKind::Not(operand) => Ok((!self.truth_of(operand)?).into()),
             ExprKind::Negate(operand) => {
@@ -103,7 +106,13 @@ impl<'a> Evaluator<'a> {
             ExprKind::And(left, right) => self.short_circuit(left, right, false),
             ExprKind::Or(left, right) => self.short_circuit(left, right, true),
             ExprKind::Binary(operator, left, right) => {
-                let operands = [self.operand(left)?, self.operand(right)?];
+                let [left, right] = [self.eval(left)?, self.eval(right)?];
+                if *operator != Operator::Concat
+                    && let Some(fault) = blank_operand("an operator", [&left, &right].into_iter())
+                {
+                    return self.settle(fault);
+                }
+                let operands = [self.usable(left)?, self.usable(right)?];
                 self.binary(*operator, &operands)
             }
             ExprKind::Chain(first, links) => self.chain(first, links),
@@ -144,8 +153,8 @@ impl<'a> Evaluator<'a> {
 
     fn dict_literal(&mut self, entries: &[(Expr, Expr)]) -> Outcome {
         let mut dict = Dict::default();
-        for (key, value) in entries {
-            let (key, value) = (self.operand(key)?, self.eval_item(value)?);
+        for (written, value) in entries {
+            let (key, value) = (self.operand(written)?, self.eval_item(value)?);
             match key.hashable() {
                 Ok(_) => dict.insert(key, value),
                 // An unknown key may be any of the earlier ones, too.
@@ -153,7 +162,7 @@ impl<'a> Evaluator<'a> {
                     self.flags |= Flags::MAY_FAIL;
                     dict = Dict::default().with_more(Some(unknown));
                 }
-                Err(fault) => return Err(fault),
+                Err(fault) => return Err(self.unless_folded(written, fault)),
             }
         }
         Ok(dict.into())
@@ -161,7 +170,7 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn truth_of(&mut self, expr: &Expr) -> Outcome<Truth> {
         let value = self.eval(expr)?;
-        self.truth(value).map_err(|fault| fault.located(self.location_of(expr)))
+        self.truth(value).map_err(|fault| self.unless_folded(expr, fault).located(self.location_of(expr)))
     }
 
     pub(super) fn truth(&mut self, value: Value) -> Outcome<Truth> {
@@ -177,8 +186,8 @@ impl<'a> Evaluator<'a> {
 
     /// `left or right` if `stop_at` is true, `left and right` if it is false.
     fn short_circuit(&mut self, left: &Expr, right: &Expr, stop_at: bool) -> Outcome {
-        let left = self.eval(left)?;
-        let cause = match self.truth(left.clone())? {
+        let (written, left) = (left, self.eval(left)?);
+        let cause = match self.truth(left.clone()).map_err(|fault| self.unless_folded(written, fault))? {
             Truth::Maybe(cause) => cause,
             certain if certain.is_true() == stop_at => return Ok(left),
             _ => return self.eval(right),
@@ -291,6 +300,13 @@ impl<'a> Evaluator<'a> {
             Operator::In => return Ok(self.contains(right, left)?.into()),
             Operator::NotIn => return Ok((!self.contains(right, left)?).into()),
             Operator::Concat => return self.concat(left, right),
+            Operator::Add
+                if self.dialect.number_plus_unsafe_is_text()
+                    && left.as_float().is_some()
+                    && matches!(right, Value::Str(text) if text.mark() == Mark::Unsafe) =>
+            {
+                return Ok(Text::new("NotImplemented", Mark::Unsafe).into());
+            }
             Operator::Add => ops::add,
             Operator::Subtract => ops::sub,
             Operator::Multiply => ops::mul,
@@ -299,6 +315,12 @@ impl<'a> Evaluator<'a> {
             Operator::Remainder => ops::rem,
             Operator::Power => ops::pow,
         };
+        if operator == Operator::Remainder
+            && right.is_undefined()
+            && left.as_str().is_some_and(|text| !text.contains('%'))
+        {
+            return Ok(left.clone());
+        }
         for operand in [left, right].into_iter().filter(|operand| operand.is_undefined()) {
             operand.known()?;
         }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::ast::Program;
+use super::corners::{as_plain_list, is_iterator};
 use super::evaluator::{Evaluator, Flags};
-use super::objects::{self, Blank};
+use super::objects;
 use super::output::Output;
 use crate::python::literal_eval;
-use crate::value::{Contents, Fault, List, ListKind, Mark, Outcome, Text, Unknown, Value};
+use crate::value::{CauseKind, Contents, Fault, ListKind, Mark, Outcome, Text, Unknown, Value};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Conversion {
@@ -20,6 +21,13 @@ pub enum Conversion {
     NativeLiterals,
     /// One value keeps its type, and text stays text.
     Native,
+}
+
+/// What a value is made plain for. Inside a text, a type that no variable could hold is simply printed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Result,
+    Text,
 }
 
 /// Applies `change` to a value, or to each thing that an unknown may be.
@@ -51,7 +59,11 @@ fn survives_as_literal(value: &Value) -> bool {
     let container =
         matches!(value, Value::Dict(_)) || value.as_list().is_some_and(|list| list.kind() == ListKind::List);
     let awkward = Contents::NO_LITERAL | Contents::OBJECT | Contents::EXOTIC_LIST | Contents::UNDEFINED;
-    container && (!value.holds(awkward) || value.holds(Contents::UNKNOWN | Contents::UNORDERED))
+    // What playsim does not mirror may be an object of any kind.
+    let unknown = value.find(Contents::UNKNOWN).and_then(Value::as_unknown);
+    container
+        && unknown.is_none_or(|unknown| unknown.cause.kind != CauseKind::Unsupported)
+        && (!value.holds(awkward) || value.holds(Contents::UNKNOWN | Contents::UNORDERED))
 }
 
 fn without_marks(value: Value) -> Value {
@@ -62,15 +74,6 @@ fn without_marks(value: Value) -> Value {
         Value::Str(text) => text.marked(text.mark().inherited()).into(),
         other => other.clone(),
     })
-}
-
-fn is_iterator(list: &List) -> bool {
-    !matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Set)
-}
-
-fn as_plain_list(list: &List, items: Vec<Value>) -> Value {
-    let plain = List::new(ListKind::List, items);
-    if list.is_ordered() { plain.into() } else { plain.unordered().into() }
 }
 
 impl Evaluator<'_> {
@@ -138,19 +141,16 @@ impl Evaluator<'_> {
         if matches!(value, Value::Str(_)) {
             return Ok(value);
         }
-        let value = self.usable(value)?;
+        let value = if objects::check_generator(&value).is_ok() { self.usable(value)? } else { value };
         let value = self.open_views(&value).or_else(|fault| self.settle(fault))?;
         match value {
             Value::Omit => Ok("".into()),
-            Value::Object(object) if objects::prints_an_address(&*object) => {
-                self.settle(Fault::unsupported("the memory address in the text of a function"))
-            }
             Value::Unknown(_) if self.render.conversion == Conversion::Native => {
                 for_each_candidate(value, &mut |one| {
                     Ok(if one.is_none() || matches!(one, Value::Omit) { "".into() } else { one })
                 })
             }
-            value if self.render.conversion == Conversion::Native && !is_range(&value) => self.plain(&value),
+            value if self.render.conversion == Conversion::Native => self.plain(&value, Purpose::Text),
             value => Ok(value),
         }
     }
@@ -161,7 +161,11 @@ impl Evaluator<'_> {
         if self.dialect.string_filters_by_spelling() && self.render.conversion != Conversion::NativeLiterals {
             let convert = self.render.conversion == Conversion::Literals && !program.ends_in_string_filter;
             let value = self.convert(output, if convert { Conversion::Literals } else { Conversion::Text })?;
-            return for_each_candidate(value, newlines);
+            // The newlines are added first, and `True` with a newline is no literal.
+            return for_each_candidate(value, &mut |value| match value {
+                Value::Bool(_) if program.final_newlines > 0 => newlines(value.to_text()?.into()),
+                value => newlines(value),
+            });
         }
         let value = self.convert(output, self.render.conversion)?;
         if program.final_newlines == 0 { Ok(value) } else { for_each_candidate(value, newlines) }
@@ -189,6 +193,11 @@ impl Evaluator<'_> {
         let keeps_native_text = conversion != Conversion::Text && !self.dialect.string_filters_by_spelling();
         match &value {
             Value::Str(text) if text.mark() == Mark::Native && keeps_native_text => return Ok(value),
+            Value::Str(text)
+                if text.mark() == Mark::Markup && keeps_native_text && !text.starts_with(['{', '[', 'T', 'F']) =>
+            {
+                return Ok(value);
+            }
             Value::Str(_) => {}
             _ if conversion == Conversion::NativeLiterals => return Ok(value),
             Value::Bool(_) if conversion == Conversion::Literals => return Ok(value),
@@ -220,7 +229,7 @@ impl Evaluator<'_> {
     pub(super) fn finalize(&mut self, outcome: Outcome) -> Outcome {
         let outcome = outcome.and_then(|value| self.open_views(&value)).and_then(|value| match value {
             Value::Omit => Ok(value),
-            _ if self.dialect.native_results() => self.plain(&value),
+            _ if self.dialect.native_results() => self.plain(&value, Purpose::Result),
             _ => value.refuse(Contents::UNDEFINED).cloned(),
         });
         match outcome {
@@ -238,22 +247,31 @@ impl Evaluator<'_> {
     }
 
     /// Since 2.19, a result holds only plain lists and mappings, and `omit` drops out of them.
-    fn plain(&mut self, value: &Value) -> Outcome {
+    fn plain(&mut self, value: &Value, purpose: Purpose) -> Outcome {
         let to_change = Contents::UNDEFINED | Contents::OMIT | Contents::EXOTIC_LIST | Contents::OBJECT;
         if !value.holds(to_change) {
             return Ok(value.clone());
         }
         match value {
             Value::Undefined(missing) => Err(Fault::Undefined(missing.clone())),
-            Value::Object(object) if objects::downcast::<Blank>(object).is_some() => Ok("".into()),
+            Value::List(list)
+                if purpose == Purpose::Text
+                    && (list.is_group() || !matches!(list.kind(), ListKind::List | ListKind::Tuple)) =>
+            {
+                Ok(value.clone())
+            }
+            Value::Object(_) if purpose == Purpose::Text => Ok(value.clone()),
+            _ if objects::is_blank(value) => Err(Fault::type_error(
+                "an inline `if` with no `else` gives nothing, which cannot be a template's result",
+            )),
             Value::Object(_) => {
                 Err(Fault::type_error(format!("a {} cannot be a template's result", value.type_name())))
             }
             _ if is_range(value) => Err(Fault::type_error("a range cannot be a template's result; add `| list`")),
             Value::Unknown(_) if value.holds(Contents::OBJECT) => {
-                for_each_candidate(value.clone(), &mut |one| self.plain(&one))
+                for_each_candidate(value.clone(), &mut |one| self.plain(&one, purpose))
             }
-            Value::Secret(inner) => self.plain(inner).map(Value::secret),
+            Value::Secret(inner) => self.plain(inner, purpose).map(Value::secret),
             Value::List(list) => {
                 // A list has an unknown length if one of its items may be `omit`.
                 if let Some(unknown) =
@@ -262,11 +280,12 @@ impl Evaluator<'_> {
                     return Ok(Value::Unknown(unknown.without_candidates()));
                 }
                 let kept = list.members().iter().filter(|item| !matches!(item, Value::Omit));
-                Ok(as_plain_list(list, kept.map(|item| self.plain(item)).collect::<Outcome<_>>()?))
+                Ok(as_plain_list(list, kept.map(|item| self.plain(item, purpose)).collect::<Outcome<_>>()?))
             }
             Value::Dict(dict) => {
                 let kept = dict.known().iter().filter(|(_, item)| !matches!(item, Value::Omit));
-                let kept = kept.map(|(key, item)| Ok((key.clone(), self.plain(item)?)));
+                let kept = kept
+                    .map(|(key, item)| Ok((self.plain(key, purpose)?.hashable()?.clone(), self.plain(item, purpose)?)));
                 Ok(kept.collect::<Outcome<crate::value::Dict>>()?.with_more(dict.more().cloned()).into())
             }
             other => Ok(other.clone()),

@@ -3,8 +3,9 @@
 use ecow::EcoString;
 
 use super::call::Arguments;
+use super::corners::{refuse_dictionary_views, unrolled, with_sequences_as_lists};
 use super::evaluator::Evaluator;
-use super::plugins::{Plugin, PythonPlugin};
+use super::plugins::Plugin;
 use crate::builtin::{Args, PluginKind};
 use crate::value::{Contents, ErrorKind, Fault, Mark, Outcome, Text, Value};
 
@@ -29,10 +30,20 @@ impl Evaluator<'_> {
         let Some(list) = found.as_list().filter(|list| !list.members().is_empty()) else { return Ok(found) };
         let taints = self.dialect.unsafe_text() && !allows_unsafe;
         self.render.read_unsafe |= taints;
+        if taints {
+            refuse_dictionary_views(&found)?;
+        }
+        if self.dialect.wraps_calls()
+            && !wants_list
+            && let Some(missing) = list.members().iter().find(|item| item.is_undefined())
+        {
+            return Ok(missing.clone());
+        }
         let value = match list.members() {
             _ if wants_list || (allows_unsafe && self.dialect.unsafe_text()) => found.clone(),
             // Text that a lookup promises to be text has to keep that mark until the template ends.
             [Value::Str(only)] if only.mark() == Mark::Native => return Ok(only.clone().into()),
+            [only] if self.dialect.wraps_calls() => unrolled(only.clone()),
             [only] => only.clone(),
             many if many.iter().all(|item| matches!(item, Value::Str(_) | Value::Unknown(_))) => {
                 let texts = list.items()?.iter().map(Value::expect_str).collect::<Outcome<Vec<_>>>()?;
@@ -53,7 +64,11 @@ impl Evaluator<'_> {
             return Ok(term.clone());
         }
         let rendered = self.force(&term.with_templates(self.location()), self.owner)?;
-        self.usable(rendered)
+        let rendered = self.usable(rendered)?;
+        if rendered.is_undefined() && self.dialect.nested_undefined_fails() {
+            rendered.known()?;
+        }
+        Ok(if self.dialect.lookups_listify_terms() { with_sequences_as_lists(&rendered) } else { rendered })
     }
 
     fn run_lookup(&mut self, plugin: &Plugin, args: Args) -> Outcome {
@@ -82,10 +97,5 @@ impl Evaluator<'_> {
         let items = self.finalize(outcome)?;
         let items = if self.dialect.unsafe_text() { items.marked_unsafe() } else { items };
         Ok(if is_secret { items.map_children(|item| item.clone().secret()) } else { items })
-    }
-
-    /// `input` is the piped value of a filter or test.
-    pub(super) fn call_python(&mut self, plugin: &PythonPlugin, _input: Option<&Value>, _args: Args) -> Outcome {
-        Err(Fault::unknown(plugin.cause()))
     }
 }

@@ -2,10 +2,12 @@
 
 mod access;
 mod ast;
+mod bridge;
 mod call;
 mod compose;
 mod condition;
 mod context;
+mod corners;
 mod environment;
 mod evaluator;
 mod expression;
@@ -28,6 +30,7 @@ mod syntax;
 mod trace;
 mod variables;
 
+pub use bridge::{Bridge, CHILD_MODULES, CHILD_PROGRAM, Channel};
 pub use condition::Expression;
 pub use environment::Environment;
 pub use evaluator::Evaluator;

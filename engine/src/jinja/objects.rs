@@ -69,6 +69,9 @@ pub struct Block {
 /// `a if false`, with no `else`: undefined, but it prints as nothing.
 pub struct Blank;
 
+/// A generator that raises when it is walked.
+pub struct FailingGenerator(pub Fault);
+
 /// An undefined member of a container that is printed, where the release lets that pass.
 pub struct PrintedUndefined;
 
@@ -79,8 +82,8 @@ macro_rules! objects {
                 $type_name
             }
 
-            $(fn describe(&self) -> String {
-                $text.into()
+            $(fn repr(&self) -> Option<&'static str> {
+                Some($text)
             })?
         }
 
@@ -103,6 +106,7 @@ objects! {
     Joiner => "Joiner",
     Blocks => "TemplateReference",
     Block => "BlockReference",
+    FailingGenerator => "generator",
     Blank => "Undefined" as "Undefined",
     PrintedUndefined => "AnsibleUndefined" as "AnsibleUndefined",
 }
@@ -134,8 +138,10 @@ pub fn blank_as_text(value: Value) -> Value {
     }
 }
 
-pub fn prints_an_address(object: &dyn Object) -> bool {
-    !(object as &dyn Any).is::<PrintedUndefined>()
+/// Raises what walking the value would.
+pub fn check_generator(value: &Value) -> Outcome<()> {
+    let failing = if let Value::Object(object) = value { downcast::<FailingGenerator>(object) } else { None };
+    failing.map_or(Ok(()), |failing| Err(failing.0.clone()))
 }
 
 impl Loop {

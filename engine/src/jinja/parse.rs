@@ -1,7 +1,7 @@
 //! Lowers minijinja's syntax tree into ours. No other module knows minijinja.
 
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use minijinja::machinery::{self, Span, Token, ast as their};
 use minijinja::syntax::SyntaxConfig;
@@ -17,7 +17,12 @@ use crate::loader::Loader;
 use crate::value::{ErrorKind, Fault, Name, Outcome, Value};
 use crate::{limits, name, python};
 
-const STRING_FILTERS: [&str; 7] = ["string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml", "ppretty", "json"];
+/// Whether 2.9 keeps the result text: a string filter that stands on the first line ends a tag.
+fn ends_in_string_filter(source: &str) -> bool {
+    const FILTER: &str = r"^.*?\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]*\))?\s*\)?\s*\}\}";
+    static PATTERN: LazyLock<fancy_regex::Regex> = LazyLock::new(|| FILTER.parse().expect("the pattern is valid"));
+    PATTERN.is_match(source).unwrap_or(false)
+}
 
 fn syntax_error(message: impl std::fmt::Display) -> Fault {
     Fault::of_kind(ErrorKind::Syntax, format!("the template does not parse: {message}"))
@@ -118,7 +123,6 @@ struct Lowering<'a> {
     /// Every name read so far, to see which special names a loop or macro uses.
     read: Vec<Name>,
     mutates: bool,
-    ends_in_string_filter: bool,
     in_emit: bool,
     in_branch: bool,
     in_inner_frame: bool,
@@ -137,7 +141,6 @@ impl<'a> Lowering<'a> {
             assigned: Vec::new(),
             read: Vec::new(),
             mutates: false,
-            ends_in_string_filter: false,
             in_emit: false,
             in_branch: false,
             in_inner_frame: false,
@@ -163,7 +166,8 @@ impl<'a> Lowering<'a> {
             mutates: self.mutates,
             final_newlines,
             only_name,
-            ends_in_string_filter: self.ends_in_string_filter,
+            ends_in_string_filter: self.loader.dialect.string_filters_by_spelling()
+                && ends_in_string_filter(self.source),
         })
     }
 
@@ -223,7 +227,6 @@ impl<'a> Lowering<'a> {
                 self.in_emit = true;
                 let expr = self.expression(&emit.expr)?;
                 self.in_emit = false;
-                self.ends_in_string_filter |= matches!(&expr.kind, ExprKind::Apply { callee, .. } if STRING_FILTERS.contains(&callee.name.as_str()));
                 Stmt::Emit(expr)
             }
             Their::IfCond(branch) => self.branch(|this| {

@@ -1,5 +1,6 @@
 //! What the name of a filter, test or lookup means: a builtin, a Python plugin on disk, or nothing.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use crate::builtin::{Builtin, Function, Library, LookupFunction, PluginKind};
 use crate::catalog::{self, Routing};
 use crate::collections;
 use crate::loader::Loader;
-use crate::source::{Diagnostic, FileId, nearest};
+use crate::source::{Diagnostic, FileId, Location, nearest};
 use crate::value::{Cause, CauseKind, ErrorKind, Fault, Outcome};
 
 const KINDS: [PluginKind; 3] = [PluginKind::Filter, PluginKind::Test, PluginKind::Lookup];
@@ -30,14 +31,23 @@ pub enum Plugin {
 pub struct PythonPlugin {
     pub kind: PluginKind,
     pub name: EcoString,
-    /// The file that defines it, or the folder of its collection's plugins.
-    pub path: PathBuf,
+    /// The file that defines it, or the folder of its collection's plugins. One of Ansible's own has neither.
+    pub path: Option<PathBuf>,
 }
 
 impl PythonPlugin {
     pub fn cause(&self) -> Arc<Cause> {
-        let description = format!("the Python {} '{}'", self.kind.name(), self.name);
-        Cause::at(CauseKind::PythonPlugin(self.name.clone()), description, Some(FileId::new(&self.path).whole()))
+        Cause::at(CauseKind::PythonPlugin(self.name.clone()), self.to_string(), self.location())
+    }
+
+    pub fn location(&self) -> Option<Location> {
+        self.path.as_ref().map(|path| FileId::new(path).whole())
+    }
+}
+
+impl fmt::Display for PythonPlugin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the Python {} '{}'", self.kind.name(), self.name)
     }
 }
 
@@ -143,8 +153,8 @@ impl<'a> Plugins<'a> {
     fn search(&self, kind: PluginKind, name: &str) -> Option<Plugin> {
         let on_disk = self.on_disk.read();
         let dialect = self.loader.dialect;
-        let python =
-            |path: &Path| Plugin::Python(Arc::new(PythonPlugin { kind, name: name.into(), path: path.into() }));
+        let python_at = |path| Plugin::Python(Arc::new(PythonPlugin { kind, name: name.into(), path }));
+        let python = |path: &Path| python_at(Some(path.into()));
         let local_name = name.strip_prefix("ansible.legacy.").unwrap_or(name);
         let files = || on_disk.files.iter().filter(|file| file.kind == kind);
         if let Some(file) = files().find(|file| file.registers(local_name)) {
@@ -164,6 +174,7 @@ impl<'a> Plugins<'a> {
         let short_name = local_name.strip_prefix("ansible.builtin.").unwrap_or(local_name);
         let Some((collection, _)) = collections::split_name(short_name) else {
             return match catalog::plugin(dialect, kind, short_name) {
+                Some(Routing::Builtin | Routing::Redirect(_)) if self.loader.python.is_some() => Some(python_at(None)),
                 Some(Routing::Builtin | Routing::Redirect(_)) => Some(unavailable("which playsim does not mirror")),
                 _ => files().find(|file| file.mentions(local_name)).map(|file| python(&file.path)),
             };

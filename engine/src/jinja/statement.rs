@@ -7,11 +7,12 @@ use parking_lot::Mutex;
 
 use super::ast::{Expr, ForLoop, MacroDef, Stmt, Target};
 use super::call::Arguments;
+use super::corners::is_constant;
 use super::evaluator::Evaluator;
 use super::locals::FrameId;
 use super::objects::{self, Loop, Macro, Namespace};
 use super::output::Output;
-use crate::value::{Cause, Fault, Outcome, Truth, Value};
+use crate::value::{Cause, Fault, Mark, Outcome, Truth, Value};
 use crate::{bail, name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +52,11 @@ impl Evaluator<'_> {
             Stmt::Text(_) | Stmt::Emit(_) | Stmt::Block { .. } if self.is_muted() => {}
             Stmt::Text(text) => self.push(text.clone().into(), output)?,
             Stmt::Emit(expr) => {
-                let value = self.eval(expr)?;
+                let value = match self.eval(expr)? {
+                    // A constant is folded into the text around it.
+                    Value::Str(text) if text.mark() == Mark::Markup && is_constant(expr) => text.as_str().into(),
+                    value => value,
+                };
                 self.emit(value, output).map_err(|fault| fault.located(self.location_of(expr)))?;
             }
             Stmt::Do(expr) => drop(self.eval(expr)?),
@@ -197,6 +202,7 @@ impl Evaluator<'_> {
 
     fn loop_items(&mut self, each: &ForLoop, source: Value, frame: FrameId) -> Outcome<Vec<Value>> {
         let source = self.open_secret(source);
+        objects::check_generator(&source)?;
         let source = match objects::blank_as_text(self.current(source)) {
             Value::View(view) => self.open_view(view)?,
             other => other,

@@ -141,6 +141,7 @@ impl<'a> Evaluator<'a> {
             |_| StepKind::Variable { owner, name, member: None },
             |this| match this.raw_variable(owner, name) {
                 None => Ok(this.global(name)),
+                Some(raw) if this.dialect.undefined_inside_variables_fails() => this.force(&raw, owner),
                 Some(raw) if whole || !matches!(*raw, Value::List(_) | Value::Dict(_)) => {
                     this.force(&raw, owner).or_else(|fault| this.fault_as_value(fault))
                 }

@@ -105,6 +105,12 @@ impl Value {
             (Self::TimeDelta(left), Self::TimeDelta(right)) => left == right,
             (Self::View(left), Self::View(right)) => left == right,
             (Self::Object(left), Self::Object(right)) => Arc::ptr_eq(left, right),
+            // A lazy container renders its members before it looks at the other side.
+            _ if self.holds(Contents::UNDEFINED) || other.holds(Contents::UNDEFINED) => {
+                return Err(Fault::unsupported(
+                    "comparing another type with a container that holds an undefined value",
+                ));
+            }
             _ => compare_numbers(self, other) == Some(Some(Ordering::Equal)),
         })
     }
@@ -116,6 +122,10 @@ impl Value {
             (Self::Bytes(left), Self::Bytes(right)) => left.cmp(right),
             (Self::Date(left), Self::Date(right)) => left.cmp(right),
             (Self::TimeDelta(left), Self::TimeDelta(right)) => left.cmp(right),
+            // Python refuses it, unless both are of Ansible's tagged subclasses.
+            (Self::Date(_), Self::DateTime(_)) | (Self::DateTime(_), Self::Date(_)) => {
+                return Err(Fault::unsupported("the order of a date and a datetime"));
+            }
             (Self::DateTime(left), Self::DateTime(right)) if left.offset.is_some() == right.offset.is_some() => {
                 left.instant().cmp(&right.instant())
             }
@@ -184,6 +194,7 @@ impl Value {
                 list.members().iter().try_for_each(|item| item.hashable().map(drop))?;
                 Ok(self)
             }
+            Self::List(list) if matches!(list.kind(), ListKind::Range { .. } | ListKind::Generator) => Ok(self),
             Self::List(_) | Self::Dict(_) => {
                 Err(Fault::type_error(format!("unhashable type: '{}'", self.type_name())).about(self))
             }

@@ -91,9 +91,9 @@ pub enum View {
 pub trait Object: std::any::Any + std::fmt::Debug + Send + Sync {
     fn type_name(&self) -> &'static str;
 
-    /// Python's `str()`.
-    fn describe(&self) -> String {
-        format!("<{}>", self.type_name())
+    /// Python's `repr()`, unless that holds a memory address.
+    fn repr(&self) -> Option<&'static str> {
+        None
     }
 }
 
@@ -201,7 +201,9 @@ impl Value {
         Ok(match self {
             Self::List(list) => list.items()?.into(),
             Self::Dict(dict) => dict.entries()?.keys().cloned().collect(),
-            Self::Str(text) => text.chars().map(|c| Text::new(c, text.mark().inherited()).into()).collect(),
+            Self::Str(text) if text.mark() != Mark::Address => {
+                text.chars().map(|c| Text::new(c, text.mark().inherited()).into()).collect()
+            }
             Self::Bytes(bytes) => bytes.iter().map(|&byte| Self::Int(byte.into())).collect(),
             other => return Err(other.mismatch("something iterable")),
         })

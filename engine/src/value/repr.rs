@@ -24,11 +24,14 @@ pub fn float_repr(number: f64) -> String {
     if !number.is_finite() {
         return number.to_string().to_lowercase();
     }
-    let scientific = format!("{number:e}");
+    // Between two shortest forms that are equally near, Python takes the even one, as a fixed precision does here.
+    let shortest = format!("{number:e}");
+    let places = shortest.bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count() - 1;
+    let scientific = Some(format!("{number:.places$e}")).filter(|even| even.parse() == Ok(number)).unwrap_or(shortest);
     let (digits, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     match exponent.parse::<i32>().unwrap_or(0) {
         -4..16 if number.fract() == 0.0 => format!("{number:.1}"),
-        -4..16 => number.to_string(),
+        exponent @ -4..16 => format!("{number:.*}", (places as i32 - exponent) as usize),
         exponent => format!("{digits}e{exponent:+03}"),
     }
 }
@@ -152,7 +155,7 @@ impl Value {
             Self::TimeDelta(delta) => delta_str(*delta).into(),
             Self::Omit => OMIT_PLACEHOLDER.into(),
             Self::Secret(inner) => inner.to_text()?,
-            other => other.repr()?.into(),
+            other => other.known()?.repr()?.into(),
         })
     }
 
@@ -171,8 +174,8 @@ impl Value {
             Self::Int(number) => out.push_str(itoa::Buffer::new().format(*number)),
             Self::BigInt(number) => out.push_str(&number.to_string()),
             Self::Float(number) => out.push_str(&float_repr(*number)),
-            Self::Str(text) if text.mark() == Mark::Markup => {
-                out.push_str("Markup(");
+            Self::Str(text) if matches!(text.mark(), Mark::Markup | Mark::Address) && !masked => {
+                out.push_str(if text.mark() == Mark::Markup { "Markup(" } else { "IPAddress(" });
                 write_quoted(out, text.chars(), is_printable);
                 out.push(')');
             }
@@ -202,9 +205,21 @@ impl Value {
             }
             Self::DateTime(moment) => out.push_str(&moment.repr()),
             Self::TimeDelta(delta) => out.push_str(&delta_repr(*delta)),
-            Self::Object(object) => out.push_str(&object.describe()),
+            Self::Object(object) => match object.repr() {
+                Some(text) => out.push_str(text),
+                None if masked => out.push_str(&format!("<{}>", object.type_name())),
+                None => {
+                    return Err(Fault::unsupported(format!(
+                        "the memory address in the text of a {}",
+                        object.type_name()
+                    )));
+                }
+            },
             Self::Undefined(_) if masked => out.push_str("<undefined>"),
             Self::Unknown(unknown) if masked => out.push_str(&format!("<unknown: {}>", unknown.cause.description)),
+            Self::Undefined(missing) if missing.deferred.is_none() => {
+                return Err(Fault::unsupported("the repr of an undefined value"));
+            }
             Self::Undefined(_) | Self::Unknown(_) => drop(self.known()?),
             Self::Omit if masked => out.push_str("<omit>"),
             Self::Omit => write_quoted(out, OMIT_PLACEHOLDER.chars(), is_printable),

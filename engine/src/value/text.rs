@@ -21,6 +21,8 @@ pub enum Mark {
     Native,
     /// `Markup`: already escaped for HTML.
     Markup,
+    /// No `str` at all, but the `IPAddress` that some filters of 2.9 give, which prints as this text.
+    Address,
 }
 
 impl Mark {
@@ -61,7 +63,8 @@ impl Text {
         match self.mark {
             Mark::Plain => Contents::empty(),
             Mark::Unsafe => Contents::UNSAFE,
-            Mark::Yaml | Mark::Native | Mark::Markup => Contents::MARKED,
+            Mark::Yaml | Mark::Native => Contents::MARKED,
+            Mark::Markup | Mark::Address => Contents::MARKED | Contents::NO_LITERAL,
         }
     }
 }

@@ -105,6 +105,9 @@ pub fn opened(context: &mut dyn Context, value: &Value) -> Outcome {
 
 fn combine(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [recursive, list_merge] = Args { positional: &[], named: args.named }.bind(["recursive", "list_merge"])?;
+    if recursive.is_some_and(Value::is_undefined) {
+        return Err(Fault::unsupported("combine with an undefined option, which only a shared key would meet"));
+    }
     let merging = Merging::new(recursive, list_merge)?;
     let terms: Vec<_> = std::iter::once(value).chain(args.positional).cloned().collect();
     if context.dialect().builtins_see_undefined() {
@@ -189,9 +192,10 @@ fn extract(context: &mut dyn Context, key: &Value, args: Args) -> Outcome {
     for key in more {
         found = match &found {
             Value::View(_) | Value::Unknown(_) | Value::Undefined(_) => context.item(&found, key)?,
-            Value::Dict(dict) => {
-                dict.lookup(key.hashable()?).unwrap_or_else(|| Value::undefined(format!("there is no key {key}")))
-            }
+            Value::Dict(dict) => match dict.lookup(key.hashable()?) {
+                Some(inner) => inner,
+                None => return Ok(context.blank()),
+            },
             _ => index(&found, key)?,
         };
     }

@@ -8,7 +8,7 @@ pub const FILTERS: Table = &[
     jinja("center", center, "The text in the middle of a field."),
     jinja("indent", indent, "The text with its lines indented, apart from the first."),
     jinja("truncate", truncate, "The text cut to a length, with `...` at its end."),
-    jinja("wordwrap", wordwrap, "The text broken into lines of a width."),
+    jinja("wordwrap", wordwrap, "The text broken into lines of a width.").accepting(Accepts::PARTIAL),
     entry("comment", comment, "The text as a comment, in one of several styles."),
 ];
 
@@ -129,6 +129,9 @@ impl Wrapping {
 fn wordwrap(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [width, long_words, newline, hyphens] =
         args.bind(["width", "break_long_words", "wrapstring", "break_on_hyphens"])?;
+    if long_words.is_some_and(Value::is_undefined) {
+        return Err(Fault::unsupported("wordwrap with an undefined option, which only a long word would meet"));
+    }
     let old = context.dialect().has_jinja2_2_filters();
     let newline = if old { newline.if_truthy()? } else { newline.given() }.str_or("\n")?;
     let paragraphs = text::split_lines(value.expect_str()?, false).map(|paragraph| {

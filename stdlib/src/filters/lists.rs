@@ -56,7 +56,11 @@ fn sum(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         return Err(total.mismatch("a number or a list to start from"));
     }
     for item in walk(context, value)?.iter() {
-        total = ops::add(&total, &path.get(context, item)?)?;
+        let item = path.get(context, item)?;
+        if context.dialect().number_plus_unsafe_is_text() && item.as_str().is_some() && item.holds(Contents::UNSAFE) {
+            return Err(Fault::unsupported("the sum of unsafe texts"));
+        }
+        total = ops::add(&total, &item)?;
     }
     match &total {
         Value::List(list) if !is_ordered(value) => Ok(List::clone(list).unordered().into()),

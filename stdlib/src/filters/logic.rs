@@ -78,6 +78,7 @@ fn type_debug(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     Ok(Value::from(match value {
         Value::Str(text) => match text.mark() {
             Mark::Markup => "Markup",
+            Mark::Address => "IPAddress",
             Mark::Yaml if classic => "AnsibleUnicode",
             Mark::Unsafe if classic => "AnsibleUnsafeText",
             Mark::Native if classic && !context.dialect().has_jinja2_2_filters() => "NativeJinjaText",

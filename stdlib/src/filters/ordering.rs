@@ -48,6 +48,13 @@ fn sort(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         // Jinja2's key is a list, so equal keys of a type with no order, such as nulls, are never asked for one.
         keyed.push((keys.by_ref().collect::<Outcome<Vec<_>>>()?, item.clone()));
     }
+    if context.dialect().builtins_trip_on_items() {
+        keyed
+            .iter()
+            .flat_map(|(keys, _)| keys)
+            .filter(|key| key.is_undefined())
+            .try_for_each(|key| key.known().map(drop))?;
+    }
     let plain = keyed.iter().all(|(keys, _)| matches!(keys[..], [Value::Str(_)]));
     let keyed = keyed.into_iter().map(|(mut keys, item)| (if plain { keys.remove(0) } else { keys.into() }, item));
     let sorted = sort_by_keys(keyed.collect(), reverse.flag_or(false)?)?;

@@ -46,6 +46,7 @@ fn pair((head, tail): (&str, &str)) -> Value {
 }
 
 fn splitext(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+    refuse_markup(value)?;
     let path = only(value, args)?;
     let name = paths::split(path).1.trim_start_matches('.');
     Ok(pair(path.split_at(path.len() - name.rfind('.').map_or(0, |dot| name.len() - dot))))
@@ -53,6 +54,7 @@ fn splitext(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn parts<'a>(value: &'a Value, args: Args) -> Outcome<Vec<&'a str>> {
     no_arguments(args)?;
+    refuse_markup(value)?;
     let list = as_sequence(value).filter(|list| !list.members().is_empty());
     list.ok_or_else(|| value.mismatch("a list of one or more paths"))?.items()?.iter().map(Value::expect_str).collect()
 }

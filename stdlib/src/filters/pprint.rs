@@ -2,12 +2,22 @@
 
 use crate::prelude::*;
 
-pub const FILTERS: Table = &[jinja("pprint", pprint, "The value as Python prints it for people, with sorted keys.")];
+pub const FILTERS: Table = &[jinja("pprint", pprint, "The value as Python prints it for people, with sorted keys.")
+    .accepting(Accepts::UNDEFINED)];
 
 const WIDTH: usize = 80;
 
 fn pprint(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     absent_if(!context.dialect().has_jinja2_2_filters(), &args.bind(["verbose"])?)?;
+    unless_intercepted(context, value)?;
+    if context.dialect().lazy_variables() {
+        // Python does not know Ansible's lazy containers, and prints them as they are.
+        match value {
+            Value::List(list) if list.kind() == ListKind::Tuple => return Err(Fault::unsupported("pprint of a tuple")),
+            Value::List(_) | Value::Dict(_) => return Ok(value.repr()?.into()),
+            _ => {}
+        }
+    }
     let mut out = String::new();
     write(&mut out, &with_sorted_keys(value)?, 0, 0, true)?;
     Ok(out.into())

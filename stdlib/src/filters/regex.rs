@@ -25,6 +25,7 @@ fn replace(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         0 => usize::MAX,
         count => count.try_into().unwrap_or(0),
     };
+    refuse_markup(value)?;
     let subject = decoded_text(value)?;
     let (replaced, made) = pattern(context, source.str_or("")?, ignorecase, multiline)?.substitute(
         &subject,
@@ -33,7 +34,6 @@ fn replace(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     )?;
     match mandatory.if_truthy()? {
         Some(wanted) if *wanted != made.into() => bail!("the pattern has to match {wanted} times, and matches {made}"),
-        _ if made == 0 => Ok(subject.into_owned().into()),
         _ => Ok(replaced.into()),
     }
 }

@@ -74,6 +74,7 @@ fn wordcount(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 }
 
 fn split(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+    refuse_markup(value)?;
     methods::call(&value.expect_str()?.into(), "split", args)
 }
 

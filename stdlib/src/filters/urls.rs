@@ -33,6 +33,7 @@ fn urlencode(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn urldecode(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [encoding, errors] = args.bind(["encoding", "errors"])?;
+    refuse_markup(value)?;
     let bytes: Vec<u8> = percent_decode_str(&value.expect_str()?.replace('+', " ")).collect();
     Ok(python::codec::decode(&bytes, encoding.str_or("utf-8")?, errors.str_or("replace")?)?.into())
 }
@@ -75,10 +76,15 @@ impl Url {
     }
 }
 
-fn urlsplit(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+fn urlsplit(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [wanted, _] = args.bind(["query", "alias"])?;
     if value.as_str().is_none() && !value.truthy()? {
         return Err(Fault::unsupported("urlsplit of an empty value that is not text"));
+    }
+    refuse_markup(value)?;
+    let start = value.expect_str()?.split_once(':').map(|(start, _)| start);
+    if context.dialect().has_jinja2_2_filters() && start.is_some_and(|start| start.starts_with(char::is_numeric)) {
+        return Err(Fault::unsupported("a URL whose scheme starts with a digit, where Python's releases differ"));
     }
     let url = Url::parse(value.expect_str()?)?;
     let (account, address) =

@@ -19,11 +19,13 @@ pub const FILTERS: Table = &[
 
 fn from_yaml(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
+    refuse_markup(value)?;
     unless_intercepted(context, value)?.as_str().map_or_else(|| Ok(value.clone()), yaml::from_yaml)
 }
 
 fn from_yaml_all(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
+    refuse_markup(value)?;
     match unless_intercepted(context, value)? {
         Value::Str(text) => Ok(generated(context, yaml::from_yaml_all(text)?, true)),
         Value::None if context.dialect().yaml_stream_of_none_is_empty() => Ok(Vec::new().into()),
@@ -77,7 +79,7 @@ impl Representer {
             }
             Value::List(list) if list.kind() == ListKind::Set => Err(Fault::unsupported("a set written as YAML")),
             Value::List(list)
-                if self.any_collection
+                if (self.any_collection && !matches!(list.kind(), ListKind::Range { .. }))
                     || (matches!(list.kind(), ListKind::List | ListKind::Tuple) && !list.is_group()) =>
             {
                 Ok(list.items()?.to_vec())
@@ -142,7 +144,7 @@ impl Representer {
             Value::Bytes(bytes) => {
                 ("binary", bytes.chunks(57).map(|line| base64::prelude::BASE64_STANDARD.encode(line) + "\n").collect())
             }
-            Value::Str(text) if text.mark() != Mark::Markup || self.any_collection => ("str", text.to_string()),
+            Value::Str(text) if text.mark() != Mark::Markup => ("str", text.to_string()),
             Value::Omit if !self.any_collection => ("str", value.to_text()?.into()),
             _ => return Err(value.mismatch("something that YAML can hold")),
         };

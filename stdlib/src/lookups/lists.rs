@@ -19,7 +19,7 @@ pub const LOOKUPS: Lookups = &[
 ];
 
 fn as_nested(term: &Value) -> Option<&List> {
-    term.as_list().filter(|list| matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Range { .. }))
+    term.as_list().filter(|list| matches!(list.kind(), ListKind::List | ListKind::Tuple))
 }
 
 fn spread(terms: &[Value]) -> impl Iterator<Item = &Value> {
@@ -65,7 +65,7 @@ fn dict(context: &mut dyn Context, args: Args) -> Outcome {
 /// A term as the list that it stands for.
 pub fn listified(term: &Value) -> Value {
     match term {
-        Value::List(_) | Value::Dict(_) => term.clone(),
+        Value::List(_) | Value::Dict(_) | Value::Undefined(_) => term.clone(),
         Value::Str(text) => vec![text::like(text, text.trim_matches(python::is_space))].into(),
         _ => vec![term.clone()].into(),
     }
@@ -84,7 +84,17 @@ fn lists(context: &dyn Context, args: Args) -> Outcome<Vec<Value>> {
 
 fn nested(context: &mut dyn Context, args: Args) -> Outcome {
     let lists = lists(context, args)?;
-    let members = lists.iter().map(Value::members).collect::<Outcome<Vec<_>>>()?;
+    if context.dialect().lookups_listify_terms() && context.dialect().nested_undefined_fails() {
+        lists.iter().try_for_each(|list| list.refuse(Contents::UNDEFINED).map(drop))?;
+    }
+    let mut members = Vec::new();
+    for list in &lists {
+        members.push(list.members()?);
+        // The lists after an empty one are never looked at.
+        if members.last().is_some_and(|last| last.is_empty()) {
+            return Ok(Vec::new().into());
+        }
+    }
     // Ansible flattens the row so far each time that it adds an item, and once more at the end.
     let combined = |items: Vec<Value>| match &items[..] {
         [only] => row(&only.iterate()?),

@@ -106,5 +106,8 @@ fn has_item(value: &Value, args: Args, wanted: bool) -> Outcome<bool> {
 
 fn truthy(value: &Value, args: Args) -> Outcome<bool> {
     let converts = args.bind(["convert_bool"])?[0].flag_or(false)?;
+    if converts && value.holds(Contents::UNDEFINED) && !value.is_undefined() {
+        return Err(Fault::unsupported("convert_bool of a container that holds an undefined value"));
+    }
     converts.then(|| value.as_ansible_bool()).flatten().map_or_else(|| value.truthy(), Ok)
 }

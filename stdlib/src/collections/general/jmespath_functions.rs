@@ -45,19 +45,40 @@ pub fn call(search: &mut Search, name: &str, arguments: &[Ast], current: &Value)
         }
         ("sort_by" | "min_by" | "max_by", [array, Ast::Expref { ast, .. }]) => {
             let array = search.eval(array, current)?;
-            by_order(
-                name,
-                items(&array)?
-                    .iter()
-                    .map(|item| Ok((search.eval(ast, item)?, item.clone())))
-                    .collect::<Outcome<_>>()?,
-            )
+            let keyed = items(&array)?.iter().map(|item| Ok((search.eval(ast, item)?, item.clone())));
+            let keyed = keyed.collect::<Outcome<Vec<_>>>()?;
+            // jmespath goes by the name of a key's type here, and knows none of Ansible's subclasses.
+            if let Some((key, _)) = keyed.iter().find(|(key, _)| key.holds(Contents::MARKED | Contents::UNSAFE)) {
+                return Err(key.mismatch("a number or a text of Python's own type"));
+            }
+            if search.context.dialect().lazy_variables() && !keyed.is_empty() {
+                return Err(Fault::unsupported(format!("whether {name} accepts its keys, by where they come from")));
+            }
+            by_order(name, keyed)
         }
-        _ => on_values(
-            name,
-            &arguments.iter().map(|argument| search.eval(argument, current)).collect::<Outcome<Vec<_>>>()?,
-        ),
+        _ => {
+            let values =
+                arguments.iter().map(|argument| search.eval(argument, current)).collect::<Outcome<Vec<_>>>()?;
+            if search.context.dialect().json_query_refuses_marked_text() {
+                refuse_marked_text(name, &values)?;
+            }
+            on_values(name, &values)
+        }
     }
+}
+
+/// jmespath checks an argument by the name of its type.
+fn refuse_marked_text(name: &str, arguments: &[Value]) -> Outcome<()> {
+    let checked = match (name, arguments) {
+        ("length" | "reverse" | "contains", [subject, ..]) => vec![subject],
+        ("starts_with" | "ends_with", _) => arguments.iter().collect(),
+        ("max" | "min" | "sort" | "join", [rest @ .., array]) => rest.iter().chain(items(array)?).collect(),
+        _ => Vec::new(),
+    };
+    let marked = checked.into_iter().find(|value| matches!(value, Value::Str(text) if text.mark() != Mark::Plain));
+    marked.map_or(Ok(()), |text| {
+        Err(Fault::type_error(format!("{name} takes only plain text; add `| to_json | from_json` before")).about(text))
+    })
 }
 
 fn on_values(name: &str, arguments: &[Value]) -> Outcome {

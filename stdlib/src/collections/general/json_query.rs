@@ -11,7 +11,9 @@ use super::jmespath_functions;
 use crate::filters::dictionaries::opened;
 use crate::prelude::*;
 
-pub const FILTERS: Table = &[entry("json_query", json_query, "What a JMESPath expression selects.").accepting(LOOSE)];
+pub const FILTERS: Table =
+    &[entry("json_query", json_query, "What a JMESPath expression selects.")
+        .accepting(LOOSE.union(Accepts::UNDEFINED))];
 
 const MOST_CACHED: usize = 1024;
 const OPERATORS: limits::Limit = limits::Limit { what: "operators in one JMESPath expression", most: 300 };
@@ -48,6 +50,7 @@ fn json_query(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     thread_local! {
         static PARSED: RefCell<FxHashMap<String, Rc<Query>>> = RefCell::default();
     }
+    unless_intercepted(context, value)?;
     let source = one_argument(args, "expr")?.expect_str()?;
     let query = PARSED.with_borrow_mut(|parsed| {
         if !parsed.contains_key(source) {
@@ -62,7 +65,7 @@ fn json_query(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 }
 
 pub struct Search<'a> {
-    context: &'a mut dyn Context,
+    pub context: &'a mut dyn Context,
     literals: &'a [Value],
 }
 
@@ -72,7 +75,7 @@ fn is_true(value: &Value) -> Outcome<bool> {
 }
 
 fn list(value: &Value) -> Outcome<Option<&List>> {
-    value.known().map(as_plain_list)
+    if value.is_undefined() { Ok(None) } else { value.known().map(as_plain_list) }
 }
 
 impl Search<'_> {

@@ -4,7 +4,7 @@ use num_bigint::BigInt;
 
 use super::network::{Network, Reading};
 use super::queries::usable_at;
-use super::{int_argument, is_number, text_argument};
+use super::{address_object, int_argument, is_number, text_argument};
 use crate::prelude::*;
 
 pub const FILTERS: Table = &[
@@ -23,12 +23,12 @@ pub const FILTERS: Table = &[
     ),
     entry(
         "network_in_network",
-        |_, value, args| holds(value, one_argument(args, "test")?, false).map(Value::Bool),
+        |context, value, args| holds(context, value, one_argument(args, "test")?, false).map(Value::Bool),
         "Whether the network holds an address or network.",
     ),
     entry(
         "network_in_usable",
-        |_, value, args| holds(value, one_argument(args, "test")?, true).map(Value::Bool),
+        |context, value, args| holds(context, value, one_argument(args, "test")?, true).map(Value::Bool),
         "Whether the network's usable addresses do.",
     ),
     entry("reduce_on_network", reduce_on_network, "The addresses that a network holds."),
@@ -98,7 +98,7 @@ fn nthhost(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         return Ok(FALSE);
     };
     net.nth(&position)
-        .map(|ip| net.spell(ip).into())
+        .map(|ip| address_object(context, net.spell(ip)))
         .ok_or_else(|| Fault::error("the position is before the network's start"))
 }
 
@@ -107,8 +107,11 @@ fn nth_usable(context: &mut dyn Context, value: &Value, args: Args, sign: i128) 
     Ok(Reading::network_of(value)?.map_or(FALSE, |net| usable_at(net, distance)))
 }
 
-/// Ansible compares numbers, whatever the version, and takes what is no address for zero.
-fn holds(outer: &Value, inner: &Value, only_usable: bool) -> Outcome<bool> {
+/// Ansible compares numbers, whatever the version, and since 2.10 takes what is no address for zero.
+fn holds(context: &dyn Context, outer: &Value, inner: &Value, only_usable: bool) -> Outcome<bool> {
+    for operand in [outer, inner].into_iter().filter(|_| context.dialect().has_own_ip_filters()) {
+        Reading::network_of(operand)?.ok_or_else(|| operand.mismatch("an IP address or network"))?;
+    }
     let span = |net: Network| (net.first(), if net.host_bits() > 1 { net.last() } else { net.first() });
     let bounds = |net: Network| net.usable().filter(|_| only_usable).unwrap_or(span(net));
     let ((low, high), (first, last)) =
@@ -127,7 +130,7 @@ fn list_argument(context: &dyn Context, value: &Value) -> Outcome<Vec<Value>> {
 fn reduce_on_network(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let (outer, mut kept) = (one_argument(args, "network")?, Vec::new());
     for address in list_argument(context, value)? {
-        kept.extend(holds(outer, &address, false)?.then_some(address));
+        kept.extend(holds(context, outer, &address, false)?.then_some(address));
     }
     Ok(kept.into())
 }

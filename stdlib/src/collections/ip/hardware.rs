@@ -1,7 +1,7 @@
 //! Filters on MAC addresses.
 
 use super::network::Reading;
-use super::text_argument;
+use super::{address_object, text_argument};
 use crate::prelude::*;
 
 pub const FILTERS: Table = &[
@@ -34,7 +34,7 @@ fn hwaddr(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let query = text_argument(args.bind(["query", "alias"])?[0])?;
     let Some(mac) = parse(&value.to_text()?)? else {
         return match query.as_str() {
-            "" | "bool" => Ok(if context.dialect().has_own_ip_filters() { false.into() } else { Value::None }),
+            "" | "bool" if !context.dialect().has_own_ip_filters() => Ok(Value::None),
             _ => Err(value.mismatch("a MAC address")),
         };
     };
@@ -56,10 +56,10 @@ fn hwaddr(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     })
 }
 
-fn slaac(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+fn slaac(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let (net, mac) =
         (Reading::network_of(value)?.filter(|net| net.width == 128), parse(&text_argument(args.bind(["query"])?[0])?)?);
     let Some((net, mac)) = net.zip(mac) else { return Ok(false.into()) };
     let interface = (mac >> 24 << 40 | 0xfffe << 24 | mac & 0xff_ffff) ^ 2 << 56;
-    Ok(net.spell(net.first().wrapping_add(interface.into())).into())
+    Ok(address_object(context, net.spell(net.first().wrapping_add(interface.into()))))
 }

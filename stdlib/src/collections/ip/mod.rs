@@ -26,6 +26,11 @@ fn int_argument(context: &dyn Context, argument: &Value) -> Outcome<i128> {
     number.ok_or_else(|| argument.mismatch("an integer"))
 }
 
+/// For the filters that in 2.9 give an object and not its text.
+fn address_object(context: &dyn Context, address: String) -> Value {
+    Text::new(address, if context.dialect().has_own_ip_filters() { Mark::Address } else { Mark::Plain }).into()
+}
+
 fn is_number(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

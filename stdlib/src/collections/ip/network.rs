@@ -174,6 +174,9 @@ impl Reading {
     }
 
     pub fn network_of(value: &Value) -> Outcome<Option<Network>> {
+        if value.known()?.holds(Contents::UNDEFINED) {
+            return Err(Fault::unsupported("an IP filter on a container that holds an undefined value"));
+        }
         Ok(Self::of(value, None)?.map(|reading| reading.network))
     }
 }

@@ -40,8 +40,7 @@ fn query_all(context: &mut dyn Context, value: &Value, query: Option<&Value>, ve
     {
         return Err(value.mismatch("an address or a list of addresses"));
     }
-    // Before 2.10, the number 0 was no query at all, unless the value was a list.
-    let query = text_argument(query.filter(|query| !old || value.as_list().is_some() || **query != FALSE))?;
+    let query = text_argument(query)?;
     Query { text: &query, version, old }.apply(value)
 }
 
@@ -79,6 +78,9 @@ impl Query<'_> {
         if let Some(list) =
             value.as_list().filter(|list| matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Generator))
         {
+            if self.old && list.members().is_empty() && list.kind() != ListKind::Generator {
+                return Ok(FALSE);
+            }
             let mut kept = Vec::new();
             for item in list.members() {
                 let answer = self.apply(item)?;
