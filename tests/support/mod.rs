@@ -1,5 +1,7 @@
 //! Runs the binary as a user would, in an environment that says nothing about this machine.
 
+#![allow(dead_code, reason = "each test binary uses a part of it")]
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -23,7 +25,6 @@ pub fn json_lines(text: &str) -> serde_json::Result<Vec<serde_json::Value>> {
 }
 
 /// A file whose text starts with `#!` is executable.
-#[allow(dead_code, reason = "not every test binary makes projects")]
 pub fn project(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::new().unwrap();
     for (name, text) in files {
@@ -34,4 +35,12 @@ pub fn project(files: &[(&str, &str)]) -> TempDir {
             .unwrap();
     }
     folder
+}
+
+/// A command line, all that it prints and its exit status. `args` are split at spaces.
+pub fn transcript(folder: &Path, args: &str) -> String {
+    let output = playsim(folder).args(args.split_whitespace()).output().unwrap();
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let printed = printed.replace(folder.canonicalize().unwrap().to_str().unwrap(), "$ROOT");
+    format!("$ playsim {}\n{printed}[{}]\n", args.trim(), output.status)
 }

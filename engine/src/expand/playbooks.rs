@@ -11,8 +11,8 @@ use crate::vars::{PlayVars, Store};
 use crate::{collections, limits};
 
 impl Expander<'_> {
-    /// The plays of a playbook that is named on the command line.
-    pub fn playbook(&mut self, name: &str, store: &Store) -> Result<Vec<Play>, Diagnostic> {
+    /// The file of a playbook that is named on the command line.
+    pub fn find_playbook(&self, name: &str) -> Result<PathBuf, Diagnostic> {
         let world = &self.input.loader.world;
         let path = self.collection_playbook(name).unwrap_or_else(|| world.absolute(world.cwd(), name));
         if !world.is_file(&path) {
@@ -20,6 +20,11 @@ impl Expander<'_> {
             return Err(Diagnostic::error(format!("there is no playbook '{name}'"))
                 .suggest(name, beside.iter().map(String::as_str)));
         }
+        Ok(path)
+    }
+
+    pub fn playbook(&mut self, name: &str, store: &Store) -> Result<Vec<Play>, Diagnostic> {
+        let path = self.find_playbook(name)?;
         self.default_collection = collections::containing(&path);
         self.tasks = 0;
         let mut plays = Vec::new();

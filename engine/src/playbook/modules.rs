@@ -88,8 +88,11 @@ pub struct Modules {
     /// By name, with each file of that name: a module, an action plugin, or both.
     local: RwLock<FxHashMap<EcoString, Vec<PathBuf>>>,
     folders: RwLock<Vec<PathBuf>>,
-    resolved: RwLock<FxHashMap<(EcoString, Vec<String>), Arc<Module>>>,
+    resolved: RwLock<FxHashMap<Query, Arc<Module>>>,
 }
+
+/// A name, and the collections to look in.
+type Query = (EcoString, Vec<String>);
 
 impl Modules {
     /// Makes known the modules and action plugins of a playbook or role.

@@ -46,9 +46,7 @@ impl Simulation<'_, '_> {
             if inventory.select(&patterns, &loader.warnings)?.is_empty()
                 && inventory.hosts().iter().any(|host| !host.implicit)
             {
-                return Err(inventory
-                    .with_nearest(Diagnostic::error(format!("--limit {limit} leaves no hosts")), limit)
-                    .into());
+                return Err(Diagnostic::error(format!("--limit {limit} leaves no hosts")).into());
             }
             self.limit = Some(patterns);
         }
@@ -56,6 +54,7 @@ impl Simulation<'_, '_> {
             let play = self.expander.empty_play(loader.world.cwd(), &self.store)?;
             return self.play("", &play, true).map(drop);
         }
+        options.playbooks.iter().try_for_each(|name| self.expander.find_playbook(name).map(drop))?;
         let mut is_reached = true;
         for name in &options.playbooks {
             let plays = match self.expander.playbook(name, &self.store) {

@@ -204,8 +204,8 @@ impl<'a, W: Write> Text<'a, W> {
         if !unknowns.is_empty() {
             writeln!(
                 self.out,
-                "  Most worth supplying (--write-assumptions FILE lists all {}):",
-                number(unknowns.len())
+                "  Most worth supplying, of {} (--write-assumptions FILE lists all):",
+                counted(unknowns.len(), "unknown")
             )?;
         }
         for (cause, count) in unknowns.iter().take(MOST_UNKNOWNS) {

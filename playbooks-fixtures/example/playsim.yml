@@ -1,0 +1,3 @@
+playbooks: [site.yml]
+inventory: [inventory]
+ansible_version: "2.21"

@@ -1,0 +1,2 @@
+node_port: 8080
+node_workers: 2

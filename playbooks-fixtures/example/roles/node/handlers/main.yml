@@ -1,0 +1,4 @@
+- name: Restart the agent
+  ansible.builtin.service:
+    name: node-agent
+    state: restarted

@@ -1,0 +1,4 @@
+- name: Set up the nodes
+  hosts: all
+  roles:
+    - node
