@@ -70,6 +70,22 @@ def plugins() -> Iterator[tuple[str, ...]]:
         yield from ((kind, name, target) for name, target in targets.items() if target)
 
 
+def collection_plugins() -> Iterator[tuple[str, ...]]:
+    """Every name of the collections whose plugins playsim has, so that a misspelt one is known to be missing."""
+    if RELEASE < (2, 10):
+        return
+    importlib.import_module("ansible.plugins.loader").init_plugin_loader()
+    list_plugins = importlib.import_module("ansible.plugins.list").list_plugins
+    for collection in ("ansible.utils", "community.general"):
+        folder = ROOT.parent / "ansible_collections" / collection.replace(".", "/")
+        routing = read_yaml(str(folder / "meta/runtime.yml")).get("plugin_routing", {})
+        for kind in ("filter", "test", "lookup"):
+            names = {name.rsplit(".", 1)[-1] for name in list_plugins(kind, collection)} | set(routing.get(kind, {}))
+            # A plugin whose library is missing is not listed, but has a file of its own name.
+            names |= {file.stem for file in (folder / "plugins" / kind).glob("[!_]*.*")}
+            yield from (("member", f"{kind} {collection}", name) for name in names)
+
+
 def action_groups() -> Iterator[tuple[str, ...]]:
     for action, groups in read_yaml("config/module_defaults.yml").get("groupings", {}).items():
         yield from (("group", action, group) for group in groups)
@@ -145,7 +161,7 @@ def internal_variables() -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    tables = (plugins, action_groups, keywords, settings, facts, internal_variables)
+    tables = (plugins, collection_plugins, action_groups, keywords, settings, facts, internal_variables)
     lines = sorted({"\t".join(row) + "\n" for table in tables for row in table()})
     target = Path(__file__).resolve().parent.parent / "engine" / "data" / f"ansible-{RELEASE[0]}.{RELEASE[1]}.tsv"
     target.write_text("".join(lines), encoding="ascii")

@@ -112,6 +112,8 @@ pub trait Context {
     fn has_plugin(&mut self, kind: PluginKind, name: &str) -> Outcome<bool>;
     /// Jinja's `value[key]`: the item, else the attribute, else undefined.
     fn item(&mut self, value: &Value, key: &Value) -> Outcome;
+    /// Whether the filter's input comes straight from `from_json`, and so has only Python's own types.
+    fn input_is_parsed_json(&self) -> bool;
     /// Jinja2's own undefined value, which prints as nothing.
     fn blank(&self) -> Value;
     /// Python's `getattr`, or undefined.

@@ -23,6 +23,33 @@ pub fn find(loader: &Loader, playbook_folders: &[PathBuf], collection: &str) -> 
         .find(|folder| loader.world.is_dir(folder))
 }
 
+/// What a collection's `meta/runtime.yml` says of one of its names.
+pub enum Route {
+    /// The end of a chain of redirects.
+    Redirect(String),
+    Removed,
+}
+
+/// `kind` is a key of `plugin_routing`, such as `filter` or `modules`.
+pub fn route(loader: &Loader, playbook_folders: &[PathBuf], kind: &str, name: &str) -> Option<Route> {
+    const MOST_REDIRECTS: usize = 20;
+    let step = |name: &str| {
+        let (collection, own_name) = split_name(name)?;
+        let runtime = loader.yaml(&find(loader, playbook_folders, collection)?.join("meta/runtime.yml")).ok()?;
+        let entry = runtime.get("plugin_routing")?.get(kind)?.get(own_name)?;
+        let redirect = || Some(Route::Redirect(entry.get("redirect")?.as_str()?.into()));
+        entry.get("tombstone").map(|_| Route::Removed).or_else(redirect)
+    };
+    let mut route = step(name)?;
+    for _ in 0..MOST_REDIRECTS {
+        let Route::Redirect(target) = &route else { break };
+        let Some(next) = step(target) else { return Some(route) };
+        route = next;
+    }
+    // Ansible refuses a circle of redirects as it refuses a removed name.
+    Some(Route::Removed)
+}
+
 /// The collection that a path is inside of.
 pub fn containing(path: &std::path::Path) -> Option<String> {
     let parts: Vec<_> = path.iter().filter_map(|part| part.to_str()).collect();

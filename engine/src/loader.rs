@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::config::{self, Config};
 use crate::dialect::Dialect;
 use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, World};
-use crate::value::{Cause, CauseKind, Error, ErrorKind, Undefined, Value, VarTable};
+use crate::value::{Cause, CauseKind, Error, ErrorKind, Mark, Text, Undefined, Value, VarTable};
 use crate::vault::{self, Vault, VaultError};
 use crate::{kv, limits, yaml};
 
@@ -166,7 +166,7 @@ impl Loader {
         }
         let place = || location.describe(self.world.cwd());
         match self.vault.decrypt(text) {
-            Ok(plain) => Value::from(String::from_utf8_lossy(&plain).as_ref()).secret(),
+            Ok(plain) => Value::from(Text::new(String::from_utf8_lossy(&plain).as_ref(), Mark::Vault)).secret(),
             Err(VaultError::NoPassword | VaultError::WrongPassword) if self.vault.skip => {
                 Value::unknown(Cause::at(CauseKind::Vault, format!("the vault value at {}", place()), Some(location)))
             }

@@ -74,6 +74,13 @@ pub fn plugin_names(dialect: Dialect, kind: PluginKind) -> impl Iterator<Item = 
     names(dialect, kind.name())
 }
 
+/// Whether the version of a collection that comes with the release is known not to have this plugin.
+pub fn collection_lacks(dialect: Dialect, kind: PluginKind, full_name: &str) -> bool {
+    let Some((collection, name)) = crate::collections::split_name(full_name) else { return false };
+    let mut members = rows(dialect, &["member", &format!("{} {collection}", kind.name())]).peekable();
+    members.peek().is_some() && !members.any(|member| member == name)
+}
+
 /// The `module_defaults` groups that the release itself puts an action in, without their `group/`.
 pub fn action_groups(dialect: Dialect, name: &str) -> impl Iterator<Item = &'static str> + use<> {
     let short = name.strip_prefix("ansible.builtin.").or_else(|| name.strip_prefix("ansible.legacy."));

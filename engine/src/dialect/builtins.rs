@@ -55,4 +55,6 @@ behaviours! {
     first_found_follows_action: V2_21,
     /// The `vars` lookup's `default` also covers a variable whose own value is undefined.
     vars_default_covers_values: V2_9 | V2_18,
+    /// The `sequence` lookup works with options alone, and needs no term.
+    sequence_needs_no_term: V2_21,
 }

@@ -32,4 +32,6 @@ behaviours! {
     inventory_listing_has_profile: V2_21,
     /// A keyed group of the `constructed` plugin uses `default_value` when its key is null, and not only when it is empty.
     keyed_group_defaults_null: V2_21,
+    /// The variable `ansible_config_file` exists.
+    has_config_file_variable: V2_18 | V2_21,
 }

@@ -17,7 +17,7 @@ behaviours! {
     /// A filter at the end of the template, such as `string` or `to_json`, is what keeps its result text.
     string_filters_by_spelling: V2_9,
     /// A missing filter or test inside an `if` matters only when it is reached.
-    missing_plugins_in_branches: V2_18 | V2_21,
+    missing_plugins_in_branches: V2_21,
     /// Generators and dictionary views become lists when they are printed.
     prints_iterators_as_lists: V2_18 | V2_21,
     /// A list or mapping that holds an undefined value fails when it is printed. Otherwise it prints as
@@ -47,4 +47,10 @@ behaviours! {
     counts_only_read_items: V2_21,
     /// The `undef` function exists.
     undef_function: V2_18 | V2_21,
+    /// Special methods, such as `__setitem__`, are undefined, so calling one does nothing.
+    hides_special_methods: V2_21,
+    /// Reading a variable makes a list of each tuple in it.
+    variables_lose_tuples: V2_9 | V2_18,
+    /// Inside `{{ }}` outside a template file, `\'` ends a text in single quotes, so that the template does not parse.
+    refuses_escaped_quotes: V2_9 | V2_18,
 }

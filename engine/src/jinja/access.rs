@@ -106,8 +106,8 @@ impl Evaluator<'_> {
         let found = match (&value, key) {
             (Value::Undefined(_), _) => return Ok(value.into()),
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return self.unknown_member(value, owner, key, access),
-            // Since 2.19 an undefined key is passed on, where it used to be raised.
-            (_, Value::Undefined(_)) if self.dialect.lazy_variables() => return Ok(key.clone().into()),
+            // A mapping hashes its key, which raises. A sequence merely has no such item.
+            (Value::List(_) | Value::Str(_), Value::Undefined(_)) => return Ok(key.clone().into()),
             (_, Value::Undefined(missing)) => return Err(Fault::Undefined(missing.clone())),
             (Value::View(view), _) => return self.view_member(*view, key, access),
             (Value::Object(object), _) => self.object_member(object, key)?,
@@ -137,7 +137,7 @@ impl Evaluator<'_> {
     }
 
     fn unknown_member(&mut self, base: Value, owner: Owner, key: &Value, access: Access) -> Outcome<Lazy> {
-        if !self.dialect.lazy_variables() && key.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
+        if key.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
             self.flags |= Flags::MAY_FAIL;
         }
         let value = self.spread(&[base, key.clone()], &mut |this, operands| match operands

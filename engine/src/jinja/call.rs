@@ -115,8 +115,10 @@ impl<'a> Evaluator<'a> {
             let defined = is_defined(&value)?;
             return Ok(if inline == Inline::Defined { defined } else { !defined }.into());
         }
+        let from_json = matches!(&input.kind, ExprKind::Apply { callee, .. } if callee.name.ends_with("from_json"));
         let input = self.eval(input)?;
         let arguments = self.eval_arguments(arguments)?;
+        self.render.piped_from_json = from_json;
         if callee.inline == Some(Inline::Default) {
             let outcome = self.default(input, arguments.as_args());
             return self.filter_result(callee, outcome);
@@ -306,6 +308,9 @@ impl<'a> Evaluator<'a> {
             let function = self.member(receiver.into(), key, Access::Attribute)?.value;
             return self.call_value(&function, arguments);
         }
+        if name == "__setitem__" && self.dialect.hides_special_methods() {
+            return Ok(Value::undefined("a template may not use '__setitem__'"));
+        }
         if methods::is_mutating(name) && !matches!(receiver, Value::View(_)) {
             return self.mutate(&receiver, name, arguments);
         }
@@ -316,10 +321,16 @@ impl<'a> Evaluator<'a> {
             true => (self.current(receiver), arguments),
             false => (self.usable(receiver)?, self.usable_arguments(arguments)?),
         };
+        if name == "index" && self.dialect.counts_only_read_items() && self.render.searched.len() < 8 {
+            self.render.searched.push(receiver.clone());
+        }
         let outcome = self.spread_call(&receiver, arguments.as_args(), &mut |this, receiver, args| match receiver {
             Value::View(view) => this.call_view_method(*view, name, args),
             Value::List(list)
-                if name == "count" && list.kind() == ListKind::List && this.dialect.counts_only_read_items() =>
+                if name == "count"
+                    && list.kind() == ListKind::List
+                    && this.dialect.counts_only_read_items()
+                    && !this.render.searched.iter().any(|seen| seen.identical(receiver)) =>
             {
                 let counted = methods::call(receiver, name, args).ok().filter(|count| *count == Value::Int(0));
                 counted.ok_or_else(|| Fault::unsupported("a list's count(), which sees only the items read before"))

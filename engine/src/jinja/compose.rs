@@ -57,9 +57,10 @@ impl Evaluator<'_> {
             let mut paths = folders.iter().map(|folder| crate::source::normalize(&folder.join(name)));
             let found = paths.find(|path| self.environment.loader.world.is_file(path));
             if let Some(path) = found.filter(|_| !name.split('/').any(|part| part == "..")) {
-                let file = self
-                    .environment
-                    .template_file(&path, Syntax { literal_backslashes: false, had_header: false, ..syntax })?;
+                let file = self.environment.template_file(
+                    &path,
+                    Syntax { literal_backslashes: false, had_header: false, is_included: true, ..syntax },
+                )?;
                 self.check_plugins(&file.program)?;
                 self.render.read_secret |= file.encrypted;
                 return Ok(Ok(file));

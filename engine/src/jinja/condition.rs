@@ -57,7 +57,11 @@ impl Evaluator<'_> {
         let Some(template) = &expression.bare else { return self.force(&expression.written, self.owner) };
         let loader = self.environment.loader;
         let compiled = template.compiled(|| {
-            let syntax = if is_condition { Syntax::for_files() } else { Syntax::inline() };
+            let syntax = if is_condition || loader.dialect.conditions_are_expressions() {
+                Syntax::for_files()
+            } else {
+                Syntax::inline()
+            };
             parse(&format!("{{{{ {} }}}}", template.text.as_str()), syntax, loader).map(Arc::new)
         });
         let renders_constants = is_condition

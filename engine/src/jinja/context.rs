@@ -59,6 +59,10 @@ impl Context for Evaluator<'_> {
         self.usable(value)
     }
 
+    fn input_is_parsed_json(&self) -> bool {
+        self.render.piped_from_json
+    }
+
     fn blank(&self) -> Value {
         super::objects::value(super::objects::Blank)
     }

@@ -41,7 +41,7 @@ pub(super) fn unrolled(value: Value) -> Value {
     }
 }
 
-/// Rendering a lookup's terms before 2.19 also makes a list of every tuple and range in them.
+/// Before 2.19, rendering a value also makes a list of every tuple and range in it.
 pub(super) fn with_sequences_as_lists(value: &Value) -> Value {
     match value {
         _ if !value.holds(Contents::EXOTIC_LIST) => value.clone(),

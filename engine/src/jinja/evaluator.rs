@@ -165,7 +165,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn render_template(&mut self, template: &Arc<Template>) -> Outcome {
         let loader = self.environment.loader;
         let program = template.compiled(|| parse(&template.text, Syntax::inline(), loader).map(Arc::new));
-        self.run_once(template, |this| this.run_inline(program.as_ref().map_err(Fault::clone)?))
+        self.run_once(template, |this| this.run_inline(program.as_ref().map_err(Fault::clone)?, this.conversion()))
     }
 
     /// Runs the program of `template`, unless it is running already, which is a cycle.
@@ -191,15 +191,15 @@ impl<'a> Evaluator<'a> {
         outcome
     }
 
-    fn run_inline(&mut self, program: &Arc<Program>) -> Outcome {
+    pub(super) fn run_inline(&mut self, program: &Arc<Program>, conversion: Conversion) -> Outcome {
         // Before 2.19, `{{ name }}` keeps a number, a boolean or None, which would otherwise become text.
         let Some(name) = program.only_name.filter(|_| !self.dialect.native_results()) else {
-            return self.run(program, self.conversion());
+            return self.run(program, conversion);
         };
         if let Some(kept) = self.scalar_variable(name) {
             return Ok(kept);
         }
-        let rendered = self.run(program, self.conversion())?;
+        let rendered = self.run(program, conversion)?;
         Ok(self.with_scalar_candidates(name, rendered))
     }
 

@@ -40,7 +40,7 @@ pub(super) fn is_file_variable(name: Name) -> bool {
 pub enum FileUse<'a> {
     /// The `template` module, with its arguments.
     Module(&'a Dict),
-    /// The `template` lookup, with its options.
+    /// The `template` lookup, with its term as `src`, and then its options.
     Lookup(&'a [(EcoString, Value)]),
 }
 
@@ -54,7 +54,7 @@ impl FileUse<'_> {
 
     fn syntax(&self) -> Outcome<Syntax> {
         let mut syntax = Syntax::for_files();
-        for kind in ["block", "variable", "comment"].into_iter().filter(|_| !matches!(self, Self::Lookup([]))) {
+        for kind in ["block", "variable", "comment"].into_iter().filter(|_| !matches!(self, Self::Lookup([_]))) {
             for setting in [format!("{kind}_start_string"), format!("{kind}_end_string")] {
                 self.option(&setting).map(|value| syntax.set(&setting, value)).transpose()?;
             }
@@ -179,7 +179,7 @@ impl Evaluator<'_> {
         let conversion = match self.conversion() {
             Conversion::Native => Conversion::Native,
             Conversion::NativeLiterals if wants_native => Conversion::NativeLiterals,
-            Conversion::Literals if for_lookup && converts => Conversion::Literals,
+            Conversion::Literals | Conversion::NativeLiterals if for_lookup && converts => Conversion::Literals,
             _ => Conversion::Text,
         };
         let syntax = &file.program.syntax;
@@ -190,7 +190,10 @@ impl Evaluator<'_> {
                 self.run_file(&file, used, conversion)?
             };
         let value = match value {
-            Value::Str(text) if for_lookup && conversion == Conversion::Text => text.marked(Mark::Native).into(),
+            Value::Unknown(_) | Value::Secret(_) => value,
+            _ if for_lookup && (conversion == Conversion::Text || conversion != self.conversion()) => {
+                Text::new(value.to_text()?, Mark::Native).into()
+            }
             other => other,
         };
         Ok(if file.encrypted { value.secret() } else { value })
@@ -219,7 +222,10 @@ impl Evaluator<'_> {
         let is_shadowed =
             |name| shadowed.contains(&name) || (is_file_variable(name) && name != name!("ansible_managed"));
         let outcome = Memo::shadowing(self, is_shadowed, |this| {
-            this.traced(kind, |this| this.nested(|this| this.run(&file.program, conversion)))
+            this.traced(kind, |this| match used {
+                FileUse::Lookup(_) => this.nested(|this| this.run_inline(&file.program, conversion)),
+                FileUse::Module(_) => this.nested(|this| this.run(&file.program, conversion)),
+            })
         });
         self.render.next_location = outer_location;
         self.overlays.pop();

@@ -12,6 +12,12 @@ pub fn mask_escapes(source: &str) -> String {
     masked
 }
 
+/// Whether a backslash stands before the kind of quote that the literal is written in.
+pub fn escapes_its_quote(written: &str) -> bool {
+    let quote = written.chars().next().unwrap_or('"');
+    written.replace("\\\\", "").contains(&format!("\\{quote}"))
+}
+
 /// The value of one or more adjacent string literals.
 pub fn decode(written: &str, literal_backslashes: bool) -> Result<String, &'static str> {
     let mut value = String::with_capacity(written.len());

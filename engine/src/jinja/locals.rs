@@ -51,6 +51,10 @@ pub struct Render {
     pub uncertain: Option<Arc<Cause>>,
     /// Ansible's variables that this template has resolved. Jinja2 resolves each once.
     pub resolved: Vec<(Name, Value)>,
+    /// Whether the filter being called has its input straight from `from_json`.
+    pub piped_from_json: bool,
+    /// The lists that `index()` has gone through, all of whose items `count()` then sees.
+    pub searched: Vec<Value>,
     composition: Option<Box<Composition>>,
     /// Empty until the first local name, since most templates have none.
     frames: Vec<Frame>,

@@ -7,7 +7,31 @@ use super::corners::{refuse_dictionary_views, unrolled, with_sequences_as_lists}
 use super::evaluator::Evaluator;
 use super::plugins::Plugin;
 use crate::builtin::{Args, PluginKind};
-use crate::value::{Contents, ErrorKind, Fault, Mark, Outcome, Text, Value};
+use crate::value::{Contents, ErrorKind, Fault, List, Mark, Outcome, Template, Value};
+
+/// Texts with commas between them. A few in unknown order give each order as a candidate, so that a later
+/// `split` and `sort` is exact again.
+fn joined(list: &List) -> Outcome {
+    let texts = list.members().iter().map(Value::expect_str).collect::<Outcome<Vec<_>>>()?;
+    let orders: &[&[usize]] = match (list.items(), texts.len()) {
+        (Ok(_), _) => return Ok(texts.join(",").into()),
+        (_, 2) => &[&[0, 1], &[1, 0]],
+        (_, 3) => &[&[0, 1, 2], &[0, 2, 1], &[1, 0, 2], &[1, 2, 0], &[2, 0, 1], &[2, 1, 0]],
+        (Err(fault), _) => return Err(fault),
+    };
+    let in_order = |order: &&[usize]| order.iter().map(|&at| texts[at]).collect::<Vec<_>>().join(",").into();
+    Ok(Value::one_of(&List::order_cause(), orders.iter().map(in_order)))
+}
+
+/// Whether `wanted` holds for every text with Jinja in it, at any depth. `None` if there is no such text.
+fn templates_all(term: &Value, wanted: &impl Fn(&str) -> bool) -> Option<bool> {
+    match term {
+        Value::Str(text) => Template::is_in(text).then(|| wanted(text)),
+        Value::List(list) => list.members().iter().filter_map(|item| templates_all(item, wanted)).min(),
+        Value::Dict(dict) => dict.known().values().filter_map(|item| templates_all(item, wanted)).min(),
+        _ => None,
+    }
+}
 
 impl Evaluator<'_> {
     pub(super) fn call_lookup(&mut self, args: Args, always_list: bool) -> Outcome {
@@ -45,10 +69,7 @@ impl Evaluator<'_> {
             [Value::Str(only)] if only.mark() == Mark::Native => return Ok(only.clone().into()),
             [only] if self.dialect.wraps_calls() => unrolled(only.clone()),
             [only] => only.clone(),
-            many if many.iter().all(|item| matches!(item, Value::Str(_) | Value::Unknown(_))) => {
-                let texts = list.items()?.iter().map(Value::expect_str).collect::<Outcome<Vec<_>>>()?;
-                Text::new(texts.join(","), Mark::Plain).into()
-            }
+            many if many.iter().all(|item| matches!(item, Value::Str(_) | Value::Unknown(_))) => joined(list)?,
             _ => found.clone(),
         };
         Ok(if taints { value.marked_unsafe() } else { value })
@@ -59,7 +80,8 @@ impl Evaluator<'_> {
         let is_written_here =
             |text: &str| self.render.program.as_ref().is_some_and(|program| program.source.contains(text));
         let renders = self.dialect.unsafe_text()
-            || (self.environment.loader.config.allow_embedded_templates && term.as_str().is_some_and(is_written_here));
+            || (self.environment.loader.config.allow_embedded_templates
+                && templates_all(term, &is_written_here) == Some(true));
         if !renders {
             return Ok(term.clone());
         }

@@ -220,7 +220,8 @@ impl<'a> Lowering<'a> {
             }
             Their::EmitRaw(data) => {
                 let start = (data.raw.as_ptr() as usize).wrapping_sub(self.masked.as_ptr() as usize);
-                let text = self.source.get(start..start.wrapping_add(data.raw.len())).unwrap_or(data.raw);
+                let kept = start - usize::from(self.follows_raw_tag(start));
+                let text = self.source.get(kept..start.wrapping_add(data.raw.len())).unwrap_or(data.raw);
                 Stmt::Text(text.replace('\n', &self.syntax.newline).into())
             }
             Their::EmitExpr(emit) => {
@@ -260,6 +261,11 @@ impl<'a> Lowering<'a> {
                 target: None,
             },
             Their::WithBlock(with) => {
+                if let [(their::Expr::Var(target), their::Expr::Const(scoped))] = with.assignments.as_slice()
+                    && let Some(name) = target.id.strip_prefix(repair::BLOCK_PREFIX)
+                {
+                    return self.block(name, &with.body, scoped.value.is_true());
+                }
                 let values = self.expressions(with.assignments.iter().map(|(_, value)| value))?;
                 self.inner_frame(|this| {
                     let targets = with.assignments.iter().map(|(target, _)| this.target(target));
@@ -280,11 +286,7 @@ impl<'a> Lowering<'a> {
             Their::CallBlock(block) => {
                 Stmt::CallBlock { call: self.call(&block.call)?, caller: self.macro_def(&block.macro_decl)? }
             }
-            Their::Block(block) => {
-                let (name, body) = (Name::new(block.name), self.inner_frame(|this| this.statements(&block.body))?);
-                self.blocks.push((name, Arc::new(body)));
-                Stmt::Block { name, scoped: self.tag_says(block.span(), &["scoped"]) }
-            }
+            Their::Block(block) => self.block(block.name, &block.body, self.tag_says(block.span(), &["scoped"]))?,
             Their::Extends(extends) => Stmt::Extends(self.other_file(&extends.name)?),
             Their::Include(include) => Stmt::Include {
                 name: self.other_file(&include.name)?,
@@ -309,10 +311,27 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// The other file may change this one's lists, and may read its `loop`.
+    fn block(&mut self, name: &str, body: &[their::Stmt], scoped: bool) -> Outcome<Stmt> {
+        let (name, body) = (Name::new(name), self.inner_frame(|this| this.statements(body))?);
+        self.blocks.push((name, Arc::new(body)));
+        // What overrides a scoped block may read `loop`.
+        self.read.extend(scoped.then(|| name!("loop")));
+        Ok(Stmt::Block { name, scoped })
+    }
+
+    /// Whether the offset follows `{% raw %}` and one newline, which minijinja trims and Jinja2 does not.
+    fn follows_raw_tag(&self, offset: usize) -> bool {
+        let tag = self
+            .source
+            .get(..offset)
+            .and_then(|before| before.strip_suffix('\n')?.strip_suffix(self.syntax.block.1.as_str()));
+        let start = tag.and_then(|tag| tag.trim_end().strip_suffix("raw"));
+        start.is_some_and(|start| start.trim_end().trim_end_matches(['-', '+']).ends_with(self.syntax.block.0.as_str()))
+    }
+
+    /// The other file may change this one's lists.
     fn other_file(&mut self, name: &their::Expr) -> Outcome<Expr> {
         self.mutates = true;
-        self.read.push(name!("loop"));
         self.expression(name)
     }
 
@@ -410,7 +429,12 @@ impl<'a> Lowering<'a> {
 
     fn apply(&mut self, kind: PluginKind, name: &str, input: Box<Expr>, args: &[their::CallArg]) -> Outcome<ExprKind> {
         let name: String = name.split_whitespace().collect();
-        let inline = match (kind, name.strip_prefix("ansible.builtin.").unwrap_or(&name)) {
+        let inline = match (
+            kind,
+            name.strip_prefix("ansible.builtin.")
+                .filter(|_| self.loader.dialect.qualifies_jinja_builtins())
+                .unwrap_or(&name),
+        ) {
             (PluginKind::Filter, "default" | "d") => Some(Inline::Default),
             (PluginKind::Test, "defined") if args.is_empty() => Some(Inline::Defined),
             (PluginKind::Test, "undefined") if args.is_empty() => Some(Inline::Undefined),
@@ -429,6 +453,12 @@ impl<'a> Lowering<'a> {
             ValueKind::String => {
                 let literal_backslashes = self.syntax.literal_backslashes && self.in_emit;
                 let written = self.written(span).replace('\n', &self.syntax.newline);
+                if literal_backslashes
+                    && self.loader.dialect.refuses_escaped_quotes()
+                    && literal::escapes_its_quote(&written)
+                {
+                    return Err(syntax_error("a backslash does not escape a quote here; use the other kind of quotes"));
+                }
                 literal::decode(&written, literal_backslashes).map_err(syntax_error)?.into()
             }
             ValueKind::Bool => value.is_true().into(),

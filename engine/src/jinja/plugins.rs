@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::builtin::{Builtin, Function, Library, LookupFunction, PluginKind};
 use crate::catalog::{self, Routing};
-use crate::collections;
+use crate::collections::{self, Route};
 use crate::loader::Loader;
 use crate::source::{Diagnostic, FileId, Location, nearest};
 use crate::value::{Cause, CauseKind, ErrorKind, Fault, Outcome};
@@ -151,6 +151,12 @@ impl<'a> Plugins<'a> {
     }
 
     fn search(&self, kind: PluginKind, name: &str) -> Option<Plugin> {
+        let route = collections::route(self.loader, &self.playbook_folders(), kind.name(), name);
+        let name = match &route {
+            Some(Route::Redirect(target)) => target,
+            Some(Route::Removed) => return None,
+            None => name,
+        };
         let on_disk = self.on_disk.read();
         let dialect = self.loader.dialect;
         let python_at = |path| Plugin::Python(Arc::new(PythonPlugin { kind, name: name.into(), path }));
@@ -181,6 +187,7 @@ impl<'a> Plugins<'a> {
         };
         match collections::find(self.loader, &on_disk.playbook_folders, collection) {
             Some(folder) => Some(python(&folder.join("plugins").join(kind.name()))),
+            None if catalog::collection_lacks(dialect, kind, short_name) => None,
             None => {
                 self.loader.warnings.add(collections::missing(collection));
                 Some(unavailable("whose collection is not on this machine"))

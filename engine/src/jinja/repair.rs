@@ -5,6 +5,9 @@ use std::ops::Range;
 /// What `{% do x %}` is assigned to, since minijinja's `do` takes only a plain call.
 pub const DO_TARGET: &str = "__do__";
 
+/// A block inside a macro, which minijinja refuses, is spelt `{% with PREFIXname = scoped %}`.
+pub const BLOCK_PREFIX: &str = "__block__";
+
 /// A token of one tag, as far as the rewriting cares.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Piece<'a> {
@@ -41,7 +44,12 @@ pub fn repaired(source: &str, tags: &[Tag]) -> Option<String> {
             (true, Piece::Word("do")) => edits.push((start.clone(), format!("set {DO_TARGET} ="))),
             (true, Piece::Word("macro")) => macro_depth += 1,
             (true, Piece::Word("endmacro")) => macro_depth = macro_depth.saturating_sub(1),
-            (true, Piece::Word("block")) if macro_depth > 0 => edits.push((start.start..end.end, "with".into())),
+            (true, Piece::Word("block")) if macro_depth > 0 => {
+                if let [_, (Piece::Word(name), _), options @ ..] = pieces {
+                    let scoped = options.iter().any(|(option, _)| *option == Piece::Word("scoped"));
+                    edits.push((start.start..end.end, format!("with {BLOCK_PREFIX}{name} = {scoped}")));
+                }
+            }
             (true, Piece::Word("endblock")) if macro_depth > 0 => edits.push((start.start..end.end, "endwith".into())),
             _ => {}
         }

@@ -20,6 +20,8 @@ pub struct Syntax {
     /// Ansible takes a backslash in a string inside `{{ }}` literally, except in template files and conditions.
     pub literal_backslashes: bool,
     pub had_header: bool,
+    /// In a file that another includes or imports, a header is plain text.
+    pub is_included: bool,
 }
 
 impl Syntax {
@@ -36,6 +38,7 @@ impl Syntax {
             newline: "\n".into(),
             literal_backslashes: false,
             had_header: false,
+            is_included: false,
         }
     }
 
@@ -66,7 +69,7 @@ impl Syntax {
 
     /// Applies the header, if the text has one, and returns the rest. `strict` refuses unknown settings.
     pub fn take_header<'a>(&mut self, text: &'a str, strict: bool) -> Outcome<&'a str> {
-        let Some(rest) = text.strip_prefix(HEADER) else { return Ok(text) };
+        let Some(rest) = text.strip_prefix(HEADER).filter(|_| !self.is_included) else { return Ok(text) };
         let refuse = |why: &str| Fault::of_kind(ErrorKind::Syntax, format!("the {HEADER} header {why}"));
         let (header, body) = rest.split_once('\n').ok_or_else(|| refuse("must end with a newline"))?;
         for pair in header.split(',') {

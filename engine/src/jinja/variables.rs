@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::ast::Program;
+use super::corners::with_sequences_as_lists;
 use super::evaluator::{Evaluator, Flags};
 use super::files::{self, Overlay};
 use super::heap::deep_copy;
@@ -151,10 +152,15 @@ impl<'a> Evaluator<'a> {
         if !whole {
             return Ok(Lazy { value, owner });
         }
+        let value = self.as_read(value);
         let value = if self.render.mutates { deep_copy(&value) } else { value };
         self.render.read_unsafe |= value.holds(Contents::UNSAFE);
         self.render.resolved.push((name, value.clone()));
         Ok(value.into())
+    }
+
+    fn as_read(&self, value: Value) -> Value {
+        if self.dialect.variables_lose_tuples() { with_sequences_as_lists(&value) } else { value }
     }
 
     fn global(&self, name: Name) -> Value {
@@ -228,7 +234,7 @@ impl<'a> Evaluator<'a> {
                 raw if this.dialect.lazy_variables() => {
                     this.force(raw, owner).or_else(|fault| this.fault_as_value(fault))
                 }
-                raw => this.force_or_keep(raw, owner),
+                raw => this.force_or_keep(raw, owner).map(|value| this.as_read(value)),
             },
         )?;
         Ok(Some(Lazy { value, owner }))

@@ -168,6 +168,12 @@ impl Modules {
         if let Some((collection, module)) =
             collections::split_name(name).filter(|(collection, _)| !own.contains(collection))
         {
+            let route = collections::route(loader, &environment.plugins.playbook_folders(), "modules", name);
+            if let Some(collections::Route::Redirect(target)) = route {
+                return self
+                    .search(&target, &[], environment)
+                    .map(|found| Module { short_name: short_name.into(), ..found });
+            }
             let files = in_collection(collection, module);
             if files.is_none() {
                 loader.warnings.add(collections::missing(collection));

@@ -123,8 +123,11 @@ impl List {
         if self.ordered {
             return Ok(&self.items);
         }
-        let why = "the order of a set or a directory listing, which changes from run to run";
-        Err(Fault::unknown(Cause::new(CauseKind::Order, why)))
+        Err(Fault::unknown(Self::order_cause()))
+    }
+
+    pub fn order_cause() -> Arc<Cause> {
+        Cause::new(CauseKind::Order, "the order of a set or a directory listing, which changes from run to run")
     }
 
     /// The items, for a use that does not depend on their order.

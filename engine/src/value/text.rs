@@ -21,6 +21,8 @@ pub enum Mark {
     Native,
     /// `Markup`: already escaped for HTML.
     Markup,
+    /// The plain text of an inline vault, which Ansible keeps in an object of its own.
+    Vault,
     /// No `str` at all, but the `IPAddress` that some filters of 2.9 give, which prints as this text.
     Address,
 }
@@ -63,7 +65,7 @@ impl Text {
         match self.mark {
             Mark::Plain => Contents::empty(),
             Mark::Unsafe => Contents::UNSAFE,
-            Mark::Yaml | Mark::Native => Contents::MARKED,
+            Mark::Yaml | Mark::Native | Mark::Vault => Contents::MARKED,
             Mark::Markup | Mark::Address => Contents::MARKED | Contents::NO_LITERAL,
         }
     }

@@ -145,7 +145,11 @@ impl<'a> HostScope<'a> {
                 .task
                 .filter(|_| in_task)
                 .and(owned(stage.search_path.iter().map(|path| path_value(path)).collect::<Value>())),
-            Magic::Python => on_controller("the Python that runs Ansible"),
+            Magic::Python => match &options.python {
+                Some(python) => owned(path_value(python)),
+                None => on_controller("the Python that runs Ansible"),
+            },
+            Magic::ConfigFile if !loader.dialect.has_config_file_variable() => None,
             Magic::ConfigFile => owned(loader.config.file.as_deref().map_or(Value::None, path_value)),
             Magic::Version => {
                 let numbers = ["major", "minor", "revision"]

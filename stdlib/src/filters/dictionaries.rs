@@ -39,6 +39,11 @@ impl<'a> Merging<'a> {
         }
         let (low, high) = (base.expect_dict()?, over.expect_dict()?);
         let is_empty = |dict: &Dict| dict.known().is_empty() && dict.more().is_none();
+        // Comparing the two renders the values of both.
+        if !is_empty(low) && (base.holds(Contents::UNDEFINED) || over.holds(Contents::UNDEFINED)) {
+            let values = low.known().values().chain(high.known().values());
+            values.filter(|value| value.is_undefined()).try_for_each(|value| value.known().map(drop))?;
+        }
         // Equal dictionaries are not merged, so their lists are not doubled.
         let doubles_lists = matches!(self.lists, "append" | "prepend");
         if is_empty(low) || base.equals(over).or_else(|fault| if doubles_lists { Err(fault) } else { Ok(false) })? {

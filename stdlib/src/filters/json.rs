@@ -97,10 +97,14 @@ impl Json {
             }
             Value::Dict(dict) => {
                 let mut entries: Vec<_> = dict.entries()?.iter().map(|(key, item)| (key.clone(), item)).collect();
+                let is_scalar = |key: &Value| key.is_none() || key.as_float().is_some();
+                // The encoder that takes any collection also makes text of the keys before it sorts them.
+                for (key, _) in entries.iter_mut().filter(|(key, _)| self.any_collection && is_scalar(key)) {
+                    *key = self.dump(key)?.into();
+                }
                 if self.sort_keys {
                     entries = python::sort_by_keys(entries, false)?;
                 }
-                let is_scalar = |key: &Value| key.is_none() || key.as_float().is_some();
                 entries.retain(|(key, _)| !self.skip_keys || key.as_str().is_some() || is_scalar(key));
                 self.write_all(out, ['{', '}'], &entries, depth, |out, (key, item)| {
                     self.write_text(out, &if is_scalar(key) { self.dump(key)? } else { key.expect_str()?.into() });

@@ -86,7 +86,11 @@ fn groupby(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let (path, case_sensitive) = (Path::new(Some(attribute.required("attribute")?)), case_sensitive.flag_or(old)?);
     let mut keyed = Vec::new();
     for item in walk(context, value)?.iter() {
-        let grouper = path.get_or(context, item, default.given())?;
+        let trips = context.dialect().builtins_trip_on_items();
+        let grouper = path.get_or(context, item, default.given().filter(|_| !trips))?;
+        if trips && grouper.is_undefined() {
+            grouper.known()?;
+        }
         keyed.push((folded(grouper.clone(), case_sensitive), (grouper, item.clone())));
     }
     let sorted = sort_by_keys(keyed, false)?;

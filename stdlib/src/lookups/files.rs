@@ -39,7 +39,7 @@ fn unvault(context: &mut dyn Context, args: Args) -> Outcome {
 fn template(context: &mut dyn Context, args: Args) -> Outcome {
     let render = |name| {
         let path = find(context, "templates", name)?;
-        local(context.render_file(&path, args.named))
+        local(context.render_file(&path, &[&[("src".into(), name.clone())], args.named].concat()))
     };
     args.positional.iter().map(render).collect()
 }

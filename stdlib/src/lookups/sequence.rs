@@ -25,8 +25,11 @@ fn parse(term: &str) -> Outcome<Vec<(String, String)>> {
 fn sequence(context: &mut dyn Context, args: Args) -> Outcome {
     let old = context.dialect().has_old_builtin_arguments();
     let only_options = ["".into()];
-    let terms =
-        if args.positional.is_empty() && !args.named.is_empty() && !old { &only_options } else { args.positional };
+    let terms = if args.positional.is_empty() && !args.named.is_empty() && context.dialect().sequence_needs_no_term() {
+        &only_options
+    } else {
+        args.positional
+    };
     let mut texts = Vec::new();
     for term in terms {
         let mut fields = FIELDS.map(|name| args.get(name).given().filter(|_| !old).cloned());

@@ -15,7 +15,10 @@ fn vars(context: &mut dyn Context, args: Args) -> Outcome {
     let classic = context.dialect().vars_default_covers_values();
     let read = |term: &Value| {
         let name = term.expect_str()?;
-        let mut value = context.variable(name)?;
+        let mut value = match context.variable(name) {
+            Err(Fault::Undefined(missing)) if classic => Value::Undefined(missing),
+            outcome => outcome?,
+        };
         if classic && let Err(Fault::Undefined(missing)) = value.refuse(Contents::UNDEFINED) {
             value = Value::Undefined(missing);
         }

@@ -81,9 +81,5 @@ fn urn(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn vault_encrypted(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
-    if value.as_str().is_some() {
-        Err(Fault::unsupported("whether a text came from a vault"))
-    } else {
-        Ok(false.into())
-    }
+    Ok(matches!(value, Value::Str(text) if text.mark() == Mark::Vault).into())
 }

@@ -51,7 +51,8 @@ pub fn call(search: &mut Search, name: &str, arguments: &[Ast], current: &Value)
             if let Some((key, _)) = keyed.iter().find(|(key, _)| key.holds(Contents::MARKED | Contents::UNSAFE)) {
                 return Err(key.mismatch("a number or a text of Python's own type"));
             }
-            if search.context.dialect().lazy_variables() && !keyed.is_empty() {
+            if search.context.dialect().lazy_variables() && !keyed.is_empty() && !search.context.input_is_parsed_json()
+            {
                 return Err(Fault::unsupported(format!("whether {name} accepts its keys, by where they come from")));
             }
             by_order(name, keyed)
