@@ -8,6 +8,7 @@ pub mod config;
 pub mod dialect;
 pub mod execute;
 pub mod expand;
+pub mod explain;
 pub mod extra_vars;
 pub mod facts;
 pub mod input;

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod explain;
 mod inventory;
 mod manual;
 mod plan;
@@ -17,6 +18,8 @@ const HOSTS_FAIL: u8 = 2;
 pub enum Command {
     /// Predict which tasks run on which host, and with which values
     Plan(plan::PlanArgs),
+    /// Explain why a task runs, is skipped, fails or is never reached
+    Why(explain::WhyArgs),
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
     /// Print a script that completes playsim's arguments in a shell
@@ -47,6 +50,7 @@ impl Command {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
         match self {
             Self::Plan(args) => args.run(world),
+            Self::Why(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),

@@ -17,7 +17,7 @@ fn quoted(text: &str) -> String {
 }
 
 /// A glob for a name, with `*` for each template in it.
-fn as_glob(name: &str) -> String {
+pub(crate) fn as_glob(name: &str) -> String {
     let (mut glob, mut rest) = (String::new(), name);
     let escaped = |text: &str| text.replace('[', "[[]");
     while let Some((before, after)) = rest.split_once("{{") {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use advice::Advice;
+pub(crate) use advice::as_glob;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 pub use systems::{system_facts, system_names};

@@ -56,6 +56,8 @@ pub struct Traced {
     /// The position in the loop.
     pub item: Option<usize>,
     pub steps: Vec<jinja::Step>,
+    /// The loop's variables, and what the task had set by then.
+    pub locals: Vec<(Name, Value)>,
 }
 
 /// What the hosts that one thread works through share within one task.
@@ -112,7 +114,7 @@ impl<'a> Execution<'a> {
         let result = run(&mut evaluator);
         self.may_fail |= evaluator.may_fail();
         if let Some(trace) = &mut self.trace {
-            trace.push(Traced { part, item: self.item, steps: evaluator.take_steps() });
+            trace.push(Traced { part, item: self.item, steps: evaluator.take_steps(), locals: self.locals.clone() });
         }
         result
     }

@@ -96,6 +96,23 @@ impl<'a> Step<'a> {
         Execution::new(self, scratch, host).run().0
     }
 
+    /// The same task, with predictions that carry their values, and as if these definitions were not written.
+    pub fn without(&self, definitions: Vec<(Name, Option<crate::source::Location>)>) -> Self {
+        let Stage { input, store, play, .. } = self.stage;
+        let mut stage = match play {
+            Some(play) => Stage::at_task(input, store, play, self.task),
+            None => Stage::new(input, store, None, Some(&self.task.frame)),
+        };
+        stage.without = definitions;
+        Self::new(
+            stage,
+            self.task,
+            self.environment,
+            self.modules,
+            Conditions { keeps_values: true, ..self.conditions },
+        )
+    }
+
     /// As [`Self::execute`], with every step of the evaluation.
     pub fn trace(&self, host: HostId) -> (Executed, Vec<Traced>) {
         let mut scratch = self.scratch();

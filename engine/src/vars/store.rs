@@ -151,6 +151,29 @@ impl Store {
             .chain(self.beside_playbook().iter().map(|(_, source)| source))
     }
 
+    /// Each definition of a name for any group or host, with that group or host.
+    pub fn definitions_for_anyone(&self, name: Name) -> Vec<(Result<GroupId, HostId>, &crate::value::Definition)> {
+        let mut all = Vec::new();
+        for source in self.sources() {
+            let groups = source.groups.get(&name).into_iter().flatten().map(|(id, list)| (Ok(*id), list));
+            let hosts = source.hosts.get(&name).into_iter().flatten().map(|(id, list)| (Err(*id), list));
+            all.extend(groups.chain(hosts).flat_map(|(owner, list)| list.iter().map(move |one| (owner, one))));
+        }
+        all.sort_by_key(|(owner, _)| *owner);
+        all
+    }
+
+    /// Offers each definition of `ansible_facts[key]`, newest first.
+    pub fn fact_definitions<'a>(
+        &'a self,
+        host: HostId,
+        key: &str,
+        reader: crate::jinja::Owner,
+        visit: &mut dyn FnMut(super::Found<'a>) -> std::ops::ControlFlow<()>,
+    ) {
+        let _ = self.facts[host.index()].definitions(&[&format!("ansible_{key}"), key], reader, visit);
+    }
+
     /// The problem with a file of variables that Ansible would read for this host.
     pub fn broken_file(&self, host: HostId) -> Option<&Diagnostic> {
         self.sources().find_map(|source| {

@@ -1,0 +1,171 @@
+//! What there is to say of one task, with the hosts grouped that share an explanation.
+
+use std::hash::{Hash, Hasher};
+use std::ops::ControlFlow::Continue;
+use std::sync::Arc;
+
+use ecow::EcoString;
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHasher;
+
+use super::evaluation::Evaluation;
+use super::history::Notifier;
+use super::origin::Origin;
+use super::route::Link;
+use crate::execute::Verdict;
+use crate::jinja::Owner;
+use crate::playbook::Task;
+use crate::simulate::Moment;
+use crate::source::Location;
+use crate::value::{Cause, HostId, Name};
+use crate::vars::{HostScope, Level, Sites};
+
+/// Further hosts with the same verdict join the last case.
+const MOST_CASES_PER_VERDICT: usize = 6;
+/// In an inventory of up to this many hosts, a value of its own is reason enough to explain a host apart.
+const FEW_HOSTS: usize = 12;
+
+/// One task, at one place in one play.
+pub struct Occurrence {
+    pub task: Arc<Task>,
+    pub title: String,
+    pub play: usize,
+    pub route: Vec<Link>,
+    pub cases: Vec<Case>,
+}
+
+pub struct Case {
+    /// By [`HostId::index`]. It is empty where a play has no hosts.
+    pub hosts: FixedBitSet,
+    /// Whether some host meets the task more than once, as in an include with a loop.
+    pub repeats: bool,
+    pub unreached: Option<Unreached>,
+    /// For one of the hosts. If the task is not reached, that of the skipped include or of the `run_once` host.
+    pub evaluation: Option<Evaluation>,
+    signature: u64,
+    /// The variables that tell hosts apart.
+    names: Vec<Name>,
+}
+
+/// The link that breaks.
+#[derive(Clone, Debug)]
+pub struct Unreached {
+    pub reason: Reason,
+    /// The dynamic include that the reason applies to, if the task is behind one.
+    pub include: Option<Arc<Task>>,
+    /// For a handler: the tasks that could have notified it.
+    pub notifiers: Option<Vec<Notifier>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reason {
+    HostPattern(Vec<String>),
+    Limit,
+    /// Failures end the run before its play.
+    RunEnds,
+    /// With the tags that it has.
+    Tags(Vec<EcoString>),
+    StartAtTask,
+    RoleHasRun,
+    RunOnce,
+    NotNotified,
+    /// The handler at this place has the same name, and gets the notifications.
+    Shadowed(Location),
+    NothingToRescue,
+    FactsAreCached,
+    /// With the title and place of the task that the host fails at, unless another host's failure ends it.
+    Failed(Option<(String, Location)>),
+    Ended,
+    /// The include is skipped, or fails.
+    Closed,
+    /// The include has a computed name, which comes to another file.
+    OtherFile,
+    /// The include has a name that is unknown, so the task may be reached after all.
+    UnknownFile(Arc<Cause>),
+}
+
+impl Case {
+    /// `run`, `skip`, `fail`, `maybe` or `unreached`.
+    pub fn verdict(&self) -> &'static str {
+        match (&self.unreached, &self.evaluation) {
+            (None, Some(evaluation)) => evaluation.prediction.verdict.name(),
+            (Some(Unreached { reason: Reason::UnknownFile(_), .. }), _) => "maybe",
+            _ => "unreached",
+        }
+    }
+
+    fn add(&mut self, host: HostId) {
+        self.repeats |= self.unreached.is_none() && self.hosts.contains(host.index());
+        self.hosts.grow_and_insert(host.index());
+    }
+}
+
+impl Occurrence {
+    pub fn has(&self, host: HostId) -> bool {
+        self.cases.iter().any(|case| case.hosts.contains(host.index()))
+    }
+
+    pub(super) fn add_unreached(&mut self, hosts: &[HostId], unreached: Unreached, evaluation: Option<Evaluation>) {
+        let place = |one: &Unreached| one.include.as_ref().map(|include| include.spec.location);
+        let is_same = |case: &Case| {
+            case.unreached
+                .as_ref()
+                .is_some_and(|known| known.reason == unreached.reason && place(known) == place(&unreached))
+        };
+        let at = self.cases.iter().position(is_same).unwrap_or_else(|| {
+            let (hosts, unreached) = (FixedBitSet::new(), Some(unreached));
+            self.cases.push(Case { hosts, repeats: false, unreached, evaluation, signature: 0, names: Vec::new() });
+            self.cases.len() - 1
+        });
+        hosts.iter().for_each(|host| self.cases[at].add(*host));
+    }
+
+    /// Traces the host only if no earlier one has the same verdict and the same definitions.
+    pub(super) fn add_met(&mut self, moment: &Moment, sites: &Sites, position: usize) {
+        let (host, verdict) = (moment.hosts[position], &moment.predictions[position].verdict);
+        let is_alike = |case: &Case| {
+            let known =
+                case.evaluation.as_ref().filter(|_| case.unreached.is_none()).map(|one| &one.prediction.verdict);
+            match (known, verdict) {
+                (Some(Verdict::Skip(one)), Verdict::Skip(other)) => one == other,
+                (known, _) => known.is_some_and(|known| known.name() == verdict.name()),
+            }
+        };
+        let alike: Vec<_> = (0..self.cases.len()).filter(|at| is_alike(&self.cases[*at])).collect();
+        let scope = HostScope::new(&moment.step.stage, sites, Some(host));
+        let same =
+            alike.iter().find(|at| signature(&scope, verdict, &self.cases[**at].names) == self.cases[**at].signature);
+        if let Some(at) = same.or(alike.get(MOST_CASES_PER_VERDICT - 1)) {
+            return self.cases[*at].add(host);
+        }
+        let (evaluation, mut names) = (Evaluation::of(moment, position), Vec::new());
+        evaluation.each_variable(&mut |one| names.extend(one.of_host.is_none().then_some(one.name)));
+        let (hosts, signature) = (FixedBitSet::new(), signature(&scope, verdict, &names));
+        let mut case = Case { hosts, repeats: false, unreached: None, evaluation: Some(evaluation), signature, names };
+        case.add(host);
+        self.cases.push(case);
+    }
+}
+
+fn signature(scope: &HostScope, verdict: &Verdict, names: &[Name]) -> u64 {
+    let (mut hasher, is_exact) = (FxHasher::default(), scope.stage.store.inventory.hosts().len() <= FEW_HOSTS);
+    match verdict {
+        Verdict::Fail(failure) => {
+            (failure.kind, failure.location, is_exact.then_some(&failure.message)).hash(&mut hasher)
+        }
+        Verdict::Maybe(cause) => cause.hash(&mut hasher),
+        Verdict::Run | Verdict::Skip(_) => {}
+    }
+    for name in names {
+        name.hash(&mut hasher);
+        let _ = scope.definitions(Owner::Task, *name, &mut |found| {
+            let place = found.location.filter(|_| !Origin::is_per_host(found.level));
+            (found.level, found.group, place, found.made.is_some()).hash(&mut hasher);
+            if is_exact && found.level != Level::Magic {
+                found.value.revealed().to_string().hash(&mut hasher);
+            }
+            Continue(())
+        });
+    }
+    hasher.finish()
+}

@@ -1,0 +1,272 @@
+//! One task on one host: what was evaluated, and what that read.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::history::Notifier;
+use super::origin::Source;
+use super::variable::{Reader, Variable, Without, hidden, value_of};
+use crate::execute::{self, Items, Part, Prediction, Traced, Verdict};
+use crate::jinja::{Expression, Memo, Step, StepKind};
+use crate::playbook::{Keyword, Task};
+use crate::simulate::Moment;
+use crate::source::Location;
+use crate::value::{HostId, Outcome, Value};
+use crate::vars::{HostScope, Level, Sites};
+
+/// Each costs one more run of the task.
+const MOST_WITHOUT: usize = 24;
+
+#[derive(Clone, Debug)]
+pub struct Evaluation {
+    pub task: Arc<Task>,
+    pub title: String,
+    pub host: HostId,
+    /// The task's number in the order of the run.
+    pub number: u32,
+    /// The one that `plan` gives.
+    pub prediction: Prediction,
+    /// Whether something before the task, and not its own conditions, makes it a `maybe`.
+    pub is_reach_doubtful: bool,
+    pub item: Option<Item>,
+    pub clauses: Vec<Clause>,
+    /// For a handler, once a [`History`](super::History) has filled them in.
+    pub notifiers: Option<Vec<Notifier>>,
+}
+
+/// The item of a loop that the clauses are for: the first with the verdict of the whole task.
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub position: usize,
+    pub value: Value,
+    /// The verdict of each item of the loop.
+    pub verdicts: Vec<Verdict>,
+}
+
+/// One condition, or one other part of a task, such as its arguments.
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub part: Part,
+    /// A condition as it is written, or else the template that fails.
+    pub text: Option<EcoString>,
+    pub location: Option<Location>,
+    /// Of `text`. `None` for a condition that is not evaluated.
+    pub value: Option<Outcome>,
+    /// The sub-expressions of `text` that were evaluated, outer ones first.
+    pub terms: Vec<(EcoString, Outcome)>,
+    pub variables: Vec<Variable>,
+}
+
+impl Evaluation {
+    /// Runs the task again, watched, for the host at this position of `moment.hosts`.
+    pub fn of(moment: &Moment, position: usize) -> Self {
+        let (host, step) = (moment.hosts[position], moment.step.without(Vec::new()));
+        let (executed, trace) = step.trace(host);
+        let item = chosen_item(&executed.prediction);
+        let position_in_loop = item.as_ref().map_or(0, |item| item.position);
+        let trace: Vec<_> = trace.iter().filter(|one| one.item.is_none_or(|at| at == position_in_loop)).collect();
+        let mut clauses = clauses(&step, host, &trace);
+        let mut budget = MOST_WITHOUT;
+        for clause in &mut clauses {
+            let (is_condition, locals) =
+                (matches!(clause.part, Part::Condition(_)), trace.last().map(|one| &one.locals[..]));
+            let mut what_if = WhatIf { step: &step, host, locals: locals.unwrap_or_default(), budget: &mut budget };
+            clause.variables.iter_mut().for_each(|variable| what_if.add(variable, is_condition));
+        }
+        if hides_values(&step, host) {
+            clauses.iter_mut().for_each(Clause::keep_secret);
+        }
+        Self {
+            task: moment.task.clone(),
+            title: moment.task.title(&step.name(host)),
+            host,
+            number: moment.number,
+            prediction: moment.predictions[position].clone(),
+            is_reach_doubtful: moment.doubt(host).is_some(),
+            item,
+            clauses,
+            notifiers: None,
+        }
+    }
+
+    pub fn each_variable<'a>(&'a self, visit: &mut dyn FnMut(&'a Variable)) {
+        self.clauses.iter().flat_map(|clause| &clause.variables).for_each(|variable| variable.each(visit));
+    }
+
+    /// The variable that the value which the task refuses was first written in, and the path to it there.
+    pub fn culprit(&self) -> Option<(&Variable, String)> {
+        fn deepest<'a>(variables: &'a [Variable], wanted: &Value) -> Option<(&'a Variable, String)> {
+            let is_written =
+                |one: &&Variable| one.origins.first().is_some_and(|origin| origin.level != Level::RunningTask);
+            variables.iter().filter(is_written).find_map(|one| {
+                let path = path_to(one.value.as_ref().ok()?, wanted)?;
+                Some(deepest(&one.reads, wanted).unwrap_or((one, path)))
+            })
+        }
+        let wanted = self.prediction.failure()?.value.as_ref()?;
+        let failing_first = self.clauses.iter().rev();
+        failing_first.into_iter().find_map(|clause| deepest(&clause.variables, wanted))
+    }
+
+    /// The variables that refer to each other, from the first back to itself.
+    pub fn cycle(&self) -> Vec<&Variable> {
+        fn descend<'a>(variable: &'a Variable, path: &mut Vec<&'a Variable>) -> bool {
+            path.push(variable);
+            let is_found = variable.closes_cycle || variable.reads.iter().any(|read| descend(read, path));
+            path.truncate(path.len() - usize::from(!is_found));
+            is_found
+        }
+        let mut path = Vec::new();
+        self.clauses.iter().flat_map(|clause| &clause.variables).any(|variable| descend(variable, &mut path));
+        let start = path.iter().position(|one| Some(one.name) == path.last().map(|last| last.name));
+        path.split_off(start.unwrap_or(0))
+    }
+}
+
+pub(super) fn hides_values(step: &execute::Step, host: HostId) -> bool {
+    !step.environment.show_secrets && !step.flag(Keyword::NoLog, host, false).is_false()
+}
+
+/// Subscripts. A key that is itself the value stands last.
+fn path_to(value: &Value, wanted: &Value) -> Option<String> {
+    match value {
+        _ if value.identical(wanted) => Some(String::new()),
+        Value::List(list) => {
+            list.members().iter().enumerate().find_map(|(at, one)| Some(format!("[{at}]{}", path_to(one, wanted)?)))
+        }
+        Value::Dict(dict) => dict.known().iter().find_map(|(key, one)| {
+            let as_key = || key.identical(wanted).then(|| ".keys()".to_owned());
+            path_to(one, wanted).map(|rest| format!("[{key}]{rest}")).or_else(as_key)
+        }),
+        _ => None,
+    }
+}
+
+fn chosen_item(prediction: &Prediction) -> Option<Item> {
+    let Items::Listed { items, .. } = prediction.resolved.as_ref()?.items.as_ref()? else { return None };
+    let verdicts: Vec<_> = items.iter().map(|item| item.prediction.verdict.clone()).collect();
+    let position = verdicts.iter().position(|verdict| verdict.name() == prediction.verdict.name()).unwrap_or(0);
+    Some(Item { position, value: items.get(position)?.value.clone(), verdicts })
+}
+
+fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> Vec<Clause> {
+    let (task, sites, mut reader) = (step.task, Sites::default(), Reader::new(step.environment));
+    let mut clauses: Vec<Clause> = Vec::new();
+    let mut clause_of = Vec::new();
+    for traced in trace {
+        let earlier = clauses.iter().filter(|clause| clause.part == traced.part).count();
+        let condition = match traced.part {
+            Part::Condition(at) => task.keywords.when.get(at),
+            Part::Assertion(at) => task.spec.assertions.get(at),
+            Part::ChangedWhen => task.spec.changed_when.get(earlier),
+            Part::FailedWhen => task.spec.failed_when.get(earlier),
+            Part::Until => task.spec.until.get(earlier),
+            _ => None,
+        };
+        let known = clauses.iter().rposition(|clause| clause.part == traced.part).filter(|_| condition.is_none());
+        let at = known.unwrap_or_else(|| {
+            clauses.push(Clause::new(traced.part, condition));
+            clauses.len() - 1
+        });
+        clauses[at].note(condition, &traced.steps);
+        clause_of.push(at);
+    }
+    // A variable is explained where it is first read, so what decides the verdict is read first.
+    let mut order: Vec<_> = trace.iter().zip(clause_of).collect();
+    order.sort_by_key(|(_, at)| !clauses[*at].is_decisive());
+    for (traced, at) in order {
+        let mut scope = HostScope::new(&step.stage, &sites, Some(host));
+        scope.locals = &traced.locals;
+        reader.read(&scope, &traced.steps, &mut clauses[at].variables);
+    }
+    clauses.retain(|clause| clause.text.is_some() || !clause.variables.is_empty());
+    for (at, condition) in task.keywords.when.iter().enumerate() {
+        if !clauses.iter().any(|clause| clause.part == Part::Condition(at)) {
+            clauses.push(Clause::new(Part::Condition(at), Some(condition)));
+        }
+    }
+    clauses
+}
+
+impl Clause {
+    fn new(part: Part, condition: Option<&Expression>) -> Self {
+        let (text, location) = (condition.map(|one| one.text().into()), condition.and_then(|one| one.location));
+        Self { part, text, location, value: None, terms: Vec::new(), variables: Vec::new() }
+    }
+
+    /// Whether it is what skips the task, fails it or leaves it open.
+    pub fn is_decisive(&self) -> bool {
+        match (&self.value, self.part) {
+            (None, _) => false,
+            (Some(Ok(value)), Part::Condition(_) | Part::Assertion(_)) => !matches!(value.truthy(), Ok(true)),
+            (Some(Ok(value)), Part::FailedWhen | Part::Until | Part::ChangedWhen) => value.is_undefined(),
+            _ => true,
+        }
+    }
+
+    fn note(&mut self, condition: Option<&Expression>, steps: &[Step]) {
+        let is_broken = |step: &&Step| step.outcome.as_ref().map_or(true, Value::is_undefined);
+        let Some(step) = (if condition.is_some() { steps.last() } else { steps.iter().find(is_broken) }) else {
+            self.value = self.value.take().or(condition.map(|constant| Ok(constant.written.clone())));
+            return;
+        };
+        if let (None, StepKind::Template { text, location, .. }) = (condition, &step.kind) {
+            let is_file = self.part == Part::Content;
+            let innermost = step.outcome.clone().err().and_then(|fault| fault.into_diagnostic().location);
+            (self.text, self.location) =
+                (Some(text.clone()).filter(|_| !is_file), innermost.filter(|_| is_file).or(*location));
+        }
+        self.value = Some(step.outcome.clone());
+        let shown = step.steps.iter().filter(|inner| condition.is_some() || is_broken(inner));
+        shown.for_each(|inner| self.add_terms(inner));
+    }
+
+    fn add_terms(&mut self, step: &Step) {
+        let StepKind::Expression(text) = &step.kind else { return };
+        if self.text.as_ref() != Some(text) && !self.terms.iter().any(|(known, _)| known == text) {
+            self.terms.push((text.clone(), step.outcome.clone()));
+        }
+        step.steps.iter().for_each(|inner| self.add_terms(inner));
+    }
+
+    fn keep_secret(&mut self) {
+        let is_plain = |outcome: &Outcome| matches!(outcome, Ok(Value::Bool(_)));
+        let outcomes = self.value.iter_mut().chain(self.terms.iter_mut().map(|(_, outcome)| outcome));
+        outcomes.filter(|outcome| !is_plain(outcome)).for_each(|outcome| *outcome = hidden(outcome));
+        self.variables.iter_mut().for_each(Variable::keep_secret);
+    }
+}
+
+struct WhatIf<'a> {
+    step: &'a execute::Step<'a>,
+    host: HostId,
+    locals: &'a [(crate::value::Name, Value)],
+    budget: &'a mut usize,
+}
+
+impl WhatIf<'_> {
+    fn add(&mut self, variable: &mut Variable, is_condition: bool) {
+        let is_cached = variable.origins.iter().any(|origin| matches!(origin.source, Source::Cache { .. }));
+        if let Some(location) = removable(variable).filter(|_| is_condition || is_cached || variable.origins.len() > 1)
+            && *self.budget > 0
+        {
+            *self.budget -= 1;
+            let (step, sites) = (self.step.without(vec![(variable.name, Some(location))]), Sites::default());
+            let mut scope = HostScope::new(&step.stage, &sites, Some(self.host));
+            scope.locals = self.locals;
+            variable.without = Some(Without {
+                value: value_of(&scope, step.environment, &mut Memo::default(), variable.name),
+                prediction: Some(step.execute(self.host, &mut step.scratch()).prediction),
+            });
+        }
+        variable.reads.iter_mut().for_each(|read| self.add(read, false));
+    }
+}
+
+/// The place of the winner, if resolving again can tell what holds without it. Gathered facts replace older ones.
+pub(super) fn removable(variable: &Variable) -> Option<Location> {
+    let winner = variable.origins.first().filter(|_| variable.of_host.is_none() && !variable.closes_cycle)?;
+    let is_gathered = winner.level == Level::Facts && winner.made.is_some();
+    winner.location.filter(|_| !is_gathered && variable.name != crate::name!("ansible_facts"))
+}

@@ -1,0 +1,74 @@
+//! The commands that explain: `why`, `var`, `vars`, `eval` and `render`.
+
+mod json;
+mod page;
+mod why;
+mod words;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use playsim_engine::explain::{Findings, Run};
+use playsim_engine::source::World;
+pub use why::WhyArgs;
+
+use super::Failure;
+use crate::args::{RunArgs, environment};
+use crate::report::diagnostic;
+use json::Encoder;
+use page::Page;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One JSON object
+    Json,
+}
+
+#[derive(clap::Args)]
+struct Question {
+    /// Answer for this host; all hosts are still simulated
+    #[arg(long)]
+    host: Option<String>,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Leave nothing out
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+impl Question {
+    fn ask(&self, world: Arc<dyn World>, answer: impl FnOnce(Run) -> Result<(), Failure>) -> Result<ExitCode, Failure> {
+        let input = self.run.open(world)?;
+        let answered = answer(Run { input: &input, environment: &environment(&input), host: self.host.as_deref() });
+        diagnostic::print_warnings(&input.loader);
+        // Freeing a large inventory would take longer than printing it.
+        std::mem::forget(input);
+        answered.map(|()| ExitCode::SUCCESS)
+    }
+
+    /// Prints the answer, and then gives the error that stopped the run, if one did.
+    fn print<T>(
+        &self,
+        run: Run,
+        findings: Findings<T>,
+        text: impl FnOnce(&mut Page, &T),
+        json: impl FnOnce(&mut Encoder, &T) -> serde_json::Value,
+    ) -> Result<(), Failure> {
+        let findings = std::mem::ManuallyDrop::new(findings);
+        let inventory = findings.inventory(run.input);
+        if self.format == Format::Json {
+            let document = json(&mut Encoder::new(run.input, inventory), &findings.answer);
+            writeln!(io::stdout().lock(), "{document:#}")?;
+        } else {
+            let mut page = Page::new(run.input, inventory, self.verbose > 0);
+            text(&mut page, &findings.answer);
+            anstream::stdout().lock().write_all(page.finish().as_bytes())?;
+        }
+        findings.stopped.clone().map_or(Ok(()), |error| Err(error.into()))
+    }
+}

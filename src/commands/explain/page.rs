@@ -1,0 +1,250 @@
+//! Lines for people: values, places, and variables with their origins.
+
+use std::fmt::Write;
+
+use playsim_engine::config::Gathering;
+use playsim_engine::execute::Verdict;
+use playsim_engine::explain::{Loss, Origin, Source, Variable};
+use playsim_engine::input::Input;
+use playsim_engine::inventory::Inventory;
+use playsim_engine::source::Location;
+use playsim_engine::value::{Contents, Fault, HostId, Outcome, Value};
+use playsim_engine::vars::Level;
+
+use super::words;
+use crate::report::diagnostic::inert;
+use crate::report::hosts::{self, HostNames, HostSet};
+use crate::report::phrases;
+use crate::report::style::{BOLD, DIM, FAIL, MAYBE, counted, one_line};
+
+const VALUE_WIDTH: usize = 70;
+const TEXT_WIDTH: usize = 200;
+/// Without `-v`: how many variables are listed side by side, and how many definitions under one.
+const MOST_VARIABLES: usize = 6;
+const MOST_SHADOWED: usize = 3;
+
+pub struct Page<'a> {
+    pub input: &'a Input,
+    pub inventory: &'a Inventory,
+    pub verbose: bool,
+    /// Whether `-v` would show more.
+    pub is_cut: bool,
+    names: HostNames<'a>,
+    text: String,
+}
+
+/// How much to say of a variable.
+#[derive(Clone, Copy)]
+pub struct Detail<'a> {
+    /// How many levels of what it is made of.
+    pub depth: usize,
+    /// Whether its type may be what the reader is after.
+    pub types: bool,
+    /// That of the task, to tell whether a definition makes a difference.
+    pub verdict: Option<&'a Verdict>,
+}
+
+impl<'a> Page<'a> {
+    pub fn new(input: &'a Input, inventory: &'a Inventory, verbose: bool) -> Self {
+        let all = hosts::set_of(inventory.members(playsim_engine::inventory::GroupId::ALL).iter().copied());
+        Self { input, inventory, verbose, is_cut: false, names: HostNames::new(inventory, all), text: String::new() }
+    }
+
+    pub fn finish(mut self) -> String {
+        if self.is_cut {
+            self.line(0, format!("\n{DIM}-v shows more.{DIM:#}"));
+        }
+        self.text
+    }
+
+    pub fn line(&mut self, indent: usize, text: impl std::fmt::Display) {
+        let _ = writeln!(self.text, "{:1$}{text}", "", 2 * indent);
+    }
+
+    /// An empty line, except at the top.
+    pub fn gap(&mut self) {
+        self.text.extend((!self.text.is_empty()).then_some('\n'));
+    }
+
+    /// How many of `count` things to list.
+    pub fn most(&mut self, count: usize, most: usize) -> usize {
+        self.is_cut |= !self.verbose && count > most;
+        if self.verbose { count } else { count.min(most) }
+    }
+
+    pub fn hosts(&mut self, hosts: &HostSet) -> String {
+        if hosts.is_clear() { "any host".into() } else { self.names.of(hosts) }
+    }
+
+    pub fn host(&self, host: HostId) -> String {
+        inert(&self.inventory.host(host).name).into_owned()
+    }
+
+    pub fn place(&self, location: Location) -> String {
+        inert(&location.describe(self.input.loader.world.cwd())).into_owned()
+    }
+
+    pub fn text(&self, text: &str) -> String {
+        one_line(text, if self.verbose { usize::MAX } else { TEXT_WIDTH })
+    }
+
+    pub fn value(&self, value: &Value) -> String {
+        let text = phrases::value(&value.unrendered(), self.input.options.show_secrets);
+        one_line(&text, if self.verbose { usize::MAX } else { VALUE_WIDTH })
+    }
+
+    /// What follows a name or an expression: `= 4 (int)`, or `is undefined`.
+    pub fn outcome(&self, outcome: &Outcome) -> String {
+        match outcome {
+            Ok(Value::Undefined(missing)) if missing.deferred.is_some() => format!("{FAIL}fails{FAIL:#}"),
+            Ok(Value::Undefined(_)) | Err(Fault::Undefined(_)) => "is undefined".into(),
+            Ok(Value::Unknown(unknown)) | Err(Fault::Unknown(unknown)) => {
+                let shown = |one: &Value| if one.is_undefined() { "undefined".into() } else { self.value(one) };
+                let candidates: Vec<_> = unknown.candidates.iter().map(shown).collect();
+                match unknown.candidates.iter().all(|one| one.as_unknown().is_none()) && !candidates.is_empty() {
+                    true => format!("is {MAYBE}{}{MAYBE:#}", self.text(&candidates.join(" or "))),
+                    false => format!("is {MAYBE}unknown{MAYBE:#}"),
+                }
+            }
+            Err(Fault::Error(_)) => format!("{FAIL}fails{FAIL:#}"),
+            Ok(value @ Value::Bool(_)) => format!("= {value}"),
+            Ok(value) => {
+                let mark = if value.holds(Contents::UNSAFE) { ", unsafe" } else { "" };
+                format!("= {} {DIM}({}{mark}){DIM:#}", self.value(value), value.type_name())
+            }
+        }
+    }
+
+    pub fn origin(&self, origin: &Origin) -> String {
+        let level = format!("{DIM}({}){DIM:#}", self.text(&words::level(origin)));
+        origin.location.map_or(level.clone(), |location| format!("{} {level}", self.place(location)))
+    }
+
+    pub fn variables(&mut self, indent: usize, variables: &[Variable], detail: Detail) {
+        let mut listed: Vec<_> = variables.iter().collect();
+        let count = self.most(listed.len(), if detail.depth == 0 { 0 } else { MOST_VARIABLES });
+        if count < listed.len() {
+            listed.sort_by_key(|variable| !is_remarkable(variable));
+        }
+        let count = count.max(listed.iter().filter(|one| is_remarkable(one)).count().min(MOST_VARIABLES / 2));
+        listed[..count].iter().for_each(|variable| self.variable(indent, variable, detail));
+        if count > 0 && count < listed.len() {
+            self.line(indent, format!("{DIM}and {}{DIM:#}", counted(listed.len() - count, "more variable")));
+        }
+    }
+
+    fn variable(&mut self, indent: usize, variable: &Variable, detail: Detail) {
+        let owner = variable.of_host.map(|host| format!(" of {}", self.host(host))).unwrap_or_default();
+        let name = format!("{BOLD}{}{BOLD:#}{owner}", self.text(&variable.path));
+        if variable.closes_cycle {
+            return self.line(indent, format!("{name} {FAIL}again{FAIL:#}"));
+        }
+        let from = match variable.origins.first() {
+            Some(winner) if winner.location.is_some() => format!("  from {}", self.origin(winner)),
+            Some(winner) if winner.level == Level::Facts => format!("  {DIM}(a fact){DIM:#}"),
+            _ => String::new(),
+        };
+        self.line(indent, format!("{name} {}{from}", self.outcome(&variable.value)));
+        let shadowed: Vec<_> = variable.origins.iter().skip(1).filter(|origin| origin.location.is_some()).collect();
+        for origin in &shadowed[..self.most(shadowed.len(), MOST_SHADOWED)] {
+            let lost = origin.lost.filter(|loss| *loss != Loss::Level).map(|loss| format!(": {}", words::loss(loss).1));
+            let (value, place) = (self.value(&origin.written), self.origin(origin));
+            self.line(indent + 1, format!("over {value}  from {place}{}", lost.unwrap_or_default()));
+        }
+        self.remarks(indent + 1, variable, detail);
+        let is_computed = |origin: &&Origin| matches!(origin.written, Value::Template(_));
+        if let Some(winner) = variable.origins.first().filter(is_computed).filter(|_| self.verbose || detail.depth > 1)
+        {
+            self.line(
+                indent + 1,
+                format!("{DIM}written as{DIM:#} {}", self.text(winner.written.unrendered().as_str().unwrap_or(""))),
+            );
+        }
+        self.variables(indent + 1, &variable.reads, Detail { depth: detail.depth.saturating_sub(1), ..detail });
+        if variable.more_hosts > 0 {
+            self.line(indent, format!("{DIM}and of {}{DIM:#}", counted(variable.more_hosts, "more host")));
+        }
+    }
+
+    /// What else there is to know of the winner.
+    pub fn remarks(&mut self, indent: usize, variable: &Variable, detail: Detail) {
+        let Some(winner) = variable.origins.first() else { return };
+        if let Some(setting) = &variable.setting {
+            let how = if setting.is_register { "registered" } else { "set" };
+            let skipped = match setting.verdict {
+                Verdict::Skip(skip) => {
+                    format!(", although that is skipped ({})", phrases::skip_reason(&setting.task, skip))
+                }
+                _ => String::new(),
+            };
+            let by = format!("{how} by '{}' at {}{skipped}", setting.title, self.place(setting.task.spec.location));
+            self.line(indent, self.text(&by));
+            if let Some(earlier) =
+                setting.replaces.as_ref().filter(|one| one.spec.location != setting.task.spec.location)
+            {
+                self.line(indent, format!("which writes over the value from {}", self.place(earlier.spec.location)));
+            }
+        }
+        if let Some(cause) = winner.doubt.as_ref().filter(|_| winner.location.is_some()) {
+            self.line(indent, format!("whether it is set waits for {}", self.text(&cause.description)));
+        }
+        if let Some(setting) = winner.admitted_by {
+            self.line(
+                indent,
+                format!("that file is read only because {} sets inventory_ignore_extensions", self.place(setting)),
+            );
+        }
+        if let Some(remark) = typing(winner, detail.types) {
+            self.line(indent, remark);
+        }
+        let is_cached = matches!(winner.source, Source::Cache { .. });
+        let mut is_told = false;
+        if let Some(without) = &variable.without {
+            let verdict = without.prediction.as_ref().map(|prediction| &prediction.verdict);
+            let changed = verdict.filter(|verdict| detail.verdict.is_some_and(|now| now.name() != verdict.name()));
+            let only_breaks = variable.origins.len() == 1 && matches!(changed, Some(Verdict::Fail(_)));
+            let is_telling = is_cached || (changed.is_some() && !only_breaks) || variable.origins.len() > 1;
+            if self.verbose || detail.verdict.is_none() || is_telling {
+                if let Source::OtherRole(role) = &winner.source {
+                    self.line(indent, format!("the role {} shares it with the whole play", self.text(role)));
+                }
+                let task =
+                    changed.map(|verdict| format!(", and the task {}", words::verb(verdict))).unwrap_or_default();
+                let how = if is_cached { " (--flush-cache removes it)" } else { "" };
+                self.line(indent, format!("without it{how}: {} {}{task}", variable.name, self.outcome(&without.value)));
+                is_told = true;
+            }
+        }
+        if is_cached && !is_told {
+            let is_smart = self.input.loader.config.gathering == Gathering::Smart;
+            let kept = if is_smart { "gathering = smart does not gather a cached host again; " } else { "" };
+            self.line(indent, format!("{kept}--flush-cache removes it"));
+        }
+    }
+}
+
+/// Whether it, or something that it is made of, is a likely cause of a surprise.
+fn is_remarkable(variable: &Variable) -> bool {
+    let is_cached = variable.origins.first().is_some_and(|origin| matches!(origin.source, Source::Cache { .. }));
+    is_cached || variable.closes_cycle || variable.value.is_err() || variable.reads.iter().any(is_remarkable)
+}
+
+/// Where a value got a type that its author may not have meant.
+fn typing(origin: &Origin, is_wanted: bool) -> Option<String> {
+    match (&origin.source, &origin.written) {
+        (Source::Ini, Value::Str(text)) if ["true", "false", "yes", "no"].contains(&text.as_str()) => {
+            Some("text, not a boolean: an INI inventory knows only True and False".into())
+        }
+        _ if !is_wanted => None,
+        (Source::Ini, Value::List(_)) => {
+            Some("a list, made by the quotes and commas: an INI value is read as a Python literal".into())
+        }
+        (Source::Ini, Value::Dict(_) | Value::Int(_) | Value::Float(_)) => {
+            Some("an INI value is read as a Python literal, so a number without quotes is no text".into())
+        }
+        (_, written) if origin.level == Level::Facts && written.holds(Contents::UNSAFE) => {
+            Some("unsafe text, because it comes from a host's facts".into())
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,103 @@
+//! The parts of an explanation in words, for both formats. The results hold the user's text as it is.
+
+use playsim_engine::execute::{Part, Verdict};
+use playsim_engine::explain::{Loss, Origin, Reason, Source, Unreached};
+use playsim_engine::input::Input;
+use playsim_engine::playbook::Task;
+use playsim_engine::source::Location;
+
+use crate::report::style::counted;
+
+/// It completes "the task".
+pub fn verb(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Run => "runs",
+        Verdict::Skip(_) => "is skipped",
+        Verdict::Fail(_) => "fails",
+        Verdict::Maybe(_) => "maybe runs",
+    }
+}
+
+pub fn part(part: Part) -> &'static str {
+    match part {
+        Part::Name => "name",
+        Part::Loop => "loop",
+        Part::Condition(_) => "when",
+        Part::Keyword(keyword) => keyword.name(),
+        Part::Surroundings => "settings",
+        Part::Arguments => "arguments",
+        Part::Assertion(_) => "that",
+        Part::Variable => "var",
+        Part::Content => "template",
+        Part::ChangedWhen => "changed_when",
+        Part::FailedWhen => "failed_when",
+        Part::Until => "until",
+        Part::AfterResult => "result",
+    }
+}
+
+/// The kind of place that a definition is in.
+pub fn level(origin: &Origin) -> String {
+    match (&origin.source, &origin.group) {
+        (Source::Cache { age }, _) => {
+            let units = [(86_400, "day"), (3_600, "hour"), (60, "minute")];
+            let (size, unit) = units.into_iter().find(|(size, _)| age.as_secs() >= *size).unwrap_or((1, "second"));
+            format!("fact cache, {} old", counted((age.as_secs() / size) as usize, unit))
+        }
+        (Source::Assumed, _) => "facts, as assumed".into(),
+        (_, Some(group)) if !origin.level.name().ends_with("/all") => format!("{} of {group}", origin.level.name()),
+        _ => origin.level.name().into(),
+    }
+}
+
+/// Its name for programs, and the words for people.
+pub fn loss(loss: Loss) -> (&'static str, &'static str) {
+    match loss {
+        Loss::Level => ("level", "a weaker level"),
+        Loss::GroupDepth => ("group_depth", "the winner's group is nested deeper"),
+        Loss::GroupPriority => ("group_priority", "the winner's group has a higher ansible_group_priority"),
+        Loss::Alphabet => ("alphabet", "the winner's group comes later in the alphabet, whatever the play's hosts are"),
+        Loss::LoadOrder => ("load_order", "the winner is loaded later"),
+        Loss::Fallback => ("fallback", "it holds if those above do not"),
+        Loss::Merged => ("merged", "merged in, where those above lack a key"),
+    }
+}
+
+/// Its name for programs, and a clause that follows "is never reached:".
+pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String) {
+    let place = |location: Location| location.describe(input.loader.world.cwd());
+    let include = |task: &Task| format!("the {} at {}", task.spec.core_action(), place(task.spec.location));
+    let (it, options) = (unreached.include.as_deref().map_or("it".into(), include), &input.options);
+    match &unreached.reason {
+        Reason::HostPattern(patterns) => ("host_pattern", format!("the play is only for '{}'", patterns.join(","))),
+        Reason::Limit => ("limit", format!("--limit {} leaves it out", options.limit.as_deref().unwrap_or(""))),
+        Reason::RunEnds => ("failure", "failures end the run before its play".into()),
+        Reason::Tags(tags) => {
+            let flags = [("--tags", &options.tags), ("--skip-tags", &options.skip_tags)];
+            let given = flags
+                .into_iter()
+                .filter(|(flag, tags)| !(tags.is_empty() || (*flag == "--tags" && tags[..] == ["all"])));
+            let given: Vec<_> = given.map(|(flag, tags)| format!("{flag} {}", tags.join(","))).collect();
+            let has = if tags.is_empty() { "no tags".into() } else { format!("the tags {}", tags.join(", ")) };
+            let run = if given.is_empty() { "no --tags".into() } else { given.join(" ") };
+            ("tags", format!("{it} has {has}, and the run has {run}"))
+        }
+        Reason::StartAtTask => ("start_at_task", format!("--start-at-task starts after {it}")),
+        Reason::RoleHasRun => {
+            ("role_has_run", "its role has run already in this play, with the same parameters".into())
+        }
+        Reason::RunOnce => ("run_once", format!("run_once lets the first host alone decide on {it}")),
+        Reason::NotNotified => ("not_notified", format!("nothing notifies {it}")),
+        Reason::Shadowed(by) => {
+            ("shadowed", format!("the handler at {} has the same name, and gets its notifications", place(*by)))
+        }
+        Reason::NothingToRescue => ("nothing_to_rescue", format!("{it} is in a rescue, and nothing has failed")),
+        Reason::FactsAreCached => ("facts_are_cached", "gathering = smart finds facts in the cache".into()),
+        Reason::Failed(Some((title, at))) => ("failure", format!("'{title}' has failed before, at {}", place(*at))),
+        Reason::Failed(None) => ("failure", "the failure of another host has ended the play".into()),
+        Reason::Ended => ("ended", "the play or the role is ended before it".into()),
+        Reason::Closed => ("include", format!("{it} brings nothing in")),
+        Reason::OtherFile => ("other_file", format!("{it} names another file")),
+        Reason::UnknownFile(cause) => ("unknown_file", format!("what {it} names waits for {}", cause.description)),
+    }
+}
