@@ -20,6 +20,14 @@ pub enum Command {
     Plan(plan::PlanArgs),
     /// Explain why a task runs, is skipped, fails or is never reached
     Why(explain::WhyArgs),
+    /// Show which definition of a variable wins, and why
+    Var(explain::VarArgs),
+    /// List a host's variables, each with its origin
+    Vars(explain::VarsArgs),
+    /// Evaluate a Jinja expression for a host
+    Eval(explain::EvalArgs),
+    /// Render a template for a host
+    Render(explain::RenderArgs),
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
     /// Print a script that completes playsim's arguments in a shell
@@ -51,6 +59,10 @@ impl Command {
         match self {
             Self::Plan(args) => args.run(world),
             Self::Why(args) => args.run(world),
+            Self::Var(args) => args.run(world),
+            Self::Vars(args) => args.run(world),
+            Self::Eval(args) => args.run(world),
+            Self::Render(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),

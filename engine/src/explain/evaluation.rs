@@ -224,7 +224,8 @@ impl Clause {
 
     fn add_terms(&mut self, step: &Step) {
         let StepKind::Expression(text) = &step.kind else { return };
-        if self.text.as_ref() != Some(text) && !self.terms.iter().any(|(known, _)| known == text) {
+        let is_literal = step.steps.is_empty() && text.starts_with(['[', '{', '(', '-']);
+        if !is_literal && self.text.as_ref() != Some(text) && !self.terms.iter().any(|(known, _)| known == text) {
             self.terms.push((text.clone(), step.outcome.clone()));
         }
         step.steps.iter().for_each(|inner| self.add_terms(inner));

@@ -4,23 +4,29 @@
 //! earlier tasks follows their values through `set_fact`.
 
 mod case;
+mod elsewhere;
 mod evaluation;
 mod history;
 mod origin;
 mod pattern;
+mod point;
 mod route;
 mod scout;
+mod var;
 mod variable;
 mod why;
 
 use std::borrow::Cow;
 
 pub use case::{Case, Occurrence, Reason, Unreached};
+pub use elsewhere::{Absence, Elsewhere};
 pub use evaluation::{Clause, Evaluation, Item};
 pub use history::{History, Notifier, Setting};
 pub use origin::{Loss, Origin, Source, origins};
 pub use pattern::TaskPattern;
+pub use point::{Point, View, at_point};
 pub use route::{Link, route};
+pub use var::{Change, Sighting, VarReport, var};
 pub use variable::{Variable, Without, is_path, value_of};
 pub use why::why;
 

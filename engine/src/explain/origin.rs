@@ -82,9 +82,9 @@ pub fn origins(scope: &HostScope, owner: Owner, name: Name, fact: Option<&str>) 
         Some((key, host)) => stage.store.fact_definitions(host, key, owner, &mut keep),
         None => drop(scope.definitions(owner, name, &mut keep)),
     }
-    // A role's variables are offered once as its own, and once more for each use of it in the play.
+    // One line can count at several levels, as `group_vars` does beside both the inventory and the playbook.
     let mut seen = rustc_hash::FxHashSet::default();
-    all.retain(|found| seen.insert((found.location, found.level, found.made)));
+    all.retain(|found| found.location.is_none() || seen.insert((found.location, found.made)));
     let hides = !stage.input.options.show_secrets && is_password_name(fact.unwrap_or(name.as_str()));
     let origin = |(at, found): (usize, &Found)| Origin {
         level: found.level,

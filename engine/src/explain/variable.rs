@@ -45,6 +45,23 @@ pub struct Without {
 }
 
 impl Variable {
+    /// With no value yet.
+    pub(super) fn bare(name: Name, origins: Vec<Origin>) -> Self {
+        let (path, value, reads) = (name.as_str().into(), Ok(Value::None), Vec::new());
+        Self {
+            name,
+            path,
+            of_host: None,
+            more_hosts: 0,
+            value,
+            origins,
+            reads,
+            closes_cycle: false,
+            setting: None,
+            without: None,
+        }
+    }
+
     /// This one and all that it is made of, each before its own parts.
     pub fn each<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
         visit(self);
@@ -99,13 +116,14 @@ pub(super) fn holds_template(value: &Value, text: &str) -> bool {
 pub(super) struct Reader<'a> {
     environment: &'a Environment<'a>,
     seen: FxHashSet<(Owner, EcoString)>,
+    used_whole: crate::value::NameSet,
     /// The variables whose values are being rendered.
     open: Vec<(Owner, Name)>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(environment: &'a Environment<'a>) -> Self {
-        Self { environment, seen: FxHashSet::default(), open: Vec::new() }
+        Self { environment, seen: FxHashSet::default(), used_whole: Default::default(), open: Vec::new() }
     }
 
     pub fn read(&mut self, scope: &HostScope, steps: &[Step], into: &mut Vec<Variable>) {
@@ -118,6 +136,9 @@ impl<'a> Reader<'a> {
             StepKind::Expression(text) => {
                 let picked = is_path(text).then_some((text.as_str(), &step.outcome));
                 step.steps.iter().for_each(|inner| self.step(scope, inner, picked, into));
+                if picked.is_some() && !self.environment.loader.dialect.lazy_variables() {
+                    self.narrow(text, &step.outcome, into);
+                }
             }
             // Where variables are lazy, a member is rendered only after its variable has been read.
             StepKind::Template { text, .. } => {
@@ -140,6 +161,21 @@ impl<'a> Reader<'a> {
                 let fact = member.as_deref().filter(|_| *name == name!("ansible_facts"));
                 self.variable(scope, (*owner, *name, fact), path, value, &step.steps, into);
             }
+        }
+    }
+
+    /// Before 2.19 a variable is rendered whole, before the template picks a part of it. The part says more.
+    fn narrow(&mut self, path: &EcoString, value: &Outcome, into: &mut Vec<Variable>) {
+        let name = path.split(['.', '[']).next().unwrap_or_default();
+        let Some(at) = into.iter().rposition(|one| one.name.as_str() == name && one.of_host.is_none()) else { return };
+        if path == name {
+            self.used_whole.insert(into[at].name);
+        } else if self.used_whole.contains(&into[at].name) || !self.seen.insert((Owner::Task, path.clone())) {
+        } else if into[at].path == name {
+            (into[at].path, into[at].value) = (path.clone(), value.clone());
+        } else if !name.starts_with("ansible_facts") && name != "groups" {
+            let other = Variable { path: path.clone(), value: value.clone(), reads: Vec::new(), ..into[at].clone() };
+            into.push(other);
         }
     }
 
@@ -170,18 +206,12 @@ impl<'a> Reader<'a> {
         self.open.push((owner, name));
         self.read(scope, steps, &mut reads);
         self.open.pop();
-        // Before 2.19 a variable is rendered whole before any part is picked. The part says more.
-        let whole = into.iter().position(|one| one.of_host == of_host && one.path == name.as_str() && !closes_cycle);
-        if let Some(whole) = whole.filter(|_| !self.environment.loader.dialect.lazy_variables()) {
-            reads.splice(..0, into.remove(whole).reads);
-        }
         let value = match value {
             Ok(raw) if raw.holds(Contents::TEMPLATE) && owner == Owner::Task => {
                 Evaluator::new(self.environment, scope, &mut Memo::default()).render_leniently(raw)
             }
             other => other.clone(),
         };
-        let (more_hosts, setting, without) = (0, None, None);
-        into.push(Variable { name, path, of_host, more_hosts, value, origins, reads, closes_cycle, setting, without });
+        into.push(Variable { path, of_host, value, reads, closes_cycle, ..Variable::bare(name, origins) });
     }
 }

@@ -2,7 +2,7 @@
 
 use playsim_engine::assume::Advice;
 use playsim_engine::execute::{Risk, Verdict};
-use playsim_engine::explain::{Case, Clause, Evaluation, Notifier, Occurrence, Origin, Source, Variable};
+use playsim_engine::explain::{Case, Clause, Evaluation, Notifier, Occurrence, Origin, Point, Source, Variable};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::Location;
@@ -53,7 +53,7 @@ impl<'a> Encoder<'a> {
     /// `value`, `type` and `unsafe`, or else `error`.
     pub fn outcome(&self, outcome: &Outcome) -> Document {
         let value = match outcome {
-            Ok(Value::Undefined(missing)) if missing.deferred.is_some() => {
+            Ok(Value::Undefined(missing)) | Err(Fault::Undefined(missing)) if missing.deferred.is_some() => {
                 return json!({"error": missing.message.as_str()});
             }
             Err(Fault::Error(error)) => return json!({"error": error.message.as_str()}),
@@ -99,6 +99,16 @@ impl<'a> Encoder<'a> {
             "without": without,
         });
         joined([fields, self.outcome(&variable.value)])
+    }
+
+    pub fn point(&self, point: &Point) -> Document {
+        let (kind, name, location) = match point {
+            Point::Inventory => ("inventory", None, None),
+            Point::PlayStart(play) => ("play_start", Some(play.as_str()), None),
+            Point::Task(task, title) => ("task", Some(title.as_str()), Some(task.spec.location)),
+            Point::PlayEnd(play) => ("play_end", Some(play.as_str()), None),
+        };
+        joined([json!({"kind": kind, "name": name}), self.place(location)])
     }
 
     pub fn why(&self, found: &[Occurrence]) -> Document {

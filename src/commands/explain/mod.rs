@@ -2,6 +2,8 @@
 
 mod json;
 mod page;
+mod scope;
+mod var;
 mod why;
 mod words;
 
@@ -11,6 +13,8 @@ use std::sync::Arc;
 
 use playsim_engine::explain::{Findings, Run};
 use playsim_engine::source::World;
+pub use scope::{EvalArgs, RenderArgs, VarsArgs};
+pub use var::VarArgs;
 pub use why::WhyArgs;
 
 use super::Failure;

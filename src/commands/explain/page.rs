@@ -96,7 +96,9 @@ impl<'a> Page<'a> {
     /// What follows a name or an expression: `= 4 (int)`, or `is undefined`.
     pub fn outcome(&self, outcome: &Outcome) -> String {
         match outcome {
-            Ok(Value::Undefined(missing)) if missing.deferred.is_some() => format!("{FAIL}fails{FAIL:#}"),
+            Ok(Value::Undefined(missing)) | Err(Fault::Undefined(missing)) if missing.deferred.is_some() => {
+                format!("{FAIL}fails{FAIL:#}")
+            }
             Ok(Value::Undefined(_)) | Err(Fault::Undefined(_)) => "is undefined".into(),
             Ok(Value::Unknown(unknown)) | Err(Fault::Unknown(unknown)) => {
                 let shown = |one: &Value| if one.is_undefined() { "undefined".into() } else { self.value(one) };
@@ -239,12 +241,19 @@ fn typing(origin: &Origin, is_wanted: bool) -> Option<String> {
         (Source::Ini, Value::List(_)) => {
             Some("a list, made by the quotes and commas: an INI value is read as a Python literal".into())
         }
-        (Source::Ini, Value::Dict(_) | Value::Int(_) | Value::Float(_)) => {
+        (Source::Ini, written) if holds_number(written) => {
             Some("an INI value is read as a Python literal, so a number without quotes is no text".into())
         }
         (_, written) if origin.level == Level::Facts && written.holds(Contents::UNSAFE) => {
             Some("unsafe text, because it comes from a host's facts".into())
         }
         _ => None,
+    }
+}
+
+fn holds_number(value: &Value) -> bool {
+    match value {
+        Value::Dict(dict) => dict.known().iter().any(|(key, member)| holds_number(key) || holds_number(member)),
+        other => matches!(other, Value::Int(_) | Value::Float(_)),
     }
 }

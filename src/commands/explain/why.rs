@@ -84,6 +84,11 @@ fn answer(page: &mut Page, occurrence: &Occurrence, case: &Case, with_place: boo
                     Some(format!("`{}` is false", task.keywords.when[*at].text()))
                 }
                 Verdict::Maybe(cause) => Some(format!("it waits for {}", cause.description)),
+                Verdict::Run => match &task.keywords.when[..] {
+                    [] => None,
+                    [only] => Some(format!("`{}` is true", only.text())),
+                    all => Some(format!("its {} conditions are true", all.len())),
+                },
                 _ => phrases::reason(task, prediction),
             };
             (words::verb(&prediction.verdict), style::of_verdict(&prediction.verdict), reason)
@@ -233,6 +238,7 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
             None => format!("{DIM}is not evaluated{DIM:#}"),
             Some(Ok(Value::Bool(flag))) => format!("is {flag}"),
             Some(Ok(Value::Unknown(_))) => format!("is {MAYBE}unknown{MAYBE:#}"),
+            Some(Err(_) | Ok(Value::Undefined(_))) => format!("{FAIL}fails{FAIL:#}"),
             Some(outcome) => page.outcome(outcome),
         };
         line += &format!(" `{}` {value}", page.text(text));
@@ -253,7 +259,7 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
     page.variables(2, &clause.variables, Detail { depth, types: fails, verdict: Some(verdict) });
 }
 
-fn advice(page: &mut Page, cause: &Cause) {
+pub fn advice(page: &mut Page, cause: &Cause) {
     match Advice::on(cause) {
         Advice::Rule { section, entry, flag } => {
             let flag = flag.map(|flag| format!("give {}, or ", page.text(&flag))).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The parts of an explanation in words, for both formats. The results hold the user's text as it is.
 
 use playsim_engine::execute::{Part, Verdict};
-use playsim_engine::explain::{Loss, Origin, Reason, Source, Unreached};
+use playsim_engine::explain::{Absence, Loss, Origin, Point, Reason, Source, Unreached};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Task;
 use playsim_engine::source::Location;
@@ -99,5 +99,31 @@ pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String)
         Reason::Closed => ("include", format!("{it} brings nothing in")),
         Reason::OtherFile => ("other_file", format!("{it} names another file")),
         Reason::UnknownFile(cause) => ("unknown_file", format!("what {it} names waits for {}", cause.description)),
+    }
+}
+
+pub fn point(point: &Point) -> String {
+    match point {
+        Point::Inventory => "outside any play".into(),
+        Point::PlayStart(play) => format!("at the start of the play '{play}'"),
+        Point::Task(_, title) => format!("before '{title}'"),
+        Point::PlayEnd(play) => format!("at the end of the play '{play}'"),
+    }
+}
+
+/// Its name for programs, and the words for people.
+pub fn absence(input: &Input, absence: &Absence) -> (&'static str, String) {
+    match absence {
+        Absence::Group(group) => ("group", format!("only for the group {group}")),
+        Absence::Host(host) => ("host", format!("only for the host {host}")),
+        Absence::OtherPlaybook(folder) => {
+            let folder = Some(input.loader.show(folder).to_string()).filter(|shown| !shown.is_empty());
+            ("playbook", format!("only for the playbooks in {}", folder.as_deref().unwrap_or(".")))
+        }
+        Absence::Play(play) => ("play", format!("only in the play '{play}'")),
+        Absence::Role(role) => ("role", format!("the role {role} is out of scope here")),
+        Absence::Tasks => ("tasks", "only for the tasks that it is written for".into()),
+        Absence::SetBy(title) => ("set_by", format!("only once '{title}' has run, until it is set again")),
+        Absence::Ignored(reason) => ("ignored", format!("Ansible ignores the file: {reason}")),
     }
 }

@@ -8,8 +8,10 @@ use playsim_engine::catalog;
 use playsim_engine::facts::FactCache;
 use playsim_engine::input::Input;
 use playsim_engine::inventory::{GroupId, Layers, VarsDirectory};
+use playsim_engine::jinja::{Environment, Evaluator, Memo};
 use playsim_engine::source::Diagnostic;
-use playsim_engine::value::{HostId, Name, NameSet, Value, VarTable};
+use playsim_engine::value::{Contents, HostId, Name, NameSet, Value, VarTable};
+use playsim_engine::vars::{HostScope, Sites, Stage, Store};
 
 pub type Sorted<'a> = [(Name, Cow<'a, Value>)];
 type Tables = Result<Vec<Arc<VarTable>>, Diagnostic>;
@@ -27,7 +29,8 @@ pub struct Variables<'a> {
     cache: FactCache,
     internal: NameSet,
     pub export: bool,
-    render: bool,
+    /// With `--render`.
+    render: Option<(Environment<'a>, Store)>,
 }
 
 impl<'a> Variables<'a> {
@@ -46,6 +49,11 @@ impl<'a> Variables<'a> {
         });
         let cache = if export || input.options.flush_cache { FactCache::default() } else { FactCache::open(loader)? };
         let internal = catalog::internal_variables(loader.dialect).map(Name::new).collect();
+        let mut store = render.then(|| Store::new(input)).transpose()?;
+        if let Some((store, folder)) = store.as_mut().zip(playbook_dir.as_ref()) {
+            store.enter_playbook(folder, loader);
+        }
+        let render = store.map(|store| (crate::args::environment(input), store));
         Ok(Self { input, folders: folders.collect(), cache, internal, export, render })
     }
 
@@ -118,9 +126,22 @@ impl<'a> Variables<'a> {
             );
         }
         layers.extend(extra_vars.iter().filter(|_| !self.export).cloned());
-        if self.render {
-            return Err(Diagnostic::error("--render is not available yet"));
+        let mut vars = self.shown(&layers);
+        if let Some((environment, store)) = &self.render {
+            let (stage, sites) = (Stage::new(self.input, store, None, None), Sites::default());
+            let (scope, mut memo) = (HostScope::new(&stage, &sites, Some(id)), Memo::default());
+            for (name, value) in vars.iter_mut().filter(|(_, value)| value.holds(Contents::TEMPLATE)) {
+                let rendered = Evaluator::new(environment, &scope, &mut memo).render(value);
+                match rendered.and_then(|rendered| rendered.wholly_known().cloned()) {
+                    Ok(rendered) => *value = Cow::Owned(rendered),
+                    Err(fault) => {
+                        let problem = fault.into_diagnostic();
+                        let warning = Diagnostic::warning(format!("{name} stays as written: {}", problem.message));
+                        loader.warnings.add(Diagnostic { location: problem.location, ..warning });
+                    }
+                }
+            }
         }
-        Ok(show(&self.shown(&layers)))
+        Ok(show(&vars))
     }
 }

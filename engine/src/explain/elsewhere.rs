@@ -1,0 +1,165 @@
+//! All definitions of a name in a project, whether they apply to a host or not.
+
+use std::path::{Path, PathBuf};
+
+use ecow::EcoString;
+use indexmap::{IndexMap, IndexSet};
+
+use crate::execute::Change;
+use crate::input::Input;
+use crate::inventory::{Inventory, VarsDirectory, ignored_entry};
+use crate::loader::Loader;
+use crate::simulate::Moment;
+use crate::source::{FileId, Location};
+use crate::value::{Definition, Name, NameSet, Value, VarTable};
+use crate::vars::{Stage, is_password_name};
+
+#[derive(Clone, Debug)]
+pub struct Elsewhere {
+    pub location: Location,
+    /// `None` for a file that the run does not read.
+    pub written: Option<Value>,
+    pub absence: Absence,
+}
+
+/// Whom or what a definition is for, which is why it does not apply to others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Absence {
+    Group(EcoString),
+    Host(EcoString),
+    /// With the folder of the playbook.
+    OtherPlaybook(PathBuf),
+    Play(EcoString),
+    Role(EcoString),
+    /// The variables of a task, a block or an include, or the parameters of a role.
+    Tasks,
+    /// The task with this title sets it when it runs.
+    SetBy(String),
+    /// With the reason why Ansible ignores the file.
+    Ignored(String),
+}
+
+/// Collects them as the run goes.
+pub(super) struct Census {
+    name: Name,
+    found: IndexMap<Location, Elsewhere>,
+    folders: IndexSet<PathBuf>,
+    /// Every other name that was seen, to suggest one.
+    pub names: NameSet,
+}
+
+impl Census {
+    pub fn new(name: Name) -> Self {
+        Self { name, found: IndexMap::new(), folders: IndexSet::new(), names: NameSet::default() }
+    }
+
+    fn add(&mut self, definition: &Definition, absence: impl FnOnce() -> Absence) {
+        let (location, written) = (definition.location, Some(definition.value.clone()));
+        self.found.entry(location).or_insert_with(|| Elsewhere { location, written, absence: absence() });
+    }
+
+    fn table(&mut self, table: &VarTable, absence: impl FnOnce() -> Absence) {
+        if let Some(definition) = table.get(&self.name) {
+            self.add(definition, absence);
+        }
+    }
+
+    pub fn note_play(&mut self, stage: &Stage) {
+        let (store, Some(play)) = (stage.store, stage.play) else { return };
+        if self.folders.insert(play.folder.clone()) {
+            for (owner, definition) in store.definitions_for_anyone(self.name) {
+                self.add(definition, || match owner {
+                    Ok(group) => Absence::Group(store.inventory.group(group).name.clone()),
+                    Err(host) => Absence::Host(store.inventory.host(host).name.clone()),
+                });
+            }
+        }
+        for table in play.vars.iter().chain([&play.prompts]).chain(play.files.iter().map(|file| &file.table)) {
+            self.table(table, || Absence::Play(play.name.clone()));
+        }
+    }
+
+    pub fn note_task(&mut self, moment: &Moment) {
+        let task = moment.task;
+        for table in task.frame.chain().map(|frame| &frame.vars).chain([&task.spec.vars]) {
+            self.table(table, || Absence::Tasks);
+        }
+        for role in task.role().into_iter().flat_map(|role| role.chain()) {
+            [&role.params, &role.use_vars].into_iter().for_each(|table| self.table(table, || Absence::Tasks));
+            role.defaults
+                .iter()
+                .chain(&role.vars)
+                .for_each(|table| self.table(table, || Absence::Role(role.folder.full_name())));
+        }
+        let registered = task.spec.register.iter().find(|register| register.name == self.name).map(|one| one.location);
+        let key = (task.kind() == crate::playbook::ModuleKind::SetFact)
+            .then(|| task.spec.arguments.place_of(&self.name.as_str().into()));
+        let included = || {
+            let effects = moment.effects.iter().find(|effects| !effects.is_empty())?;
+            effects.iter().find_map(|effect| match &effect.change {
+                Change::Set { name, definition, .. } if *name == self.name => Some(definition.location),
+                _ => None,
+            })
+        };
+        if let Some(location) = registered.or(key.flatten()).or_else(included) {
+            self.found.entry(location).or_insert_with(|| Elsewhere {
+                location,
+                written: None,
+                absence: Absence::SetBy(moment.title()),
+            });
+        }
+    }
+
+    /// Adds the files that the run does not read.
+    pub fn finish(mut self, input: &Input, inventory: &Inventory) -> Vec<Elsewhere> {
+        let (loader, world) = (&input.loader, &*input.loader.world);
+        let entries = |folder: &Path| -> Vec<_> {
+            world.list(folder).unwrap_or_default().into_iter().map(|name| (folder.join(&name), name)).collect()
+        };
+        let playbooks = std::mem::take(&mut self.folders);
+        for folder in inventory.source_directories().iter().chain(&playbooks).collect::<IndexSet<_>>() {
+            for file in VarsDirectory::open(loader, folder).ignored_files(loader, inventory) {
+                self.scan(loader, &file.path, false, Absence::Ignored(file.reason));
+            }
+        }
+        for (path, name) in inventory.sources().iter().flat_map(|source| entries(Path::new(source))) {
+            ignored_entry(loader, &name)
+                .into_iter()
+                .for_each(|reason| self.scan(loader, &path, true, Absence::Ignored(reason)));
+        }
+        let role_folders =
+            playbooks.iter().map(|folder| folder.join("roles")).chain(loader.config.roles_path.iter().cloned());
+        for (role, name) in role_folders.collect::<IndexSet<_>>().iter().flat_map(|folder| entries(folder)) {
+            for part in ["defaults", "vars"] {
+                for file in loader.find_vars_files(&role.join(part), "main", &[".yml", ".yaml", ".json", ""], true) {
+                    self.scan(loader, &file, false, Absence::Role(name.as_str().into()));
+                }
+            }
+        }
+        let hides = !input.options.show_secrets && is_password_name(self.name.as_str());
+        let mut found: Vec<_> = self.found.into_values().collect();
+        found.iter_mut().filter(|_| hides).for_each(|one| one.written = one.written.take().map(Value::secret));
+        found
+    }
+
+    /// Goes by the text, since a file that Ansible does not read need not be valid.
+    fn scan(&mut self, loader: &Loader, path: &Path, is_inventory: bool, absence: Absence) {
+        let (file, name) = (FileId::new(path), self.name.as_str());
+        if !loader.world.is_file(path) || self.found.keys().any(|known| known.file == file) {
+            return;
+        }
+        let bytes = loader.world.read(path).unwrap_or_default();
+        let defines =
+            |text: &str| text.strip_prefix(name).is_some_and(|rest| rest.trim_start().starts_with([':', '=']));
+        for (at, line) in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().enumerate() {
+            let in_inventory = || {
+                defines(line.trim_start())
+                    || line.split_whitespace().take_while(|word| !word.starts_with(['#', ';'])).any(defines)
+            };
+            if defines(line) || (is_inventory && in_inventory()) {
+                let location = file.at(at as u32 + 1, 0);
+                self.found.insert(location, Elsewhere { location, written: None, absence: absence.clone() });
+            }
+        }
+    }
+}

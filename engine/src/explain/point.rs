@@ -1,0 +1,158 @@
+//! A host's variables at one point of a run.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::pattern::TaskPattern;
+use super::variable::{Reader, Variable};
+use super::{Findings, Run};
+use crate::jinja::{Environment, Evaluator, Expression, Memo};
+use crate::playbook::Task;
+use crate::simulate::{Moment, PlayStart, Sink};
+use crate::source::{Diagnostic, FileId};
+use crate::value::{HostId, Name, Outcome, Value};
+use crate::vars::{HostScope, Sites, Stage};
+
+#[derive(Clone, Debug)]
+pub enum Point {
+    /// Outside any play.
+    Inventory,
+    PlayStart(EcoString),
+    /// Just before the task, with its title.
+    Task(Arc<Task>, String),
+    PlayEnd(EcoString),
+}
+
+impl Point {
+    pub(super) fn of_play(stage: &Stage, has_ended: bool) -> Self {
+        match stage.play.filter(|_| !stage.input.options.playbooks.is_empty()) {
+            None => Self::Inventory,
+            Some(play) if has_ended => Self::PlayEnd(play.name.clone()),
+            Some(play) => Self::PlayStart(play.name.clone()),
+        }
+    }
+
+    pub(super) fn of_task(moment: &Moment) -> Self {
+        Self::Task(moment.task.clone(), moment.title())
+    }
+}
+
+/// What one host sees at one point.
+pub struct View<'a> {
+    pub scope: HostScope<'a>,
+    pub environment: &'a Environment<'a>,
+    pub host: HostId,
+    pub point: Point,
+}
+
+impl View<'_> {
+    /// Evaluates something, watched, and gives the variables that it read.
+    pub fn watch(&self, run: impl FnOnce(&mut Evaluator) -> Outcome) -> (Outcome, Vec<Variable>) {
+        let (mut memo, mut reads) = (Memo::disabled(), Vec::new());
+        let mut evaluator = Evaluator::new(self.environment, &self.scope, &mut memo);
+        evaluator.watch();
+        let outcome = run(&mut evaluator);
+        Reader::new(self.environment).read(&self.scope, &evaluator.take_steps(), &mut reads);
+        (outcome, reads)
+    }
+
+    /// An expression of the command line, with or without braces around it.
+    pub fn expression(text: &str) -> Expression {
+        let inner = text.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
+        let text = inner.filter(|inner| !inner.contains("{{")).unwrap_or(text);
+        Expression::new(text.into(), Some(FileId::label("the command line").whole()))
+    }
+}
+
+/// The variables of a loop's first item.
+pub(super) fn first_item(moment: &Moment, host: HostId) -> Vec<(Name, Value)> {
+    let trace = moment.task.spec.each.as_ref().map(|_| moment.step.trace(host).1).unwrap_or_default();
+    trace.into_iter().find(|traced| traced.item.is_some()).map(|traced| traced.locals).unwrap_or_default()
+}
+
+/// Answers before the first task that matches `at`, or else at the end of the host's last play.
+/// Where no host is named, it is the first that meets the task, or the only one that there is.
+pub fn at_point<T>(run: Run, at: Option<&str>, answer: impl FnMut(&View) -> T) -> Result<Findings<T>, Diagnostic> {
+    let only = match run.input.inventory.members(crate::inventory::GroupId::ALL) {
+        [only] => Some(run.input.inventory.host(*only).name.as_str()),
+        _ => None,
+    };
+    let run = Run { host: run.host.or(only.filter(|_| at.is_none())), ..run };
+    if run.host.is_none() && at.is_none() {
+        return Err(Diagnostic::error("name a host with --host, or a task with --at"));
+    }
+    let pattern = at.map(|text| TaskPattern::new(text, &run.input.loader));
+    let mut visit = Visit { run, pattern, is_matched: false, answer, found: None };
+    let findings = run.simulate(&mut visit)?;
+    if let Some(store) = findings.store.as_ref().filter(|_| visit.found.is_none() && at.is_none()) {
+        let stage = Stage::new(run.input, store, None, None);
+        run.host_in(&store.inventory).into_iter().for_each(|host| visit.look(&stage, host, &[], Point::Inventory));
+    }
+    match visit.found {
+        Some(found) => Ok(findings.with(found)),
+        None => Err(findings.stopped.unwrap_or_else(|| not_met(visit.pattern.as_ref(), visit.is_matched))),
+    }
+}
+
+pub(super) fn not_met(pattern: Option<&TaskPattern>, is_matched: bool) -> Diagnostic {
+    match pattern.filter(|_| !is_matched) {
+        Some(pattern) => pattern.unmatched(),
+        None => Diagnostic::error("that task is never reached there").help("playsim why tells the reason"),
+    }
+}
+
+/// Whether a play has a task that matches, outside dynamic includes.
+pub(super) fn has_match(pattern: &mut TaskPattern, start: &PlayStart) -> bool {
+    let mut is_matched = start.play.roles.handlers.iter().flatten().any(|handler| pattern.matches(handler));
+    start
+        .play
+        .sections
+        .iter()
+        .flatten()
+        .for_each(|node| node.each_task(&mut |task| is_matched |= pattern.matches(task)));
+    is_matched
+}
+
+struct Visit<'a, F, T> {
+    run: Run<'a>,
+    pattern: Option<TaskPattern<'a>>,
+    is_matched: bool,
+    answer: F,
+    found: Option<T>,
+}
+
+impl<F: FnMut(&View) -> T, T> Visit<'_, F, T> {
+    fn look(&mut self, stage: &Stage, host: HostId, locals: &[(Name, Value)], point: Point) {
+        let sites = Sites::default();
+        let mut scope = HostScope::new(stage, &sites, Some(host));
+        scope.locals = locals;
+        self.found = Some((self.answer)(&View { scope, environment: self.run.environment, host, point }));
+    }
+}
+
+impl<F: FnMut(&View) -> T, T> Sink for Visit<'_, F, T> {
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.is_matched |= self.pattern.as_mut().is_some_and(|pattern| has_match(pattern, start));
+        Continue(())
+    }
+
+    fn batch(&mut self, stage: &Stage, hosts: &[HostId], has_ended: bool) -> ControlFlow<()> {
+        let asked = self.run.host_in(&stage.store.inventory).filter(|host| hosts.contains(host));
+        if let Some(host) = asked.filter(|_| has_ended && self.pattern.is_none()) {
+            self.look(stage, host, &[], Point::of_play(stage, true));
+        }
+        Continue(())
+    }
+
+    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+        if !self.pattern.as_mut().is_some_and(|pattern| pattern.matches_at(moment)) {
+            return Continue(());
+        }
+        self.is_matched = true;
+        let Some(host) = self.run.positions(moment).first().map(|at| moment.hosts[*at]) else { return Continue(()) };
+        self.look(&moment.step.stage, host, &first_item(moment, host), Point::of_task(moment));
+        Break(())
+    }
+}

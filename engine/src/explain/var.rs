@@ -1,0 +1,336 @@
+//! One variable: which definition wins for which hosts, and how that changes during the run.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use ecow::EcoString;
+use fixedbitset::FixedBitSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::elsewhere::{Absence, Census, Elsewhere};
+use super::evaluation::removable;
+use super::history::History;
+use super::origin::{Loss, Origin, origins};
+use super::pattern::TaskPattern;
+use super::point::{Point, View, first_item, has_match, not_met};
+use super::variable::{Variable, Without, is_path, value_of};
+use super::{Findings, Run};
+use crate::execute;
+use crate::jinja::{Evaluator, Expression, Memo, Owner, Scope};
+use crate::simulate::{Moment, PlayStart, Sink};
+use crate::source::{Diagnostic, Location};
+use crate::value::{Fault, HostId, Name, Outcome, Value};
+use crate::vars::{HostScope, Level, Sites, Stage};
+
+/// Further values of one point are given without the variables that they are made of.
+const MOST_TRACED: usize = 32;
+
+pub struct VarReport {
+    /// In the order of their first hosts.
+    pub sightings: Vec<Sighting>,
+    /// Only where one host is asked about. The first is what the run starts with.
+    pub changes: Vec<Change>,
+    /// The definitions that apply to none of the hosts.
+    pub elsewhere: Vec<Elsewhere>,
+}
+
+/// One value, with the hosts that have it.
+pub struct Sighting {
+    pub hosts: FixedBitSet,
+    /// The one that `variable` is of.
+    pub host: HostId,
+    pub point: Point,
+    pub variable: Variable,
+    /// Where mappings are merged: each key, with the position in the origins of the one that it comes from.
+    pub keys: Vec<(String, Value, usize)>,
+}
+
+/// From this point on, the host has another value or another winner.
+pub struct Change {
+    pub point: Point,
+    pub value: Outcome,
+    pub origin: Option<Origin>,
+}
+
+/// `path` is a name, or a part such as `users[0].name`. Without `at`, each host's value is the one at the end of the
+/// last play that defines it, or else at the first task that sees it.
+pub fn var(run: Run, path: &str, at: Option<&str>) -> Result<Findings<VarReport>, Diagnostic> {
+    if !is_path(path) {
+        return Err(Diagnostic::error(format!("'{path}' is not the name of a variable"))
+            .help("playsim eval takes any expression"));
+    }
+    let name = Name::new(path.split(['.', '[']).next().unwrap_or(path));
+    let mut watch = Watch {
+        run,
+        name,
+        path,
+        expression: View::expression(path),
+        pattern: at.map(|text| TaskPattern::new(text, &run.input.loader)),
+        is_matched: false,
+        census: Census::new(name),
+        history: History::default(),
+        sightings: Vec::new(),
+        known: FxHashMap::default(),
+        seen: FxHashMap::default(),
+        changes: Vec::new(),
+        rendered_in: None,
+    };
+    let findings = run.simulate(&mut watch)?;
+    if let Some(store) = findings.store.as_ref().filter(|_| watch.seen.is_empty() && at.is_none()) {
+        let all = store.inventory.members(crate::inventory::GroupId::ALL).to_vec();
+        let hosts = run.host_in(&store.inventory).map_or(all, |host| vec![host]);
+        watch.sight(&Stage::new(run.input, store, None, None), &hosts, &Point::Inventory, None);
+    }
+    let Watch { mut sightings, seen, changes, mut census, history, pattern, is_matched, .. } = watch;
+    if seen.is_empty() && at.is_some() {
+        return Err(findings.stopped.unwrap_or_else(|| not_met(pattern.as_ref(), is_matched)));
+    }
+    seen.iter().for_each(|(host, at)| sightings[*at].hosts.grow_and_insert(host.index()));
+    sightings.retain(|one| !one.hosts.is_clear());
+    sightings.sort_by_key(|one| one.hosts.minimum());
+    history.fill(run.input, run.environment, |history| {
+        sightings.iter_mut().take(MOST_TRACED).for_each(|one| history.follow(&mut one.variable));
+    });
+    let (names, inventory) = (std::mem::take(&mut census.names), findings.inventory(run.input));
+    let mut elsewhere = census.finish(run.input, inventory);
+    if elsewhere.is_empty() && sightings.iter().all(|one| !is_defined(&one.variable)) && changes.len() < 2 {
+        let missing = Diagnostic::error(format!("nothing defines '{name}'"))
+            .suggest(name.as_str(), names.iter().map(|name| name.as_str()));
+        return Err(findings.stopped.unwrap_or(missing));
+    }
+    keep_absent(&mut elsewhere, &sightings, inventory);
+    Ok(findings.with(VarReport { sightings, changes, elsewhere }))
+}
+
+fn is_defined(variable: &Variable) -> bool {
+    !variable.origins.is_empty() || variable.value.as_ref().is_ok_and(|value| !value.is_undefined())
+}
+
+fn keep_absent(all: &mut Vec<Elsewhere>, sightings: &[Sighting], inventory: &crate::inventory::Inventory) {
+    let shown: FxHashSet<_> =
+        sightings.iter().flat_map(|one| &one.variable.origins).filter_map(|origin| origin.location).collect();
+    let mut hosts = FixedBitSet::new();
+    sightings.iter().for_each(|one| hosts.union_with(&one.hosts));
+    let is_asked = |host: &HostId| hosts.contains(host.index());
+    all.retain_mut(|one| {
+        let is_for_them = match &one.absence {
+            Absence::Group(name) => {
+                inventory.group_named(name).is_some_and(|group| inventory.members(group).iter().any(is_asked))
+            }
+            Absence::Host(name) => inventory.host_named(name).is_some_and(|host| is_asked(&host)),
+            _ => false,
+        };
+        if is_for_them {
+            // With several hosts, it may be for one that another stands for.
+            let is_folder = |folder: &&std::path::Path| folder.ends_with("group_vars") || folder.ends_with("host_vars");
+            let base = one.location.file.path().ancestors().find(is_folder).and_then(std::path::Path::parent);
+            let Some(base) = base.filter(|_| hosts.count_ones(..) == 1) else { return false };
+            one.absence = Absence::OtherPlaybook(base.to_owned());
+        }
+        !shown.contains(&one.location)
+    });
+}
+
+/// The value as text, and the winner's level and place, unless each host has its own.
+type Look = (EcoString, Option<(Level, Option<Location>)>);
+
+struct Watch<'a> {
+    run: Run<'a>,
+    name: Name,
+    path: &'a str,
+    expression: Expression,
+    pattern: Option<TaskPattern<'a>>,
+    is_matched: bool,
+    census: Census,
+    history: History,
+    sightings: Vec<Sighting>,
+    /// The sightings of the current play.
+    known: FxHashMap<Look, usize>,
+    seen: FxHashMap<HostId, usize>,
+    changes: Vec<Change>,
+    /// The frame in which the value was last rendered, while no task has set anything since.
+    rendered_in: Option<std::sync::Arc<crate::playbook::Frame>>,
+}
+
+fn text_of(outcome: &Outcome) -> EcoString {
+    match outcome {
+        Ok(Value::Undefined(_)) | Err(Fault::Undefined(_)) => EcoString::new(),
+        Ok(value) => value.revealed().to_string().into(),
+        Err(fault) => fault.clone().into_diagnostic().message.into(),
+    }
+}
+
+impl Watch<'_> {
+    fn winner(&self, scope: &HostScope) -> Option<(Level, Option<Location>)> {
+        let mut winner = None;
+        let _ = scope.definitions(Owner::Task, self.name, &mut |found| {
+            winner = Some((found.level, found.location));
+            Break(())
+        });
+        winner
+    }
+
+    /// Notes what the hosts see here, unless that is nothing and they have seen the variable before.
+    fn sight(&mut self, stage: &Stage, hosts: &[HostId], point: &Point, moment: Option<&Moment>) {
+        let (sites, mut memo, mut last) = (Sites::default(), Memo::default(), None::<(Value, EcoString)>);
+        let is_racing = stage.play.is_some_and(|play| play.racing.is_some());
+        let is_of_loop = |task: &crate::playbook::Task| task.spec.each.is_some() && self.pattern.is_some();
+        let looping = moment.filter(|moment| is_of_loop(moment.task) && self.run.host.is_some());
+        for &host in hosts {
+            let locals = looping.map(|moment| first_item(moment, host)).unwrap_or_default();
+            let mut scope = HostScope::new(stage, &sites, Some(host));
+            scope.locals = &locals;
+            let winner = self.winner(&scope);
+            if winner.is_none() && self.seen.contains_key(&host) {
+                continue;
+            }
+            if winner.is_none() && Some(&host) == hosts.first() {
+                self.census.names.extend(scope.names(Owner::Task).0);
+            }
+            if is_racing {
+                memo = Memo::disabled();
+            }
+            let value = Evaluator::new(self.run.environment, &scope, &mut memo).evaluate(&self.expression);
+            let text = match (&value, last.take()) {
+                (Ok(value), Some((known, text))) if value.identical(&known) => text,
+                _ => text_of(&value),
+            };
+            last = value.clone().ok().map(|value| (value, text.clone()));
+            let look = (text, winner.map(|(level, place)| (level, place.filter(|_| !Origin::is_per_host(level)))));
+            let at = self.known.get(&look).copied().unwrap_or_else(|| {
+                let view = View { scope, environment: self.run.environment, host, point: point.clone() };
+                self.sightings.push(self.sighting(&view, value));
+                self.sightings.len() - 1
+            });
+            self.known.insert(look, at);
+            self.seen.insert(host, at);
+        }
+    }
+
+    fn sighting(&self, view: &View, value: Outcome) -> Sighting {
+        let (scope, is_traced) = (&view.scope, self.known.len() < MOST_TRACED);
+        let reads = if is_traced { view.watch(|evaluator| evaluator.evaluate(&self.expression)).1 } else { Vec::new() };
+        let is_it =
+            |one: &Variable| one.name == self.name || (one.of_host.is_some() && self.name.as_str() == "hostvars");
+        let mut variable = reads
+            .into_iter()
+            .find(is_it)
+            .unwrap_or_else(|| Variable::bare(self.name, origins(scope, Owner::Task, self.name, None)));
+        (variable.path, variable.value) = (self.path.into(), value);
+        if let Some(location) = removable(&variable).filter(|_| is_traced) {
+            let Stage { input, store, play, task, .. } = *scope.stage;
+            let mut stage = play.zip(task).map_or_else(
+                || Stage::new(input, store, play, None),
+                |(play, task)| Stage::at_task(input, store, play, task),
+            );
+            stage.without = vec![(self.name, Some(location))];
+            let sites = Sites::default();
+            let mut without = HostScope::new(&stage, &sites, scope.host);
+            without.locals = scope.locals;
+            let value = value_of(&without, view.environment, &mut Memo::default(), self.name);
+            variable.without = Some(Without { value, prediction: None });
+        }
+        let mut keys = Vec::new();
+        if variable.origins.iter().any(|origin| origin.lost == Some(Loss::Merged)) {
+            let merged =
+                variable.origins.iter().enumerate().filter(|(_, one)| one.lost.is_none_or(|loss| loss == Loss::Merged));
+            key_origins(self.name.as_str(), &merged.map(|(at, one)| (at, &one.written)).collect::<Vec<_>>(), &mut keys);
+            keys.retain(|(key, ..)| {
+                format!("{key}.").starts_with(&format!("{}.", self.path.replace("['", ".").replace("']", "")))
+            });
+        }
+        Sighting { hosts: FixedBitSet::new(), host: view.host, point: view.point.clone(), variable, keys }
+    }
+
+    fn note_change(&mut self, stage: &Stage, host: HostId, point: impl FnOnce() -> Point) {
+        let sites = Sites::default();
+        let scope = HostScope::new(stage, &sites, Some(host));
+        let value = Evaluator::new(self.run.environment, &scope, &mut Memo::default()).evaluate(&self.expression);
+        let origin = origins(&scope, Owner::Task, self.name, None).into_iter().next();
+        let look =
+            |value, origin: &Option<Origin>| (text_of(value), origin.as_ref().and_then(|origin| origin.location));
+        if self.changes.last().is_none_or(|last| look(&last.value, &last.origin) != look(&value, &origin)) {
+            self.changes.push(Change { point: point(), value, origin });
+        }
+    }
+}
+
+/// `layers` are the values that the definitions have at this path, strongest first.
+fn key_origins(path: &str, layers: &[(usize, &Value)], into: &mut Vec<(String, Value, usize)>) {
+    let mappings: Vec<_> = layers.iter().map_while(|(at, value)| Some((*at, value.as_dict()?))).collect();
+    let keys: indexmap::IndexSet<_> = mappings.iter().rev().flat_map(|(_, dict)| dict.known().keys()).collect();
+    if keys.is_empty() {
+        into.extend(layers.first().map(|(at, value)| (path.to_owned(), Value::clone(value), *at)));
+    }
+    for key in keys {
+        let inner: Vec<_> = mappings.iter().filter_map(|(at, dict)| Some((*at, dict.known().get(key)?))).collect();
+        key_origins(
+            &key.as_str().map_or_else(|| format!("{path}[{key}]"), |key| format!("{path}.{key}")),
+            &inner,
+            into,
+        );
+    }
+}
+
+impl Sink for Watch<'_> {
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.is_matched |= self.pattern.as_mut().is_some_and(|pattern| has_match(pattern, start));
+        self.run.host_in(&start.stage.store.inventory).into_iter().for_each(|host| self.history.watch(host));
+        self.census.note_play(start.stage);
+        self.known.clear();
+        Continue(())
+    }
+
+    fn batch(&mut self, stage: &Stage, hosts: &[HostId], has_ended: bool) -> ControlFlow<()> {
+        let point = Point::of_play(stage, has_ended);
+        let asked = self.run.host_in(&stage.store.inventory).filter(|host| hosts.contains(host));
+        asked.into_iter().for_each(|host| self.note_change(stage, host, || point.clone()));
+        if has_ended && self.pattern.is_none() {
+            self.sight(stage, if self.run.host.is_some() { asked.as_slice() } else { hosts }, &point, None);
+        }
+        Continue(())
+    }
+
+    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+        let (stage, task) = (&moment.step.stage, moment.task);
+        self.census.note_task(moment);
+        let asked = self.run.host_in(&stage.store.inventory).filter(|host| moment.hosts.contains(host));
+        let hosts = if self.run.host.is_some() { asked.as_slice() } else { moment.hosts };
+        let is_same_frame = self.rendered_in.as_ref().is_some_and(|frame| std::sync::Arc::ptr_eq(frame, &task.frame));
+        let is_same_scope = is_same_frame && task.spec.vars.is_empty();
+        if let Some(host) = asked.filter(|_| !is_same_scope) {
+            self.note_change(stage, host, || Point::of_task(moment));
+        }
+        let is_wanted = match &mut self.pattern {
+            Some(pattern) => pattern.matches_at(moment),
+            None => !is_same_scope && hosts.first().is_some_and(|host| self.is_only_here(stage, *host)),
+        };
+        self.is_matched |= is_wanted;
+        if is_wanted {
+            let is_new = |host: &HostId| {
+                self.seen
+                    .get(host)
+                    .is_none_or(|at| self.pattern.is_none() && !is_defined(&self.sightings[*at].variable))
+            };
+            let new: Vec<_> = hosts.iter().copied().filter(is_new).collect();
+            self.sight(stage, &new, &Point::of_task(moment), Some(moment));
+            if self.pattern.is_none() {
+                self.known.clear();
+            } else if asked.is_some() {
+                return Break(());
+            }
+        }
+        let sets = |effect: &execute::Effect| !matches!(effect.change, execute::Change::Notify(_));
+        let may_differ = !task.spec.vars.is_empty() || moment.effects.iter().flatten().any(sets);
+        self.rendered_in = (!may_differ && !hosts.is_empty()).then(|| task.frame.clone());
+        self.history.record(moment);
+        Continue(())
+    }
+}
+
+impl Watch<'_> {
+    /// Whether the task sees the variable, and the play around it does not.
+    fn is_only_here(&self, stage: &Stage, host: HostId) -> bool {
+        let has = |stage| self.winner(&HostScope::new(stage, &Sites::default(), Some(host))).is_some();
+        has(stage) && !has(&Stage::new(stage.input, stage.store, stage.play, None))
+    }
+}
