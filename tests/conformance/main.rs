@@ -1,6 +1,8 @@
 //! Judges `playsim plan` against recordings of the real Ansible: one test for each case and release, and one more
-//! without the case's assumptions. `tools/conformance/README.md` describes the cases.
+//! without the case's assumptions. `tools/conformance/README.md` describes the cases. Beside each, one test holds
+//! `why` and `var` to what `plan` says.
 
+mod agreement;
 mod align;
 mod judge;
 #[path = "../support/mod.rs"]
@@ -43,17 +45,23 @@ impl Case {
         Some(self.folder.join("assume.yml")).filter(|path| path.exists())
     }
 
-    fn check(&self, version: &str, blind: bool) -> Result<(), Failed> {
-        let recording =
-            support::json_lines(&fs::read_to_string(self.folder.join(format!("expected/{version}.jsonl")))?)?;
+    /// A subcommand with the case's arguments.
+    fn command(&self, words: &[&str], version: &str, blind: bool) -> std::process::Command {
         let mut command = support::playsim(&self.folder);
-        command.arg("plan").args(self.list("args", &["-i", "inventory", "site.yml"]));
-        command.args(["--format", "jsonl", "--show-secrets", "--ansible-version", version]);
+        command.args(words).args(self.list("args", &["-i", "inventory", "site.yml"]));
+        command.args(["--show-secrets", "--ansible-version", version]);
         if let Some(file) = self.assumptions().filter(|_| !blind) {
             command.arg("--assume").arg(file);
         }
         let env = self.spec["env"].as_object().into_iter().flatten().map(|(name, value)| (name, self.expand(value)));
-        let output = command.args(self.list("playsim_args", &[])).envs(env).output()?;
+        command.args(self.list("playsim_args", &[])).envs(env);
+        command
+    }
+
+    fn check(&self, version: &str, blind: bool) -> Result<(), Failed> {
+        let recording =
+            support::json_lines(&fs::read_to_string(self.folder.join(format!("expected/{version}.jsonl")))?)?;
+        let output = self.command(&["plan"], version, blind).args(["--format", "jsonl"]).output()?;
         let prediction =
             support::json_lines(&String::from_utf8(output.stdout)?.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
 
@@ -83,6 +91,8 @@ fn main() -> std::process::ExitCode {
             for blind in [false, true].into_iter().filter(|blind| !blind || runs_blind) {
                 let name = case.folder.strip_prefix(&root).unwrap().display();
                 let name = format!("{name} {version}{}", if blind { " blind" } else { "" });
+                let (same_case, same_version) = (case.clone(), version.clone());
+                trials.push(Trial::test(format!("{name} explained"), move || same_case.agrees(&same_version, blind)));
                 let (case, version) = (case.clone(), version.clone());
                 trials.push(Trial::test(name, move || case.check(&version, blind)));
             }

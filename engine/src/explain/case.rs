@@ -76,8 +76,8 @@ pub enum Reason {
     /// With the title and place of the task that the host fails at, unless another host's failure ends it.
     Failed(Option<(String, Location)>),
     Ended,
-    /// The include is skipped, or fails.
-    Closed,
+    IncludeSkipped,
+    IncludeFails,
     /// The include has a computed name, which comes to another file.
     OtherFile,
     /// The include has a name that is unknown, so the task may be reached after all.

@@ -1,5 +1,6 @@
 //! All definitions of a name in a project, whether they apply to a host or not.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use ecow::EcoString;
@@ -8,10 +9,11 @@ use indexmap::{IndexMap, IndexSet};
 use crate::execute::Change;
 use crate::input::Input;
 use crate::inventory::{Inventory, VarsDirectory, ignored_entry};
+use crate::jinja::Owner;
 use crate::loader::Loader;
 use crate::simulate::Moment;
 use crate::source::{FileId, Location};
-use crate::value::{Definition, Name, NameSet, Value, VarTable};
+use crate::value::{Definition, HostId, Name, NameSet, Value, VarTable};
 use crate::vars::{Stage, is_password_name};
 
 #[derive(Clone, Debug)]
@@ -66,6 +68,15 @@ impl Census {
 
     pub fn note_play(&mut self, stage: &Stage) {
         let (store, Some(play)) = (stage.store, stage.play) else { return };
+        for (at, host) in
+            store.inventory.hosts().iter().enumerate().filter(|_| self.folders.is_empty()).collect::<Vec<_>>()
+        {
+            store.fact_definitions(HostId(at as u32), &[self.name.as_str()], Owner::Task, &mut |found| {
+                let cached = found.location.map(|location| Definition { value: found.value.into_owned(), location });
+                cached.iter().for_each(|cached| self.add(cached, || Absence::Host(host.name.clone())));
+                ControlFlow::Break(())
+            });
+        }
         if self.folders.insert(play.folder.clone()) {
             for (owner, definition) in store.definitions_for_anyone(self.name) {
                 self.add(definition, || match owner {

@@ -6,7 +6,8 @@ use ecow::EcoString;
 
 use super::history::Notifier;
 use super::origin::Source;
-use super::variable::{Reader, Variable, Without, hidden, value_of};
+use super::reader::Reader;
+use super::variable::{Variable, Without, hidden, value_of};
 use crate::execute::{self, Items, Part, Prediction, Traced, Verdict};
 use crate::jinja::{Expression, Memo, Step, StepKind};
 use crate::playbook::{Keyword, Task};

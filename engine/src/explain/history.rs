@@ -7,7 +7,8 @@ use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluation::{Evaluation, hides_values};
-use super::variable::{Reader, Variable, holds_template};
+use super::reader::{Reader, holds_template};
+use super::variable::Variable;
 use crate::execute::{Change, Part, Traced, Verdict};
 use crate::input::Input;
 use crate::jinja::{Environment, StepKind};

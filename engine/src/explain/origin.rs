@@ -79,7 +79,7 @@ pub fn origins(scope: &HostScope, owner: Owner, name: Name, fact: Option<&str>) 
         Owner::Host(host) => Some(host),
     };
     match fact.zip(host) {
-        Some((key, host)) => stage.store.fact_definitions(host, key, owner, &mut keep),
+        Some((key, host)) => stage.store.fact_definitions(host, &[&format!("ansible_{key}"), key], owner, &mut keep),
         None => drop(scope.definitions(owner, name, &mut keep)),
     }
     // One line can count at several levels, as `group_vars` does beside both the inventory and the playbook.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::pattern::TaskPattern;
-use super::variable::{Reader, Variable};
+use super::reader::Reader;
+use super::variable::Variable;
 use super::{Findings, Run};
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
 use crate::playbook::Task;

@@ -1,6 +1,7 @@
 //! One variable: which definition wins for which hosts, and how that changes during the run.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::path::Path;
 
 use ecow::EcoString;
 use fixedbitset::FixedBitSet;
@@ -12,9 +13,11 @@ use super::history::History;
 use super::origin::{Loss, Origin, origins};
 use super::pattern::TaskPattern;
 use super::point::{Point, View, first_item, has_match, not_met};
-use super::variable::{Variable, Without, is_path, value_of};
+use super::reader::{head, is_path};
+use super::variable::{Variable, Without, value_of};
 use super::{Findings, Run};
 use crate::execute;
+use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, Owner, Scope};
 use crate::simulate::{Moment, PlayStart, Sink};
 use crate::source::{Diagnostic, Location};
@@ -58,7 +61,7 @@ pub fn var(run: Run, path: &str, at: Option<&str>) -> Result<Findings<VarReport>
         return Err(Diagnostic::error(format!("'{path}' is not the name of a variable"))
             .help("playsim eval takes any expression"));
     }
-    let name = Name::new(path.split(['.', '[']).next().unwrap_or(path));
+    let name = Name::new(head(path));
     let mut watch = Watch {
         run,
         name,
@@ -93,11 +96,11 @@ pub fn var(run: Run, path: &str, at: Option<&str>) -> Result<Findings<VarReport>
     let (names, inventory) = (std::mem::take(&mut census.names), findings.inventory(run.input));
     let mut elsewhere = census.finish(run.input, inventory);
     if elsewhere.is_empty() && sightings.iter().all(|one| !is_defined(&one.variable)) && changes.len() < 2 {
-        let missing = Diagnostic::error(format!("nothing defines '{name}'"))
+        let missing = Diagnostic::error(format!("this run meets no definition of '{name}'"))
             .suggest(name.as_str(), names.iter().map(|name| name.as_str()));
         return Err(findings.stopped.unwrap_or(missing));
     }
-    keep_absent(&mut elsewhere, &sightings, inventory);
+    keep_absent(&mut elsewhere, &sightings, &changes, inventory);
     Ok(findings.with(VarReport { sightings, changes, elsewhere }))
 }
 
@@ -105,29 +108,26 @@ fn is_defined(variable: &Variable) -> bool {
     !variable.origins.is_empty() || variable.value.as_ref().is_ok_and(|value| !value.is_undefined())
 }
 
-fn keep_absent(all: &mut Vec<Elsewhere>, sightings: &[Sighting], inventory: &crate::inventory::Inventory) {
-    let shown: FxHashSet<_> =
-        sightings.iter().flat_map(|one| &one.variable.origins).filter_map(|origin| origin.location).collect();
-    let mut hosts = FixedBitSet::new();
-    sightings.iter().for_each(|one| hosts.union_with(&one.hosts));
-    let is_asked = |host: &HostId| hosts.contains(host.index());
-    all.retain_mut(|one| {
-        let is_for_them = match &one.absence {
+fn keep_absent(all: &mut Vec<Elsewhere>, sightings: &[Sighting], changes: &[Change], inventory: &Inventory) {
+    let origins =
+        sightings.iter().flat_map(|one| &one.variable.origins).chain(changes.iter().flat_map(|one| &one.origin));
+    let shown: FxHashSet<_> = origins.filter_map(|origin| origin.location).map(|at| (at.file, at.line)).collect();
+    all.retain(|one| !shown.contains(&(one.location.file, one.location.line)));
+    let [Sighting { hosts, host, .. }] = sightings else { return };
+    for one in all.iter_mut().filter(|_| hosts.count_ones(..) == 1) {
+        let is_for_host = match &one.absence {
             Absence::Group(name) => {
-                inventory.group_named(name).is_some_and(|group| inventory.members(group).iter().any(is_asked))
+                inventory.group_named(name).is_some_and(|group| inventory.members(group).contains(host))
             }
-            Absence::Host(name) => inventory.host_named(name).is_some_and(|host| is_asked(&host)),
+            Absence::Host(name) => inventory.host_named(name) == Some(*host),
             _ => false,
         };
-        if is_for_them {
-            // With several hosts, it may be for one that another stands for.
-            let is_folder = |folder: &&std::path::Path| folder.ends_with("group_vars") || folder.ends_with("host_vars");
-            let base = one.location.file.path().ancestors().find(is_folder).and_then(std::path::Path::parent);
-            let Some(base) = base.filter(|_| hosts.count_ones(..) == 1) else { return false };
+        let is_folder = |folder: &&Path| folder.ends_with("group_vars") || folder.ends_with("host_vars");
+        let base = one.location.file.path().ancestors().find(is_folder).and_then(Path::parent);
+        if let Some(base) = base.filter(|_| is_for_host) {
             one.absence = Absence::OtherPlaybook(base.to_owned());
         }
-        !shown.contains(&one.location)
-    });
+    }
 }
 
 /// The value as text, and the winner's level and place, unless each host has its own.
@@ -315,8 +315,6 @@ impl Sink for Watch<'_> {
             self.sight(stage, &new, &Point::of_task(moment), Some(moment));
             if self.pattern.is_none() {
                 self.known.clear();
-            } else if asked.is_some() {
-                return Break(());
             }
         }
         let sets = |effect: &execute::Effect| !matches!(effect.change, execute::Change::Notify(_));

@@ -226,8 +226,8 @@ impl Search<'_, '_> {
         for &position in positions {
             let prediction = &moment.predictions[position];
             let (skip, reason) = match &prediction.verdict {
-                Verdict::Skip(skip) => (Some(*skip), Reason::Closed),
-                Verdict::Fail(_) => (None, Reason::Closed),
+                Verdict::Skip(skip) => (Some(*skip), Reason::IncludeSkipped),
+                Verdict::Fail(_) => (None, Reason::IncludeFails),
                 _ if !scout::is_computed(moment.task) => continue,
                 Verdict::Maybe(cause) if prediction.opaque => (None, Reason::UnknownFile(cause.clone())),
                 _ if prediction.opaque => (None, Reason::UnknownFile(unknown_name(moment, position))),

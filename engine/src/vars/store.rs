@@ -163,15 +163,15 @@ impl Store {
         all
     }
 
-    /// Offers each definition of `ansible_facts[key]`, newest first.
+    /// Offers each definition of a fact, newest first. `names` are its possible spellings.
     pub fn fact_definitions<'a>(
         &'a self,
         host: HostId,
-        key: &str,
+        names: &[&str],
         reader: crate::jinja::Owner,
         visit: &mut dyn FnMut(super::Found<'a>) -> std::ops::ControlFlow<()>,
     ) {
-        let _ = self.facts[host.index()].definitions(&[&format!("ansible_{key}"), key], reader, visit);
+        let _ = self.facts[host.index()].definitions(names, reader, visit);
     }
 
     /// The problem with a file of variables that Ansible would read for this host.

@@ -8,7 +8,7 @@ use playsim_engine::explain::{Loss, Origin, Source, Variable};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::Location;
-use playsim_engine::value::{Contents, Fault, HostId, Outcome, Value};
+use playsim_engine::value::{Contents, EcoString, Fault, HostId, Name, Outcome, Value};
 use playsim_engine::vars::Level;
 
 use super::words;
@@ -29,6 +29,10 @@ pub struct Page<'a> {
     pub verbose: bool,
     /// Whether `-v` would show more.
     pub is_cut: bool,
+    /// Whether to say that a text is unsafe.
+    pub shows_marks: bool,
+    /// The definitions that the current answer has explained, each with the part that was read.
+    told: Vec<(Name, Option<HostId>, Option<Location>, EcoString)>,
     names: HostNames<'a>,
     text: String,
 }
@@ -47,7 +51,16 @@ pub struct Detail<'a> {
 impl<'a> Page<'a> {
     pub fn new(input: &'a Input, inventory: &'a Inventory, verbose: bool) -> Self {
         let all = hosts::set_of(inventory.members(playsim_engine::inventory::GroupId::ALL).iter().copied());
-        Self { input, inventory, verbose, is_cut: false, names: HostNames::new(inventory, all), text: String::new() }
+        Self {
+            input,
+            inventory,
+            verbose,
+            is_cut: false,
+            shows_marks: true,
+            told: Vec::new(),
+            names: HostNames::new(inventory, all),
+            text: String::new(),
+        }
     }
 
     pub fn finish(mut self) -> String {
@@ -61,8 +74,13 @@ impl<'a> Page<'a> {
         let _ = writeln!(self.text, "{:1$}{text}", "", 2 * indent);
     }
 
-    /// An empty line, except at the top.
+    pub fn lines(&self) -> usize {
+        self.text.lines().count()
+    }
+
+    /// Starts an answer with an empty line, except at the top.
     pub fn gap(&mut self) {
+        self.told.clear();
         self.text.extend((!self.text.is_empty()).then_some('\n'));
     }
 
@@ -111,7 +129,7 @@ impl<'a> Page<'a> {
             Err(Fault::Error(_)) => format!("{FAIL}fails{FAIL:#}"),
             Ok(value @ Value::Bool(_)) => format!("= {value}"),
             Ok(value) => {
-                let mark = if value.holds(Contents::UNSAFE) { ", unsafe" } else { "" };
+                let mark = if self.shows_marks && value.holds(Contents::UNSAFE) { ", unsafe" } else { "" };
                 format!("= {} {DIM}({}{mark}){DIM:#}", self.value(value), value.type_name())
             }
         }
@@ -119,7 +137,9 @@ impl<'a> Page<'a> {
 
     pub fn origin(&self, origin: &Origin) -> String {
         let level = format!("{DIM}({}){DIM:#}", self.text(&words::level(origin)));
-        origin.location.map_or(level.clone(), |location| format!("{} {level}", self.place(location)))
+        origin
+            .location
+            .map_or_else(|| self.text(&words::level(origin)), |location| format!("{} {level}", self.place(location)))
     }
 
     pub fn variables(&mut self, indent: usize, variables: &[Variable], detail: Detail) {
@@ -147,25 +167,34 @@ impl<'a> Page<'a> {
             _ => String::new(),
         };
         self.line(indent, format!("{name} {}{from}", self.outcome(&variable.value)));
+        let key = (variable.name, variable.of_host, variable.origins.first().and_then(|winner| winner.location));
+        let told: Vec<_> = self.told.iter().filter(|one| (one.0, one.1, one.2) == key && !self.verbose).collect();
+        let (is_told, is_part_told) = (!told.is_empty(), told.iter().any(|one| one.3 == variable.path));
+        self.told.push((key.0, key.1, key.2, variable.path.clone()));
+        if !is_told {
+            self.definitions(indent + 1, variable, detail);
+        }
+        if !is_part_told {
+            self.variables(indent + 1, &variable.reads, Detail { depth: detail.depth.saturating_sub(1), ..detail });
+        }
+        if variable.more_hosts > 0 {
+            self.line(indent, format!("{DIM}and of {}{DIM:#}", counted(variable.more_hosts, "more host")));
+        }
+    }
+
+    fn definitions(&mut self, indent: usize, variable: &Variable, detail: Detail) {
+        if let Some(Value::Template(template)) = variable.origins.first().map(|winner| &winner.written)
+            && (self.verbose || detail.depth > 1)
+        {
+            self.line(indent, format!("{DIM}written as{DIM:#} {}", self.text(&template.text)));
+        }
         let shadowed: Vec<_> = variable.origins.iter().skip(1).filter(|origin| origin.location.is_some()).collect();
         for origin in &shadowed[..self.most(shadowed.len(), MOST_SHADOWED)] {
             let lost = origin.lost.filter(|loss| *loss != Loss::Level).map(|loss| format!(": {}", words::loss(loss).1));
             let (value, place) = (self.value(&origin.written), self.origin(origin));
-            self.line(indent + 1, format!("over {value}  from {place}{}", lost.unwrap_or_default()));
+            self.line(indent, format!("over {value}  from {place}{}", lost.unwrap_or_default()));
         }
-        self.remarks(indent + 1, variable, detail);
-        let is_computed = |origin: &&Origin| matches!(origin.written, Value::Template(_));
-        if let Some(winner) = variable.origins.first().filter(is_computed).filter(|_| self.verbose || detail.depth > 1)
-        {
-            self.line(
-                indent + 1,
-                format!("{DIM}written as{DIM:#} {}", self.text(winner.written.unrendered().as_str().unwrap_or(""))),
-            );
-        }
-        self.variables(indent + 1, &variable.reads, Detail { depth: detail.depth.saturating_sub(1), ..detail });
-        if variable.more_hosts > 0 {
-            self.line(indent, format!("{DIM}and of {}{DIM:#}", counted(variable.more_hosts, "more host")));
-        }
+        self.remarks(indent, variable, detail);
     }
 
     /// What else there is to know of the winner.
@@ -196,7 +225,7 @@ impl<'a> Page<'a> {
                 format!("that file is read only because {} sets inventory_ignore_extensions", self.place(setting)),
             );
         }
-        if let Some(remark) = typing(winner, detail.types) {
+        if let Some(remark) = typing(winner, detail) {
             self.line(indent, remark);
         }
         let is_cached = matches!(winner.source, Source::Cache { .. });
@@ -205,11 +234,12 @@ impl<'a> Page<'a> {
             let verdict = without.prediction.as_ref().map(|prediction| &prediction.verdict);
             let changed = verdict.filter(|verdict| detail.verdict.is_some_and(|now| now.name() != verdict.name()));
             let only_breaks = variable.origins.len() == 1 && matches!(changed, Some(Verdict::Fail(_)));
-            let is_telling = is_cached || (changed.is_some() && !only_breaks) || variable.origins.len() > 1;
-            if self.verbose || detail.verdict.is_none() || is_telling {
-                if let Source::OtherRole(role) = &winner.source {
-                    self.line(indent, format!("the role {} shares it with the whole play", self.text(role)));
-                }
+            let differs = variable.origins.len() > 1 && self.outcome(&without.value) != self.outcome(&variable.value);
+            let decides = changed.is_some() && !only_breaks;
+            if let (Source::OtherRole(role), true) = (&winner.source, decides || detail.verdict.is_none()) {
+                self.line(indent, format!("the role {} shares it with the whole play", self.text(role)));
+            }
+            if self.verbose || is_cached || decides || differs {
                 let task =
                     changed.map(|verdict| format!(", and the task {}", words::verb(verdict))).unwrap_or_default();
                 let how = if is_cached { " (--flush-cache removes it)" } else { "" };
@@ -232,16 +262,18 @@ fn is_remarkable(variable: &Variable) -> bool {
 }
 
 /// Where a value got a type that its author may not have meant.
-fn typing(origin: &Origin, is_wanted: bool) -> Option<String> {
+fn typing(origin: &Origin, detail: Detail) -> Option<String> {
     match (&origin.source, &origin.written) {
         (Source::Ini, Value::Str(text)) if ["true", "false", "yes", "no"].contains(&text.as_str()) => {
             Some("text, not a boolean: an INI inventory knows only True and False".into())
         }
-        _ if !is_wanted => None,
+        _ if !detail.types => None,
         (Source::Ini, Value::List(_)) => {
             Some("a list, made by the quotes and commas: an INI value is read as a Python literal".into())
         }
-        (Source::Ini, written) if holds_number(written) => {
+        (Source::Ini, written)
+            if holds_number(written) && (detail.verdict.is_some() || written.as_dict().is_some()) =>
+        {
             Some("an INI value is read as a Python literal, so a number without quotes is no text".into())
         }
         (_, written) if origin.level == Level::Facts && written.holds(Contents::UNSAFE) => {

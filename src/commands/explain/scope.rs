@@ -7,7 +7,7 @@ use playsim_engine::explain::{self, Origin, Point, Variable, View, origins, valu
 use playsim_engine::jinja::{Memo, Owner, Scope, find_in_search_path};
 use playsim_engine::source::{FileId, World};
 use playsim_engine::value::{Dict, Fault, HostId, Mark, Name, Outcome, Template, Text, Value};
-use playsim_engine::vars::Level;
+
 use serde_json::{Value as Document, json};
 
 use super::json::joined;
@@ -67,7 +67,7 @@ impl VarsArgs {
             let ((names, more), mut memo) = (view.scope.names(Owner::Task), Memo::default());
             let variable = |name| {
                 let winner = origins(&view.scope, Owner::Task, name, None).into_iter().next()?;
-                let is_wanted = question.verbose > 0 || !matches!(winner.level, Level::Magic | Level::CommandLine);
+                let is_wanted = question.verbose > 0 || winner.location.is_some();
                 is_wanted.then(|| (name, value_of(&view.scope, view.environment, &mut memo, name), winner))
             };
             let (variables, more) =

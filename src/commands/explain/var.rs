@@ -82,7 +82,11 @@ fn sighting(page: &mut Page, Sighting { hosts, host, variable, keys, .. }: &Sigh
     }
     let detail = Detail { depth: 3, types: true, verdict: None };
     for origin in &variable.origins {
-        let line = format!("{}  from {}", page.value(&origin.written), page.origin(origin));
+        let written = match &origin.written {
+            Value::Template(template) => page.text(&template.text),
+            other => page.value(other),
+        };
+        let line = format!("{written}  from {}", page.origin(origin));
         match origin.lost {
             Some(loss) => page.line(1, format!("over {line}: {}", words::loss(loss).1)),
             None => {

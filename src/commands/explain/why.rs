@@ -16,9 +16,9 @@ use crate::commands::Failure;
 use crate::report::phrases;
 use crate::report::style::{self, BOLD, DIM, FAIL, MAYBE, SKIP, counted};
 
-/// Without `-v`: how many answers come with their reasons, and how many are given at all.
-const MOST_EXPLAINED: usize = 5;
-const MOST_ANSWERS: usize = 20;
+/// Without `-v`: answers come with their reasons until this many lines are used, and a few more come without.
+const MOST_LINES: usize = 40;
+const MOST_BARE_ANSWERS: usize = 8;
 const MOST_TERMS: usize = 6;
 
 #[derive(clap::Args)]
@@ -50,23 +50,34 @@ fn print(page: &mut Page, found: &[Occurrence]) {
     cases.sort_by_key(|(_, case)| {
         ["fail", "run", "maybe", "skip", "unreached"].iter().position(|name| *name == case.verdict())
     });
-    let (explained, answered) = (page.most(cases.len(), MOST_EXPLAINED), page.most(cases.len(), MOST_ANSWERS));
-    let mut last_route: &[Link] = &[];
-    for (at, (occurrence, case)) in cases[..answered].iter().enumerate() {
-        if at <= explained {
-            page.gap();
-        }
-        answer(page, occurrence, case, at >= explained);
-        if at < explained {
-            let place = page.place(occurrence.task.spec.location);
-            page.line(1, format!("{DIM}task{DIM:#} {place}"));
-            route(page, &occurrence.route, last_route);
-            last_route = &occurrence.route;
-            reasons(page, occurrence, case);
-        }
+    if !page.verbose {
+        let all = cases.len();
+        cases.dedup_by(|(one, case), (other, before)| {
+            std::ptr::eq(*one, *other)
+                && case.unreached.is_none()
+                && case.hosts == before.hosts
+                && case.verdict() == before.verdict()
+        });
+        page.is_cut |= cases.len() < all;
     }
-    if answered < cases.len() {
-        page.line(0, format!("and {}", counted(cases.len() - answered, "more answer")));
+    let (mut rest, mut last_route): (_, &[Link]) = (&cases[..], &[]);
+    while let Some(((occurrence, case), later)) =
+        rest.split_first().filter(|_| page.verbose || page.lines() < MOST_LINES)
+    {
+        page.gap();
+        answer(page, occurrence, case, false);
+        page.line(1, format!("{DIM}task{DIM:#} {}", page.place(occurrence.task.spec.location)));
+        route(page, &occurrence.route, last_route);
+        reasons(page, occurrence, case);
+        (rest, last_route) = (later, &occurrence.route);
+    }
+    if !rest.is_empty() {
+        page.gap();
+        page.is_cut = true;
+        rest.iter().take(MOST_BARE_ANSWERS).for_each(|(occurrence, case)| answer(page, occurrence, case, true));
+    }
+    if rest.len() > MOST_BARE_ANSWERS {
+        page.line(0, format!("and {}", counted(rest.len() - MOST_BARE_ANSWERS, "more answer")));
     }
 }
 
@@ -111,7 +122,7 @@ fn route(page: &mut Page, links: &[Link], before: &[Link]) {
         (links.iter().filter(is_shown).collect(), before.iter().filter(is_shown).collect());
     let shared = links.iter().zip(&before).take_while(|(one, other)| one == other).count();
     let shared = if shared > 1 || shared == links.len() { shared } else { 0 };
-    if shared > 0 && shared < links.len() {
+    if shared > 0 && links != before {
         page.line(
             1,
             format!("{DIM}via {} {}, as above{DIM:#}", links[shared - 1].kind, page.text(&links[shared - 1].name)),
@@ -177,7 +188,14 @@ fn details(page: &mut Page, evaluation: &Evaluation) {
         page.line(1, format!("{items}: {}. For the item {value}:", counts.join(", ")));
     }
     let has_cause = evaluation.clauses.iter().any(Clause::is_decisive);
-    evaluation.clauses.iter().for_each(|one| clause(page, evaluation, one, has_cause));
+    page.shows_marks = page.verbose || prediction.failure().is_some();
+    let is_moot = |clause: &&Clause| !page.verbose && clause.text.is_some() && clause.value.is_none();
+    let (moot, clauses): (Vec<_>, Vec<_>) = evaluation.clauses.iter().partition(is_moot);
+    clauses.into_iter().for_each(|one| clause(page, evaluation, one, has_cause));
+    if !moot.is_empty() {
+        page.is_cut = true;
+        page.line(1, format!("{DIM}and {}, not evaluated{DIM:#}", counted(moot.len(), "later condition")));
+    }
     if let Some(failure) = prediction.failure() {
         if let Some(value) = &failure.value {
             let mut line = format!("The offending value is {} ({})", page.value(value), value.type_name());
@@ -225,7 +243,7 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
         _ if has_cause && matches!(verdict, Verdict::Skip(_)) => 0,
         Part::Condition(_) | Part::Variable | Part::Assertion(_) => 3,
         Part::Arguments | Part::Loop => 2,
-        Part::Content | Part::Keyword(_) => 1,
+        Part::Content | Part::Keyword(_) if clause.variables.iter().any(|one| !one.origins.is_empty()) => 1,
         _ => 0,
     };
     if depth == 0 && clause.text.is_none() && !page.verbose {
@@ -250,7 +268,11 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
     }
     page.line(1, line);
     let is_news = |text: &str| {
-        !is_path(text) && !clause.text.as_ref().is_some_and(|whole| whole.trim_matches(['{', '}', ' ']) == text)
+        !is_path(text)
+            && !clause
+                .text
+                .as_ref()
+                .is_some_and(|whole| whole.trim_matches(['{', '}', '(', ')', ' ']) == text.trim_matches(['(', ')']))
     };
     let terms: Vec<_> = clause.terms.iter().filter(|(text, _)| is_news(text)).collect();
     for (text, outcome) in &terms[..page.most(terms.len(), if depth > 0 { MOST_TERMS } else { 0 })] {

@@ -96,8 +96,9 @@ pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String)
         Reason::Failed(Some((title, at))) => ("failure", format!("'{title}' has failed before, at {}", place(*at))),
         Reason::Failed(None) => ("failure", "the failure of another host has ended the play".into()),
         Reason::Ended => ("ended", "the play or the role is ended before it".into()),
-        Reason::Closed => ("include", format!("{it} brings nothing in")),
-        Reason::OtherFile => ("other_file", format!("{it} names another file")),
+        Reason::IncludeSkipped => ("include", format!("{it} is skipped")),
+        Reason::IncludeFails => ("include", format!("{it} fails")),
+        Reason::OtherFile => ("other_file", format!("{it} picks another file or role")),
         Reason::UnknownFile(cause) => ("unknown_file", format!("what {it} names waits for {}", cause.description)),
     }
 }
