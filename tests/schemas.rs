@@ -154,6 +154,15 @@ fn the_schemas_and_playsim_agree_on_what_is_wrong() {
 const OUTPUTS: &[(&str, &str)] = &[
     ("inventory", "inventory -i hosts --list"),
     ("inventory", "inventory -i hosts --list --export --ansible-version 2.9"),
+    ("inventory", "inventory -i hosts --list --render"),
+    ("why", "why debug -i hosts site.yml --format json"),
+    ("why", "why debug -i hosts site.yml --format json --host lone"),
+    ("var", "var port -i hosts site.yml --format json --host web1"),
+    ("var", "var region -i hosts --format json"),
+    ("vars", "vars -i hosts site.yml --format json --host web1 -v"),
+    ("eval", "eval port+1 -i hosts --format json --host web1"),
+    ("eval", "eval port+region -i hosts --format json --host web1"),
+    ("eval", "render {{port}} -i hosts site.yml --format json --at debug"),
 ];
 
 #[test]

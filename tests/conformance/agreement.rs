@@ -1,17 +1,31 @@
 //! `why` and `var` against `plan`, on one case.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use libtest_mimic::Failed;
 use serde_json::Value;
 
 use crate::{Case, support};
 
+static SCHEMAS: LazyLock<(boon::Schemas, [boon::SchemaIndex; 2])> = LazyLock::new(|| {
+    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let path = |name| format!("{}/schemas/{name}.schema.json", env!("CARGO_MANIFEST_DIR"));
+    let indices = ["why", "var"].map(|name| compiler.compile(&path(name), &mut schemas).unwrap());
+    (schemas, indices)
+});
+
 impl Case {
     fn answer(&self, question: &[&str], version: &str, blind: bool) -> Result<Value, Failed> {
         let output = self.command(question, version, blind).args(["--format", "json"]).output()?;
         let stderr = String::from_utf8_lossy(&output.stderr);
-        serde_json::from_slice(&output.stdout).map_err(|_| format!("{question:?} gives no answer: {stderr}").into())
+        let answer =
+            serde_json::from_slice(&output.stdout).map_err(|_| format!("{question:?} gives no answer: {stderr}"))?;
+        let (schemas, [why, var]) = &*SCHEMAS;
+        schemas
+            .validate(&answer, *if question[0] == "why" { why } else { var })
+            .map_err(|error| format!("{error:#}"))?;
+        Ok(answer)
     }
 
     pub fn agrees(&self, version: &str, blind: bool) -> Result<(), Failed> {
@@ -46,7 +60,11 @@ impl Case {
                 let question = ["var", name, "--at", &place, "--host", task["host"].as_str().unwrap()];
                 let answer = self.answer(&question, version, blind)?;
                 let value = &answer["values"][0]["variable"]["value"];
-                problems.extend((value != shown).then(|| format!("{question:?} gives {value}, and plan {shown}")));
+                // Before 2.19, `debug` prints a number inside a variable as text. The variable still holds a number.
+                let is_printed = version != "2.21" && value.is_number() && shown.as_str() == Some(&value.to_string());
+                problems.extend(
+                    (value != shown && !is_printed).then(|| format!("{question:?} gives {value}, and plan {shown}")),
+                );
             }
         }
         if problems.is_empty() { Ok(()) } else { Err(problems.join("\n").into()) }

@@ -61,7 +61,7 @@ pub struct Unreached {
 pub enum Reason {
     HostPattern(Vec<String>),
     Limit,
-    /// Failures end the run before its play.
+    /// Failures end the run before its play or its batch.
     RunEnds,
     /// With the tags that it has.
     Tags(Vec<EcoString>),

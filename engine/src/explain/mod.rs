@@ -94,7 +94,10 @@ impl Run<'_> {
         let findings = Findings { answer: (), stopped, store, inventory };
         let inventory = findings.inventory(self.input);
         match self.host.filter(|name| inventory.host_named(name).is_none()) {
-            Some(name) => Err(inventory.with_nearest(Diagnostic::error(format!("there is no host '{name}'")), name)),
+            Some(name) => {
+                let known = inventory.hosts().iter().map(|host| host.name.as_str());
+                Err(Diagnostic::error(format!("there is no host '{name}'")).suggest(name, known))
+            }
             None => Ok(findings),
         }
     }

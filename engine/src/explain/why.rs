@@ -37,7 +37,7 @@ pub fn why<'a>(
         history: History::default(),
         play: (0, EcoString::new()),
         number: 0,
-        expected: Vec::new(),
+        expected: Expected::default(),
         left_out: Vec::new(),
         failures: FxHashMap::default(),
         behind: FxHashMap::default(),
@@ -45,6 +45,9 @@ pub fn why<'a>(
         guesses: Vec::new(),
     };
     let ending = run.simulate(&mut search)?;
+    if ending.stopped.is_none() {
+        search.settle_expected();
+    }
     search.add_guesses();
     let mut found: Vec<_> = search.found.into_values().filter(|one| !one.cases.is_empty()).collect();
     if found.is_empty() {
@@ -77,6 +80,15 @@ fn drop_idle_flushes(occurrence: &mut Occurrence) {
     occurrence.cases.retain(|case| !is_idle(case) || !case.hosts.is_clear());
 }
 
+#[derive(Default)]
+struct Expected {
+    hosts: Vec<HostId>,
+    /// The matches, each with whether it is behind an include, which has events of its own once a batch starts.
+    tasks: Vec<(Arc<Task>, bool)>,
+    started: FxHashSet<HostId>,
+    last_batch_has_failure: bool,
+}
+
 /// A task that only a computed name could have led to.
 struct Guess {
     task: Arc<Task>,
@@ -93,11 +105,12 @@ struct Search<'a, 'p> {
     history: History,
     play: (usize, EcoString),
     number: u32,
-    /// The hosts of the current play that have not finished it, and its tasks that match or include.
-    expected: Vec<(Vec<HostId>, Vec<Arc<Task>>)>,
+    /// What the current play should come to, to find those that no event tells of.
+    expected: Expected,
     /// Kept until an event brings the variables.
     left_out: Vec<(Arc<Task>, Vec<HostId>, LeftOut)>,
-    failures: FxHashMap<HostId, (String, Location)>,
+    /// The title and place of the last task that each has failed at, and whether a `rescue` catches that.
+    failures: FxHashMap<HostId, ((String, Location), bool)>,
     /// The matches behind each include.
     behind: FxHashMap<Key, Vec<(Arc<Task>, bool)>>,
     found: IndexMap<Key, Occurrence>,
@@ -180,11 +193,22 @@ impl Search<'_, '_> {
         }
     }
 
+    /// `otherwise` is for the hosts that have not failed themselves.
+    fn by_failure(&self, hosts: &[HostId], otherwise: &Reason) -> Vec<(Reason, Vec<HostId>)> {
+        let mut groups: IndexMap<_, Vec<HostId>> = IndexMap::new();
+        for host in hosts {
+            let own =
+                self.failures.get(host).filter(|(_, is_rescued)| !is_rescued || *otherwise == Reason::Failed(None));
+            groups.entry(own.map(|(task, _)| task)).or_default().push(*host);
+        }
+        let reason =
+            |own: Option<&(String, Location)>| own.map_or(otherwise.clone(), |task| Reason::Failed(Some(task.clone())));
+        groups.into_iter().map(|(own, hosts)| (reason(own), hosts)).collect()
+    }
+
     fn miss_failed(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], otherwise: Reason) {
-        let mut by_failure: IndexMap<_, Vec<HostId>> = IndexMap::new();
-        hosts.iter().for_each(|host| by_failure.entry(self.failures.get(host).cloned()).or_default().push(*host));
-        for (failure, hosts) in by_failure {
-            self.miss(stage, task, &hosts, failure.map_or(otherwise.clone(), |at| Reason::Failed(Some(at))), None);
+        for (reason, hosts) in self.by_failure(hosts, &otherwise) {
+            self.miss(stage, task, &hosts, reason, None);
         }
     }
 
@@ -210,13 +234,20 @@ impl Search<'_, '_> {
     }
 
     /// The hosts of a play that no event has told of: the run or the play has ended before them.
-    fn settle_expected(&mut self, stage: &Stage) {
-        for (hosts, tasks) in std::mem::take(&mut self.expected) {
-            for task in tasks {
-                let known = self.found.get(&self.key(&task));
-                let rest: Vec<_> =
-                    hosts.iter().copied().filter(|host| !known.is_some_and(|one| one.has(*host))).collect();
-                self.miss_failed(stage, &task, &rest, Reason::Ended);
+    fn settle_expected(&mut self) {
+        let Expected { hosts, tasks, started, last_batch_has_failure } = std::mem::take(&mut self.expected);
+        let otherwise = if last_batch_has_failure { Reason::RunEnds } else { Reason::Ended };
+        for (task, is_included) in tasks {
+            let known = self.found.get(&self.key(&task));
+            let is_told =
+                |host: &HostId| known.is_some_and(|one| one.has(*host)) || (is_included && started.contains(host));
+            let rest: Vec<_> = hosts.iter().copied().filter(|host| !is_told(host)).collect();
+            for (reason, hosts) in self.by_failure(&rest, &otherwise) {
+                self.occurrence(&task).add_unreached(
+                    &hosts,
+                    Unreached { reason, include: None, notifiers: None },
+                    None,
+                );
             }
         }
     }
@@ -266,6 +297,7 @@ impl Sink for Search<'_, '_> {
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.settle_expected();
         self.play = (start.number, start.name.into());
         let (inventory, mut tasks) = (&start.stage.store.inventory, Vec::new());
         start.play.sections.iter().flatten().for_each(|node| node.each_task(&mut |task| tasks.push(task.clone())));
@@ -286,8 +318,14 @@ impl Sink for Search<'_, '_> {
         } else if !start.is_reached {
             tasks.iter().for_each(|task| self.miss_failed(start.stage, task, &hosts, Reason::RunEnds));
         } else {
-            tasks.retain(|task| self.pattern.matches(task));
-            self.expected = vec![(hosts, tasks)];
+            self.expected.hosts = hosts;
+            for task in &tasks {
+                self.expected.tasks.extend(self.pattern.matches(task).then(|| (task.clone(), false)));
+                if start.batches > 1 && task.kind().is_include() {
+                    let certain = self.matches_behind(start.stage, task).into_iter().filter(|(_, is_guess)| !is_guess);
+                    self.expected.tasks.extend(certain.map(|(task, _)| (task, true)));
+                }
+            }
         }
         Continue(())
     }
@@ -295,16 +333,9 @@ impl Sink for Search<'_, '_> {
     fn batch(&mut self, stage: &Stage, hosts: &[HostId], has_ended: bool) -> ControlFlow<()> {
         if has_ended {
             self.settle_left_out(stage, None);
-            let batch: FxHashSet<_> = hosts.iter().collect();
-            let is_last = stage.play.is_none_or(|play| play.hosts.len() == hosts.len());
-            if is_last || hosts.iter().all(|host| self.failures.contains_key(host)) {
-                self.settle_expected(stage);
-            } else if let Some((waiting, tasks)) = self.expected.pop() {
-                let (done, waiting) = waiting.into_iter().partition(|host| batch.contains(host));
-                self.expected = vec![(done, tasks.clone())];
-                self.settle_expected(stage);
-                self.expected = vec![(waiting, tasks)];
-            }
+            self.expected.started.extend(hosts);
+            self.expected.last_batch_has_failure =
+                hosts.iter().any(|host| matches!(self.failures.get(host), Some((_, false))));
         }
         Continue(())
     }
@@ -329,7 +360,7 @@ impl Sink for Search<'_, '_> {
         for (host, prediction) in moment.hosts.iter().zip(moment.predictions) {
             if matches!(&prediction.verdict, Verdict::Fail(failure) if !failure.ignored) {
                 let title = title.get_or_insert_with(|| moment.title()).clone();
-                self.failures.insert(*host, (title, moment.task.spec.location));
+                self.failures.insert(*host, ((title, moment.task.spec.location), moment.step.conditions.rescuable));
             }
         }
         self.history.record(moment);

@@ -88,6 +88,9 @@ fn sighting(page: &mut Page, Sighting { hosts, host, variable, keys, .. }: &Sigh
         };
         let line = format!("{written}  from {}", page.origin(origin));
         match origin.lost {
+            Some(explain::Loss::Merged) => {
+                page.line(1, format!("with {line}: {}", words::loss(explain::Loss::Merged).1))
+            }
             Some(loss) => page.line(1, format!("over {line}: {}", words::loss(loss).1)),
             None => {
                 page.line(1, format!("{RUN}wins{RUN:#} {line}"));

@@ -71,7 +71,7 @@ pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String)
     match &unreached.reason {
         Reason::HostPattern(patterns) => ("host_pattern", format!("the play is only for '{}'", patterns.join(","))),
         Reason::Limit => ("limit", format!("--limit {} leaves it out", options.limit.as_deref().unwrap_or(""))),
-        Reason::RunEnds => ("failure", "failures end the run before its play".into()),
+        Reason::RunEnds => ("failure", "failures end the run before it".into()),
         Reason::Tags(tags) => {
             let flags = [("--tags", &options.tags), ("--skip-tags", &options.skip_tags)];
             let given = flags
