@@ -191,6 +191,22 @@ fn each_broken_link_is_named() {
 }
 
 #[test]
+fn a_failure_that_ends_the_run_is_named_on_other_hosts() {
+    let playbook = "
+- hosts: all
+  gather_facts: false
+  serial: 1
+  tasks:
+    - include_tasks: inner.yml
+    - {name: Stop, fail: }
+- hosts: all
+  tasks: [{name: Later play, debug: }]
+";
+    let folder = project(&[("site.yml", playbook), ("inner.yml", "- {name: Inner, debug: }\n")]);
+    assert_snapshot!(ask(folder.path(), "-i a,b site.yml", &["why inner", "why later"]));
+}
+
+#[test]
 fn each_tie_break_is_named() {
     let hosts = "[a]\nh\n[b]\nh\n[high]\nh\n[deep]\nh\n[outer:children]\ndeep\n[other]\ng\n\
         [a:vars]\nx=a\ny=a\nz=a\n[b:vars]\nx=b\n[high:vars]\nansible_group_priority=5\ny=high\n\
@@ -238,11 +254,12 @@ fn secrets_stay_masked() {
     let playbook = "
 - hosts: all
   gather_facts: false
-  vars: {db_password: hunter2, url: 'db://{{ db_password }}', token: hunter3}
+  vars: {db_password: hunter2, url: 'db://{{ db_password }}', token: hunter3, key: hunter5}
   tasks:
     - {set_fact: {copy: '{{ url }}'}}
     - {name: Use, debug: {msg: '{{ copy }} {{ url | upper }}'}, when: db_password | trim | length > 1}
     - {name: Use quietly, debug: {msg: '{{ item }}'}, loop: ['{{ token }}'], when: token | trim != '', no_log: true}
+    - {name: Use as argument, user: {name: app, password: '{{ key }}'}}
     - {name: Use badly, debug: {msg: '{{ db_password + 1 }}'}}
 ";
     let folder = project(&[("hosts", "h db_password=hunter1\ng db_password=hunter4\n"), ("site.yml", playbook)]);

@@ -61,8 +61,8 @@ pub struct Unreached {
 pub enum Reason {
     HostPattern(Vec<String>),
     Limit,
-    /// Failures end the run before its play or its batch.
-    RunEnds,
+    /// Other hosts fail at the task with this title and place, which ends the play or the run.
+    OthersFail(Option<(String, Location)>),
     /// With the tags that it has.
     Tags(Vec<EcoString>),
     StartAtTask,
@@ -73,8 +73,8 @@ pub enum Reason {
     Shadowed(Location),
     NothingToRescue,
     FactsAreCached,
-    /// With the title and place of the task that the host fails at, unless another host's failure ends it.
-    Failed(Option<(String, Location)>),
+    /// With the title and place of the task that the host fails at.
+    Failed(String, Location),
     Ended,
     IncludeSkipped,
     IncludeFails,
@@ -103,6 +103,17 @@ impl Case {
 impl Occurrence {
     pub fn has(&self, host: HostId) -> bool {
         self.cases.iter().any(|case| case.hosts.contains(host.index()))
+    }
+
+    /// A handler is passed over at most flushes. That is the answer only for a host on which it never runs.
+    pub(super) fn drop_idle_flushes(&mut self) {
+        let is_idle = |case: &Case| {
+            case.unreached.as_ref().is_some_and(|one| matches!(one.reason, Reason::NotNotified | Reason::Shadowed(_)))
+        };
+        let mut others = FixedBitSet::new();
+        self.cases.iter().filter(|case| !is_idle(case)).for_each(|case| others.union_with(&case.hosts));
+        self.cases.iter_mut().filter(|case| is_idle(case)).for_each(|case| case.hosts.difference_with(&others));
+        self.cases.retain(|case| !is_idle(case) || !case.hosts.is_clear());
     }
 
     pub(super) fn add_unreached(&mut self, hosts: &[HostId], unreached: Unreached, evaluation: Option<Evaluation>) {

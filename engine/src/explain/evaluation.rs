@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use ecow::EcoString;
-
+use super::clause::{Clause, clauses};
 use super::history::Notifier;
 use super::origin::Source;
-use super::reader::Reader;
 use super::variable::{Variable, Without, hidden, value_of};
-use crate::execute::{self, Items, Part, Prediction, Traced, Verdict};
-use crate::jinja::{Expression, Memo, Step, StepKind};
+use crate::execute::{self, Items, Part, Prediction, Verdict};
+use crate::jinja::Memo;
 use crate::playbook::{Keyword, Task};
 use crate::simulate::Moment;
 use crate::source::Location;
-use crate::value::{HostId, Outcome, Value};
+use crate::value::{Contents, HostId, Value};
 use crate::vars::{HostScope, Level, Sites};
 
 /// Each costs one more run of the task.
@@ -43,20 +41,6 @@ pub struct Item {
     pub value: Value,
     /// The verdict of each item of the loop.
     pub verdicts: Vec<Verdict>,
-}
-
-/// One condition, or one other part of a task, such as its arguments.
-#[derive(Clone, Debug)]
-pub struct Clause {
-    pub part: Part,
-    /// A condition as it is written, or else the template that fails.
-    pub text: Option<EcoString>,
-    pub location: Option<Location>,
-    /// Of `text`. `None` for a condition that is not evaluated.
-    pub value: Option<Outcome>,
-    /// The sub-expressions of `text` that were evaluated, outer ones first.
-    pub terms: Vec<(EcoString, Outcome)>,
-    pub variables: Vec<Variable>,
 }
 
 impl Evaluation {
@@ -151,95 +135,6 @@ fn chosen_item(prediction: &Prediction) -> Option<Item> {
     Some(Item { position, value: items.get(position)?.value.clone(), verdicts })
 }
 
-fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> Vec<Clause> {
-    let (task, sites, mut reader) = (step.task, Sites::default(), Reader::new(step.environment));
-    let mut clauses: Vec<Clause> = Vec::new();
-    let mut clause_of = Vec::new();
-    for traced in trace {
-        let earlier = clauses.iter().filter(|clause| clause.part == traced.part).count();
-        let condition = match traced.part {
-            Part::Condition(at) => task.keywords.when.get(at),
-            Part::Assertion(at) => task.spec.assertions.get(at),
-            Part::ChangedWhen => task.spec.changed_when.get(earlier),
-            Part::FailedWhen => task.spec.failed_when.get(earlier),
-            Part::Until => task.spec.until.get(earlier),
-            _ => None,
-        };
-        let known = clauses.iter().rposition(|clause| clause.part == traced.part).filter(|_| condition.is_none());
-        let at = known.unwrap_or_else(|| {
-            clauses.push(Clause::new(traced.part, condition));
-            clauses.len() - 1
-        });
-        clauses[at].note(condition, &traced.steps);
-        clause_of.push(at);
-    }
-    // A variable is explained where it is first read, so what decides the verdict is read first.
-    let mut order: Vec<_> = trace.iter().zip(clause_of).collect();
-    order.sort_by_key(|(_, at)| !clauses[*at].is_decisive());
-    for (traced, at) in order {
-        let mut scope = HostScope::new(&step.stage, &sites, Some(host));
-        scope.locals = &traced.locals;
-        reader.read(&scope, &traced.steps, &mut clauses[at].variables);
-    }
-    clauses.retain(|clause| clause.text.is_some() || !clause.variables.is_empty());
-    for (at, condition) in task.keywords.when.iter().enumerate() {
-        if !clauses.iter().any(|clause| clause.part == Part::Condition(at)) {
-            clauses.push(Clause::new(Part::Condition(at), Some(condition)));
-        }
-    }
-    clauses
-}
-
-impl Clause {
-    fn new(part: Part, condition: Option<&Expression>) -> Self {
-        let (text, location) = (condition.map(|one| one.text().into()), condition.and_then(|one| one.location));
-        Self { part, text, location, value: None, terms: Vec::new(), variables: Vec::new() }
-    }
-
-    /// Whether it is what skips the task, fails it or leaves it open.
-    pub fn is_decisive(&self) -> bool {
-        match (&self.value, self.part) {
-            (None, _) => false,
-            (Some(Ok(value)), Part::Condition(_) | Part::Assertion(_)) => !matches!(value.truthy(), Ok(true)),
-            (Some(Ok(value)), Part::FailedWhen | Part::Until | Part::ChangedWhen) => value.is_undefined(),
-            _ => true,
-        }
-    }
-
-    fn note(&mut self, condition: Option<&Expression>, steps: &[Step]) {
-        let is_broken = |step: &&Step| step.outcome.as_ref().map_or(true, Value::is_undefined);
-        let Some(step) = (if condition.is_some() { steps.last() } else { steps.iter().find(is_broken) }) else {
-            self.value = self.value.take().or(condition.map(|constant| Ok(constant.written.clone())));
-            return;
-        };
-        if let (None, StepKind::Template { text, location, .. }) = (condition, &step.kind) {
-            let is_file = self.part == Part::Content;
-            let innermost = step.outcome.clone().err().and_then(|fault| fault.into_diagnostic().location);
-            (self.text, self.location) =
-                (Some(text.clone()).filter(|_| !is_file), innermost.filter(|_| is_file).or(*location));
-        }
-        self.value = Some(step.outcome.clone());
-        let shown = step.steps.iter().filter(|inner| condition.is_some() || is_broken(inner));
-        shown.for_each(|inner| self.add_terms(inner));
-    }
-
-    fn add_terms(&mut self, step: &Step) {
-        let StepKind::Expression(text) = &step.kind else { return };
-        let is_literal = step.steps.is_empty() && text.starts_with(['[', '{', '(', '-']);
-        if !is_literal && self.text.as_ref() != Some(text) && !self.terms.iter().any(|(known, _)| known == text) {
-            self.terms.push((text.clone(), step.outcome.clone()));
-        }
-        step.steps.iter().for_each(|inner| self.add_terms(inner));
-    }
-
-    fn keep_secret(&mut self) {
-        let is_plain = |outcome: &Outcome| matches!(outcome, Ok(Value::Bool(_)));
-        let outcomes = self.value.iter_mut().chain(self.terms.iter_mut().map(|(_, outcome)| outcome));
-        outcomes.filter(|outcome| !is_plain(outcome)).for_each(|outcome| *outcome = hidden(outcome));
-        self.variables.iter_mut().for_each(Variable::keep_secret);
-    }
-}
-
 struct WhatIf<'a> {
     step: &'a execute::Step<'a>,
     host: HostId,
@@ -257,8 +152,9 @@ impl WhatIf<'_> {
             let (step, sites) = (self.step.without(vec![(variable.name, Some(location))]), Sites::default());
             let mut scope = HostScope::new(&step.stage, &sites, Some(self.host));
             scope.locals = self.locals;
+            let value = value_of(&scope, step.environment, &mut Memo::default(), variable.name);
             variable.without = Some(Without {
-                value: value_of(&scope, step.environment, &mut Memo::default(), variable.name),
+                value: if variable.origins[0].written.holds(Contents::SECRET) { hidden(&value) } else { value },
                 prediction: Some(step.execute(self.host, &mut step.scratch()).prediction),
             });
         }

@@ -4,8 +4,10 @@
 //! earlier tasks follows their values through `set_fact`.
 
 mod case;
+mod clause;
 mod elsewhere;
 mod evaluation;
+mod failures;
 mod history;
 mod origin;
 mod pattern;
@@ -13,6 +15,7 @@ mod point;
 mod reader;
 mod route;
 mod scout;
+mod sighting;
 mod var;
 mod variable;
 mod why;
@@ -20,15 +23,17 @@ mod why;
 use std::borrow::Cow;
 
 pub use case::{Case, Occurrence, Reason, Unreached};
+pub use clause::Clause;
 pub use elsewhere::{Absence, Elsewhere};
-pub use evaluation::{Clause, Evaluation, Item};
+pub use evaluation::{Evaluation, Item};
 pub use history::{History, Notifier, Setting};
 pub use origin::{Loss, Origin, Source, origins};
 pub use pattern::TaskPattern;
 pub use point::{Point, View, at_point};
 pub use reader::is_path;
 pub use route::{Link, route};
-pub use var::{Change, Sighting, VarReport, var};
+pub use sighting::Sighting;
+pub use var::{Change, VarReport, var};
 pub use variable::{Variable, Without, value_of};
 pub use why::why;
 

@@ -89,7 +89,11 @@ pub fn origins(scope: &HostScope, owner: Owner, name: Name, fact: Option<&str>) 
     let origin = |(at, found): (usize, &Found)| Origin {
         level: found.level,
         location: found.location,
-        written: if hides { found.value.clone().into_owned().secret() } else { found.value.clone().into_owned() },
+        written: if hides && !matches!(*found.value, Value::Bool(_) | Value::None) {
+            found.value.clone().into_owned().secret()
+        } else {
+            found.value.clone().into_owned()
+        },
         group: found.group.map(|group| stage.store.inventory.group(group).name.clone()),
         doubt: found.doubt.clone(),
         made: found.made,

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use crate::execute::Change;
 use crate::expand::{Expander, Place, RoleUse};
 use crate::playbook::{ModuleKind, Node, Task, paths};
+use crate::simulate::Moment;
 use crate::source::Location;
-use crate::value::{Contents, Template, Value};
+use crate::value::{Cause, Contents, Template, Value};
 use crate::vars::Stage;
 
 /// Whether an include's file or role depends on variables.
@@ -56,4 +58,13 @@ fn open(expander: &mut Expander, stage: &Stage, place: &mut Place, task: &Task) 
             expander.include_tasks(task, name.into(), &path, spec.include_vars(), place).unwrap_or_default()
         })
         .collect()
+}
+
+/// Why it is unknown what the host at this position includes.
+pub(super) fn unknown_name(moment: &Moment, position: usize) -> Arc<Cause> {
+    let cause = moment.effects[position].iter().find_map(|effect| match &effect.change {
+        Change::Include(request) => Some(request.arguments.find(Contents::UNKNOWN)?.as_unknown()?.cause.clone()),
+        _ => None,
+    });
+    cause.unwrap_or_else(|| moment.task.result_cause("what {} includes"))
 }

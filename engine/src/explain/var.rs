@@ -4,17 +4,16 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::path::Path;
 
 use ecow::EcoString;
-use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::elsewhere::{Absence, Census, Elsewhere};
-use super::evaluation::removable;
 use super::history::History;
-use super::origin::{Loss, Origin, origins};
+use super::origin::{Origin, origins};
 use super::pattern::TaskPattern;
 use super::point::{Point, View, first_item, has_match, not_met};
 use super::reader::{head, is_path};
-use super::variable::{Variable, Without, value_of};
+use super::sighting::Sighting;
+use super::variable::Variable;
 use super::{Findings, Run};
 use crate::execute;
 use crate::inventory::Inventory;
@@ -34,17 +33,6 @@ pub struct VarReport {
     pub changes: Vec<Change>,
     /// The definitions that apply to none of the hosts.
     pub elsewhere: Vec<Elsewhere>,
-}
-
-/// One value, with the hosts that have it.
-pub struct Sighting {
-    pub hosts: FixedBitSet,
-    /// The one that `variable` is of.
-    pub host: HostId,
-    pub point: Point,
-    pub variable: Variable,
-    /// Where mappings are merged: each key, with the position in the origins of the one that it comes from.
-    pub keys: Vec<(String, Value, usize)>,
 }
 
 /// From this point on, the host has another value or another winner.
@@ -198,47 +186,12 @@ impl Watch<'_> {
             let look = (text, winner.map(|(level, place)| (level, place.filter(|_| !Origin::is_per_host(level)))));
             let at = self.known.get(&look).copied().unwrap_or_else(|| {
                 let view = View { scope, environment: self.run.environment, host, point: point.clone() };
-                self.sightings.push(self.sighting(&view, value));
+                self.sightings.push(Sighting::of(&view, self.path, value, self.known.len() < MOST_TRACED));
                 self.sightings.len() - 1
             });
             self.known.insert(look, at);
             self.seen.insert(host, at);
         }
-    }
-
-    fn sighting(&self, view: &View, value: Outcome) -> Sighting {
-        let (scope, is_traced) = (&view.scope, self.known.len() < MOST_TRACED);
-        let reads = if is_traced { view.watch(|evaluator| evaluator.evaluate(&self.expression)).1 } else { Vec::new() };
-        let is_it =
-            |one: &Variable| one.name == self.name || (one.of_host.is_some() && self.name.as_str() == "hostvars");
-        let mut variable = reads
-            .into_iter()
-            .find(is_it)
-            .unwrap_or_else(|| Variable::bare(self.name, origins(scope, Owner::Task, self.name, None)));
-        (variable.path, variable.value) = (self.path.into(), value);
-        if let Some(location) = removable(&variable).filter(|_| is_traced) {
-            let Stage { input, store, play, task, .. } = *scope.stage;
-            let mut stage = play.zip(task).map_or_else(
-                || Stage::new(input, store, play, None),
-                |(play, task)| Stage::at_task(input, store, play, task),
-            );
-            stage.without = vec![(self.name, Some(location))];
-            let sites = Sites::default();
-            let mut without = HostScope::new(&stage, &sites, scope.host);
-            without.locals = scope.locals;
-            let value = value_of(&without, view.environment, &mut Memo::default(), self.name);
-            variable.without = Some(Without { value, prediction: None });
-        }
-        let mut keys = Vec::new();
-        if variable.origins.iter().any(|origin| origin.lost == Some(Loss::Merged)) {
-            let merged =
-                variable.origins.iter().enumerate().filter(|(_, one)| one.lost.is_none_or(|loss| loss == Loss::Merged));
-            key_origins(self.name.as_str(), &merged.map(|(at, one)| (at, &one.written)).collect::<Vec<_>>(), &mut keys);
-            keys.retain(|(key, ..)| {
-                format!("{key}.").starts_with(&format!("{}.", self.path.replace("['", ".").replace("']", "")))
-            });
-        }
-        Sighting { hosts: FixedBitSet::new(), host: view.host, point: view.point.clone(), variable, keys }
     }
 
     fn note_change(&mut self, stage: &Stage, host: HostId, point: impl FnOnce() -> Point) {
@@ -251,23 +204,6 @@ impl Watch<'_> {
         if self.changes.last().is_none_or(|last| look(&last.value, &last.origin) != look(&value, &origin)) {
             self.changes.push(Change { point: point(), value, origin });
         }
-    }
-}
-
-/// `layers` are the values that the definitions have at this path, strongest first.
-fn key_origins(path: &str, layers: &[(usize, &Value)], into: &mut Vec<(String, Value, usize)>) {
-    let mappings: Vec<_> = layers.iter().map_while(|(at, value)| Some((*at, value.as_dict()?))).collect();
-    let keys: indexmap::IndexSet<_> = mappings.iter().rev().flat_map(|(_, dict)| dict.known().keys()).collect();
-    if keys.is_empty() {
-        into.extend(layers.first().map(|(at, value)| (path.to_owned(), Value::clone(value), *at)));
-    }
-    for key in keys {
-        let inner: Vec<_> = mappings.iter().filter_map(|(at, dict)| Some((*at, dict.known().get(key)?))).collect();
-        key_origins(
-            &key.as_str().map_or_else(|| format!("{path}[{key}]"), |key| format!("{path}.{key}")),
-            &inner,
-            into,
-        );
     }
 }
 

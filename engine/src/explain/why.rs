@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::case::{Occurrence, Reason, Unreached};
 use super::evaluation::Evaluation;
+use super::failures::Failures;
 use super::history::History;
 use super::pattern::TaskPattern;
 use super::route::{Link, route};
@@ -39,7 +40,7 @@ pub fn why<'a>(
         number: 0,
         expected: Expected::default(),
         left_out: Vec::new(),
-        failures: FxHashMap::default(),
+        failures: Failures::default(),
         behind: FxHashMap::default(),
         found: IndexMap::new(),
         guesses: Vec::new(),
@@ -53,7 +54,7 @@ pub fn why<'a>(
     if found.is_empty() {
         return Err(ending.stopped.unwrap_or_else(|| search.pattern.unmatched()));
     }
-    found.iter_mut().for_each(drop_idle_flushes);
+    found.iter_mut().for_each(Occurrence::drop_idle_flushes);
     search.history.fill(run.input, run.environment, |history| {
         for Occurrence { task, title, play, cases, .. } in &mut found {
             for case in cases {
@@ -67,17 +68,6 @@ pub fn why<'a>(
         }
     });
     Ok(ending.with(found))
-}
-
-/// A handler is passed over at most flushes. That is the answer only for a host on which it never runs.
-fn drop_idle_flushes(occurrence: &mut Occurrence) {
-    let is_idle = |case: &super::Case| {
-        case.unreached.as_ref().is_some_and(|one| matches!(one.reason, Reason::NotNotified | Reason::Shadowed(_)))
-    };
-    let mut others = fixedbitset::FixedBitSet::new();
-    occurrence.cases.iter().filter(|case| !is_idle(case)).for_each(|case| others.union_with(&case.hosts));
-    occurrence.cases.iter_mut().filter(|case| is_idle(case)).for_each(|case| case.hosts.difference_with(&others));
-    occurrence.cases.retain(|case| !is_idle(case) || !case.hosts.is_clear());
 }
 
 #[derive(Default)]
@@ -109,8 +99,7 @@ struct Search<'a, 'p> {
     expected: Expected,
     /// Kept until an event brings the variables.
     left_out: Vec<(Arc<Task>, Vec<HostId>, LeftOut)>,
-    /// The title and place of the last task that each has failed at, and whether a `rescue` catches that.
-    failures: FxHashMap<HostId, ((String, Location), bool)>,
+    failures: Failures,
     /// The matches behind each include.
     behind: FxHashMap<Key, Vec<(Arc<Task>, bool)>>,
     found: IndexMap<Key, Occurrence>,
@@ -193,21 +182,8 @@ impl Search<'_, '_> {
         }
     }
 
-    /// `otherwise` is for the hosts that have not failed themselves.
-    fn by_failure(&self, hosts: &[HostId], otherwise: &Reason) -> Vec<(Reason, Vec<HostId>)> {
-        let mut groups: IndexMap<_, Vec<HostId>> = IndexMap::new();
-        for host in hosts {
-            let own =
-                self.failures.get(host).filter(|(_, is_rescued)| !is_rescued || *otherwise == Reason::Failed(None));
-            groups.entry(own.map(|(task, _)| task)).or_default().push(*host);
-        }
-        let reason =
-            |own: Option<&(String, Location)>| own.map_or(otherwise.clone(), |task| Reason::Failed(Some(task.clone())));
-        groups.into_iter().map(|(own, hosts)| (reason(own), hosts)).collect()
-    }
-
-    fn miss_failed(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], otherwise: Reason) {
-        for (reason, hosts) in self.by_failure(hosts, &otherwise) {
+    fn miss_failed(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], is_rescue_ahead: bool) {
+        for (reason, hosts) in self.failures.explain(hosts, is_rescue_ahead, self.failures.of_others()) {
             self.miss(stage, task, &hosts, reason, None);
         }
     }
@@ -224,7 +200,7 @@ impl Search<'_, '_> {
                 LeftOut::FactsAreCached => Reason::FactsAreCached,
                 LeftOut::Ended => Reason::Ended,
                 LeftOut::Failed => {
-                    self.miss_failed(stage, &task, &hosts, Reason::Failed(None));
+                    self.miss_failed(stage, &task, &hosts, true);
                     continue;
                 }
             };
@@ -236,13 +212,13 @@ impl Search<'_, '_> {
     /// The hosts of a play that no event has told of: the run or the play has ended before them.
     fn settle_expected(&mut self) {
         let Expected { hosts, tasks, started, last_batch_has_failure } = std::mem::take(&mut self.expected);
-        let otherwise = if last_batch_has_failure { Reason::RunEnds } else { Reason::Ended };
+        let otherwise = if last_batch_has_failure { self.failures.of_others() } else { Reason::Ended };
         for (task, is_included) in tasks {
             let known = self.found.get(&self.key(&task));
             let is_told =
                 |host: &HostId| known.is_some_and(|one| one.has(*host)) || (is_included && started.contains(host));
             let rest: Vec<_> = hosts.iter().copied().filter(|host| !is_told(host)).collect();
-            for (reason, hosts) in self.by_failure(&rest, &otherwise) {
+            for (reason, hosts) in self.failures.explain(&rest, false, otherwise.clone()) {
                 self.occurrence(&task).add_unreached(
                     &hosts,
                     Unreached { reason, include: None, notifiers: None },
@@ -261,7 +237,7 @@ impl Search<'_, '_> {
                 Verdict::Fail(_) => (None, Reason::IncludeFails),
                 _ if !scout::is_computed(moment.task) => continue,
                 Verdict::Maybe(cause) if prediction.opaque => (None, Reason::UnknownFile(cause.clone())),
-                _ if prediction.opaque => (None, Reason::UnknownFile(unknown_name(moment, position))),
+                _ if prediction.opaque => (None, Reason::UnknownFile(scout::unknown_name(moment, position))),
                 _ => (None, Reason::OtherFile),
             };
             let key = (skip, std::mem::discriminant(&reason));
@@ -271,16 +247,6 @@ impl Search<'_, '_> {
             self.miss_behind(&moment.step.stage, moment.task, &hosts, reason, Some((moment, position)));
         }
     }
-}
-
-fn unknown_name(moment: &Moment, position: usize) -> Arc<crate::value::Cause> {
-    let cause = moment.effects[position].iter().find_map(|effect| match &effect.change {
-        crate::execute::Change::Include(request) => {
-            Some(request.arguments.find(crate::value::Contents::UNKNOWN)?.as_unknown()?.cause.clone())
-        }
-        _ => None,
-    });
-    cause.unwrap_or_else(|| moment.task.result_cause("what {} includes"))
 }
 
 /// The handler that gets the notifications for this one's name, if that is another.
@@ -316,7 +282,7 @@ impl Sink for Search<'_, '_> {
             let reason = if is_limited { Reason::Limit } else { Reason::HostPattern(start.patterns.to_vec()) };
             tasks.iter().for_each(|task| self.miss(start.stage, task, asked.as_slice(), reason.clone(), None));
         } else if !start.is_reached {
-            tasks.iter().for_each(|task| self.miss_failed(start.stage, task, &hosts, Reason::RunEnds));
+            tasks.iter().for_each(|task| self.miss_failed(start.stage, task, &hosts, false));
         } else {
             self.expected.hosts = hosts;
             for task in &tasks {
@@ -334,8 +300,7 @@ impl Sink for Search<'_, '_> {
         if has_ended {
             self.settle_left_out(stage, None);
             self.expected.started.extend(hosts);
-            self.expected.last_batch_has_failure =
-                hosts.iter().any(|host| matches!(self.failures.get(host), Some((_, false))));
+            self.expected.last_batch_has_failure = hosts.iter().any(|host| self.failures.is_final(*host));
         }
         Continue(())
     }
@@ -356,13 +321,7 @@ impl Sink for Search<'_, '_> {
                 self.note_include(moment, &positions);
             }
         }
-        let mut title = None;
-        for (host, prediction) in moment.hosts.iter().zip(moment.predictions) {
-            if matches!(&prediction.verdict, Verdict::Fail(failure) if !failure.ignored) {
-                let title = title.get_or_insert_with(|| moment.title()).clone();
-                self.failures.insert(*host, ((title, moment.task.spec.location), moment.step.conditions.rescuable));
-            }
-        }
+        self.failures.record(moment);
         self.history.record(moment);
         Continue(())
     }

@@ -3,6 +3,7 @@
 mod json;
 mod page;
 mod scope;
+mod tree;
 mod var;
 mod why;
 mod words;

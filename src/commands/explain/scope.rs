@@ -11,7 +11,8 @@ use playsim_engine::value::{Dict, Fault, HostId, Mark, Name, Outcome, Template, 
 use serde_json::{Value as Document, json};
 
 use super::json::joined;
-use super::page::{Detail, Page};
+use super::page::Page;
+use super::tree::Detail;
 use super::{Question, words};
 use crate::commands::Failure;
 use crate::report::diagnostic::inert;

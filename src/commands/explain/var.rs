@@ -10,7 +10,8 @@ use playsim_engine::value::{Fault, Value};
 use serde_json::{Value as Document, json};
 
 use super::json::{Encoder, joined};
-use super::page::{Detail, Page};
+use super::page::Page;
+use super::tree::Detail;
 use super::{Question, words};
 use crate::commands::Failure;
 use crate::report::style::{BOLD, DIM, FAIL, RUN, counted};
@@ -93,7 +94,8 @@ fn sighting(page: &mut Page, Sighting { hosts, host, variable, keys, .. }: &Sigh
             }
             Some(loss) => page.line(1, format!("over {line}: {}", words::loss(loss).1)),
             None => {
-                page.line(1, format!("{RUN}wins{RUN:#} {line}"));
+                let verb = if origin.doubt.is_some() { "may win" } else { "wins" };
+                page.line(1, format!("{RUN}{verb}{RUN:#} {line}"));
                 page.remarks(2, variable, detail);
                 page.variables(2, &variable.reads, detail);
             }

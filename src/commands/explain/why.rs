@@ -9,7 +9,8 @@ use playsim_engine::explain::{self, Case, Clause, Evaluation, Link, Notifier, Oc
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::{Cause, Value};
 
-use super::page::{Detail, Page};
+use super::page::Page;
+use super::tree::Detail;
 use super::{Question, words};
 use crate::args::environment;
 use crate::commands::Failure;

@@ -71,7 +71,6 @@ pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String)
     match &unreached.reason {
         Reason::HostPattern(patterns) => ("host_pattern", format!("the play is only for '{}'", patterns.join(","))),
         Reason::Limit => ("limit", format!("--limit {} leaves it out", options.limit.as_deref().unwrap_or(""))),
-        Reason::RunEnds => ("failure", "failures end the run before it".into()),
         Reason::Tags(tags) => {
             let flags = [("--tags", &options.tags), ("--skip-tags", &options.skip_tags)];
             let given = flags
@@ -93,8 +92,11 @@ pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String)
         }
         Reason::NothingToRescue => ("nothing_to_rescue", format!("{it} is in a rescue, and nothing has failed")),
         Reason::FactsAreCached => ("facts_are_cached", "gathering = smart finds facts in the cache".into()),
-        Reason::Failed(Some((title, at))) => ("failure", format!("'{title}' has failed before, at {}", place(*at))),
-        Reason::Failed(None) => ("failure", "the failure of another host has ended the play".into()),
+        Reason::Failed(title, at) => ("failure", format!("'{title}' has failed before, at {}", place(*at))),
+        Reason::OthersFail(task) => {
+            let task = task.as_ref().map(|(title, at)| format!(" of '{title}' at {}", place(*at))).unwrap_or_default();
+            ("failure", format!("the failure{task} on another host stops it"))
+        }
         Reason::Ended => ("ended", "the play or the role is ended before it".into()),
         Reason::IncludeSkipped => ("include", format!("{it} is skipped")),
         Reason::IncludeFails => ("include", format!("{it} fails")),

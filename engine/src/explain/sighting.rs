@@ -1,0 +1,78 @@
+//! One value of a variable, with its definitions.
+
+use fixedbitset::FixedBitSet;
+
+use super::evaluation::removable;
+use super::origin::{Loss, origins};
+use super::point::{Point, View};
+use super::reader::head;
+use super::variable::{Variable, Without, value_of};
+use crate::jinja::{Memo, Owner};
+use crate::value::{HostId, Name, Outcome, Value};
+use crate::vars::{HostScope, Sites, Stage};
+
+/// One value, with the hosts that have it.
+pub struct Sighting {
+    pub hosts: FixedBitSet,
+    /// The one that `variable` is of.
+    pub host: HostId,
+    pub point: Point,
+    pub variable: Variable,
+    /// Where mappings are merged: each key, with the position in the origins of the one that it comes from.
+    pub keys: Vec<(String, Value, usize)>,
+}
+
+impl Sighting {
+    /// With no hosts yet. Only one that `is_traced` has the variables that it is made of.
+    pub(super) fn of(view: &View, path: &str, value: Outcome, is_traced: bool) -> Self {
+        let (scope, name) = (&view.scope, Name::new(head(path)));
+        let reads =
+            if is_traced { view.watch(|evaluator| evaluator.evaluate(&View::expression(path))).1 } else { Vec::new() };
+        let is_it = |one: &Variable| one.name == name || (one.of_host.is_some() && name.as_str() == "hostvars");
+        let mut variable = reads
+            .into_iter()
+            .find(is_it)
+            .unwrap_or_else(|| Variable::bare(name, origins(scope, Owner::Task, name, None)));
+        (variable.path, variable.value) = (path.into(), value);
+        if let Some(location) = removable(&variable).filter(|_| is_traced) {
+            let Stage { input, store, play, task, .. } = *scope.stage;
+            let mut stage = play.zip(task).map_or_else(
+                || Stage::new(input, store, play, None),
+                |(play, task)| Stage::at_task(input, store, play, task),
+            );
+            stage.without = vec![(name, Some(location))];
+            let sites = Sites::default();
+            let mut without = HostScope::new(&stage, &sites, scope.host);
+            without.locals = scope.locals;
+            let value = value_of(&without, view.environment, &mut Memo::default(), name);
+            variable.without = Some(Without { value, prediction: None });
+        }
+        let mut keys = Vec::new();
+        if variable.origins.iter().any(|origin| origin.lost == Some(Loss::Merged)) {
+            let merged =
+                variable.origins.iter().enumerate().filter(|(_, one)| one.lost.is_none_or(|loss| loss == Loss::Merged));
+            key_origins(name.as_str(), &merged.map(|(at, one)| (at, &one.written)).collect::<Vec<_>>(), &mut keys);
+            keys.retain(|(key, ..)| {
+                format!("{key}.").starts_with(&format!("{}.", path.replace("['", ".").replace("']", "")))
+            });
+        }
+        Self { hosts: FixedBitSet::new(), host: view.host, point: view.point.clone(), variable, keys }
+    }
+}
+
+/// `layers` are the values that the definitions have at this path, strongest first.
+fn key_origins(path: &str, layers: &[(usize, &Value)], into: &mut Vec<(String, Value, usize)>) {
+    let mappings: Vec<_> = layers.iter().map_while(|(at, value)| Some((*at, value.as_dict()?))).collect();
+    let keys: indexmap::IndexSet<_> = mappings.iter().rev().flat_map(|(_, dict)| dict.known().keys()).collect();
+    if keys.is_empty() {
+        into.extend(layers.first().map(|(at, value)| (path.to_owned(), Value::clone(value), *at)));
+    }
+    for key in keys {
+        let inner: Vec<_> = mappings.iter().filter_map(|(at, dict)| Some((*at, dict.known().get(key)?))).collect();
+        key_origins(
+            &key.as_str().map_or_else(|| format!("{path}[{key}]"), |key| format!("{path}.{key}")),
+            &inner,
+            into,
+        );
+    }
+}
