@@ -39,6 +39,8 @@ pub struct Case {
     pub hosts: FixedBitSet,
     /// Whether some host meets the task more than once, as in an include with a loop.
     pub repeats: bool,
+    /// Whether other definitions apply to some of the hosts, because there were too many kinds to tell apart.
+    pub is_mixed: bool,
     pub unreached: Option<Unreached>,
     /// For one of the hosts. If the task is not reached, that of the skipped include or of the `run_once` host.
     pub evaluation: Option<Evaluation>,
@@ -125,7 +127,15 @@ impl Occurrence {
         };
         let at = self.cases.iter().position(is_same).unwrap_or_else(|| {
             let (hosts, unreached) = (FixedBitSet::new(), Some(unreached));
-            self.cases.push(Case { hosts, repeats: false, unreached, evaluation, signature: 0, names: Vec::new() });
+            self.cases.push(Case {
+                hosts,
+                repeats: false,
+                is_mixed: false,
+                unreached,
+                evaluation,
+                signature: 0,
+                names: Vec::new(),
+            });
             self.cases.len() - 1
         });
         hosts.iter().for_each(|host| self.cases[at].add(*host));
@@ -147,12 +157,21 @@ impl Occurrence {
         let same =
             alike.iter().find(|at| signature(&scope, verdict, &self.cases[**at].names) == self.cases[**at].signature);
         if let Some(at) = same.or(alike.get(MOST_CASES_PER_VERDICT - 1)) {
+            self.cases[*at].is_mixed |= same.is_none();
             return self.cases[*at].add(host);
         }
         let (evaluation, mut names) = (Evaluation::of(moment, position), Vec::new());
         evaluation.each_variable(&mut |one| names.extend(one.of_host.is_none().then_some(one.name)));
         let (hosts, signature) = (FixedBitSet::new(), signature(&scope, verdict, &names));
-        let mut case = Case { hosts, repeats: false, unreached: None, evaluation: Some(evaluation), signature, names };
+        let mut case = Case {
+            hosts,
+            repeats: false,
+            is_mixed: false,
+            unreached: None,
+            evaluation: Some(evaluation),
+            signature,
+            names,
+        };
         case.add(host);
         self.cases.push(case);
     }

@@ -145,6 +145,7 @@ impl<'a> Encoder<'a> {
             "status": case.verdict(),
             "reason": reason,
             "broken_link": broken_link,
+            "mixed": case.is_mixed,
             "notifiers": notifiers.into_iter().flatten().map(notifier).collect::<Document>(),
             "evaluation": evaluation.map(|evaluation| self.evaluation(evaluation)),
         })

@@ -1,5 +1,6 @@
 //! The commands that explain: `why`, `var`, `vars`, `eval` and `render`.
 
+mod evaluation;
 mod json;
 mod page;
 mod scope;

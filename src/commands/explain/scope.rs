@@ -155,7 +155,7 @@ fn print_value(page: &mut Page, computed: &Computed, is_file: bool) {
         Ok(Value::Str(text)) if is_file => text.lines().for_each(|line| page.line(0, inert(line))),
         Ok(Value::Unknown(unknown)) => {
             page.line(0, format!("unknown: it waits for {}", page.text(&unknown.cause.description)));
-            super::why::advice(page, &unknown.cause);
+            super::evaluation::advice(page, &unknown.cause);
         }
         Ok(value) => page.line(0, one_line(&phrases::value(&value, show_secrets), usize::MAX)),
     }

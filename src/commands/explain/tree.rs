@@ -140,10 +140,10 @@ impl Page<'_> {
                 is_told = true;
             }
         }
-        if is_cached && !is_told {
-            let is_smart = self.input.loader.config.gathering == Gathering::Smart;
-            let kept = if is_smart { "gathering = smart does not gather a cached host again; " } else { "" };
-            self.line(indent, format!("{kept}--flush-cache removes it"));
+        if is_cached && !is_told && self.input.loader.config.gathering == Gathering::Smart {
+            self.line(indent, "gathering = smart does not gather a cached host again; --flush-cache removes it");
+        } else if is_cached && !is_told && (self.verbose || variable.name.as_str() != "ansible_facts") {
+            self.line(indent, "--flush-cache removes it");
         }
     }
 }
