@@ -1,6 +1,5 @@
 //! Arguments, settings, vaults and bad input, as a user meets them.
 
-#[allow(dead_code)]
 mod support;
 
 use std::fs;

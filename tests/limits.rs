@@ -1,6 +1,5 @@
 //! Input past a limit is refused, with the file's name and the limit. So is a damaged file.
 
-#[allow(dead_code)]
 mod support;
 
 use std::fs;

@@ -1,6 +1,5 @@
 //! Help, man pages and shell completions.
 
-#[allow(dead_code)]
 mod support;
 
 use std::path::Path;

@@ -1,6 +1,5 @@
 //! `--python`. The ignored tests need Ansible: `tools/check-plugins` installs it and runs them.
 
-#[allow(dead_code)]
 mod support;
 
 use std::path::Path;

@@ -1,6 +1,5 @@
 //! The files under `schemas/`, against real files and against what playsim itself accepts and prints.
 
-#[allow(dead_code)]
 mod support;
 
 use std::fs;

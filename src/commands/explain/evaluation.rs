@@ -119,11 +119,8 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
     }
     page.line(1, line);
     let is_news = |text: &str| {
-        !is_path(text)
-            && !clause
-                .text
-                .as_ref()
-                .is_some_and(|whole| whole.trim_matches(['{', '}', '(', ')', ' ']) == text.trim_matches(['(', ')']))
+        let whole = clause.text.as_deref().unwrap_or("").trim_matches(['{', '}', '(', ')', ' ']);
+        !is_path(text) && whole != text.trim_matches(['(', ')'])
     };
     let terms: Vec<_> = clause.terms.iter().filter(|(text, _)| is_news(text)).collect();
     for (text, outcome) in &terms[..page.most(terms.len(), if depth > 0 { MOST_LISTED } else { 0 })] {
