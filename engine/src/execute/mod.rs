@@ -103,7 +103,7 @@ impl<'a> Execution<'a> {
     fn evaluate<T>(&mut self, part: Part, run: impl FnOnce(&mut Evaluator) -> T) -> T {
         let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
         scope.locals = &self.locals;
-        scope.connection = self.is_connected.then(|| match &self.delegate {
+        scope.connection = self.is_connected.then_some(match &self.delegate {
             Some((name, host)) => Delegate::Other(name, *host),
             None => Delegate::Own,
         });
