@@ -41,12 +41,26 @@ behaviours! {
     refuses_empty_delegate: V2_18 | V2_21,
     /// The `vars:` of an entry in `roles:` stay inside that role. Otherwise the whole play sees them.
     role_vars_keyword_is_private: V2_18 | V2_21,
+    /// `ansible_role_names` and its kin list a role that was included without `public`.
+    lists_private_roles: V2_18 | V2_21,
+    /// Only a role under `roles:`, or a dependency of one, counts as having run, so that later uses are passed over.
+    only_listed_roles_finish: V2_9,
+    /// `private_role_vars` leaves a role's defaults visible to the whole play.
+    role_defaults_are_never_private: V2_9,
+    /// The `vars:` where a role is used lose to the role's own `vars/`, and those of a dependency reach the role that needs it.
+    role_vars_beat_keyword: V2_9,
+    /// The `vars:` of a block lose to those of any block or import around it.
+    outer_blocks_win: V2_9,
     /// Roles are checked against their argument specs.
     validates_role_arguments: V2_18 | V2_21,
     /// `tasks_from` and its kin may name a file in a subfolder. Otherwise only the last part counts.
     role_files_in_subfolders: V2_18 | V2_21,
     /// `meta` tasks obey tags. Otherwise they always run.
     meta_obeys_tags: V2_18 | V2_21,
+    /// A failed host that has just run an `always` section still runs its handlers when other hosts do.
+    always_hides_failure_from_handlers: V2_9,
+    /// The steps that Ansible adds by itself have the tag `always`, so `--skip-tags always` keeps handlers from running, and roles from counting as run.
+    implicit_steps_obey_tags: V2_21,
     /// `flush_handlers` obeys its `when`.
     conditional_flush: V2_18 | V2_21,
     /// Handlers are ordinary tasks of the play: they obey `any_errors_fatal`, and a block can rescue their failure.

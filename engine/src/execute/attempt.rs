@@ -25,7 +25,7 @@ impl Execution<'_> {
     /// `loop_error` is raised only if the condition holds.
     pub(super) fn attempt(&mut self, loop_error: Option<Fault>) -> Attempt {
         let (task, first_effect) = (self.step.task, self.effects.len());
-        (self.may_fail, self.is_connected, self.delegate) = (false, false, None);
+        (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
         let doubt = match held {
             Ok(Held::Yes) => None,
@@ -78,9 +78,10 @@ impl Execution<'_> {
 
     fn delegate_early(&mut self) -> Outcome<()> {
         let dialect = self.step.dialect();
-        match dialect.refuses_empty_delegate().then(|| self.delegate()) {
-            Some(Err(Fault::Undefined(_))) if !dialect.delegates_before_condition() => Ok(()),
-            outcome => outcome.unwrap_or(Ok(())),
+        match self.delegate() {
+            Err(_) if !dialect.refuses_empty_delegate() => Ok(()),
+            Err(Fault::Undefined(_)) if !dialect.delegates_before_condition() => Ok(()),
+            outcome => outcome,
         }
     }
 
@@ -109,7 +110,6 @@ impl Execution<'_> {
                 .iter()
                 .try_for_each(|variable| self.render(Part::Surroundings, variable).map(drop))?;
         }
-        self.is_connected = true;
         if task.kind().is_include() && !step.dialect().includes_render_keywords() {
             return Ok(());
         }

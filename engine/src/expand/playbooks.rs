@@ -117,7 +117,9 @@ impl Expander<'_> {
         for (at, reference) in spec.roles.iter().enumerate() {
             let loaded = self.role(&RoleUse::listed(reference), &frame, place)?;
             // Roles that were imported on the way come after all of the play's own.
-            place.play.roles.roles.insert(at, (loaded.role, !self.input.loader.config.private_role_vars));
+            let loader = &self.input.loader;
+            let is_public = !loader.config.private_role_vars || loader.dialect.role_defaults_are_never_private();
+            place.play.roles.roles.insert(at, (loaded.role, is_public));
             tasks.extend(loaded.tasks);
             handlers.extend(loaded.handlers);
         }

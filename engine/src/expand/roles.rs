@@ -181,7 +181,11 @@ impl Expander<'_> {
             let entries = self.files.file(file, true)?;
             loaded.handlers.extend(self.handlers(&entries, &frame, place)?);
         }
-        loaded.tasks.push(Node::RoleEnd(loaded.role.clone()));
+        let is_brought_in =
+            |frame: &Frame| matches!(frame.kind, FrameKind::ImportedRole(_) | FrameKind::IncludedRole(_));
+        if !(loader.dialect.only_listed_roles_finish() && frame.chain().any(is_brought_in)) {
+            loaded.tasks.push(Node::RoleEnd(loaded.role.clone()));
+        }
         Ok(loaded)
     }
 
@@ -207,6 +211,9 @@ impl Expander<'_> {
             append(&mut brought.defaults, &further.defaults);
             append(&mut brought.defaults, &role.defaults);
             append(&mut brought.vars, &further.vars);
+            if self.input.loader.dialect.role_vars_beat_keyword() {
+                append(&mut brought.vars, std::slice::from_ref(&role.use_vars));
+            }
             append(&mut brought.vars, &role.vars);
             loaded.tasks.extend(dependency.tasks);
             loaded.handlers.extend(dependency.handlers);

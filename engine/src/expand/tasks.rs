@@ -90,8 +90,10 @@ impl Expander<'_> {
 
     /// A bare `include` is an import unless it needs a host to be decided.
     fn is_static_include(&self, spec: &TaskSpec, frame: &Frame) -> bool {
-        let in_dynamic =
-            frame.chain().any(|frame| matches!(frame.kind, FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_)));
+        // A role's tasks are read before the role is put where it is used.
+        let mut within_role =
+            frame.chain().take_while(|frame| !matches!(frame.kind, FrameKind::Role | FrameKind::Dependency));
+        let in_dynamic = within_role.any(|frame| matches!(frame.kind, FrameKind::IncludedTasks(_)));
         let is_plain = spec.each.is_none() && spec.included_file().is_some_and(|file| !file.holds(Contents::TEMPLATE));
         self.input.loader.dialect.bare_include() && spec.forced_static.unwrap_or(is_plain && !in_dynamic)
     }
@@ -110,7 +112,8 @@ impl Expander<'_> {
         let folders = paths::include_folders(frame, true, &place.play.folder, world);
         let path = paths::first_existing(&folders, &name, world)
             .ok_or_else(|| self.missing_file(&name, &folders).at(spec.location))?;
-        let inner = Frame { kind: FrameKind::ImportedTasks(name), ..with_own_vars };
+        let kind = if spec.core_action() == "include" { FrameKind::StaticInclude } else { FrameKind::ImportedTasks };
+        let inner = Frame { kind: kind(name), ..with_own_vars };
         self.file(&path, Arc::new(inner), place)
     }
 
@@ -179,7 +182,8 @@ impl Expander<'_> {
         let loaded = self.role(role, outer, place)?;
         let config = &self.input.loader.config;
         let is_configured = config.all().origin("DEFAULT_PRIVATE_ROLE_VARS").is_some();
-        let by_default = if is_configured && role.is_static { !config.private_role_vars } else { role.is_static };
+        let obeys_setting = is_configured && !self.input.loader.dialect.role_defaults_are_never_private();
+        let by_default = if obeys_setting && role.is_static { !config.private_role_vars } else { role.is_static };
         place.play.roles.roles.push((loaded.role, role.public.unwrap_or(by_default)));
         place.play.roles.handlers.extend(loaded.handlers);
         Ok(loaded.tasks)

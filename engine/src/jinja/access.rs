@@ -106,8 +106,10 @@ impl Evaluator<'_> {
         let found = match (&value, key) {
             (Value::Undefined(_), _) => return Ok(value.into()),
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return self.unknown_member(value, owner, key, access),
-            // A mapping hashes its key, which raises. A sequence merely has no such item.
-            (Value::List(_) | Value::Str(_), Value::Undefined(_)) => return Ok(key.clone().into()),
+            // A mapping hashes its key, which raises. Before 2.19, a sequence merely has no such item.
+            (Value::List(_) | Value::Str(_), Value::Undefined(_)) if !self.dialect.lazy_variables() => {
+                return Ok(key.clone().into());
+            }
             (_, Value::Undefined(missing)) => return Err(Fault::Undefined(missing.clone())),
             (Value::View(view), _) => return self.view_member(*view, key, access),
             (Value::Object(object), _) => self.object_member(object, key)?,

@@ -150,6 +150,15 @@ impl<'a> Plugins<'a> {
         Ok(plugin)
     }
 
+    fn builtin(&self, kind: PluginKind, name: &str) -> Option<Plugin> {
+        let dialect = self.loader.dialect;
+        match kind {
+            PluginKind::Filter => self.library.filter(name, dialect).map(Plugin::Function),
+            PluginKind::Test => self.library.test(name, dialect).map(Plugin::Function),
+            PluginKind::Lookup => self.library.lookup(name, dialect).map(Plugin::Lookup),
+        }
+    }
+
     fn search(&self, kind: PluginKind, name: &str) -> Option<Plugin> {
         let route = collections::route(self.loader, &self.playbook_folders(), kind.name(), name);
         let name = match &route {
@@ -166,11 +175,7 @@ impl<'a> Plugins<'a> {
         if let Some(file) = files().find(|file| file.registers(local_name)) {
             return Some(python(&file.path));
         }
-        let builtin = match kind {
-            PluginKind::Filter => self.library.filter(name, dialect).map(Plugin::Function),
-            PluginKind::Test => self.library.test(name, dialect).map(Plugin::Function),
-            PluginKind::Lookup => self.library.lookup(name, dialect).map(Plugin::Lookup),
-        };
+        let builtin = self.builtin(kind, name);
         if builtin.is_some() {
             return builtin;
         }
@@ -180,6 +185,8 @@ impl<'a> Plugins<'a> {
         let short_name = local_name.strip_prefix("ansible.builtin.").unwrap_or(local_name);
         let Some((collection, _)) = collections::split_name(short_name) else {
             return match catalog::plugin(dialect, kind, short_name) {
+                // playsim has it, so this release does not know it under a full name.
+                Some(Routing::Builtin) if short_name != name && self.builtin(kind, short_name).is_some() => None,
                 Some(Routing::Builtin | Routing::Redirect(_)) if self.loader.python.is_some() => Some(python_at(None)),
                 Some(Routing::Builtin | Routing::Redirect(_)) => Some(unavailable("which playsim does not mirror")),
                 _ => files().find(|file| file.mentions(local_name)).map(|file| python(&file.path)),

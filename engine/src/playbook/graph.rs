@@ -63,6 +63,8 @@ pub enum FrameKind {
     /// `import_tasks`, with the file as it is named there.
     ImportedTasks(EcoString),
     IncludedTasks(EcoString),
+    /// A bare `include` that works as an import, but whose variables rank as those of an include.
+    StaticInclude(EcoString),
     /// `import_role`, with the role's folder.
     ImportedRole(PathBuf),
     IncludedRole(PathBuf),

@@ -36,7 +36,7 @@ pub fn include_folders(frame: &Frame, is_static: bool, playbook_folder: &Path, w
     let (mut folders, mut cumulative) = (Vec::new(), PathBuf::new());
     for outer in frame.chain() {
         let named = match &outer.kind {
-            FrameKind::ImportedTasks(file) | FrameKind::IncludedTasks(file) => {
+            FrameKind::ImportedTasks(file) | FrameKind::StaticInclude(file) | FrameKind::IncludedTasks(file) => {
                 Path::new(file.as_str()).parent().unwrap_or(Path::new(""))
             }
             FrameKind::ImportedRole(folder) | FrameKind::IncludedRole(folder) => folder,

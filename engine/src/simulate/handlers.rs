@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
+use super::hosts::Status;
 use super::{Flow, LeftOut, Member, Simulation};
 use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
@@ -133,6 +134,18 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
+        let mut resting = Vec::new();
+        if self.input.loader.dialect.always_hides_failure_from_handlers() {
+            resting = self.hosts.with_status(&self.play.batch, Status::Failed);
+            resting.retain(|host| self.hosts[*host].rests_in_always);
+        }
+        resting.iter().for_each(|host| self.hosts[*host].status = Status::Active);
+        let flow = self.run_handlers(&[hosts, &resting].concat());
+        resting.iter().for_each(|host| self.hosts[*host].status = Status::Failed);
+        flow
+    }
+
+    fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {
         for &host in hosts {
             for (name, guards) in std::mem::take(&mut self.hosts[host].notifications) {
                 self.handlers_for(&name).iter().for_each(|handler| self.mark(handler, host, guards.clone()));

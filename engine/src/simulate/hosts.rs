@@ -24,6 +24,8 @@ pub(super) struct HostRun {
     pub status: Status,
     /// It failed along with another host. A `rescue` lets it finish the play, but it counts as failed in the next.
     pub is_written_off: bool,
+    /// It has failed, and the last thing that it did was to get through an `always` section.
+    pub rests_in_always: bool,
     /// The stretches that it is inside of and only maybe goes through.
     pub guards: Guards,
     /// Names and topics that are not resolved to handlers yet, each with the stretches that it was notified in.

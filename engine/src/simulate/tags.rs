@@ -46,6 +46,10 @@ impl crate::input::RunOptions {
 }
 
 impl Simulation<'_, '_> {
+    pub(super) fn skips_implicit_steps(&self) -> bool {
+        self.input.loader.dialect.implicit_steps_obey_tags() && !self.input.options.selects(&["always".into()])
+    }
+
     pub(super) fn is_selected(&self, task: &Task) -> Result<bool, Diagnostic> {
         if task.frame.in_handlers || (task.kind() == ModuleKind::Meta && !self.input.loader.dialect.meta_obeys_tags()) {
             return Ok(true);

@@ -87,6 +87,7 @@ impl Simulation<'_, '_> {
                 _ if active.is_empty() => {}
                 Node::Task(task) => self.reach(task, &active)?,
                 Node::Block(block) => self.block(block, &active)?,
+                Node::Flush if self.skips_implicit_steps() => {}
                 Node::Flush => self.flush(&active)?,
             }
         }
@@ -146,7 +147,9 @@ impl Simulation<'_, '_> {
         }
         let guards = std::mem::take(&mut self.batch.role_guards);
         self.close(&guards, hosts);
-        self.batch.roles.finish(role, &self.hosts.with_status(hosts, Status::Active));
+        if !self.skips_implicit_steps() {
+            self.batch.roles.finish(role, &self.hosts.with_status(hosts, Status::Active));
+        }
     }
 
     pub(super) fn block(&mut self, block: &Block, hosts: &[HostId]) -> Flow {
@@ -166,6 +169,7 @@ impl Simulation<'_, '_> {
         failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
         self.nodes(&block.always, hosts)?;
         for host in failed {
+            self.hosts[host].rests_in_always = self.hosts.is_active(host);
             if self.hosts[host].status != Status::Unreachable {
                 self.hosts[host].status = Status::Failed;
             }
@@ -226,6 +230,7 @@ impl Simulation<'_, '_> {
 
     pub(super) fn fail(&mut self, host: HostId, status: Status) {
         self.hosts[host].status = status;
+        self.hosts[host].rests_in_always = false;
         if self.batch.rescues.is_empty() || status == Status::Unreachable {
             self.play.set_removed(host, true);
         }

@@ -93,8 +93,14 @@ impl<'a> HostScope<'a> {
         let keyword = |keyword| task.keywords.get(keyword).map(Cow::Borrowed);
         let configured = |name| config.setting(name).filter(|value| !value.is_none()).map(Cow::Owned);
         match setting {
-            Setting::Connection => keyword(Keyword::Connection)
-                .or_else(|| owned(options.connection.as_deref().unwrap_or(&config.transport))),
+            Setting::Connection => keyword(Keyword::Connection).or_else(|| {
+                // `smart` chooses ssh wherever OpenSSH is recent enough to keep connections open.
+                owned(
+                    Some(options.connection.as_deref().unwrap_or(&config.transport))
+                        .filter(|name| *name != "smart")
+                        .unwrap_or("ssh"),
+                )
+            }),
             Setting::Address => match delegate {
                 Delegate::Own => owned(self.stage.store.inventory.host(self.host?).name.clone()),
                 Delegate::Other(name, _) => Some(Cow::Borrowed(name)),

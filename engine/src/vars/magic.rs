@@ -111,7 +111,12 @@ impl<'a> HostScope<'a> {
         let (options, loader) = (&stage.input.options, &stage.input.loader);
         let play = || stage.play.filter(|_| in_task);
         let role = || stage.frame.filter(|_| in_task)?.role.as_deref();
-        let roles = || play().map(|play| play.roles.roles.iter().map(|(role, _)| &**role));
+        let lists_private = loader.dialect.lists_private_roles();
+        let roles = || {
+            play().map(|play| {
+                play.roles.roles.iter().filter(|(_, public)| *public || lists_private).map(|(role, _)| &**role)
+            })
+        };
         let dependencies = || Some(roles()?.flat_map(|role| role.dependencies().names.iter().cloned()));
         let parents = || Some(role()?.chain().skip(1)).filter(|_| self.is_in_included_role());
         let host = || self.host_of(owner);

@@ -101,14 +101,12 @@ impl<'a> Stage<'a> {
         }
         if let Some(play) = play {
             for (role, _) in play.roles.roles.iter().rev().filter(|(_, public)| *public) {
-                if !input.loader.dialect.role_vars_keyword_is_private() {
-                    stage.add(Band::Inner, Level::RoleVars, [&*role.use_vars]);
+                let dialect = input.loader.dialect;
+                if !(dialect.role_defaults_are_never_private() && input.loader.config.private_role_vars) {
+                    let keyword = Some(&role.use_vars).filter(|_| !dialect.role_vars_keyword_is_private());
+                    let tables = role.dependencies().vars.iter().chain(keyword).chain(&role.vars);
+                    stage.add(Band::Inner, Level::RoleVars, tables.map(|table| &**table));
                 }
-                stage.add(
-                    Band::Inner,
-                    Level::RoleVars,
-                    role.dependencies().vars.iter().chain(&role.vars).map(|table| &**table),
-                );
                 stage.add(
                     Band::Defaults,
                     Level::RoleDefaults,
@@ -133,22 +131,25 @@ impl<'a> Stage<'a> {
     }
 
     fn add_frames(&mut self, innermost: &'a Frame) {
+        let mut outvoted = Vec::new();
         for frame in innermost.chain() {
             // A role that includes or imports another hands on its own parameters, above those of the include.
             if matches!(frame.kind, FrameKind::IncludedRole(_) | FrameKind::ImportedRole(_)) {
                 self.add(Band::Params, Level::IncludeParams, frame.role.iter().map(|role| &*role.params));
             }
             match frame.kind {
-                FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_) => {
+                FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_) | FrameKind::StaticInclude(_) => {
                     self.add(Band::Params, Level::IncludeParams, [&*frame.vars])
                 }
                 FrameKind::ImportedTasks(_) | FrameKind::ImportedRole(_) => {
                     self.add(Band::Inner, Level::TaskVars, [&*frame.vars])
                 }
+                FrameKind::Block if self.input.loader.dialect.outer_blocks_win() => outvoted.push(&*frame.vars),
                 FrameKind::Block => self.add(Band::Inner, Level::BlockVars, [&*frame.vars]),
                 _ => {}
             }
         }
+        self.add(Band::Inner, Level::BlockVars, outvoted);
     }
 
     fn add_own_role(&mut self, role: &'a Role) {
@@ -158,6 +159,12 @@ impl<'a> Stage<'a> {
             self.add(Band::Defaults, Level::RoleDefaults, tables(&link.defaults));
         }
         self.add(Band::Defaults, Level::RoleDefaults, tables(&role.dependencies().defaults));
+        if self.input.loader.dialect.role_vars_beat_keyword() {
+            let own = tables(&role.dependencies().vars).chain([&*role.use_vars]).chain(tables(&role.vars));
+            self.add(Band::Inner, Level::RoleVars, own);
+            role.chain().skip(1).for_each(|parent| self.add(Band::Inner, Level::RoleVars, tables(&parent.vars)));
+            return;
+        }
         self.add(
             Band::Inner,
             Level::RoleVars,

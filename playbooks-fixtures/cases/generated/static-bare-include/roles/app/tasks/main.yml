@@ -1,0 +1,2 @@
+- include: part.yml
+  vars: {a: include}
