@@ -87,12 +87,6 @@ pub fn action_groups(dialect: Dialect, name: &str) -> impl Iterator<Item = &'sta
     rows(dialect, &["group", short.unwrap_or(name)])
 }
 
-/// Whether a variable holds a password that Ansible connects or becomes another user with.
-pub fn is_password_variable(name: &str) -> bool {
-    name.starts_with("ansible_")
-        && ["_pass", "_password", "_passphrase", "_private_key"].iter().any(|end| name.ends_with(end))
-}
-
 /// The variables that `ansible-inventory` leaves out.
 pub fn internal_variables(dialect: Dialect) -> impl Iterator<Item = &'static str> {
     rows(dialect, &["internal"])

@@ -87,14 +87,18 @@ impl Execution<'_> {
 
     fn delegate(&mut self) -> Outcome<()> {
         let Some(name) = self.keyword(Keyword::DelegateTo)? else { return Ok(()) };
-        let name = if name.holds(Contents::UNKNOWN) { name } else { name.to_text()?.into() };
-        if name.as_str() == Some("") {
+        let name = match name {
+            _ if name.holds(Contents::UNKNOWN) => name,
+            Value::Secret(_) => Value::from(name.to_text()?).secret(),
+            _ => name.to_text()?.into(),
+        };
+        if name.revealed().as_str() == Some("") {
             let was_rendered =
                 self.step.task.keywords.get(Keyword::DelegateTo).is_some_and(|raw| raw.holds(Contents::TEMPLATE));
             let refuses = was_rendered && self.step.dialect().refuses_empty_delegate();
             return if refuses { Err(Fault::error("delegate_to gives an empty name")) } else { Ok(()) };
         }
-        let host = name.as_str().and_then(|name| self.step.stage.store.inventory.host_named(name));
+        let host = name.revealed().as_str().and_then(|name| self.step.stage.store.inventory.host_named(name));
         self.delegate = Some((name, host));
         Ok(())
     }
@@ -336,6 +340,7 @@ impl Execution<'_> {
 
     fn notify(&mut self, doubt: Option<&Arc<Cause>>) {
         let Ok(Some(names)) = self.keyword(Keyword::Notify) else { return };
+        let names = names.revealed();
         for name in names.as_list().map_or(std::slice::from_ref(&names), |list| list.members()) {
             self.effects.push(Effect { change: Change::Notify(name.clone()), doubt: doubt.cloned() });
         }

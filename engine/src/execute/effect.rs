@@ -64,6 +64,8 @@ pub struct IncludeRequest {
     pub locals: Vec<(Name, Value)>,
     /// Why it may happen any number of times.
     pub repeats: Option<Arc<Cause>>,
+    /// Whether the arguments are made of a secret, which no error may quote.
+    pub is_secret: bool,
 }
 
 impl Change {

@@ -131,7 +131,7 @@ impl<'a> Execution<'a> {
         for raw in self.step.task.keywords.values(keyword) {
             let value = self.render(Part::Keyword(keyword), raw)?;
             if !arguments::is_omit(&value) {
-                return Ok(Some(value.revealed()).filter(|value| !value.is_none()));
+                return Ok(Some(value).filter(|value| !value.revealed().is_none()));
             }
         }
         Ok(None)
@@ -139,7 +139,8 @@ impl<'a> Execution<'a> {
 
     fn flag(&mut self, keyword: Keyword, otherwise: bool) -> Outcome<Truth> {
         let Some(value) = self.keyword(keyword)? else { return Ok(otherwise.into()) };
-        as_truth(&value).ok_or_else(|| Fault::type_error(format!("{} must be a boolean", keyword.name())).about(&value))
+        as_truth(&value.revealed())
+            .ok_or_else(|| Fault::type_error(format!("{} must be a boolean", keyword.name())).about(&value))
     }
 
     /// As [`Self::flag`], where a broken keyword has failed the task already.

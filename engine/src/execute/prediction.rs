@@ -167,6 +167,14 @@ impl Failure {
     pub fn is_fatal(&self) -> bool {
         self.kind == FailureKind::Template(ErrorKind::Limit)
     }
+
+    /// For a failure whose details could quote a secret.
+    pub fn withhold(&mut self) {
+        if !self.is_fatal() {
+            self.message = "the task fails (the details could show a secret; --show-secrets prints them)".into();
+            (self.value, self.missing) = (self.value.take().map(Value::secret), None);
+        }
+    }
 }
 
 pub(super) fn is_fatal(fault: &Fault) -> bool {

@@ -68,6 +68,13 @@ impl Answer {
         Self { raised: true, ..Self::refused(fault.into()) }
     }
 
+    pub fn without_secrets(mut self) -> Self {
+        if let Fate::Failed(failure) = &mut self.fate {
+            failure.withhold();
+        }
+        self
+    }
+
     pub fn has_failed(&self) -> Truth {
         match &self.fate {
             Fate::Ok | Fate::Skipped(_) | Fate::MayBeSkipped(_) => Truth::False,

@@ -9,7 +9,7 @@ use super::objects;
 use super::parse::parse;
 use super::syntax::Syntax;
 use crate::source::Location;
-use crate::value::{ErrorKind, Fault, Mark, Name, Outcome, Template, Text, Truth, Value};
+use crate::value::{Contents, ErrorKind, Fault, Mark, Name, Outcome, Template, Text, Truth, Undefined, Value};
 
 /// What a `when`, `that`, `until` or `debug: var=` was given.
 #[derive(Clone, Debug)]
@@ -154,7 +154,7 @@ impl Evaluator<'_> {
                 match rendered.revealed() {
                     Value::None => return self.empty_condition(),
                     Value::Str(text) if text.trim().is_empty() => return self.empty_condition(),
-                    Value::Str(text) => self.indirect_condition(condition, text)?,
+                    Value::Str(text) => self.made_of(&rendered, |this| this.indirect_condition(condition, text))?,
                     _ => rendered,
                 }
             }
@@ -173,6 +173,20 @@ impl Evaluator<'_> {
             ));
         }
         self.value_of(&Expression::new(text.into(), condition.location), true)
+    }
+
+    /// Evaluates an expression whose text is `source`. If that is a secret, so are its steps and the names in it.
+    fn made_of(&mut self, source: &Value, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        if !source.holds(Contents::SECRET) || self.environment.show_secrets {
+            return evaluate(self);
+        }
+        let trace = self.trace.take();
+        let outcome = evaluate(self).and_then(|value| value.refuse(Contents::UNDEFINED).cloned());
+        self.trace = trace;
+        outcome.map(Value::secret).map_err(|fault| match fault {
+            Fault::Undefined(_) => self.without_secrets(Fault::Undefined(Undefined::new("").into())),
+            other => self.without_secrets(other),
+        })
     }
 
     fn empty_condition(&self) -> Outcome<Truth> {
@@ -197,7 +211,7 @@ impl Evaluator<'_> {
             Some(_) => self.value_of(condition, true)?,
             None => self.force(written, self.owner)?,
         };
-        let verdict = self.spread(&[rendered.revealed()], &mut |this, rendered| {
+        let mut decide = |this: &mut Self, rendered: &[Value]| {
             let value = match rendered[0].known()? {
                 Value::Str(text) if text.is_empty() => false.into(),
                 Value::Str(text) if text.mark() == Mark::Unsafe && this.dialect.refuses_unsafe_conditions() => {
@@ -207,7 +221,8 @@ impl Evaluator<'_> {
                 other => other.clone(),
             };
             Ok(this.verdict(value)?.into())
-        })?;
+        };
+        let verdict = self.made_of(&rendered, |this| this.spread(&[rendered.revealed()], &mut decide))?;
         self.truth(verdict)
     }
 

@@ -204,7 +204,7 @@ impl<'a> Evaluator<'a> {
     /// The text of a secret template is secret too, so its steps are not recorded.
     fn force_secret(&mut self, inner: &Value, owner: Owner) -> Outcome {
         let trace = self.trace.take();
-        let outcome = self.force(inner, owner).map(Value::secret);
+        let outcome = self.force(inner, owner).map(Value::secret).map_err(|fault| self.without_secrets(fault));
         self.trace = trace;
         outcome
     }

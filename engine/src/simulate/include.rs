@@ -107,7 +107,11 @@ impl Simulation<'_, '_> {
             prediction.opaque |= is_opaque;
             let Err(problem) = &loaded else { continue };
             let help = problem.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
-            let failure = Arc::new(Failure::new(FailureKind::Arguments, format!("{}{help}", problem.message)));
+            let mut failure = Failure::new(FailureKind::Arguments, format!("{}{help}", problem.message));
+            if inclusion.request.is_secret {
+                failure.withhold();
+            }
+            let failure = Arc::new(failure);
             match prediction.verdict {
                 Verdict::Run if doubt.is_none() => {
                     (prediction.verdict, prediction.resolved) = (Verdict::Fail(failure), None)

@@ -83,7 +83,9 @@ pub fn is_password_name(name: &str) -> bool {
     let last = name.rsplit(['_', '-']).find(|word| !["hash", "hashed", "plain", "b64"].contains(word)).unwrap_or("");
     let names_one =
         ["password", "passwd", "passphrase", "pass", "passwords"].iter().any(|word| last.eq_ignore_ascii_case(word));
-    names_one && !["update_password", "getent_passwd", "proxy_pass"].iter().any(|other| name.ends_with(other))
+    let is_key = name.starts_with("ansible_") && name.ends_with("_private_key");
+    (names_one || is_key)
+        && !["update_password", "getent_passwd", "proxy_pass"].iter().any(|other| name.ends_with(other))
 }
 
 /// `hash_behaviour = merge`: mappings are merged at every depth, and anything else is replaced.

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use playsim_engine::catalog;
 use playsim_engine::value::{Contents, Mark, Name, Template, Value, float_repr};
+use playsim_engine::vars::is_password_name;
 use playsim_engine::yaml::plain_scalar;
 
 use super::variables::Sorted;
@@ -15,8 +15,8 @@ pub fn masked(name: Name, value: &Value, show_secrets: bool) -> Cow<'_, Value> {
     fn mask(value: &Value) -> Value {
         if matches!(value, Value::Secret(_)) { MASK.into() } else { value.map_children(mask) }
     }
-    let is_spelt_out = !matches!(value, Value::Template(_) | Value::Dict(_) | Value::None);
-    if !show_secrets && is_spelt_out && catalog::is_password_variable(name.as_str()) {
+    let is_spelt_out = !matches!(value, Value::Template(_) | Value::Dict(_) | Value::None | Value::Bool(_));
+    if !show_secrets && is_spelt_out && is_password_name(name.as_str()) {
         Cow::Owned(MASK.into())
     } else if value.holds(Contents::SECRET) {
         Cow::Owned(if show_secrets { value.revealed() } else { mask(value) })

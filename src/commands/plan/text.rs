@@ -8,7 +8,7 @@ use playsim_engine::assume::Advice;
 use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
-use playsim_engine::playbook::Task;
+use playsim_engine::playbook::{Keyword, Task};
 use playsim_engine::simulate::{Ending, Moment, PlayStart};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{HostId, Value};
@@ -118,7 +118,11 @@ impl<'a, W: Write> Text<'a, W> {
             writeln!(self.out, "{indent}{FAIL}{}{FAIL:#}", one_line(line, 2 * WIDTH))?;
         }
         let location = failure.location.unwrap_or(task.spec.action_location);
-        let excerpt = source_line(location, &*self.input.loader.world).unwrap_or_default();
+        // A task under `no_log` may spell its secret out.
+        let is_quiet = task.keywords.get(Keyword::NoLog).is_some_and(|flag| flag.as_ansible_bool() != Some(false));
+        let excerpt = source_line(location, &*self.input.loader.world)
+            .filter(|_| !is_quiet || self.input.options.show_secrets)
+            .unwrap_or_default();
         writeln!(self.out, "{indent}{} {DIM}|{DIM:#} {}", self.place(location), one_line(&excerpt, WIDTH))
     }
 

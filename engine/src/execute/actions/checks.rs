@@ -33,6 +33,10 @@ impl Execution<'_> {
             return Ok(answer);
         };
         let value = match self.debug_variable(variable) {
+            // An expression that is a secret must not be named.
+            Err(Fault::Undefined(_)) if variable.holds(Contents::SECRET) => {
+                Value::undefined("the variable is undefined")
+            }
             Err(Fault::Undefined(missing)) => Value::Undefined(missing),
             outcome => outcome?,
         };

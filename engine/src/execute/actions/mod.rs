@@ -13,7 +13,7 @@ use super::results::{Answer, Fate};
 use super::{Change, Effect, Execution, IncludeRequest, Part, Target};
 use crate::kv::RAW_PARAMS;
 use crate::playbook::{Keyword, Module, ModuleKind};
-use crate::value::{Cause, Dict, Fault, Outcome, Truth, Unknown, Value};
+use crate::value::{Cause, Contents, Dict, Fault, Outcome, Truth, Unknown, Value};
 
 impl Execution<'_> {
     pub(super) fn act(&mut self) -> Outcome<Answer> {
@@ -42,21 +42,37 @@ impl Execution<'_> {
                 module.short_name
             )));
         }
-        let mut answer = match module.kind {
-            ModuleKind::Debug => self.debug(&args)?,
-            ModuleKind::Fail => self.fail(&args),
-            ModuleKind::SetFact => self.set_fact(&args)?,
-            ModuleKind::SetStats => self.set_stats(&args),
-            ModuleKind::IncludeVars => self.include_vars(&args)?,
-            ModuleKind::AddHost => self.add_host(&args)?,
-            ModuleKind::GroupBy => self.group_by(&args)?,
-            ModuleKind::IncludeTasks | ModuleKind::IncludeRole => self.include(&args),
-            _ => self.remote(module, &args)?,
-        };
+        let mut outcome = self.act_on(module, &args);
+        // An action's complaint may quote any of its arguments. The message of `fail` is masked by itself.
+        if args.contents().contains(Contents::SECRET)
+            && module.kind != ModuleKind::Fail
+            && !step.environment.show_secrets
+        {
+            outcome = match outcome {
+                Ok(answer) => Ok(answer.without_secrets()),
+                Err(fault @ Fault::Unknown(_)) => Err(fault),
+                Err(fault) => Ok(Answer::raised(fault).without_secrets()),
+            };
+        }
+        let mut answer = outcome?;
         if let Some(resolved) = self.resolved(&mut answer) {
             resolved.args = Some(self.stated_arguments(&args));
         }
         Ok(answer)
+    }
+
+    fn act_on(&mut self, module: &Module, args: &Arc<Dict>) -> Outcome<Answer> {
+        match module.kind {
+            ModuleKind::Debug => self.debug(args),
+            ModuleKind::Fail => Ok(self.fail(args)),
+            ModuleKind::SetFact => self.set_fact(args),
+            ModuleKind::SetStats => Ok(self.set_stats(args)),
+            ModuleKind::IncludeVars => self.include_vars(args),
+            ModuleKind::AddHost => self.add_host(args),
+            ModuleKind::GroupBy => self.group_by(args),
+            ModuleKind::IncludeTasks | ModuleKind::IncludeRole => Ok(self.include(args)),
+            _ => self.remote(module, args),
+        }
     }
 
     /// The inner error is why the module's name is unknown.
@@ -90,6 +106,7 @@ impl Execution<'_> {
             arguments: Value::Dict(args.clone()).revealed(),
             locals,
             repeats: None,
+            is_secret: args.contents().contains(Contents::SECRET) && !self.step.environment.show_secrets,
         })));
         let mut answer = Answer::ok();
         if let Some(file) = args.get(RAW_PARAMS).or(args.get("file")).filter(|_| !self.step.dialect().unified_results())

@@ -7,7 +7,7 @@ use crate::execute::results::Answer;
 use crate::execute::{Change, Execution, Part, Target};
 use crate::kv::RAW_PARAMS;
 use crate::playbook::check_variable_name;
-use crate::value::{Definition, Dict, Name, Outcome, Template, Value};
+use crate::value::{Contents, Definition, Dict, Name, Outcome, Template, Value};
 use crate::vars::{FactLayer, FactSource, Level};
 
 /// Before 2.19, `set_fact` takes these texts for booleans.
@@ -38,7 +38,7 @@ impl Execution<'_> {
             count += 1;
             let name = match key {
                 Value::Str(text) if Template::is_in(text) => {
-                    self.render(Part::Arguments, &key.with_templates(Some(spec.location)))?.revealed()
+                    self.render(Part::Arguments, &key.with_templates(Some(spec.location)))?
                 }
                 other => other.clone(),
             };
@@ -46,9 +46,10 @@ impl Execution<'_> {
                 self.effect(Change::SetAnything(unknown.cause.clone()));
                 continue;
             }
-            let name = name.to_text()?;
+            let (is_secret, name) = (name.holds(Contents::SECRET) && !loader.show_secrets, name.to_text()?);
             if let Err(problem) = check_variable_name(&name, loader) {
-                return Ok(Answer::bad_arguments(problem));
+                let answer = Answer::bad_arguments(problem);
+                return Ok(if is_secret { answer.without_secrets() } else { answer });
             }
             let value = if converts { as_boolean(value) } else { value.clone() };
             if cacheable || step.needs_result {
