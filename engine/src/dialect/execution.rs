@@ -1,7 +1,7 @@
 behaviours! {
     /// `include` exists, and is an import unless it has a loop or its file name has variables.
     bare_include: V2_9,
-    /// An include's arguments are rendered with the rest of its task, so its keywords can fail it.
+    /// An include's arguments are rendered with the rest of its task, so its keywords can fail it, and the variables under `apply` are fixed there.
     includes_render_keywords: V2_21,
     /// Only the `module_defaults` of a task's own module are rendered, so the others cannot fail it.
     lazy_module_defaults: V2_21,
@@ -41,6 +41,16 @@ behaviours! {
     refuses_empty_delegate: V2_18 | V2_21,
     /// The `vars:` of an entry in `roles:` stay inside that role. Otherwise the whole play sees them.
     role_vars_keyword_is_private: V2_18 | V2_21,
+    /// `any_errors_fatal` passes over a failure in a block that has a `rescue` or an `always`.
+    handled_errors_are_not_fatal: V2_9,
+    /// A file of `vars_files` is also looked for in `vars/`.
+    finds_vars_files_in_vars: V2_18 | V2_21,
+    /// `include_vars` takes `hash_behaviour`, and `include_role` takes `rolespec_validate`.
+    has_newer_include_options: V2_18 | V2_21,
+    /// A role that is used twice brings its handlers once, at their first place.
+    roles_share_handlers: V2_9,
+    /// Handlers are flushed once more at the end of a play, so one that a later handler notified last still runs.
+    flushes_at_end_of_play: V2_9,
     /// `ansible_role_names` and its kin list a role that was included without `public`.
     lists_private_roles: V2_18 | V2_21,
     /// Only a role under `roles:`, or a dependency of one, counts as having run, so that later uses are passed over.
@@ -53,7 +63,7 @@ behaviours! {
     outer_blocks_win: V2_9,
     /// Roles are checked against their argument specs.
     validates_role_arguments: V2_18 | V2_21,
-    /// `tasks_from` and its kin may name a file in a subfolder. Otherwise only the last part counts.
+    /// In `import_role`, `tasks_from` and its kin may name a file in a subfolder. Otherwise only the last part counts.
     role_files_in_subfolders: V2_18 | V2_21,
     /// `meta` tasks obey tags. Otherwise they always run.
     meta_obeys_tags: V2_18 | V2_21,

@@ -39,6 +39,10 @@ behaviours! {
     keeps_uncompilable_text: V2_9 | V2_18,
     /// `keys()`, `values()` and `items()` give lists, and a method that is given an undefined value gives that.
     wraps_calls: V2_21,
+    /// That object has no length, items or methods, does not support `+` or `in`, and `to_json` writes it encrypted.
+    vault_objects_are_opaque: V2_9,
+    /// An inline vault is an object that is no `str`, which `password_hash` and some other filters refuse. `| string` makes it text.
+    vaults_are_objects: V2_9 | V2_18,
     /// `a if b`, with no `else` and a false `b`, is refused as a whole result, and `default` does not replace it.
     refuses_blank_results: V2_21,
     /// A number plus unsafe text, such as a module's output, is the text `NotImplemented` and no error.

@@ -128,6 +128,9 @@ impl Expander<'_> {
         let post_tasks = self.entries(&spec.post_tasks, &frame, place)?;
         tasks.extend(self.entries(&spec.tasks, &frame, place)?);
         play.roles.handlers.splice(0..0, handlers);
+        if self.input.loader.dialect.roles_share_handlers() {
+            play.roles.drop_repeated_handlers();
+        }
         Ok(Play {
             spec,
             folder: folder.to_owned(),

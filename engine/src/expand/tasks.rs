@@ -7,7 +7,7 @@ use ecow::EcoString;
 
 use super::{Expander, Place, RoleUse};
 use crate::limits;
-use crate::playbook::{Block, Entry, Frame, FrameKind, Keywords, Node, Task, TaskSpec, paths};
+use crate::playbook::{Block, Entry, Frame, FrameKind, FromFiles, Keywords, Node, Task, TaskSpec, paths};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Contents, Value, VarTable};
 
@@ -143,7 +143,13 @@ impl Expander<'_> {
             Value::Template(_) => self.static_text(raw, place, Some(&with_own_vars), spec.location).map(Value::from),
             other => Ok(other.clone()),
         })?;
-        let role = RoleUse::of_task(spec, &arguments, spec.vars.clone(), true);
+        let mut role = RoleUse::of_task(spec, &arguments, spec.vars.clone(), true);
+        if !self.input.loader.dialect.role_files_in_subfolders() {
+            let FromFiles { tasks, vars, defaults, handlers } = &mut role.from;
+            for file in [tasks, vars, defaults, handlers].into_iter().flatten() {
+                *file = file.rsplit('/').next().unwrap_or(file).into();
+            }
+        }
         let folder = self.find_role(&role, &with_own_vars, place)?;
         let outer = Arc::new(Frame { kind: FrameKind::ImportedRole(folder.path), ..with_own_vars });
         self.add_role(&role, &outer, place)
@@ -156,10 +162,11 @@ impl Expander<'_> {
         name: EcoString,
         path: &Path,
         vars: Arc<VarTable>,
+        applied: Option<Arc<VarTable>>,
         place: &mut Place,
     ) -> Result<Vec<Node>, Diagnostic> {
         self.tasks = 0;
-        self.file(path, include_frame(task, FrameKind::IncludedTasks(name), vars), place)
+        self.file(path, include_frame(task, FrameKind::IncludedTasks(name), vars, applied), place)
     }
 
     /// The tasks that `include_role` brings.
@@ -168,12 +175,13 @@ impl Expander<'_> {
         task: &Task,
         role: &RoleUse,
         folder: &Path,
+        applied: Option<Arc<VarTable>>,
         place: &mut Place,
     ) -> Result<Vec<Node>, Diagnostic> {
         self.tasks = 0;
         self.add_role(
             role,
-            &include_frame(task, FrameKind::IncludedRole(folder.to_owned()), role.reference.vars.clone()),
+            &include_frame(task, FrameKind::IncludedRole(folder.to_owned()), role.reference.vars.clone(), applied),
             place,
         )
     }
@@ -186,6 +194,9 @@ impl Expander<'_> {
         let by_default = if obeys_setting && role.is_static { !config.private_role_vars } else { role.is_static };
         place.play.roles.roles.push((loaded.role, role.public.unwrap_or(by_default)));
         place.play.roles.handlers.extend(loaded.handlers);
+        if self.input.loader.dialect.roles_share_handlers() {
+            place.play.roles.drop_repeated_handlers();
+        }
         Ok(loaded.tasks)
     }
 }
@@ -205,10 +216,16 @@ pub(super) fn check_depth(frame: &Frame) -> Result<(), Diagnostic> {
 }
 
 /// A dynamic include passes on its variables and its `apply`, and none of its keywords.
-fn include_frame(task: &Task, kind: FrameKind, vars: Arc<VarTable>) -> Arc<Frame> {
+/// `applied` stands for the variables under `apply`, where those are rendered already.
+fn include_frame(task: &Task, kind: FrameKind, vars: Arc<VarTable>, applied: Option<Arc<VarTable>>) -> Arc<Frame> {
     let frame = Arc::new(task.frame.nest(kind, task.spec.location, &Keywords::default(), vars));
     match &task.spec.apply {
-        Some(apply) => Arc::new(frame.nest(FrameKind::Block, apply.location, &apply.keywords, apply.vars.clone())),
+        Some(apply) => Arc::new(frame.nest(
+            FrameKind::Block,
+            apply.location,
+            &apply.keywords,
+            applied.unwrap_or_else(|| apply.vars.clone()),
+        )),
         None => frame,
     }
 }

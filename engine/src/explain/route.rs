@@ -34,6 +34,7 @@ pub fn route(task: &Task, play: &str) -> Vec<Link> {
             FrameKind::Block if frame.in_handlers => continue,
             FrameKind::Block => ("block", EcoString::new()),
             FrameKind::ImportedTasks(file) => ("import_tasks", file.clone()),
+            FrameKind::StaticInclude(file) => ("include", file.clone()),
             FrameKind::IncludedTasks(file) => ("include_tasks", file.clone()),
             // The role's own frame, just inside, has its name.
             FrameKind::ImportedRole(_) | FrameKind::IncludedRole(_) => {

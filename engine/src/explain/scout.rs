@@ -41,7 +41,9 @@ fn open(expander: &mut Expander, stage: &Stage, place: &mut Place, task: &Task) 
     if task.kind() == ModuleKind::IncludeRole {
         let role = RoleUse::of_task(spec, &spec.arguments.written, spec.include_vars(), false);
         let folder = expander.find_role(&role, &task.frame, place);
-        return folder.and_then(|folder| expander.include_role(task, &role, &folder.path, place)).unwrap_or_default();
+        return folder
+            .and_then(|folder| expander.include_role(task, &role, &folder.path, None, place))
+            .unwrap_or_default();
     }
     let name = spec.included_file().map(Value::unrendered).and_then(|name| name.public_text()).unwrap_or_default();
     let folders = paths::include_folders(&task.frame, false, &place.play.folder, world);
@@ -55,7 +57,7 @@ fn open(expander: &mut Expander, stage: &Stage, place: &mut Place, task: &Task) 
     let files = files.into_iter().filter(|(_, path)| !is_open(path));
     files
         .flat_map(|(name, path)| {
-            expander.include_tasks(task, name.into(), &path, spec.include_vars(), place).unwrap_or_default()
+            expander.include_tasks(task, name.into(), &path, spec.include_vars(), None, place).unwrap_or_default()
         })
         .collect()
 }

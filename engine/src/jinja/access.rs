@@ -1,6 +1,7 @@
 //! Attributes and items, of plain values and of views such as `hostvars`.
 
 use super::ast::{Expr, ExprKind};
+use super::corners::is_vault;
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Method};
 use super::scope::Owner;
@@ -111,6 +112,7 @@ impl Evaluator<'_> {
                 return Ok(key.clone().into());
             }
             (_, Value::Undefined(missing)) => return Err(Fault::Undefined(missing.clone())),
+            _ if is_vault(&value) && self.dialect.vault_objects_are_opaque() => None,
             (Value::View(view), _) => return self.view_member(*view, key, access),
             (Value::Object(object), _) => self.object_member(object, key)?,
             (Value::Dict(dict), Value::Str(name)) if access == Access::Item || !methods::has_method(&value, name) => {

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
-use super::corners::{blank_operand, is_no_real_text, unrolled};
+use super::corners::{blank_operand, is_no_real_text, is_vault, unrolled};
 use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
@@ -207,8 +207,11 @@ impl<'a> Evaluator<'a> {
         self.step()?;
         let value = self.spread_call(input, args, &mut |this, input, args| match plugin {
             Plugin::Function(builtin) => {
-                let outcome = this
-                    .admitting(builtin.accepts, input, args, &mut |this, input, args| (builtin.run)(this, input, args));
+                let outcome = this.on_vault_object(kind, name, input).unwrap_or_else(|| {
+                    this.admitting(builtin.accepts, input, args, &mut |this, input, args| {
+                        (builtin.run)(this, input, args)
+                    })
+                });
                 outcome.map_err(|fault| blame(fault, kind, name, input))
             }
             Plugin::Python(plugin) => this.call_python(plugin, Some(input), args),
@@ -304,7 +307,8 @@ impl<'a> Evaluator<'a> {
             return outcome;
         }
         let is_data = !matches!(receiver, Value::Unknown(_) | Value::View(_));
-        if is_data && !methods::has_method(&receiver, name) {
+        let is_opaque = is_vault(&receiver) && self.dialect.vault_objects_are_opaque();
+        if is_opaque || (is_data && !methods::has_method(&receiver, name)) {
             let function = self.member(receiver.into(), key, Access::Attribute)?.value;
             return self.call_value(&function, arguments);
         }

@@ -3,6 +3,7 @@
 use super::ast::{Argument, Callee, Expr, ExprKind};
 use super::evaluator::Evaluator;
 use super::objects::{self, FailingGenerator};
+use crate::builtin::PluginKind;
 use crate::value::{Contents, ErrorKind, Fault, List, ListKind, Mark, Outcome, Value};
 
 /// Filters and tests that treat the undefined of `a if b` as they treat the empty text.
@@ -80,6 +81,23 @@ pub(super) fn is_no_real_text(value: &Value) -> bool {
     objects::is_blank(value) || matches!(value, Value::Str(text) if text.mark() == Mark::Address)
 }
 
+pub(super) fn is_vault(value: &Value) -> bool {
+    matches!(value, Value::Str(text) if text.mark() == Mark::Vault)
+}
+
+fn holds_vault(value: &Value) -> bool {
+    match value {
+        _ if !value.holds(Contents::MARKED) => false,
+        Value::List(list) => list.members().iter().any(holds_vault),
+        Value::Dict(dict) => dict.known().values().any(holds_vault),
+        other => is_vault(other),
+    }
+}
+
+pub(super) fn vault_is_no_text() -> Fault {
+    Fault::type_error("an inline vault is no text yet; add `| string`")
+}
+
 /// Whether Jinja2 works the expression out while it compiles.
 pub(super) fn is_constant(expr: &Expr) -> bool {
     match &expr.kind {
@@ -114,6 +132,30 @@ impl Evaluator<'_> {
             return Fault::unsupported("a constant that fails while its template compiles");
         }
         fault
+    }
+
+    /// The outcome of a builtin that can tell the object of an inline vault from its text.
+    pub(super) fn on_vault_object(&self, kind: PluginKind, name: &str, input: &Value) -> Option<Outcome> {
+        if !self.dialect.vaults_are_objects() || !input.holds(Contents::MARKED) {
+            return None;
+        }
+        let is_opaque = self.dialect.vault_objects_are_opaque();
+        let encrypted =
+            || Err(Fault::unsupported(format!("the encrypted text that {name} writes for an inline vault")));
+        match name.rsplit('.').next()? {
+            "to_yaml" | "to_nice_yaml" => holds_vault(input).then(encrypted),
+            "to_json" | "to_nice_json" if is_opaque => holds_vault(input).then(encrypted),
+            "tojson" => holds_vault(input).then(|| Err(vault_is_no_text())),
+            _ if !is_vault(input) => None,
+            "string" if kind == PluginKind::Test => Some(Ok(false.into())),
+            "type_debug" => Some(Ok("AnsibleVaultEncryptedUnicode".into())),
+            "password_hash" | "basename" | "dirname" | "expanduser" | "realpath" | "splitext" => {
+                Some(Err(vault_is_no_text()))
+            }
+            "urlencode" if !is_opaque => Some(Err(vault_is_no_text())),
+            "length" | "count" | "list" | "first" | "last" if is_opaque => Some(Err(vault_is_no_text())),
+            _ => None,
+        }
     }
 
     /// What a filter's outcome is to the template.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Operator};
-use super::corners::blank_operand;
+use super::corners::{blank_operand, is_vault, vault_is_no_text};
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
 use super::output::Output;
@@ -290,6 +290,12 @@ impl<'a> Evaluator<'a> {
             Operator::Equal | Operator::NotEqual if left.holds(Contents::VIEW) != right.holds(Contents::VIEW) => {
                 let equal = self.open_views(left)?.equals(&self.open_views(right)?)?;
                 return Ok((equal == (operator == Operator::Equal)).into());
+            }
+            Operator::Add | Operator::In | Operator::NotIn
+                if self.dialect.vault_objects_are_opaque()
+                    && (is_vault(right) || (operator == Operator::Add && is_vault(left))) =>
+            {
+                return Err(vault_is_no_text());
             }
             Operator::Equal => return Ok(left.equals(right)?.into()),
             Operator::NotEqual => return Ok((!left.equals(right)?).into()),

@@ -195,6 +195,15 @@ pub struct PlayRoles {
     pub(crate) identities: indexmap::IndexSet<RoleIdentity>,
 }
 
+impl PlayRoles {
+    /// Keeps the first place of each handler that a role brings more than once.
+    pub fn drop_repeated_handlers(&mut self) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let source = |task: &Arc<Task>| task.role().map(|role| (role.identity, task.spec.location));
+        self.handlers.retain(|group| group.first().and_then(source).is_none_or(|source| seen.insert(source)));
+    }
+}
+
 pub struct Play {
     pub spec: PlaySpec,
     /// The folder of the playbook that it is written in.

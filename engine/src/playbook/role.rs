@@ -130,11 +130,6 @@ impl RoleFolder {
         let Some(chosen) = chosen else {
             return Ok(loader.find_vars_files(&folder, "main", &[".yml", ".yaml", ".json", ""], allow_dir));
         };
-        let chosen = if loader.dialect.role_files_in_subfolders() {
-            chosen
-        } else {
-            chosen.rsplit('/').next().unwrap_or(chosen)
-        };
         let files = loader.find_vars_files(&folder, chosen, &["", ".yml", ".yaml", ".json"], allow_dir);
         if files.is_empty() || !files.iter().all(|file| crate::source::normalize(file).starts_with(&folder)) {
             return Err(Diagnostic::error(format!("the role '{}' has no file {part}/{chosen}", self.name)));

@@ -327,7 +327,10 @@ fn check_include(task: &TaskSpec, node: &Node, handlers: bool, loader: &Loader) 
     };
     let mut given =
         task.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known().keys().filter_map(Value::as_str));
-    if let Some(option) = given.find(|option| !options.contains(option) || (is_static && *option == "apply")) {
+    let is_too_new = |option: &str| option == "rolespec_validate" && !loader.dialect.has_newer_include_options();
+    if let Some(option) =
+        given.find(|option| !options.contains(option) || (is_static && *option == "apply") || is_too_new(option))
+    {
         return Err(Diagnostic::error(format!("{action} has no option '{option}'"))
             .at(task.location)
             .suggest(option, options.iter().copied()));

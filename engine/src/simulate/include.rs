@@ -130,6 +130,17 @@ impl Simulation<'_, '_> {
         vars
     }
 
+    /// The variables under `apply`, as they were rendered with the include's other arguments.
+    fn applied(task: &Task, request: &IncludeRequest) -> Option<Arc<VarTable>> {
+        let (mut vars, rendered) =
+            (task.spec.apply.as_ref()?.vars.clone(), request.arguments.get("apply")?.get("vars")?);
+        for (name, definition) in Arc::make_mut(&mut vars) {
+            let value = rendered.get(name.as_str()).cloned().unwrap_or(Value::Omit);
+            definition.value = if request.is_secret { value.secret() } else { value };
+        }
+        Some(vars)
+    }
+
     fn folders(&self, task: &Task) -> Vec<PathBuf> {
         paths::include_folders(&task.frame, false, &self.play.folder, &*self.input.loader.world)
     }
@@ -137,17 +148,18 @@ impl Simulation<'_, '_> {
     /// The error is one that fails the host. One inside the included file stops the run.
     fn load_named(&mut self, task: &Task, request: &IncludeRequest) -> Result<Alternative, Diagnostic> {
         let (vars, folders) = (Self::variables(task, request), self.folders(task));
+        let applied = Self::applied(task, request).filter(|_| self.input.loader.dialect.includes_render_keywords());
         let place = &mut Place { store: &self.store, play: &mut self.play };
         let nodes = if task.kind() == ModuleKind::IncludeRole {
             let role = RoleUse::of_task(&task.spec, &request.arguments, vars, false);
             let folder = self.expander.find_role(&role, &task.frame, place)?;
-            self.expander.include_role(task, &role, &folder.path, place)
+            self.expander.include_role(task, &role, &folder.path, applied, place)
         } else {
             let name = file_name(&request.arguments).and_then(|name| name.to_text().ok()).unwrap_or_default();
             let world = &*self.input.loader.world;
             let path = paths::first_existing(&folders, &name, world).filter(|path| world.is_file(path));
             let path = path.ok_or_else(|| self.expander.missing_file(&name, &folders))?;
-            self.expander.include_tasks(task, name, &path, vars, place)
+            self.expander.include_tasks(task, name, &path, vars, applied, place)
         };
         Ok(Alternative { nodes, doubt: None, is_guess: false })
     }

@@ -20,6 +20,8 @@ pub(super) struct Batch {
     pub notified: handlers::Notified,
     /// One for each block around the current task that has a `rescue`, innermost last.
     pub rescues: Vec<RescueScope>,
+    /// Whether the innermost block around the current task has an `always` still to run.
+    pub has_cleanup: bool,
     /// To be closed where the current role ends.
     pub role_guards: Vec<Arc<Guard>>,
     /// Each host goes through the play at its own pace.
@@ -261,6 +263,9 @@ impl Simulation<'_, '_> {
                 self.nodes(section, hosts)?;
                 self.nodes(&[Node::Flush], hosts)?;
             }
+        }
+        if self.input.loader.dialect.flushes_at_end_of_play() {
+            self.nodes(&[Node::Flush], hosts)?;
         }
         Ok(())
     }

@@ -28,20 +28,30 @@ pub fn tag_names(task: &Task, stage: &Stage, environment: &Environment) -> Resul
     Ok(names)
 }
 
+fn has(tags: &[EcoString], tag: &str) -> bool {
+    tags.iter().any(|known| known == tag) || (tags.is_empty() && tag == "untagged")
+}
+
+fn names(list: &[String], word: &str) -> bool {
+    list.iter().any(|tag| tag == word)
+}
+
 impl crate::input::RunOptions {
     /// Whether a task with these tags runs.
     pub fn selects(&self, tags: &[EcoString]) -> bool {
-        let has = |tag: &str| tags.iter().any(|known| known == tag) || (tags.is_empty() && tag == "untagged");
-        let names = |list: &[String], word: &str| list.iter().any(|tag| tag == word);
         let by_default = names(&self.tags, "all") || (names(&self.tags, "tagged") && !tags.is_empty());
-        let is_wanted = has("always") || self.tags.iter().any(|tag| has(tag)) || (by_default && !has("never"));
-        let is_skipped = match names(&self.skip_tags, "all") {
-            true => !has("always") || names(&self.skip_tags, "always"),
+        let is_named = has(tags, "always") || self.tags.iter().any(|tag| has(tags, tag));
+        (is_named || (by_default && !has(tags, "never"))) && !self.skips(tags)
+    }
+
+    fn skips(&self, tags: &[EcoString]) -> bool {
+        match names(&self.skip_tags, "all") {
+            true => !has(tags, "always") || names(&self.skip_tags, "always"),
             false => {
-                self.skip_tags.iter().any(|tag| has(tag)) || (names(&self.skip_tags, "tagged") && !tags.is_empty())
+                self.skip_tags.iter().any(|tag| has(tags, tag))
+                    || (names(&self.skip_tags, "tagged") && !tags.is_empty())
             }
-        };
-        is_wanted && !is_skipped
+        }
     }
 }
 
@@ -59,10 +69,8 @@ impl Simulation<'_, '_> {
             tags = tag_names(task, &Stage::at_task(self.input, &self.store, &self.play, task), self.environment)?;
         }
         // A bare `include` is opened whatever `--tags` says, since its tasks may have tags of their own.
-        if task.spec.core_action() == "include" {
-            tags.push("always".into());
-        }
-        Ok(self.input.options.selects(&tags))
+        let options = &self.input.options;
+        Ok(if task.spec.core_action() == "include" { !options.skips(&tags) } else { options.selects(&tags) })
     }
 }
 

@@ -62,6 +62,8 @@ impl Simulation<'_, '_> {
             once = once.or(step.flag(Keyword::RunOnce, hosts[0], false));
             is_fatal = step.flag(Keyword::AnyErrorsFatal, hosts[0], is_fatal).is_true();
         }
+        let is_handled = self.batch.has_cleanup || !self.batch.rescues.is_empty();
+        is_fatal &= !(is_handled && self.input.loader.dialect.handled_errors_are_not_fatal());
         if self.batch.is_free || once.is_false() {
             return self.run(task, hosts, false, is_fatal && !self.batch.is_free);
         }

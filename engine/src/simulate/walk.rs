@@ -153,6 +153,8 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn block(&mut self, block: &Block, hosts: &[HostId]) -> Flow {
+        let has_cleanup = !matches!(block.always[..], [] | [Node::Flush]);
+        let outer = std::mem::replace(&mut self.batch.has_cleanup, has_cleanup);
         if block.rescue.is_empty() {
             self.nodes(&block.tasks, hosts)?;
         } else {
@@ -162,6 +164,7 @@ impl Simulation<'_, '_> {
             self.close(&scope.guards, hosts);
             self.rescue(&block.rescue, hosts, &scope)?;
         }
+        self.batch.has_cleanup = outer;
         if block.always.is_empty() {
             return Ok(());
         }

@@ -81,7 +81,8 @@ fn read_entry(
         let name = name
             .as_str()
             .ok_or_else(|| Diagnostic::error("an entry of vars_files must be a file's name").at(location))?;
-        if let Some(path) = find_in_search_path(&*loader.world, std::slice::from_ref(&folder), "vars", name) {
+        let subfolder = if loader.dialect.finds_vars_files_in_vars() { "vars" } else { "." };
+        if let Some(path) = find_in_search_path(&*loader.world, std::slice::from_ref(&folder), subfolder, name) {
             let node = loader.yaml(&path)?;
             let tables = match node.as_seq() {
                 Some(parts) => parts.iter().map(|part| part.to_table().map(Into::into)).collect::<Result<_, _>>()?,

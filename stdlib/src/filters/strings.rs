@@ -24,7 +24,8 @@ pub const FILTERS: Table = &[
 
 pub fn string(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
-    Ok(soft_text(value)?.into_owned().into())
+    let text = soft_text(value)?;
+    Ok(if text.mark() == Mark::Vault { text.marked(Mark::Plain) } else { text.into_owned() }.into())
 }
 
 fn converted(value: &Value, args: Args, convert: fn(&str) -> String) -> Outcome {

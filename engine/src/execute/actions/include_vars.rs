@@ -26,9 +26,8 @@ fn refused(problem: Diagnostic) -> Answer {
 
 impl Execution<'_> {
     pub(super) fn include_vars(&mut self, args: &Dict) -> Outcome<Answer> {
-        if let Some(option) =
-            unsupported_option(args, &[&FOR_FOLDERS[..], &FOR_FILES, &["name", "hash_behaviour"]].concat())
-        {
+        let newer = if self.step.dialect().has_newer_include_options() { &["hash_behaviour"][..] } else { &[] };
+        if let Some(option) = unsupported_option(args, &[&FOR_FOLDERS[..], &FOR_FILES, &["name"], newer].concat()) {
             return Ok(refuse_option("include_vars", option));
         }
         let has_any = |options: &[&str]| options.iter().any(|name| args.get(name).is_some());
