@@ -41,6 +41,10 @@ behaviours! {
     refuses_empty_delegate: V2_18 | V2_21,
     /// The `vars:` of an entry in `roles:` stay inside that role. Otherwise the whole play sees them.
     role_vars_keyword_is_private: V2_18 | V2_21,
+    /// A key of `module_defaults` applies only to tasks that spell the module the same way.
+    module_defaults_by_spelling: V2_9,
+    /// `meta` has the actions `end_batch` and `end_role`.
+    has_newer_meta_actions: V2_18 | V2_21,
     /// `any_errors_fatal` passes over a failure in a block that has a `rescue` or an `always`.
     handled_errors_are_not_fatal: V2_9,
     /// A file of `vars_files` is also looked for in `vars/`.
@@ -67,15 +71,15 @@ behaviours! {
     role_files_in_subfolders: V2_18 | V2_21,
     /// `meta` tasks obey tags. Otherwise they always run.
     meta_obeys_tags: V2_18 | V2_21,
-    /// A failed host that has just run an `always` section still runs its handlers when other hosts do.
-    always_hides_failure_from_handlers: V2_9,
+    /// A host still runs its handlers after `meta` has ended its play, or after it has failed and run an `always` section.
+    stopped_hosts_run_handlers: V2_9,
     /// The steps that Ansible adds by itself have the tag `always`, so `--skip-tags always` keeps handlers from running, and roles from counting as run.
     implicit_steps_obey_tags: V2_21,
     /// `flush_handlers` obeys its `when`.
     conditional_flush: V2_18 | V2_21,
     /// Handlers are ordinary tasks of the play: they obey `any_errors_fatal`, and a block can rescue their failure.
     handlers_are_tasks: V2_18 | V2_21,
-    /// A host that ends its play with `meta` leaves `ansible_play_hosts`.
+    /// A host whose whole play or batch ends with `meta` leaves `ansible_play_hosts`.
     ended_hosts_leave_play: V2_18 | V2_21,
     /// `inventory_hostname_short` of a host that is named by its address is the whole address.
     addresses_have_no_short_name: V2_18 | V2_21,

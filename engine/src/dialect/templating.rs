@@ -39,6 +39,16 @@ behaviours! {
     keeps_uncompilable_text: V2_9 | V2_18,
     /// `keys()`, `values()` and `items()` give lists, and a method that is given an undefined value gives that.
     wraps_calls: V2_21,
+    /// Under `jinja2_native`, a lone text stays text, and is not read as a literal.
+    native_keeps_lone_text: V2_9,
+    /// Templates are those of Jinja2 2.11 on Python 3.8, with no `+%}`, no `0x`, `0o` or `0b` numbers, no `removeprefix` or `removesuffix`, and no options for the delimiters of comments.
+    has_old_template_syntax: V2_9,
+    /// `template_path` is absolute, and not the name as it was given.
+    template_path_is_absolute: V2_9,
+    /// A member of a host that `hostvars` lacks fails at once, so `default` does not help.
+    missing_hosts_do_not_chain: V2_9,
+    /// A condition is the test of an `{% if %}`, so `a if b else c` needs parentheses, and a list or a mapping is an error.
+    conditions_are_if_tests: V2_9,
     /// That object has no length, items or methods, does not support `+` or `in`, and `to_json` writes it encrypted.
     vault_objects_are_opaque: V2_9,
     /// An inline vault is an object that is no `str`, which `password_hash` and some other filters refuse. `| string` makes it text.

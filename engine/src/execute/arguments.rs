@@ -25,11 +25,12 @@ impl Defaults {
         let Some(module) = task.module.as_ref().filter(|_| !task.keywords.module_defaults.is_empty()) else {
             return defaults;
         };
+        let by_spelling = environment.loader.dialect.module_defaults_by_spelling();
         // An inner entry replaces the outer one for the same module whole.
         let mut entries = indexmap::IndexMap::new();
         for (key, value) in task.keywords.module_defaults.iter().filter_map(Value::as_dict).flat_map(Dict::known) {
             let key = key.as_str().unwrap_or("");
-            let resolved = (!key.starts_with("group/"))
+            let resolved = (!key.starts_with("group/") && !by_spelling)
                 .then(|| modules.resolve(key, &task.keywords.collections, environment).ok());
             entries.insert(resolved.flatten().map_or_else(|| key.into(), |module| module.full_name.clone()), value);
         }
@@ -37,6 +38,10 @@ impl Defaults {
         for (key, value) in entries {
             let applies = match key.strip_prefix("group/") {
                 Some(group) => is_in_group(module, group, environment),
+                None if by_spelling && module.kind != ModuleKind::GatherFacts => {
+                    Some(task.spec.action.as_str() == Some(&key))
+                }
+                None if by_spelling => Some(["gather_facts", "setup"].contains(&key.as_str())),
                 None => Some(
                     key == module.full_name
                         || (module.kind == ModuleKind::GatherFacts && key == "ansible.builtin.setup"),

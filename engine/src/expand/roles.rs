@@ -181,9 +181,7 @@ impl Expander<'_> {
             let entries = self.files.file(file, true)?;
             loaded.handlers.extend(self.handlers(&entries, &frame, place)?);
         }
-        let is_brought_in =
-            |frame: &Frame| matches!(frame.kind, FrameKind::ImportedRole(_) | FrameKind::IncludedRole(_));
-        if !(loader.dialect.only_listed_roles_finish() && frame.chain().any(is_brought_in)) {
+        if !(loader.dialect.only_listed_roles_finish() && frame.is_in_role_of_task()) {
             loaded.tasks.push(Node::RoleEnd(loaded.role.clone()));
         }
         Ok(loaded)

@@ -105,6 +105,7 @@ impl Evaluator<'_> {
         let value = self.open_secret(base.value);
         let value = self.current(value);
         let found = match (&value, key) {
+            (Value::Undefined(missing), _) if !missing.chains => return Err(Fault::Undefined(missing.clone())),
             (Value::Undefined(_), _) => return Ok(value.into()),
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return self.unknown_member(value, owner, key, access),
             // A mapping hashes its key, which raises. Before 2.19, a sequence merely has no such item.
@@ -167,7 +168,11 @@ impl Evaluator<'_> {
             None => None,
         };
         Ok(found.unwrap_or_else(|| match view {
-            View::AllHosts => self.no_member("hostvars", key).into(),
+            View::AllHosts => {
+                let chains = !self.dialect.missing_hosts_do_not_chain();
+                let missing = Undefined::new(format!("hostvars has no attribute {key}"));
+                Value::Undefined(Undefined { location: self.location(), chains, ..missing }.into()).into()
+            }
             View::Host(_) => self.no_member("the host's hostvars", key).into(),
             View::Vars => self.no_member("vars", key).into(),
         }))

@@ -15,7 +15,7 @@ use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
 use crate::builtin::{Accepts, Args, PluginKind};
 use crate::python::methods;
-use crate::value::{CauseKind, Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Unknown, Value, View};
+use crate::value::{CauseKind, Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Undefined, Unknown, Value, View};
 
 /// Filters that give a defined value for any defined input. Any other may make an unknown undefined, as `first` can.
 const ALWAYS_DEFINED: [&str; 24] = [
@@ -311,6 +311,11 @@ impl<'a> Evaluator<'a> {
         if is_opaque || (is_data && !methods::has_method(&receiver, name)) {
             let function = self.member(receiver.into(), key, Access::Attribute)?.value;
             return self.call_value(&function, arguments);
+        }
+        if matches!(name, "removeprefix" | "removesuffix") && self.dialect.has_old_template_syntax() {
+            return Err(Fault::Undefined(
+                Undefined::new(format!("a text has no method '{name}' in Python 3.8")).into(),
+            ));
         }
         if name == "__setitem__" && self.dialect.hides_special_methods() {
             return Ok(Value::undefined("a template may not use '__setitem__'"));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ast::{Program, Stmt};
+use super::ast::{Expr, ExprKind, Program, Stmt};
 use super::evaluator::{Evaluator, Flags};
 use super::finish::Conversion;
 use super::objects;
@@ -42,6 +42,16 @@ fn is_wholly_a_template(text: &str) -> bool {
     starts && ["}}", "%}", "#}"].iter().any(|end| text.ends_with(end))
 }
 
+/// Whether the expression is `a if b else c`, with no parentheses around it all.
+fn is_bare_choice(program: &Program, text: &str) -> bool {
+    let mut depths = text.chars().scan(0, |depth, c| {
+        *depth += i32::from(c == '(') - i32::from(c == ')');
+        Some(*depth)
+    });
+    matches!(program.body.as_slice(), [Stmt::Emit(Expr { kind: ExprKind::Conditional { .. }, .. })])
+        && depths.position(|depth| depth == 0) != Some(text.chars().count() - 1)
+}
+
 fn is_identifier(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && text.starts_with(|c: char| !c.is_ascii_digit())
 }
@@ -71,7 +81,11 @@ impl Evaluator<'_> {
         self.last_variable = None;
         self.reusing_template(template, |this| {
             this.run_once(template, |this| {
-                this.run_expression(compiled.as_ref().map_err(Fault::clone)?, renders_constants)
+                let program = compiled.as_ref().map_err(Fault::clone)?;
+                if is_condition && this.dialect.conditions_are_if_tests() && is_bare_choice(program, &template.text) {
+                    return Err(Fault::of_kind(ErrorKind::Syntax, "`a if b else c` needs parentheses in a condition"));
+                }
+                this.run_expression(program, renders_constants)
             })
         })
     }
@@ -198,6 +212,9 @@ impl Evaluator<'_> {
         let written = &condition.written;
         if written.is_none() || written.as_str() == Some("") {
             return Ok(Truth::True);
+        }
+        if self.dialect.conditions_are_if_tests() && matches!(written, Value::List(_) | Value::Dict(_)) {
+            return Err(refuse(format!("a condition must be a text, but this is of type {}", written.type_name())));
         }
         let bare = self.dialect.bare_conditions() && self.environment.loader.config.conditional_bare_vars;
         let named = written.as_str().filter(|text| bare && is_identifier(text));

@@ -12,6 +12,7 @@ use super::memo::Memo;
 use super::scope::{Owner, Scope};
 use super::syntax::Syntax;
 use super::trace::StepKind;
+use crate::dialect::Dialect;
 use crate::source::{World, normalize};
 use crate::value::{Cause, CauseKind, Dict, Mark, Name, Outcome, Text, Value};
 use crate::{bail, name};
@@ -52,9 +53,10 @@ impl FileUse<'_> {
         }
     }
 
-    fn syntax(&self) -> Outcome<Syntax> {
+    fn syntax(&self, dialect: Dialect) -> Outcome<Syntax> {
         let mut syntax = Syntax::for_files();
-        for kind in ["block", "variable", "comment"].into_iter().filter(|_| !matches!(self, Self::Lookup([_]))) {
+        let kinds = &["block", "variable", "comment"][..if dialect.has_old_template_syntax() { 2 } else { 3 }];
+        for kind in kinds.iter().filter(|_| !matches!(self, Self::Lookup([_]))) {
             for setting in [format!("{kind}_start_string"), format!("{kind}_end_string")] {
                 self.option(&setting).map(|value| syntax.set(&setting, value)).transpose()?;
             }
@@ -172,7 +174,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn render_template_file(&mut self, path: &Path, used: FileUse) -> Outcome {
-        let file = self.environment.template_file(path, used.syntax()?)?;
+        let file = self.environment.template_file(path, used.syntax(self.dialect)?)?;
         let for_lookup = matches!(used, FileUse::Lookup(_));
         let converts = used.option("convert_data").map_or(Ok(true), Value::truthy)?;
         let wants_native = used.option("jinja2_native").map_or(Ok(false), Value::truthy)?;
@@ -208,7 +210,11 @@ impl Evaluator<'_> {
         let whole_path = || file.id.path().to_string_lossy().as_ref().into();
         self.overlays.push(Overlay {
             file: file.clone(),
-            source: used.option("src").cloned().unwrap_or_else(whole_path),
+            source: used
+                .option("src")
+                .filter(|_| !self.dialect.template_path_is_absolute())
+                .cloned()
+                .unwrap_or_else(whole_path),
             destination: used.option("dest").cloned().unwrap_or_default(),
             managed: self.environment.loader.config.ansible_managed.as_deref().map(EcoString::from),
             variable_wins: self.dialect.ansible_managed_is_a_variable(),

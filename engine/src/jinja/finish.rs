@@ -181,6 +181,7 @@ impl Evaluator<'_> {
         let value = match output.only.take() {
             None if output.is_empty() && is_native => return Ok(Value::None),
             None => output.into_text(),
+            Some(only) if is_native && self.dialect.native_keeps_lone_text() => return Ok(only),
             Some(only) => only,
         };
         if conversion == Conversion::Native {
@@ -214,7 +215,7 @@ impl Evaluator<'_> {
             }
             Conversion::NativeLiterals if !text.starts_with([' ', '\t']) => {
                 literal_eval(&text, false).map(|literal| match &literal {
-                    Value::Str(inner) => {
+                    Value::Str(inner) if !self.dialect.native_keeps_lone_text() => {
                         format!("{0}{1}{0}", &text[..text.ceil_char_boundary(1)], inner.as_str()).into()
                     }
                     _ => literal,

@@ -39,6 +39,9 @@ pub fn parse(text: &str, mut syntax: Syntax, loader: &Loader) -> Outcome<Program
     let lower = |source: &str| {
         let masked = literal::mask_escapes(source);
         check_length_of_tags(&masked, &config)?;
+        if loader.dialect.has_old_template_syntax() && has_plus_at_end_of_block(&masked, &config) {
+            return Err(syntax_error("Jinja2 2.11 has no `+` at the end of a tag"));
+        }
         let tree = machinery::parse(&masked, "", config.clone()).map_err(|error| {
             let detail = error.detail().unwrap_or("invalid syntax");
             match error.line().filter(|_| source.contains('\n')) {
@@ -72,6 +75,12 @@ fn lexer_config(syntax: &Syntax) -> Result<SyntaxConfig, minijinja::Error> {
         builder.line_comment_prefix(prefix.to_string());
     }
     builder.build()
+}
+
+fn has_plus_at_end_of_block(masked: &str, config: &SyntaxConfig) -> bool {
+    let ends = machinery::tokenize(masked, false, config.clone()).map_while(Result::ok);
+    let mut ends = ends.filter(|(token, _)| matches!(token, Token::BlockEnd));
+    masked.contains("+%") && ends.any(|(_, span)| masked[span.start_offset as usize..].starts_with('+'))
 }
 
 /// minijinja bounds nesting, but not a chain such as `1+1+...`, whose tree is as deep as the chain is long.
@@ -462,6 +471,12 @@ impl<'a> Lowering<'a> {
                 literal::decode(&written, literal_backslashes).map_err(syntax_error)?.into()
             }
             ValueKind::Bool => value.is_true().into(),
+            ValueKind::Number
+                if self.loader.dialect.has_old_template_syntax()
+                    && self.written(span).contains(['x', 'X', 'o', 'O', 'b', 'B']) =>
+            {
+                return Err(syntax_error(format_args!("'{}' is not a decimal number", self.written(span))));
+            }
             ValueKind::Number => python::literal_eval(self.written(span), false)
                 .ok_or_else(|| syntax_error(format_args!("'{}' is not a number", self.written(span))))?,
             _ => Value::None,

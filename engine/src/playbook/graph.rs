@@ -97,6 +97,11 @@ impl Frame {
         Self { kind, location, parent, role, keywords, vars, in_handlers: self.in_handlers }
     }
 
+    /// Whether it is inside an `import_role` or `include_role`.
+    pub fn is_in_role_of_task(&self) -> bool {
+        self.chain().any(|frame| matches!(frame.kind, FrameKind::ImportedRole(_) | FrameKind::IncludedRole(_)))
+    }
+
     /// This frame and those around it, innermost first.
     pub fn chain(&self) -> impl Iterator<Item = &Frame> {
         std::iter::successors(Some(self), |frame| frame.parent.as_deref())
@@ -196,11 +201,18 @@ pub struct PlayRoles {
 }
 
 impl PlayRoles {
-    /// Keeps the first place of each handler that a role brings more than once.
+    /// Keeps the first place of each handler that a role brings more than once. The last include or import of that
+    /// role gives it its surroundings.
     pub fn drop_repeated_handlers(&mut self) {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let source = |task: &Arc<Task>| task.role().map(|role| (role.identity, task.spec.location));
-        self.handlers.retain(|group| group.first().and_then(source).is_none_or(|source| seen.insert(source)));
+        let mut kept = indexmap::IndexMap::new();
+        for (at, group) in std::mem::take(&mut self.handlers).into_iter().enumerate() {
+            let first = group.first();
+            let source = first.and_then(|task| Some((task.role()?.identity, task.spec.location))).ok_or(at);
+            if !kept.contains_key(&source) || first.is_some_and(|task| task.frame.is_in_role_of_task()) {
+                kept.insert(source, group);
+            }
+        }
+        self.handlers = kept.into_values().collect();
     }
 }
 

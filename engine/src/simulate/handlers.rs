@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::hosts::Status;
+use super::hosts::{HostRun, Status};
 use super::{Flow, LeftOut, Member, Simulation};
 use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
@@ -134,14 +134,20 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
-        let mut resting = Vec::new();
-        if self.input.loader.dialect.always_hides_failure_from_handlers() {
-            resting = self.hosts.with_status(&self.play.batch, Status::Failed);
-            resting.retain(|host| self.hosts[*host].rests_in_always);
+        if !self.input.loader.dialect.stopped_hosts_run_handlers() {
+            return self.run_handlers(hosts);
         }
-        resting.iter().for_each(|host| self.hosts[*host].status = Status::Active);
-        let flow = self.run_handlers(&[hosts, &resting].concat());
-        resting.iter().for_each(|host| self.hosts[*host].status = Status::Failed);
+        let takes_part =
+            |run: &HostRun| run.status == Status::Ended || (run.status == Status::Failed && run.rests_in_always);
+        let stopped = self.play.batch.iter().filter(|host| takes_part(&self.hosts[**host]));
+        let (stopped, statuses): (Vec<_>, Vec<_>) = stopped.map(|host| (*host, self.hosts[*host].status)).unzip();
+        stopped.iter().for_each(|host| self.hosts[*host].status = Status::Active);
+        let flow = self.run_handlers(&[hosts, &stopped].concat());
+        for (host, status) in stopped.into_iter().zip(statuses) {
+            if self.hosts.is_active(host) {
+                self.hosts[host].status = status;
+            }
+        }
         flow
     }
 

@@ -17,7 +17,8 @@ impl Simulation<'_, '_> {
     pub(super) fn meta(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
         let (action, dialect, location) =
             (task.meta_action().unwrap_or(""), self.input.loader.dialect, task.spec.location);
-        if !FOR_EACH_HOST.contains(&action) && !FOR_THE_BATCH.contains(&action) {
+        let is_too_new = ["end_batch", "end_role"].contains(&action) && !dialect.has_newer_meta_actions();
+        if is_too_new || (!FOR_EACH_HOST.contains(&action) && !FOR_THE_BATCH.contains(&action)) {
             let problem = Diagnostic::error(format!("'{action}' is not an action of meta")).at(location);
             return Err(problem.suggest(action, FOR_EACH_HOST.into_iter().chain(FOR_THE_BATCH)).into());
         }
@@ -64,11 +65,11 @@ impl Simulation<'_, '_> {
                 });
                 self.guarded(&members, |this, hosts| this.flush(hosts))?;
             }
-            "end_host" => self.end(&members, Status::Ended),
-            "end_role" => self.end(&members, Status::LeavingRole),
-            "end_batch" => self.end(&everyone, Status::Ended),
+            "end_host" => self.end(&members, Status::Ended, true),
+            "end_role" => self.end(&members, Status::LeavingRole, false),
+            "end_batch" => self.end(&everyone, Status::Ended, dialect.ended_hosts_leave_play()),
             "end_play" => {
-                self.end(&everyone, Status::Ended);
+                self.end(&everyone, Status::Ended, dialect.ended_hosts_leave_play());
                 self.batch.ends_play = Some(doubt);
             }
             "clear_facts" => {
@@ -92,11 +93,11 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    fn end(&mut self, members: &[Member], status: Status) {
+    fn end(&mut self, members: &[Member], status: Status, leaves_play: bool) {
         for (host, _) in members.iter().filter(|(_, doubt)| doubt.is_none()) {
             if self.hosts.is_active(*host) {
                 self.hosts[*host].status = status;
-                if status == Status::Ended && self.input.loader.dialect.ended_hosts_leave_play() {
+                if leaves_play {
                     self.play.set_removed(*host, true);
                 }
             }
@@ -104,7 +105,7 @@ impl Simulation<'_, '_> {
         let guards = self.open(members);
         if status == Status::LeavingRole {
             self.batch.role_guards.extend(guards);
-        } else if let Some(guard) = guards.first().filter(|_| self.input.loader.dialect.ended_hosts_leave_play()) {
+        } else if let Some(guard) = guards.first().filter(|_| leaves_play) {
             self.play.hosts_doubt.get_or_insert_with(|| guard.cause.clone());
         }
     }

@@ -265,7 +265,8 @@ impl Simulation<'_, '_> {
             }
         }
         if self.input.loader.dialect.flushes_at_end_of_play() {
-            self.nodes(&[Node::Flush], hosts)?;
+            hosts.iter().for_each(|host| self.hosts[*host].rests_in_always = false);
+            self.flush(&self.hosts.with_status(hosts, Status::Active))?;
         }
         Ok(())
     }

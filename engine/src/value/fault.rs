@@ -53,11 +53,13 @@ pub struct Undefined {
     pub location: Option<Location>,
     /// Set for a member of a container that did not render. Using the member raises this.
     pub deferred: Option<Arc<Error>>,
+    /// Whether a member of it is undefined too. Otherwise asking for one fails.
+    pub chains: bool,
 }
 
 impl Undefined {
     pub fn new(message: impl Into<EcoString>) -> Self {
-        Self { message: message.into(), name: None, location: None, deferred: None }
+        Self { message: message.into(), name: None, location: None, deferred: None, chains: true }
     }
 }
 
