@@ -56,6 +56,7 @@ const TASKS: &[&str] = &[
     r#"include_role: {name: checked}"#,
     r#"include_tasks: "{{ KEY }}.yml""#,
 ];
+const FIRST_LINE: usize = 4;
 const ARGUMENT_SPEC: &str = "argument_specs: {main: {options: {KEY: {type: str, choices: [other]}}}}";
 
 const COMMANDS: &[&str] = &[
@@ -65,6 +66,15 @@ const COMMANDS: &[&str] = &[
     "plan site.yml --format jsonl",
     "plan site.yml --list-tasks",
     "plan site.yml --write-assumptions written.yml",
+    "var KEY site.yml --host a",
+    "var copy site.yml --format json",
+    "vars site.yml --host a -v",
+    "vars site.yml --host a --format json",
+    "eval KEY|upper site.yml --host a",
+    "eval {}[KEY] site.yml --host a --format json",
+    "render templates/good.j2 site.yml --host a",
+    "render templates/bad.j2 site.yml --host a",
+    "inventory --list --render",
     "inventory --list",
     "inventory --list --yaml",
     "inventory --graph --vars",
@@ -97,14 +107,19 @@ fn check(key: &str, source: (&str, &str), first_task: &str) {
     ];
     let files = files.map(|(name, text)| (name, text.replace("KEY", key)));
     let folder = support::project(&files.each_ref().map(|(name, text)| (*name, text.as_str())));
+    let assert_hidden = |command: &str, flags: &str| {
+        let printed = output(folder.path(), &command.replace("KEY", key), flags);
+        let leaks: Vec<_> = printed.lines().filter(|line| TRACES.iter().any(|trace| line.contains(trace))).collect();
+        assert!(leaks.is_empty(), "{command} {flags} shows the secret in {leaks:#?}:\n{printed}");
+        assert!(!printed.contains("usage:"), "{printed}");
+    };
+    for line in (FIRST_LINE..).take(TASKS.len() + 1) {
+        assert_hidden(&format!("why site.yml:{line} site.yml --host a -v"), "");
+    }
     for release in ["2.21", "2.18", "2.9"].map(|release| format!("--ansible-version {release}")) {
         for command in COMMANDS {
-            let flags =
-                if command.starts_with("inventory") { format!("{release} --playbook-dir .") } else { release.clone() };
-            let printed = output(folder.path(), command, &flags);
-            let leaks: Vec<_> =
-                printed.lines().filter(|line| TRACES.iter().any(|trace| line.contains(trace))).collect();
-            assert!(leaks.is_empty(), "{command} {release} shows the secret in {leaks:#?}:\n{printed}");
+            let beside = if command.starts_with("inventory") { "--playbook-dir ." } else { "" };
+            assert_hidden(command, &format!("{release} {beside}"));
         }
         // The search would find it, and the run gets to the last task.
         let shown = output(folder.path(), "plan site.yml -vv --show-secrets", &release);

@@ -32,11 +32,14 @@ impl Execution<'_> {
             self.field(&mut answer, "msg", || message.cloned().unwrap_or_else(|| "Hello world!".into()));
             return Ok(answer);
         };
-        let value = match self.debug_variable(variable) {
-            // An expression that is a secret must not be named.
-            Err(Fault::Undefined(_)) if variable.holds(Contents::SECRET) => {
-                Value::undefined("the variable is undefined")
-            }
+        // An expression that is a secret must not be named, in its steps or in its result.
+        let is_secret = variable.holds(Contents::SECRET) && !self.step.environment.show_secrets;
+        let trace = self.trace.take_if(|_| is_secret);
+        let outcome = self.debug_variable(variable);
+        self.trace = self.trace.take().or(trace);
+        let value = match outcome {
+            Err(Fault::Undefined(_)) if is_secret => Value::undefined("the variable is undefined"),
+            Ok(value) if is_secret => value.secret(),
             Err(Fault::Undefined(missing)) => Value::Undefined(missing),
             outcome => outcome?,
         };
