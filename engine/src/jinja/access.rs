@@ -108,9 +108,12 @@ impl Evaluator<'_> {
             (Value::Undefined(missing), _) if !missing.chains => return Err(Fault::Undefined(missing.clone())),
             (Value::Undefined(_), _) => return Ok(value.into()),
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return self.unknown_member(value, owner, key, access),
-            // A mapping hashes its key, which raises. Before 2.19, a sequence merely has no such item.
-            (Value::List(_) | Value::Str(_), Value::Undefined(_)) if !self.dialect.lazy_variables() => {
+            // A mapping hashes its key, which raises. Before 2.19, anything else merely has no such item.
+            (other, Value::Undefined(_)) if other.type_name() != "dict" && !self.dialect.lazy_variables() => {
                 return Ok(key.clone().into());
+            }
+            (_, Value::List(_) | Value::Dict(_)) if self.dialect.lazy_variables() && key.holds(Contents::UNDEFINED) => {
+                return Err(key.refuse(Contents::UNDEFINED).err().unwrap_or_else(|| key.mismatch("a key")));
             }
             (_, Value::Undefined(missing)) => return Err(Fault::Undefined(missing.clone())),
             _ if is_vault(&value) && self.dialect.vault_objects_are_opaque() => None,

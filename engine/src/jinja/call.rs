@@ -300,6 +300,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn call_method(&mut self, receiver: Value, key: &Value, arguments: Arguments) -> Outcome {
+        if objects::is_blank(&receiver) {
+            return Err(Fault::error("an inline `if` with no `else` gives nothing, which has no methods"));
+        }
         let name = key.as_str().unwrap_or("");
         if let Value::Object(object) = &receiver
             && let Some(outcome) = objects::call_method(object, name, arguments.as_args())

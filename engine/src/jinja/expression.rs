@@ -323,6 +323,13 @@ impl<'a> Evaluator<'a> {
         };
         if operator == Operator::Remainder
             && right.is_undefined()
+            && left.as_str().is_some_and(|text| text.contains("%r"))
+            && !self.dialect.lazy_variables()
+        {
+            right.repr()?;
+        }
+        if operator == Operator::Remainder
+            && right.is_undefined()
             && left.as_str().is_some_and(|text| !text.contains('%'))
         {
             return Ok(left.clone());

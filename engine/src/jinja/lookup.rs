@@ -52,6 +52,10 @@ impl Evaluator<'_> {
             outcome => self.usable(outcome?)?,
         };
         let Some(list) = found.as_list().filter(|list| !list.members().is_empty()) else { return Ok(found) };
+        // Joining the results looks at each.
+        if self.dialect.unsafe_text() && !wants_list && list.members().iter().any(Value::is_undefined) {
+            return Err(Fault::unsupported("an undefined value among the results of a lookup"));
+        }
         let taints = self.dialect.unsafe_text() && !allows_unsafe;
         self.render.read_unsafe |= taints;
         if taints {

@@ -192,8 +192,11 @@ fn extract(context: &mut dyn Context, key: &Value, args: Args) -> Outcome {
         let first = context.item(container, key)?;
         return more.iter().try_fold(first, |found, key| context.item(&found, key));
     }
-    let mut found =
-        if matches!(container, Value::View(_)) { context.item(container, key)? } else { index(container, key)? };
+    let mut found = if matches!(container, Value::View(_) | Value::Undefined(_)) {
+        context.item(container, key)?
+    } else {
+        index(container, key)?
+    };
     for key in more {
         found = match &found {
             Value::View(_) | Value::Unknown(_) | Value::Undefined(_) => context.item(&found, key)?,

@@ -88,7 +88,7 @@ impl Json {
             Value::Float(number) if self.allow_nan => {
                 out.push_str(&float_repr(*number).replace("inf", "Infinity").replace("nan", "NaN"))
             }
-            Value::Str(text) => self.write_text(out, text),
+            Value::Str(text) if text.mark() != Mark::Address => self.write_text(out, text),
             Value::Omit if !self.any_collection => self.write_text(out, &value.to_text()?),
             Value::Date(date) if self.dates => self.write_text(out, &date.to_string()),
             Value::DateTime(moment) if self.dates => self.write_text(out, &moment.isoformat('T')),

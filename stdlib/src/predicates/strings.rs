@@ -30,7 +30,8 @@ pub const TESTS: Table = &[
         |_, value, args| Ok(with_scheme(value, args)?.is_some().into()),
         "It parses as a URI, of one of the given schemes.",
     ),
-    entry("url", url, "It is a URI with a host, or a `file:` one.").accepting(Accepts::UNDEFINED),
+    entry("url", url, "It is a URI with a host, or a `file:` one.")
+        .accepting(Accepts::UNDEFINED.union(Accepts::PARTIAL)),
     entry("urn", urn, "It is a URI of the scheme `urn`."),
     entry("vault_encrypted", vault_encrypted, "It is an inline vault.").accepting(LOOSE),
 ];
@@ -68,7 +69,7 @@ fn with_scheme(value: &Value, args: Args) -> Outcome<Option<Url>> {
 }
 
 fn url(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
-    if unless_intercepted(context, value)?.is_undefined() {
+    if unless_intercepted(context, value)?.holds(Contents::UNDEFINED) {
         return Ok(false.into());
     }
     Ok(with_scheme(value, args)?.is_some_and(|url| !url.netloc.is_empty() || url.scheme == "file").into())

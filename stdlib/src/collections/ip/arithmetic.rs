@@ -10,7 +10,7 @@ use crate::prelude::*;
 pub const FILTERS: Table = &[
     entry("ipmath", ipmath, "The address at a distance from another."),
     entry("ipsubnet", ipsubnet, "A subnet or supernet, their number, or a subnet's position."),
-    entry("nthhost", nthhost, "A network's address at a position."),
+    entry("nthhost", nthhost, "A network's address at a position.").accepting(Accepts::UNDEFINED),
     entry(
         "next_nth_usable",
         |context, value, args| nth_usable(context, value, args, 1),
@@ -53,6 +53,9 @@ fn ipsubnet(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [query, position] = args.bind(["query", "index"])?;
     let (old, query) = (context.dialect().has_own_ip_filters(), text_argument(query)?);
     let position = position.given().map(|position| int_argument(context, position)).transpose()?;
+    if value.as_int() == Some(0) && !old {
+        return Err(Fault::unsupported("ipsubnet of the number zero"));
+    }
     let Some(net) = Reading::network_of(value)? else { return Ok(FALSE) };
     if query.is_empty() {
         return Ok(if old { net } else { net.cidr() }.to_string().into());
@@ -90,6 +93,9 @@ fn ipsubnet(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn nthhost(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [query] = args.bind(["query"])?;
+    if value.is_undefined() && context.dialect().has_own_ip_filters() {
+        return Ok(FALSE);
+    }
     let query = text_argument(if context.dialect().has_own_ip_filters() { query.if_truthy()? } else { query })?;
     let position = python::parse_int(&query, 10).and_then(|position| position.as_big_int());
     let Some((net, position)) =
