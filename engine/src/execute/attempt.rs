@@ -180,7 +180,7 @@ impl Execution<'_> {
             && !self.step.dialect().reports_false_condition()
             && self.flag_or_false(Keyword::IgnoreUnreachable).is_true()
         {
-            let host = &self.step.stage.store.inventory.host(self.host).name;
+            let host = &self.step.stage.store.inventory.host(self.own_host()).name;
             self.field(answer, "skip_reason", || format!("Host {host} is unreachable").into());
         }
         if is_unreachable || matches!(answer.fate, Fate::Skipped(_) | Fate::MayBeSkipped(_)) {

@@ -7,6 +7,7 @@ mod effect;
 mod looping;
 mod prediction;
 mod results;
+mod reuse;
 mod step;
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use crate::playbook::Keyword;
 use crate::value::{Cause, Contents, Fault, HostId, Name, Outcome, Truth, Value};
 use crate::vars::{Delegate, HostScope, Sites};
 
+#[derive(Clone)]
 pub struct Executed {
     pub prediction: Prediction,
     pub effects: Vec<Effect>,
@@ -64,6 +66,13 @@ pub struct Traced {
 pub struct Scratch {
     sites: Sites,
     memo: Memo,
+    outcomes: reuse::Outcomes,
+}
+
+impl Scratch {
+    pub fn into_columns(self) -> Option<crate::vars::Columns> {
+        self.sites.into_columns()
+    }
 }
 
 struct Execution<'a> {
@@ -161,6 +170,12 @@ impl<'a> Execution<'a> {
             }
         }
         Ok(doubt.map_or(Held::Yes, Held::Maybe))
+    }
+
+    /// For a use of the host other than through its variables.
+    fn own_host(&self) -> HostId {
+        self.scratch.sites.bind_to_host();
+        self.host
     }
 
     fn set_local(&mut self, name: Name, value: Value) {

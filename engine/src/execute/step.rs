@@ -8,13 +8,14 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::arguments::Defaults;
+use super::reuse::{Found, Outcomes};
 use super::{Executed, Execution, Part, Scratch, Traced};
 use crate::dialect::Dialect;
 use crate::jinja::{Environment, Expression, Memo};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind, Modules, Task};
 use crate::value::{Cause, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
-use crate::vars::{Sites, Stage, Volatile};
+use crate::vars::{Columns, HostScope, Sites, Stage, Volatile};
 
 /// What a step depends on besides its variables.
 #[derive(Clone, Copy, Debug)]
@@ -85,15 +86,36 @@ impl<'a> Step<'a> {
         self.environment.loader.dialect
     }
 
+    /// Under the free strategy, what `hostvars` shows depends on who asks.
+    pub fn reuses(&self) -> bool {
+        self.conditions.reuses && self.stage.play.is_none_or(|play| play.racing.is_none())
+    }
+
     pub fn scratch(&self) -> Scratch {
-        // Under the free strategy, what `hostvars` shows depends on who asks.
-        let races = self.stage.play.is_some_and(|play| play.racing.is_some());
-        let memo = if self.conditions.reuses && !races { Memo::default() } else { Memo::disabled() };
-        Scratch { sites: Sites::default(), memo }
+        self.scratch_with(None)
+    }
+
+    /// With `columns`, hosts that read the same values share their whole outcome.
+    pub fn scratch_with(&self, columns: Option<Columns>) -> Scratch {
+        let memo = if self.reuses() { Memo::default() } else { Memo::disabled() };
+        Scratch { sites: columns.map(Sites::reusing).unwrap_or_default(), memo, outcomes: Outcomes::default() }
     }
 
     pub fn execute(&self, host: HostId, scratch: &mut Scratch) -> Executed {
-        Execution::new(self, scratch, host).run().0
+        scratch.sites.enter(host);
+        let scope = HostScope::new(&self.stage, &scratch.sites, Some(host));
+        match scratch.sites.is_reusing().then(|| scratch.outcomes.find(|column| scope.class(column))) {
+            Some(Found::Hit(executed)) => return executed.clone(),
+            Some(Found::Miss) => {}
+            None | Some(Found::GivenUp) => return Execution::new(self, scratch, host).run().0,
+        }
+        let spoilt = scratch.memo.spoilt();
+        let executed = Execution::new(self, scratch, host).run().0;
+        if let Some(reads) = scratch.sites.reads().filter(|_| scratch.memo.spoilt() == spoilt) {
+            let scope = HostScope::new(&self.stage, &scratch.sites, Some(host));
+            scratch.outcomes.keep(reads, |column| scope.class(column), executed.clone());
+        }
+        executed
     }
 
     /// The same task, with predictions that carry their values, and as if these definitions were not written.

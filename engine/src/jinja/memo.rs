@@ -33,6 +33,8 @@ pub struct Memo {
     entries: FxHashMap<(usize, Owner), Entry>,
     /// By subfolder and name. The search path is the same for every host of a task.
     files: FxHashMap<(EcoString, EcoString), Option<PathBuf>>,
+    /// By the address of their expression.
+    pub(super) sweeps: FxHashMap<usize, Vec<super::sweeps::Sweep>>,
     disabled: bool,
     /// The varying reads of the evaluations in progress, innermost last.
     reads: Vec<(Query, Option<Value>)>,
@@ -61,22 +63,13 @@ struct Kept {
     flags: Flags,
 }
 
-fn address(value: &Value) -> Option<usize> {
-    match value {
-        Value::List(list) => Some(Arc::as_ptr(list) as usize),
-        Value::Dict(dict) => Some(Arc::as_ptr(dict) as usize),
-        Value::Template(template) => Some(Arc::as_ptr(template) as usize),
-        _ => None,
-    }
-}
-
 /// Short containers are compared by content, since hosts often hold equal copies. Long ones go by address.
 fn is_short(value: &Value) -> bool {
-    matches!(value, Value::List(list) if list.members().len() <= 8 && list.members().iter().all(|item| address(item).is_none()))
+    matches!(value, Value::List(list) if list.members().len() <= 8 && list.members().iter().all(|item| item.address().is_none()))
 }
 
 fn hash_answer(answer: Option<&Value>, hasher: &mut FxHasher) {
-    match answer.map(|value| (value, address(value))) {
+    match answer.map(|value| (value, value.address())) {
         Some((value, Some(address))) if !is_short(value) => address.hash(hasher),
         Some((value, _)) => value.hash(hasher),
         None => hasher.write_u8(0),
@@ -85,7 +78,7 @@ fn hash_answer(answer: Option<&Value>, hasher: &mut FxHasher) {
 
 fn same_answer(kept: Option<&Value>, given: Option<&Value>) -> bool {
     match (kept, given) {
-        (Some(kept), Some(given)) if address(kept).is_some() && !is_short(kept) => address(kept) == address(given),
+        (Some(kept), Some(given)) if kept.address().is_some() && !is_short(kept) => kept.address() == given.address(),
         (Some(kept), Some(given)) => kept.identical(given),
         _ => kept.is_none() && given.is_none(),
     }
@@ -104,6 +97,15 @@ impl Memo {
         find: impl FnOnce() -> Option<PathBuf>,
     ) -> Option<PathBuf> {
         self.files.entry((subfolder.into(), name.into())).or_insert_with(find).clone()
+    }
+
+    pub(super) fn is_disabled(&self) -> bool {
+        self.disabled
+    }
+
+    /// It changes whenever an evaluation does something that makes its result unfit for reuse.
+    pub fn spoilt(&self) -> u64 {
+        self.spoilt
     }
 
     pub(super) fn is_listening(&self) -> bool {
@@ -159,7 +161,7 @@ impl Memo {
 impl Evaluator<'_> {
     /// The result of `evaluate`, which renders `subject`, from an earlier host if possible.
     pub(super) fn reusing(&mut self, subject: &Value, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        self.reusing_at(address(subject), || subject.clone(), evaluate)
+        self.reusing_at(subject.address(), || subject.clone(), evaluate)
     }
 
     pub(super) fn reusing_template(

@@ -26,6 +26,7 @@ mod plugins;
 mod repair;
 mod scope;
 mod statement;
+mod sweeps;
 mod syntax;
 mod trace;
 mod variables;

@@ -453,7 +453,7 @@ impl<'a> Lowering<'a> {
         if !self.in_branch && inline.is_none() {
             self.required.push(callee.clone());
         }
-        Ok(ExprKind::Apply { callee, input, args: self.arguments(args)? })
+        Ok(ExprKind::Apply { callee, input, args: self.arguments(args)?, sweep: OnceLock::new() })
     }
 
     fn constant(&self, value: &minijinja::Value, span: Span) -> Outcome {

@@ -67,10 +67,7 @@ impl Hosts {
         for &host in hosts {
             let is_written_off = self[host].is_written_off;
             let status = if self.has_failed(host) { self[host].status } else { Status::Active };
-            std::mem::replace(&mut self[host], HostRun { status, is_written_off, ..HostRun::default() })
-                .guards
-                .iter()
-                .for_each(|guard| guard.close());
+            self[host] = HostRun { status, is_written_off, ..HostRun::default() };
         }
     }
 }

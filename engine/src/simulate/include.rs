@@ -7,7 +7,7 @@ use ecow::EcoString;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::task::Results;
+use super::lanes::Results;
 use super::{Flow, Member, Simulation};
 use crate::execute::{Change, Failure, FailureKind, IncludeRequest, Risk, Verdict};
 use crate::expand::{Place, RoleUse};

@@ -4,6 +4,7 @@ mod effects;
 mod handlers;
 mod hosts;
 mod include;
+mod lanes;
 mod meta;
 mod play;
 mod select;
@@ -30,13 +31,15 @@ use crate::vars::{PlayVars, Store};
 pub struct Options {
     /// Whether one host's results may serve another. It never changes an answer.
     pub reuses: bool,
+    /// How many threads share the hosts. `None` leaves that to their number, and to that of the processors.
+    pub threads: Option<usize>,
     /// Only announce each play with its hosts, as `--list-tasks` and its kin need.
     pub lists_only: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { reuses: true, lists_only: false }
+        Self { reuses: true, threads: None, lists_only: false }
     }
 }
 
@@ -68,6 +71,7 @@ pub fn simulate<'a>(
         play: PlayVars::default(),
         hosts: hosts::Hosts::default(),
         batch: play::Batch::default(),
+        workers: lanes::Workers::new(options.threads),
         limit: None,
         start_at: input.options.start_at_task.as_deref(),
         play_number: 0,
@@ -92,6 +96,7 @@ struct Simulation<'a, 's> {
     play: PlayVars,
     hosts: hosts::Hosts,
     batch: play::Batch,
+    workers: lanes::Workers,
     /// The patterns of `--limit`.
     limit: Option<Vec<String>>,
     /// `--start-at-task`, until that task is met.

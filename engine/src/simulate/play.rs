@@ -227,6 +227,7 @@ impl Simulation<'_, '_> {
         self.announce_batch(false)?;
         self.guarded(batch, |this, hosts| this.sections(play, hosts))?;
         self.announce_batch(true)?;
+        self.store.close(self.play.batch.iter().flat_map(|host| self.hosts[*host].guards.iter()));
         self.hosts.end_batch(&self.play.batch);
         Ok(())
     }

@@ -2,24 +2,14 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::hosts::Status;
+use super::lanes::Results;
 use super::{Flow, LeftOut, Member, Moment, Simulation, Stop, heard};
-use crate::execute::{Change, Conditions, Effect, FailureKind, Prediction, Step, Verdict};
+use crate::execute::{Change, Conditions, FailureKind, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
 use crate::value::{HostId, Truth};
 use crate::vars::{Guard, Stage};
-
-/// Fewer hosts than this are not worth another thread, which would have to fill a memo of its own.
-const LEAST_PER_THREAD: usize = 96;
-
-#[derive(Default)]
-pub(super) struct Results {
-    pub predictions: Vec<Prediction>,
-    pub effects: Vec<Vec<Effect>>,
-}
 
 /// The step of a task. It borrows only what it reads, so that the sink stays free.
 macro_rules! step_of {
@@ -32,25 +22,6 @@ macro_rules! step_of {
         let stage = Stage::at_task($simulation.input, &$simulation.store, &$simulation.play, $task);
         Step::new(stage, $task, $simulation.environment, $simulation.expander.modules, conditions)
     }};
-}
-
-fn execute(step: &Step, hosts: &[HostId]) -> Results {
-    let chunk = |hosts: &[HostId]| {
-        let mut scratch = step.scratch();
-        let executed = hosts.iter().map(|host| step.execute(*host, &mut scratch));
-        let (predictions, effects) = executed.map(|executed| (executed.prediction, executed.effects)).unzip();
-        Results { predictions, effects }
-    };
-    if hosts.len() < 2 * LEAST_PER_THREAD {
-        return chunk(hosts);
-    }
-    let size = hosts.len().div_ceil(rayon::current_num_threads()).max(LEAST_PER_THREAD);
-    let joined = hosts.par_chunks(size).map(chunk).reduce_with(|mut all, more| {
-        all.predictions.extend(more.predictions);
-        all.effects.extend(more.effects);
-        all
-    });
-    joined.unwrap_or_default()
 }
 
 impl Simulation<'_, '_> {
@@ -86,15 +57,15 @@ impl Simulation<'_, '_> {
         members
     }
 
-    fn predict(&self, step: &Step, hosts: &[HostId]) -> Result<Results, Stop> {
-        let mut results = execute(step, hosts);
+    fn predict(&mut self, task: &Task, hosts: &[HostId]) -> Result<Results, Stop> {
+        let mut results = self.workers.execute(&step_of!(self, task), hosts);
         for (host, prediction) in hosts.iter().zip(&mut results.predictions) {
             if let Some(cause) = self.hosts[*host].guards.visible_cause() {
                 prediction.doubt(cause);
             }
             if let Some(failure) = prediction.failure().filter(|failure| failure.is_fatal()) {
                 return Err(Diagnostic::error(failure.message.as_str())
-                    .at(failure.location.unwrap_or(step.task.spec.location))
+                    .at(failure.location.unwrap_or(task.spec.location))
                     .into());
             }
         }
@@ -103,7 +74,7 @@ impl Simulation<'_, '_> {
 
     /// Evaluates a task and tells the sink.
     pub(super) fn evaluate(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Result<Results, Stop> {
-        let results = self.predict(&step_of!(self, task), hosts)?;
+        let results = self.predict(task, hosts)?;
         if task.keywords.get(Keyword::Notify).is_some() {
             // Ansible stops at a missing handler before it reports the task.
             hosts
@@ -140,7 +111,7 @@ impl Simulation<'_, '_> {
             let results = self.evaluate(task, hosts)?;
             return self.settle(task, hosts, results, for_all, is_fatal);
         }
-        let mut results = self.predict(&step_of!(self, task), hosts)?;
+        let mut results = self.predict(task, hosts)?;
         let inclusions = self.load_includes(task, hosts, &mut results);
         self.announce(task, hosts, &results)?;
         self.settle(task, hosts, results, for_all, is_fatal)?;

@@ -219,7 +219,7 @@ impl Simulation<'_, '_> {
 
     fn close(&mut self, guards: &[Arc<Guard>], hosts: &[HostId]) {
         if !guards.is_empty() {
-            guards.iter().for_each(|guard| guard.close());
+            self.store.close(guards);
             hosts.iter().for_each(|host| self.hosts[*host].guards = self.hosts[*host].guards.still_open());
         }
     }

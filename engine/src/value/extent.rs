@@ -47,6 +47,21 @@ impl Extent {
 }
 
 impl Value {
+    /// How many values it holds at every depth, where a long text counts as several.
+    pub fn parts(&self) -> usize {
+        Extent::of(self).weight as usize
+    }
+
+    /// For a value whose copies share their contents: a number that only its copies have.
+    pub fn address(&self) -> Option<usize> {
+        match self {
+            Self::List(list) => Some(std::sync::Arc::as_ptr(list) as usize),
+            Self::Dict(dict) => Some(std::sync::Arc::as_ptr(dict) as usize),
+            Self::Template(template) => Some(std::sync::Arc::as_ptr(template) as usize),
+            _ => None,
+        }
+    }
+
     /// Refuses a value that is too large or too deep to print, compare or hash.
     pub fn within_limits(self) -> Outcome {
         let Extent { weight, depth } = Extent::of(&self);

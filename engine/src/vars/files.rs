@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::play::{FileLayer, PlayVars};
-use super::scope::{HostScope, Sites};
+use super::scope::HostScope;
+use super::sites::Sites;
 use super::stage::Stage;
 use super::store::Store;
 use crate::input::Input;
@@ -40,6 +41,7 @@ impl PlayVars {
     }
 
     fn put_files(&mut self, host: Option<HostId>, files: Vec<FileLayer>) {
+        self.files_revision = super::columns::Revision::new();
         match host {
             Some(host) => self.set_host_files(host, files),
             None => self.files = files,

@@ -27,7 +27,7 @@ impl Guard {
         Arc::new(Self { cause, visible: true, open: AtomicBool::new(false) })
     }
 
-    pub fn close(&self) {
+    pub(super) fn close(&self) {
         self.open.store(false, Ordering::Relaxed);
     }
 

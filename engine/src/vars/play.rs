@@ -31,6 +31,7 @@ pub struct PlayVars {
     /// Each host's own list, where a file's name is a template.
     pub(super) host_files: FxHashMap<HostId, Vec<FileLayer>>,
     pub(super) host_file_names: NameSet,
+    pub(super) files_revision: super::columns::Revision,
     pub hosts: Vec<HostId>,
     pub batch: Vec<HostId>,
     /// Those that have failed, are unreachable or have ended the play.

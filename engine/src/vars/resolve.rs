@@ -5,10 +5,12 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
 use super::assignments::{Assignments, Made};
+use super::columns::Basis;
 use super::facts::{self, FactSource};
 use super::level::Level;
 use super::magic::{Magic, Rank};
 use super::scope::HostScope;
+use super::sites::ColumnId;
 use super::sources::Source;
 use super::stage::{Band, Volatile};
 use crate::inventory::GroupId;
@@ -67,6 +69,8 @@ pub(super) struct Site {
     kept: Kept,
     magic: Option<Magic>,
     varies: bool,
+    /// Where its values are kept, if it varies and hosts reuse results.
+    column: Option<ColumnId>,
     is_password: bool,
 }
 
@@ -151,7 +155,7 @@ pub(super) fn winner<'a>(merges: bool, walk: impl FnOnce(Visit<'_, 'a>) -> Contr
 
 impl<'a> HostScope<'a> {
     pub(super) fn site(&self, name: Name) -> Site {
-        *self.sites.0.borrow_mut().entry(name).or_insert_with(|| self.find_site(name))
+        *self.sites.by_name.borrow_mut().entry(name).or_insert_with(|| self.find_site(name))
     }
 
     fn find_site(&self, name: Name) -> Site {
@@ -195,34 +199,63 @@ impl<'a> HostScope<'a> {
         let varies = kept.contains(Kept::RUNNING_TASK)
             || magic == Some(Magic::DelegatedVars)
             || (!has(Band::Extra) && !has(Band::Params) && below_params);
-        Site { first, kept, magic, varies, is_password: !stage.input.options.show_secrets && is_password_name(text) }
+        let has_column = varies && magic.is_none_or(|magic| magic.rank() != Rank::Top);
+        let open = || self.sites.open((name, None), || self.basis(name, kept, magic), store.inventory.hosts().len());
+        let is_password = !stage.input.options.show_secrets && is_password_name(text);
+        Site { first, kept, magic, varies, column: has_column.then(open).flatten(), is_password }
+    }
+
+    fn basis(&self, name: Name, kept: Kept, magic: Option<Magic>) -> Basis {
+        let (stage, store) = (self.stage, self.stage.store);
+        let is_guarded = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FACTS) || magic == Some(Magic::Facts);
+        let files = stage.play.filter(|_| kept.contains(Kept::FILES)).map(|play| play.files_revision);
+        let guards = is_guarded.then_some(store.guards_revision);
+        let revisions = [Some(store.revision), store.name_revisions.get(&name).copied(), guards, files];
+        let shared =
+            stage.bands.iter().flatten().filter_map(|layer| Some((layer.level, layer.table.get(&name)?.value.clone())));
+        Basis { revisions: revisions.map(Option::unwrap_or_default), shared: shared.collect() }
     }
 
     /// A variable's value as it is written.
     pub(super) fn resolve(&self, owner: Owner, name: Name) -> Read<'a> {
         let site = self.site(name);
+        if owner == Owner::Task
+            && let Some(column) = site.column
+            && !self.locals.iter().any(|(local, _)| *local == name)
+        {
+            let value = self.read_column(column);
+            let is_open = value.is_none_or(|value| matches!(value, Value::Unknown(_)));
+            if !(is_open && site.kept.contains(Kept::CONNECTION) && self.connection.is_some()) {
+                return Read { value: value.map(Cow::Borrowed), varies: true };
+            }
+            // The connection may bring the host's own name.
+            self.sites.bind_to_host();
+        }
+        Read { value: self.resolve_directly(owner, name, &site), varies: site.varies }
+    }
+
+    pub(super) fn resolve_directly(&self, owner: Owner, name: Name, site: &Site) -> Option<Cow<'a, Value>> {
         let merges = self.stage.input.loader.config.hash_behaviour_merge;
         let value = if self.races(owner, name) {
             let cause = Cause::new(CauseKind::Timing, "which host gets there first under the free strategy");
             Some(Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined())))
         } else if self.stage.without.is_empty() {
-            winner(merges, |visit| self.walk(owner, name, &site, visit))
+            winner(merges, |visit| self.walk(owner, name, site, visit))
         } else {
             let is_left_out = |found: &Found| self.stage.without.contains(&(name, found.location));
             winner(merges, |visit| {
-                self.walk(owner, name, &site, &mut |found| {
+                self.walk(owner, name, site, &mut |found| {
                     if is_left_out(&found) { Continue(()) } else { visit(found) }
                 })
             })
         };
-        let value = match value {
+        match value {
             Some(value) if site.is_password && can_be_password(&value) => Some(Cow::Owned(value.into_owned().secret())),
             None if !crate::jinja::is_global(name) => self
                 .why_missing_is_unknown(owner)
                 .map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause.clone()).or_undefined()))),
             value => value,
-        };
-        Read { value, varies: site.varies }
+        }
     }
 
     /// Whether it is another host's variable, which that host sets at its own pace.

@@ -1,23 +1,18 @@
 //! One host's view of the variables at one task.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use ecow::EcoString;
 
 use super::connection::Delegate;
-use super::resolve::Site;
+use super::sites::Sites;
 use super::stage::Stage;
 use crate::jinja::{Owner, Read, Scope};
 use crate::name;
 use crate::source::Warnings;
-use crate::value::{Cause, Fault, HostId, Name, NameMap, NameSet, Outcome, Value};
-
-/// Where each name that a task has read is defined at all. It belongs to one [`Stage`] and one thread.
-#[derive(Default)]
-pub struct Sites(pub(super) RefCell<NameMap<Site>>);
+use crate::value::{Cause, Fault, HostId, Name, NameSet, Outcome, Value};
 
 #[derive(Clone, Copy)]
 pub struct HostScope<'a> {
@@ -77,10 +72,18 @@ impl Scope for HostScope<'_> {
         if name == name!("groups") {
             return Some(Read { value: self.stage.store.group_members(key), varies: false });
         }
+        if owner == Owner::Task
+            && let Some(column) = self.fact_column(name, key)
+        {
+            return Some(Read { value: self.read_column(column).map(Cow::Borrowed), varies: true });
+        }
         Some(Read { value: self.stage.store.facts[self.host_of(owner)?.index()].member(key, owner), varies: true })
     }
 
     fn names(&self, owner: Owner) -> (Vec<Name>, Option<Arc<Cause>>) {
+        if owner == Owner::Task {
+            self.sites.bind_to_host();
+        }
         let is_defined =
             |name: &Name| self.definitions(owner, *name, &mut |_| std::ops::ControlFlow::Break(())).is_break();
         let mut names: Vec<_> = self.candidate_names(owner).into_iter().filter(is_defined).collect();

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assignments::{Assignment, Assignments, Made};
+use super::columns::Revision;
 use super::facts::{FactLayer, FactSource, HostFacts, OpenFacts};
-use super::guard::Guards;
+use super::guard::{Guard, Guards};
 use super::level::Level;
 use super::membership::{DoubtfulMember, Memberships};
 use super::sources::Source;
@@ -19,7 +20,7 @@ use crate::inventory::{GroupId, Inventory, VarsDirectory};
 use crate::loader::Loader;
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Dict, HostId, Name, NameSet, Unknown, Value, VarTable};
+use crate::value::{Cause, Dict, HostId, Name, NameMap, NameSet, Unknown, Value, VarTable};
 
 #[derive(Clone)]
 pub struct Store {
@@ -44,6 +45,10 @@ pub struct Store {
     pub(super) unread_by_host: FxHashMap<HostId, Arc<Cause>>,
     group_lists: Vec<OnceLock<Value>>,
     all_groups: OnceLock<Value>,
+    /// They change with anything but assignments, with the assignments of one name, and when a guard closes.
+    pub(super) revision: Revision,
+    pub(super) name_revisions: NameMap<Revision>,
+    pub(super) guards_revision: Revision,
 }
 
 fn unsafe_copy(facts: &Arc<Dict>) -> Arc<Dict> {
@@ -76,6 +81,9 @@ impl Store {
             unread_by_host: FxHashMap::default(),
             group_lists: Vec::new(),
             all_groups: OnceLock::new(),
+            revision: Revision::new(),
+            name_revisions: NameMap::default(),
+            guards_revision: Revision::new(),
         };
         store.catch_up(input)?;
         Ok(store)
@@ -83,6 +91,7 @@ impl Store {
 
     /// Reads what is on disk for the hosts and groups that are new, and forgets the lists of members.
     pub fn catch_up(&mut self, input: &Input) -> Result<(), Diagnostic> {
+        self.revision = Revision::new();
         let loader = &input.loader;
         let playbook = self.current_playbook.map(|at| &mut self.beside_playbooks[at].1);
         for source in [&mut self.own].into_iter().chain(&mut self.beside_inventory).chain(playbook) {
@@ -127,6 +136,7 @@ impl Store {
 
     /// Switches to the `group_vars` and `host_vars` beside another playbook.
     pub fn enter_playbook(&mut self, folder: &Path, loader: &Loader) {
+        self.revision = Revision::new();
         let at = self.beside_playbooks.iter().position(|(known, _)| known == folder).unwrap_or_else(|| {
             self.beside_playbooks.push((folder.to_owned(), Source::of_folder(VarsDirectory::open(loader, folder))));
             self.beside_playbooks.len() - 1
@@ -213,15 +223,26 @@ impl Store {
 
     /// `level` is that of `include_vars` or of `set_fact`.
     pub fn assign(&mut self, level: Level, name: Name, host: HostId, assignment: Assignment) {
+        self.name_revisions.insert(name, Revision::new());
         if level == Level::IncludeVars { &mut self.included } else { &mut self.assigned }.set(name, host, assignment);
+    }
+
+    /// What was set under these guards is only a candidate from now on.
+    pub fn close<'g>(&mut self, guards: impl IntoIterator<Item = &'g Arc<Guard>>) {
+        for guard in guards {
+            guard.close();
+            self.guards_revision = Revision::new();
+        }
     }
 
     /// From here on, a name that this host lacks is unknown.
     pub fn doubt_missing_names(&mut self, host: HostId, cause: Arc<Cause>) {
+        self.revision = Revision::new();
         self.unread_by_host.entry(host).or_insert(cause);
     }
 
     pub fn add_facts(&mut self, host: HostId, mut layer: FactLayer, guards: Guards, made: Made, loader: &Loader) {
+        self.revision = Revision::new();
         match &mut layer {
             FactLayer::Known { facts, source, .. } => {
                 let address = Arc::as_ptr(facts) as usize;

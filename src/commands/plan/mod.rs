@@ -46,6 +46,12 @@ pub struct PlanArgs {
     /// Write a new file of assumptions to fill in, with the unknowns that hold back the most tasks first
     #[arg(long, value_name = "FILE")]
     write_assumptions: Option<PathBuf>,
+    /// How many threads share the hosts [default: by the number of hosts and processors]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    threads: Option<u8>,
+    /// Evaluate every task for every host anew; it is slower, and gives the same plan
+    #[arg(long)]
+    no_reuse: bool,
     #[command(flatten)]
     lists: lists::ListArgs,
     #[command(flatten)]
@@ -142,7 +148,8 @@ impl PlanArgs {
             progress,
             error: None,
         };
-        let ending = simulate(input, &environment, Options::default(), &mut sink);
+        let options = Options { reuses: !self.no_reuse, threads: self.threads.map(usize::from), ..Options::default() };
+        let ending = simulate(input, &environment, options, &mut sink);
         sink.progress.clear();
         sink.error.take().map_or(Ok(()), Err)?;
         if let (Some(name), Ok(Ending { store, .. })) = (&self.host, &ending)

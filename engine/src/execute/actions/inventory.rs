@@ -94,7 +94,7 @@ impl Execution<'_> {
             Some(parent) => vec![without_spaces(&parent)?],
             None => vec!["all".into()],
         };
-        let mut answer = Answer { changed: self.joins(self.host, &name), ..Answer::ok() };
+        let mut answer = Answer { changed: self.joins(self.own_host(), &name), ..Answer::ok() };
         self.field(&mut answer, "add_group", || reported);
         self.field(&mut answer, "parent_groups", || parents.iter().cloned().map(Value::from).collect());
         self.effect(Change::GroupBy { name, parents });

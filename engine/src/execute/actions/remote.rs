@@ -106,7 +106,7 @@ impl Execution<'_> {
 
     fn host_and_groups(&self) -> (&str, Vec<&str>) {
         let inventory = &self.step.stage.store.inventory;
-        let host = inventory.host(self.host);
+        let host = inventory.host(self.own_host());
         (&host.name, host.groups.iter().map(|group| inventory.group(*group).name.as_str()).collect())
     }
 
@@ -116,7 +116,8 @@ impl Execution<'_> {
             return Vec::new();
         }
         let name = self.name().to_text().unwrap_or_default();
-        let (host, groups) = self.host_and_groups();
+        let (host, groups) =
+            if assumptions.results_differ_by_host() { self.host_and_groups() } else { ("", Vec::new()) };
         assumptions.result_for(host, &groups, &module.short_name, &name, args)
     }
 

@@ -1,0 +1,62 @@
+//! Reuse of a whole task's outcome between hosts.
+//!
+//! A task's outcome depends only on what it reads. So the outcomes so far form a tree: each fork asks for the host's
+//! class in one column, and a host that gets to a leaf would read all that the host of that leaf has read.
+
+use rustc_hash::FxHashMap;
+
+use super::Executed;
+use crate::vars::ColumnId;
+
+/// A fork with more branches than this has to pay off, or hosts that get to it are simply evaluated.
+const PATIENCE: usize = 48;
+
+enum Node {
+    Leaf(Executed),
+    Fork { column: ColumnId, branches: FxHashMap<u32, usize>, visits: usize },
+}
+
+#[derive(Default)]
+pub(super) struct Outcomes(Vec<Node>);
+
+pub(super) enum Found<'a> {
+    Hit(&'a Executed),
+    Miss,
+    /// Hosts that get this far all differ.
+    GivenUp,
+}
+
+impl Outcomes {
+    #[inline]
+    pub fn find(&mut self, class: impl Fn(ColumnId) -> u32) -> Found<'_> {
+        let mut at = 0;
+        while let Some(Node::Fork { column, branches, visits }) = self.0.get_mut(at) {
+            if branches.len() > PATIENCE && 3 * branches.len() > 2 * *visits {
+                return Found::GivenUp;
+            }
+            *visits += 1;
+            match branches.get(&class(*column)) {
+                Some(next) => at = *next,
+                None => return Found::Miss,
+            }
+        }
+        match self.0.get(at) {
+            Some(Node::Leaf(executed)) => Found::Hit(executed),
+            _ => Found::Miss,
+        }
+    }
+
+    /// After a miss: keeps the outcome of a host that has read `reads`.
+    pub fn keep(&mut self, mut reads: Vec<ColumnId>, class: impl Fn(ColumnId) -> u32, executed: Executed) {
+        let (mut at, end) = (0, self.0.len());
+        while let Some(Node::Fork { column, branches, .. }) = self.0.get_mut(at) {
+            reads.retain(|read| read != column);
+            at = *branches.entry(class(*column)).or_insert(end);
+        }
+        for column in reads {
+            let branches = FxHashMap::from_iter([(class(column), self.0.len() + 1)]);
+            self.0.push(Node::Fork { column, branches, visits: 1 });
+        }
+        self.0.push(Node::Leaf(executed));
+    }
+}

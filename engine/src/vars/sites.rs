@@ -1,0 +1,121 @@
+//! What one thread has found out about the names that one task reads.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+
+use ecow::EcoString;
+
+use super::columns::{Basis, Column, Columns, Key};
+use super::resolve::Site;
+use super::scope::HostScope;
+use crate::jinja::Owner;
+use crate::value::{HostId, Name, NameMap, Value};
+
+/// A column among those that the task has read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ColumnId(u32);
+
+/// It belongs to one [`super::Stage`] and one thread.
+#[derive(Default)]
+pub struct Sites {
+    pub(super) by_name: RefCell<NameMap<Site>>,
+    reuse: Option<Box<Reuse>>,
+}
+
+struct Reuse {
+    pool: RefCell<Columns>,
+    columns: boxcar::Vec<Column>,
+    members: RefCell<Vec<(EcoString, ColumnId)>>,
+    /// That of the current host.
+    slot: Cell<usize>,
+    /// The columns that the current host has read.
+    reads: RefCell<Vec<ColumnId>>,
+    /// Whether it has used something about itself that no column holds.
+    is_bound: Cell<bool>,
+}
+
+impl Sites {
+    /// Reads go through `columns`, for the host that [`Self::enter`] names.
+    pub fn reusing(columns: Columns) -> Self {
+        let (pool, members, reads) = (RefCell::new(columns), RefCell::default(), RefCell::default());
+        let reuse =
+            Reuse { pool, columns: boxcar::Vec::new(), members, slot: Cell::new(0), reads, is_bound: Cell::new(false) };
+        Self { by_name: RefCell::default(), reuse: Some(Box::new(reuse)) }
+    }
+
+    pub fn into_columns(self) -> Option<Columns> {
+        let Reuse { pool, columns, .. } = *self.reuse?;
+        let mut pool = pool.into_inner();
+        pool.put_back(columns);
+        Some(pool)
+    }
+
+    pub fn is_reusing(&self) -> bool {
+        self.reuse.is_some()
+    }
+
+    pub fn enter(&mut self, host: HostId) {
+        if let Some(reuse) = &mut self.reuse {
+            reuse.slot.set(reuse.pool.get_mut().lanes.slot_of(host));
+            reuse.reads.get_mut().clear();
+            reuse.is_bound.set(false);
+        }
+    }
+
+    /// Says that what the current host computes holds for no other.
+    pub fn bind_to_host(&self) {
+        self.reuse.iter().for_each(|reuse| reuse.is_bound.set(true));
+    }
+
+    /// All that tells the current host from others in what it has read, unless that cannot be said.
+    pub fn reads(&self) -> Option<Vec<ColumnId>> {
+        self.reuse.as_ref().filter(|reuse| !reuse.is_bound.get()).map(|reuse| reuse.reads.borrow().clone())
+    }
+
+    pub(super) fn open(&self, key: Key, basis: impl FnOnce() -> Basis, hosts: usize) -> Option<ColumnId> {
+        let reuse = self.reuse.as_ref()?;
+        Some(ColumnId(reuse.columns.push(reuse.pool.borrow_mut().take(key, basis(), hosts)) as u32))
+    }
+}
+
+impl<'a> HostScope<'a> {
+    /// Hosts of the same class have the same value in the column.
+    #[inline]
+    pub fn class(&self, column: ColumnId) -> u32 {
+        let Some(reuse) = &self.sites.reuse else { return 0 };
+        let column = &reuse.columns[column.0 as usize];
+        column.class(reuse.slot.get(), || {
+            let bare = Self { locals: &[], connection: None, ..*self };
+            let value = match &column.key {
+                (name, None) => bare.resolve_directly(Owner::Task, *name, &bare.site(*name)),
+                (_, Some(key)) => self.stage.store.facts[self.host?.index()].member(key, Owner::Task),
+            };
+            value.map(Cow::into_owned)
+        })
+    }
+
+    pub(super) fn read_column(&self, column: ColumnId) -> Option<&'a Value> {
+        let reuse = self.sites.reuse.as_ref()?;
+        let mut reads = reuse.reads.borrow_mut();
+        if !reads.contains(&column) {
+            reads.push(column);
+        }
+        reuse.columns[column.0 as usize].value(self.class(column))
+    }
+
+    /// The column of `ansible_facts[key]`.
+    pub(super) fn fact_column(&self, name: Name, key: &str) -> Option<ColumnId> {
+        let mut members = self.sites.reuse.as_ref()?.members.borrow_mut();
+        if let Some((_, column)) = members.iter().find(|(known, _)| known == key) {
+            return Some(*column);
+        }
+        let store = self.stage.store;
+        let basis = || Basis {
+            revisions: [store.revision, store.guards_revision, Default::default(), Default::default()],
+            shared: Vec::new(),
+        };
+        let column = self.sites.open((name, Some(key.into())), basis, store.inventory.hosts().len())?;
+        members.push((key.into(), column));
+        Some(column)
+    }
+}
