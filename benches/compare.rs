@@ -1,18 +1,14 @@
 //! Compares the working tree with a git revision, and fails on a slowdown or memory growth beyond the noise.
 
 mod fleet;
+mod process;
 
-use std::error::Error;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
-use std::time::Instant;
+use std::process::{Command, ExitCode};
 
 use clap::Parser;
-use nix::sys::resource::{UsageWho, getrusage};
-use nix::sys::time::TimeValLike;
-
-type Fallible<T> = Result<T, Box<dyn Error>>;
+use process::{Fallible, build, measure, print_measures, printed, quartiles};
 
 /// The command lines that are compared. One that the revision cannot run is left out.
 const WORKLOADS: &[&str] =
@@ -41,20 +37,6 @@ struct Args {
     measured: Vec<String>,
 }
 
-fn printed(command: &mut Command) -> Fallible<String> {
-    let output = command.stderr(Stdio::inherit()).output()?;
-    if !output.status.success() {
-        return Err(format!("{command:?} failed").into());
-    }
-    Ok(String::from_utf8(output.stdout)?.trim().to_owned())
-}
-
-fn build(source: &Path, target: &Path, profile: &str) -> Fallible<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
-    printed(cargo.current_dir(source).args(["build", "--locked", "--profile", profile, "--target-dir"]).arg(target))?;
-    Ok(target.join(if profile == "dev" { "debug" } else { profile }).join("playsim"))
-}
-
 /// The revision's files. They stay between runs, so that cargo builds them once.
 fn export(root: &Path, revision: &str, scratch: &Path) -> Fallible<PathBuf> {
     let commit = printed(Command::new("git").current_dir(root).args(["rev-parse", "--verify", revision]))?;
@@ -70,27 +52,6 @@ fn export(root: &Path, revision: &str, scratch: &Path) -> Fallible<PathBuf> {
         fs::write(stamp, commit)?;
     }
     Ok(source)
-}
-
-fn print_measures(program: &str, args: &[String]) -> Fallible<bool> {
-    let start = Instant::now();
-    let status = Command::new(program).args(args).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
-    let (elapsed, usage) = (start.elapsed(), getrusage(UsageWho::RUSAGE_CHILDREN)?);
-    let processor = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e3;
-    let peak = usage.max_rss() as f64 / if cfg!(target_vendor = "apple") { 1_048_576.0 } else { 1024.0 };
-    println!("{:?}", [elapsed.as_secs_f64() * 1e3, processor, peak]);
-    Ok(status.success())
-}
-
-fn measure(binary: &Path, workload: &str, fleet: &Path) -> Fallible<[f64; 3]> {
-    let mut parent = Command::new(std::env::current_exe()?);
-    Ok(serde_json::from_str(&printed(parent.current_dir(fleet).arg("--").arg(binary).args(workload.split(' ')))?)?)
-}
-
-fn quartiles(values: impl Iterator<Item = f64>) -> [f64; 3] {
-    let mut sorted: Vec<_> = values.collect();
-    sorted.sort_by(f64::total_cmp);
-    [1, 2, 3].map(|quarter| sorted[(sorted.len() - 1) * quarter / 4])
 }
 
 /// Whether the working tree is no worse.

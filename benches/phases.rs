@@ -3,6 +3,7 @@
 mod fleet;
 
 use std::hint::black_box;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,11 +11,14 @@ use criterion::{Bencher, BenchmarkId, Criterion, Throughput, criterion_group, cr
 use fleet::Fleet;
 use playsim_engine::config::Config;
 use playsim_engine::dialect::Dialect;
+use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, GroupId, Inventory, Layers, VarsDirectory};
-use playsim_engine::jinja::{Environment, Evaluator, Expression, Memo};
+use playsim_engine::jinja::{Environment, Evaluator, Expression, Memo, Owner, Scope};
 use playsim_engine::loader::Loader;
+use playsim_engine::simulate::{Moment, Options, Sink, simulate};
 use playsim_engine::source::SystemWorld;
-use playsim_engine::value::Value;
+use playsim_engine::value::{Name, Value};
+use playsim_engine::vars::{HostScope, Sites, Stage, Store};
 use playsim_stdlib::Stdlib;
 
 #[global_allocator]
@@ -25,8 +29,13 @@ const SIZES: [usize; 3] = [100, 1_000, 10_000];
 /// Measures something on the fleet in a folder.
 type Phase = fn(&mut Bencher, &Path);
 
-const PHASES: &[(&str, Phase)] =
-    &[("load/inventory", load_inventory), ("load/variables", load_variables), ("evaluate", evaluate)];
+const PHASES: &[(&str, Phase)] = &[
+    ("load/inventory", load_inventory),
+    ("load/variables", load_variables),
+    ("resolve", resolve),
+    ("evaluate", evaluate),
+    ("plan", plan),
+];
 
 fn open(folder: &Path) -> (Loader, Inventory) {
     let world = Arc::new(SystemWorld::new(folder.to_owned()));
@@ -73,6 +82,44 @@ fn evaluate(bencher: &mut Bencher, folder: &Path) {
             templates.iter().for_each(|template| drop(black_box(evaluator.render(template).unwrap())));
             conditions.iter().for_each(|condition| drop(black_box(evaluator.condition(condition).unwrap())));
         }
+    });
+}
+
+fn input(folder: &Path) -> Input {
+    let (loader, inventory) = open(folder);
+    let options = RunOptions { playbooks: vec!["site.yml".into()], tags: vec!["all".into()], ..RunOptions::default() };
+    Input { loader, inventory, extra_vars: Vec::new(), assumptions: Default::default(), options }
+}
+
+/// Names from `all`, from other groups, from hosts and from nowhere, through all levels, for every host.
+fn resolve(bencher: &mut Bencher, folder: &Path) {
+    let input = input(folder);
+    let store = Store::new(&input).unwrap();
+    let (stage, names) = (
+        Stage::new(&input, &store, None, None),
+        ["domain", "port", "disks", "memory_mb", "draining", "missing"].map(Name::new),
+    );
+    bencher.iter(|| {
+        let sites = Sites::default();
+        for host in input.inventory.members(GroupId::ALL) {
+            let scope = HostScope::new(&stage, &sites, Some(*host));
+            names.iter().for_each(|name| drop(black_box(scope.variable(Owner::Task, *name).value)));
+        }
+    });
+}
+
+/// From the files to the last verdict, with nothing printed.
+fn plan(bencher: &mut Bencher, folder: &Path) {
+    struct Discard;
+    impl Sink for Discard {
+        fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+            black_box(moment.predictions);
+            ControlFlow::Continue(())
+        }
+    }
+    bencher.iter(|| {
+        let input = input(folder);
+        simulate(&input, &Environment::new(&input.loader, &Stdlib), Options::default(), &mut Discard).unwrap().failed
     });
 }
 

@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use super::ast::Program;
@@ -10,8 +11,8 @@ use super::plugins::Plugins;
 use super::syntax::Syntax;
 use crate::builtin::Library;
 use crate::loader::Loader;
-use crate::source::FileId;
-use crate::value::{Fault, Outcome};
+use crate::source::{FileId, Location};
+use crate::value::{Fault, Name, Outcome};
 
 /// A template file, read and compiled.
 pub(super) struct TemplateFile {
@@ -21,6 +22,9 @@ pub(super) struct TemplateFile {
     pub encrypted: bool,
 }
 
+/// For each definition: how often it was rendered, and how long that took with the variables that it uses.
+pub type VariableTimes = Mutex<FxHashMap<(Name, Option<Location>), (usize, Duration)>>;
+
 type FileCache = FxHashMap<(PathBuf, Syntax), Outcome<Arc<TemplateFile>>>;
 
 /// What all evaluations of one run share.
@@ -29,6 +33,8 @@ pub struct Environment<'a> {
     pub plugins: Plugins<'a>,
     /// Whether an error may quote a secret.
     pub show_secrets: bool,
+    /// Set it to find the variables that take longest to render.
+    pub variable_times: Option<VariableTimes>,
     files: RwLock<FileCache>,
 }
 
@@ -38,6 +44,7 @@ impl<'a> Environment<'a> {
             loader,
             plugins: Plugins::new(loader, library),
             show_secrets: loader.show_secrets,
+            variable_times: None,
             files: RwLock::default(),
         }
     }

@@ -79,6 +79,7 @@ pub fn simulate<'a>(
         silence: 0,
         widening: None,
     };
+    simulation.sink.start();
     match simulation.playbooks() {
         Err(Stop::Input(error)) => Err(error),
         Ok(()) | Err(Stop::Sink) => Ok(Ending { failed: simulation.hosts.all_failed(), store: simulation.store }),

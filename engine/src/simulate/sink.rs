@@ -95,6 +95,9 @@ pub trait Sink {
         false
     }
 
+    /// The variables beside the inventory and the cached facts have been read, and no playbook yet.
+    fn start(&mut self) {}
+
     fn play(&mut self, _start: &PlayStart) -> ControlFlow<()> {
         Continue(())
     }

@@ -6,6 +6,7 @@ mod lists;
 mod progress;
 mod recap;
 mod text;
+mod timings;
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
@@ -19,6 +20,7 @@ use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::HostId;
 use playsim_engine::vars::Stage;
 use recap::Recap;
+use timings::{Phase, Timings};
 
 use super::{Failure, HOSTS_FAIL};
 use crate::args::{RunArgs, environment};
@@ -46,6 +48,9 @@ pub struct PlanArgs {
     /// Write a new file of assumptions to fill in, with the unknowns that hold back the most tasks first
     #[arg(long, value_name = "FILE")]
     write_assumptions: Option<PathBuf>,
+    /// Say where the time goes, on the standard error
+    #[arg(long)]
+    timings: bool,
     /// How many threads share the hosts [default: by the number of hosts and processors]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     threads: Option<u8>,
@@ -77,23 +82,30 @@ struct PlanSink<'a> {
     recap: Recap,
     host: Option<&'a str>,
     progress: progress::Progress,
+    timings: &'a mut Timings,
     error: Option<io::Error>,
 }
 
 impl PlanSink<'_> {
     fn printed(&mut self, written: io::Result<()>) -> ControlFlow<()> {
+        self.timings.end(Phase::Printing);
         self.error = written.err();
         if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 
 impl Sink for PlanSink<'_> {
+    fn start(&mut self) {
+        self.timings.end(Phase::Variables);
+    }
+
     fn wants_values(&self) -> bool {
         self.printer.wants_values()
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
         self.progress.clear();
+        self.timings.end(Phase::Plays);
         let written = self.printer.play(start);
         self.progress.start_play(start);
         self.printed(written)
@@ -106,6 +118,7 @@ impl Sink for PlanSink<'_> {
 
     fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
         self.progress.step();
+        self.timings.end_task(moment);
         let shown = match self.host.map(|name| moment.step.stage.store.inventory.host_named(name)) {
             Some(None) => return ControlFlow::Continue(()),
             shown => shown.flatten(),
@@ -118,21 +131,24 @@ impl Sink for PlanSink<'_> {
 
 impl PlanArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
+        let mut timings = Timings::start(self.timings);
         let input = self.run.open(world)?;
-        let status = self.plan(&input);
+        timings.end(Phase::Inventory);
+        let status = self.plan(&input, &mut timings);
         diagnostic::print_warnings(&input.loader);
         // Freeing a large inventory would take longer than printing it.
         std::mem::forget(input);
         status
     }
 
-    fn plan(&self, input: &Input) -> Result<ExitCode, Failure> {
+    fn plan(&self, input: &Input, timings: &mut Timings) -> Result<ExitCode, Failure> {
         if input.options.playbooks.is_empty() {
             return Err(Diagnostic::error("name a playbook")
                 .help("for example: playsim plan -i inventory site.yml")
                 .into());
         }
-        let environment = environment(input);
+        let mut environment = environment(input);
+        environment.variable_times = self.timings.then(Default::default);
         if self.lists.is_wanted() {
             return self.lists.print(input, &environment).map(|()| ExitCode::SUCCESS);
         }
@@ -146,6 +162,7 @@ impl PlanArgs {
             recap: Recap::default(),
             host: self.host.as_deref(),
             progress,
+            timings,
             error: None,
         };
         let options = Options { reuses: !self.no_reuse, threads: self.threads.map(usize::from), ..Options::default() };
@@ -164,6 +181,8 @@ impl PlanArgs {
             input.assumptions.unused_rules().into_iter().for_each(|warning| input.loader.warnings.add(warning));
         }
         sink.printer.finish(&sink.recap, ending.as_ref())?;
+        sink.timings.end(Phase::Printing);
+        sink.timings.print(&environment)?;
         let ending = std::mem::ManuallyDrop::new(ending?);
         if let Some(path) = &self.write_assumptions {
             assumptions::write(path, &sink.recap, &*input.loader.world)?;
