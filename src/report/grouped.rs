@@ -125,7 +125,7 @@ pub fn is_alike(one: &Prediction, other: &Prediction) -> bool {
         _ => false,
     };
     let values = || match (&one.resolved, &other.resolved) {
-        (Some(one), Some(other)) => has_same_values(one, other),
+        (Some(one), Some(other)) => Arc::ptr_eq(one, other) || has_same_values(one, other),
         (one, other) => one.is_none() && other.is_none(),
     };
     verdicts && one.opaque == other.opaque && risks() && values()

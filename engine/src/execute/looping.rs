@@ -305,9 +305,7 @@ impl Execution<'_> {
             attempt.forget_items(cause);
             return attempt;
         }
-        if let Some(Items::Listed { ordered, .. }) =
-            attempt.prediction.resolved.as_mut().and_then(|resolved| resolved.items.as_mut())
-        {
+        if let Some(Items::Listed { ordered, .. }) = attempt.prediction.items_mut() {
             *ordered = false;
         }
         attempt.change_results(|results| {
@@ -361,7 +359,8 @@ impl Execution<'_> {
         let absent: &[&str] = if attempt.failed.is_false() { &["failed", "unreachable"] } else { &["unreachable"] };
         attempt.result = known.collect::<Dict>().with_more(Some(Unknown::new(cause.clone()))).without(absent).into();
         if self.step.conditions.keeps_values && !is_skipped {
-            attempt.prediction.resolved.get_or_insert_default().items = Some(Items::Unknown(cause.clone()));
+            Arc::make_mut(attempt.prediction.resolved.get_or_insert_default()).items =
+                Some(Items::Unknown(cause.clone()));
         }
         attempt
     }
@@ -385,7 +384,7 @@ impl Attempt {
     fn forget_items(&mut self, cause: &Arc<Cause>) {
         self.change_results(|_| Value::unknown(cause.clone()));
         if let Some(resolved) = &mut self.prediction.resolved {
-            resolved.items = Some(Items::Unknown(cause.clone()));
+            Arc::make_mut(resolved).items = Some(Items::Unknown(cause.clone()));
         }
     }
 }
@@ -438,9 +437,9 @@ impl Tally {
         }
     }
 
-    fn resolved(&mut self, keeps_values: bool) -> Option<Box<Resolved>> {
+    fn resolved(&mut self, keeps_values: bool) -> Option<Arc<Resolved>> {
         let items = Items::Listed { items: std::mem::take(&mut self.items), ordered: true };
-        keeps_values.then(|| Box::new(Resolved { items: Some(items), ..Resolved::default() }))
+        keeps_values.then(|| Arc::new(Resolved { items: Some(items), ..Resolved::default() }))
     }
 }
 

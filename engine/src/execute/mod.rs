@@ -69,7 +69,29 @@ pub struct Scratch {
     outcomes: reuse::Outcomes,
 }
 
+/// All that a task has read, on any of its hosts.
+#[derive(Clone, Debug, Default)]
+pub struct Reads {
+    pub names: crate::value::NameSet,
+    /// Keys of `ansible_facts`.
+    pub facts: Vec<ecow::EcoString>,
+    pub files: Vec<std::path::PathBuf>,
+}
+
+impl Reads {
+    pub fn extend(&mut self, more: Self) {
+        self.names.extend(more.names);
+        self.facts.extend(more.facts);
+        self.files.extend(more.files);
+    }
+}
+
 impl Scratch {
+    pub fn reads(&self, step: &Step) -> Reads {
+        let files = self.memo.files().cloned().chain(step.files.read().values().flatten().cloned()).collect();
+        Reads { names: self.sites.names(), facts: self.sites.facts(), files }
+    }
+
     pub fn into_columns(self) -> Option<crate::vars::Columns> {
         self.sites.into_columns()
     }

@@ -13,8 +13,8 @@ pub struct Prediction {
     pub risk: Risk,
     /// It brings in tasks or hosts that cannot be named.
     pub opaque: bool,
-    /// Only if values were asked for.
-    pub resolved: Option<Box<Resolved>>,
+    /// Only if values were asked for. Hosts that reuse an outcome share it.
+    pub resolved: Option<Arc<Resolved>>,
 }
 
 /// It holds provided that the host has not failed before.
@@ -144,9 +144,16 @@ impl Prediction {
             Verdict::Run | Verdict::Maybe(_) => {}
         }
         self.verdict = Verdict::Maybe(cause.clone());
-        if let Some(Items::Listed { items, .. }) = self.resolved.as_mut().and_then(|resolved| resolved.items.as_mut()) {
+        if let Some(Items::Listed { items, .. }) = self.items_mut() {
             items.iter_mut().for_each(|item| item.prediction.doubt(cause));
         }
+    }
+
+    pub(super) fn items_mut(&mut self) -> Option<&mut Items> {
+        self.resolved
+            .as_mut()
+            .filter(|resolved| resolved.items.is_some())
+            .and_then(|resolved| Arc::make_mut(resolved).items.as_mut())
     }
 
     /// How it fails, or would fail if it ran.
@@ -209,7 +216,7 @@ impl Prediction {
             failure.message = "the task fails under no_log (--show-secrets prints why)".into();
             failure.value = failure.value.take().map(Value::secret);
         }
-        let Some(resolved) = &mut self.resolved else { return };
+        let Some(resolved) = self.resolved.as_mut().map(Arc::make_mut) else { return };
         resolved.args = resolved.args.take().map(|args| args.map_children(|value| value.clone().secret()));
         resolved.value = resolved.value.take().map(Value::secret);
         resolved.content = resolved.content.take().map(Value::secret);

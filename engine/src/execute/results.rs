@@ -28,7 +28,7 @@ pub(super) struct Answer {
     pub reports_failure: bool,
     pub opaque: bool,
     /// Only if the step keeps values.
-    pub resolved: Option<Box<Resolved>>,
+    pub resolved: Option<Arc<Resolved>>,
 }
 
 impl Answer {
@@ -100,7 +100,7 @@ impl Execution<'_> {
     }
 
     pub(super) fn resolved<'r>(&self, answer: &'r mut Answer) -> Option<&'r mut Resolved> {
-        self.step.conditions.keeps_values.then(|| &mut **answer.resolved.get_or_insert_default())
+        self.step.conditions.keeps_values.then(|| Arc::make_mut(answer.resolved.get_or_insert_default()))
     }
 
     pub(super) fn result_of(&self, answer: &Answer) -> Dict {

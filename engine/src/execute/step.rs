@@ -24,6 +24,7 @@ pub struct Conditions {
     pub rescuable: bool,
     /// Whether predictions carry their arguments and other values.
     pub keeps_values: bool,
+    pub keeps_reads: bool,
     /// Whether one host's results may serve another. It never changes an answer.
     pub reuses: bool,
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Instant;
 
 use super::ast::Program;
 use super::environment::Environment;
@@ -184,11 +185,11 @@ impl<'a> Evaluator<'a> {
         let kind =
             |_: &Self| StepKind::Template { owner, text: template.text.shared().clone(), location: template.location };
         let outer_location = std::mem::replace(&mut self.render.next_location, template.location);
-        let (world, times) = (&self.environment.loader.world, self.environment.variable_times.as_ref());
-        let timed = times.zip(variable).map(|(times, name)| (times, name, world.now()));
+        let timed =
+            self.environment.variable_times.as_ref().zip(variable).map(|(times, name)| (times, name, Instant::now()));
         let outcome = self.traced(kind, |this| this.nested(run).map_err(|fault| fault.located(template.location)));
         if let Some((times, name, start)) = timed {
-            let (spent, mut times) = (world.now().duration_since(start).unwrap_or_default(), times.lock());
+            let (spent, mut times) = (start.elapsed(), times.lock());
             let (count, total) = times.entry((name, template.location)).or_default();
             (*count, *total) = (*count + 1, *total + spent);
         }

@@ -99,6 +99,11 @@ impl Memo {
         self.files.entry((subfolder.into(), name.into())).or_insert_with(find).clone()
     }
 
+    /// The files that templates have looked for and found.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.values().flatten()
+    }
+
     pub(super) fn is_disabled(&self) -> bool {
         self.disabled
     }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::execute::{Effect, Prediction, Step};
+use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::value::HostId;
 use crate::vars::{Columns, Lanes};
 
@@ -16,11 +16,12 @@ const LEAST_SHARE: usize = 32;
 pub(super) struct Results {
     pub predictions: Vec<Prediction>,
     pub effects: Vec<Vec<Effect>>,
+    pub reads: Reads,
 }
 
 impl Results {
     fn with_capacity(hosts: usize) -> Self {
-        Self { predictions: Vec::with_capacity(hosts), effects: Vec::with_capacity(hosts) }
+        Self { predictions: Vec::with_capacity(hosts), effects: Vec::with_capacity(hosts), reads: Reads::default() }
     }
 }
 
@@ -66,7 +67,7 @@ impl Workers {
             let own = || stretches.iter().filter(move |(known, _)| *known == lane).map(|(_, stretch)| *stretch);
             let results =
                 run(step, own().flatten().copied(), own().map(<[_]>::len).sum(), uses_columns.then_some(columns));
-            (results.predictions.into_iter(), results.effects.into_iter())
+            (results.predictions.into_iter(), results.effects.into_iter(), results.reads)
         };
         let mut by_lane: Vec<_> = match is_parallel {
             true => self.columns.par_iter_mut().enumerate().map(of_lane).collect(),
@@ -77,6 +78,7 @@ impl Workers {
             merged.predictions.extend(by_lane[*lane].0.by_ref().take(stretch.len()));
             merged.effects.extend(by_lane[*lane].1.by_ref().take(stretch.len()));
         }
+        by_lane.into_iter().for_each(|(_, _, reads)| merged.reads.extend(reads));
         merged
     }
 }
@@ -93,6 +95,9 @@ fn run(
         let executed = step.execute(host, &mut scratch);
         results.predictions.push(executed.prediction);
         results.effects.push(executed.effects);
+    }
+    if step.conditions.keeps_reads {
+        results.reads = scratch.reads(step);
     }
     if let Some(kept) = columns {
         *kept = scratch.into_columns();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::Member;
-use crate::execute::{Effect, Prediction, Step};
+use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::playbook::{Play, Task};
 use crate::value::{Cause, HostId};
 use crate::vars::{Guards, Stage};
@@ -44,6 +44,8 @@ pub struct Moment<'a> {
     pub predictions: &'a [Prediction],
     /// One list for each of `hosts`.
     pub effects: &'a [Vec<Effect>],
+    /// Empty unless the sink wants them.
+    pub reads: &'a Reads,
     pub(super) guards: &'a dyn Fn(HostId) -> &'a Guards,
 }
 
@@ -87,6 +89,10 @@ pub enum LeftOut {
 pub trait Sink {
     /// Whether predictions have to carry their arguments and other values.
     fn wants_values(&self) -> bool {
+        false
+    }
+
+    fn wants_reads(&self) -> bool {
         false
     }
 

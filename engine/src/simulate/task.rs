@@ -17,6 +17,7 @@ macro_rules! step_of {
         let conditions = Conditions {
             rescuable: !$simulation.batch.rescues.is_empty(),
             keeps_values: $simulation.keeps_values && $simulation.silence == 0,
+            keeps_reads: $simulation.keeps_reads && $simulation.silence == 0,
             reuses: $simulation.options.reuses,
         };
         let stage = Stage::at_task($simulation.input, &$simulation.store, &$simulation.play, $task);
@@ -101,6 +102,7 @@ impl Simulation<'_, '_> {
             hosts,
             predictions,
             effects,
+            reads: &results.reads,
             guards,
         }))
     }

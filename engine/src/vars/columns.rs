@@ -33,14 +33,14 @@ pub(super) type Key = (Name, Option<EcoString>);
 
 /// All that a column's values depend on besides the host.
 #[derive(Default)]
-pub(super) struct Basis {
-    pub revisions: [Revision; 4],
+pub struct Basis {
+    pub(super) revisions: [Revision; 4],
     /// The definitions that all hosts of the task share.
-    pub shared: Vec<(Level, Value)>,
+    pub(super) shared: Vec<(Level, Value)>,
 }
 
 impl Basis {
-    fn is_same(&self, other: &Self) -> bool {
+    pub fn is_same(&self, other: &Self) -> bool {
         let is_same =
             |(one, other): (&(Level, Value), &(Level, Value))| one.0 == other.0 && is_same_value(&one.1, &other.1);
         self.revisions == other.revisions

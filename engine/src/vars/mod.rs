@@ -18,7 +18,7 @@ mod stage;
 mod store;
 
 pub use assignments::{Assignment, Made};
-pub use columns::{Columns, Lanes};
+pub use columns::{Basis, Columns, Lanes};
 pub use connection::Delegate;
 pub use facts::{FactLayer, FactSource, OpenFacts};
 pub use guard::{Guard, Guards};

@@ -205,6 +205,11 @@ impl<'a> HostScope<'a> {
         Site { first, kept, magic, varies, column: has_column.then(open).flatten(), is_password }
     }
 
+    /// While it stays the same, so does the name's value on each host. `None` if all hosts have the same value.
+    pub fn basis_of(&self, name: Name) -> Option<Basis> {
+        Some(self.site(name)).filter(|site| site.varies).map(|site| self.basis(name, site.kept, site.magic))
+    }
+
     fn basis(&self, name: Name, kept: Kept, magic: Option<Magic>) -> Basis {
         let (stage, store) = (self.stage, self.stage.store);
         let is_guarded = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FACTS) || magic == Some(Magic::Facts);

@@ -72,9 +72,7 @@ impl Scope for HostScope<'_> {
         if name == name!("groups") {
             return Some(Read { value: self.stage.store.group_members(key), varies: false });
         }
-        if owner == Owner::Task
-            && let Some(column) = self.fact_column(name, key)
-        {
+        if let Some(column) = self.fact_column(name, key).filter(|_| owner == Owner::Task) {
             return Some(Read { value: self.read_column(column).map(Cow::Borrowed), varies: true });
         }
         Some(Read { value: self.stage.store.facts[self.host_of(owner)?.index()].member(key, owner), varies: true })

@@ -19,13 +19,14 @@ pub struct ColumnId(u32);
 #[derive(Default)]
 pub struct Sites {
     pub(super) by_name: RefCell<NameMap<Site>>,
+    /// The keys of `ansible_facts` that were read, each with its column.
+    facts: RefCell<Vec<(EcoString, Option<ColumnId>)>>,
     reuse: Option<Box<Reuse>>,
 }
 
 struct Reuse {
     pool: RefCell<Columns>,
     columns: boxcar::Vec<Column>,
-    members: RefCell<Vec<(EcoString, ColumnId)>>,
     /// That of the current host.
     slot: Cell<usize>,
     /// The columns that the current host has read.
@@ -37,10 +38,9 @@ struct Reuse {
 impl Sites {
     /// Reads go through `columns`, for the host that [`Self::enter`] names.
     pub fn reusing(columns: Columns) -> Self {
-        let (pool, members, reads) = (RefCell::new(columns), RefCell::default(), RefCell::default());
-        let reuse =
-            Reuse { pool, columns: boxcar::Vec::new(), members, slot: Cell::new(0), reads, is_bound: Cell::new(false) };
-        Self { by_name: RefCell::default(), reuse: Some(Box::new(reuse)) }
+        let (pool, reads) = (RefCell::new(columns), RefCell::default());
+        let reuse = Reuse { pool, columns: boxcar::Vec::new(), slot: Cell::new(0), reads, is_bound: Cell::new(false) };
+        Self { reuse: Some(Box::new(reuse)), ..Self::default() }
     }
 
     pub fn into_columns(self) -> Option<Columns> {
@@ -48,6 +48,14 @@ impl Sites {
         let mut pool = pool.into_inner();
         pool.put_back(columns);
         Some(pool)
+    }
+
+    pub fn names(&self) -> crate::value::NameSet {
+        self.by_name.borrow().keys().copied().collect()
+    }
+
+    pub fn facts(&self) -> Vec<EcoString> {
+        self.facts.borrow().iter().map(|(key, _)| key.clone()).collect()
     }
 
     pub fn is_reusing(&self) -> bool {
@@ -103,19 +111,33 @@ impl<'a> HostScope<'a> {
         reuse.columns[column.0 as usize].value(self.class(column))
     }
 
-    /// The column of `ansible_facts[key]`.
-    pub(super) fn fact_column(&self, name: Name, key: &str) -> Option<ColumnId> {
-        let mut members = self.sites.reuse.as_ref()?.members.borrow_mut();
-        if let Some((_, column)) = members.iter().find(|(known, _)| known == key) {
-            return Some(*column);
-        }
+    /// The definition that wins for `ansible_facts[key]`.
+    pub fn fact_definition(&self, key: &str) -> Option<super::Found<'a>> {
+        let (facts, mut winner) = (&self.stage.store.facts[self.host?.index()], None);
+        let _ = facts.definitions(&[&format!("ansible_{key}"), key], Owner::Task, &mut |found| {
+            winner = Some(found);
+            std::ops::ControlFlow::Break(())
+        });
+        winner
+    }
+
+    pub fn facts_basis(&self) -> Basis {
         let store = self.stage.store;
-        let basis = || Basis {
+        Basis {
             revisions: [store.revision, store.guards_revision, Default::default(), Default::default()],
             shared: Vec::new(),
-        };
-        let column = self.sites.open((name, Some(key.into())), basis, store.inventory.hosts().len())?;
+        }
+    }
+
+    /// The column of `ansible_facts[key]`.
+    pub(super) fn fact_column(&self, name: Name, key: &str) -> Option<ColumnId> {
+        let mut members = self.sites.facts.borrow_mut();
+        if let Some((_, column)) = members.iter().find(|(known, _)| known == key) {
+            return *column;
+        }
+        let (store, basis) = (self.stage.store, || self.facts_basis());
+        let column = self.sites.open((name, Some(key.into())), basis, store.inventory.hosts().len());
         members.push((key.into(), column));
-        Some(column)
+        column
     }
 }
