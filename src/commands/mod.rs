@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod diff;
 mod explain;
 mod inventory;
 mod manual;
@@ -13,6 +14,8 @@ use playsim_engine::source::{Diagnostic, World};
 
 /// The exit status when some host is certain to fail.
 const HOSTS_FAIL: u8 = 2;
+/// The exit status when there is a difference or a hazard to report.
+const FOUND_SOMETHING: u8 = 2;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -28,6 +31,8 @@ pub enum Command {
     Eval(explain::EvalArgs),
     /// Render a template for a host
     Render(explain::RenderArgs),
+    /// Say what a change does to the fleet, and why
+    Diff(diff::DiffArgs),
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
     /// Print a script that completes playsim's arguments in a shell
@@ -63,6 +68,7 @@ impl Command {
             Self::Vars(args) => args.run(world),
             Self::Eval(args) => args.run(world),
             Self::Render(args) => args.run(world),
+            Self::Diff(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),

@@ -41,6 +41,13 @@ pub struct GroupedPlay {
     cursor: Option<usize>,
 }
 
+/// The same for a task in every batch, and in every include that brings it from the same place.
+pub fn place_of(task: &Task) -> Vec<Location> {
+    // The tasks that Ansible adds to a play all stand at the play's place.
+    let own = Location { column: task.spec.location.column + task.kind() as u32, ..task.spec.location };
+    [own].into_iter().chain(task.frame.chain().map(|frame| frame.location)).collect()
+}
+
 impl GroupedPlay {
     pub fn start_batch(&mut self) {
         self.cursor = None;
@@ -49,13 +56,7 @@ impl GroupedPlay {
     /// Takes the hosts that `wanted` admits.
     pub fn add(&mut self, moment: &Moment, wanted: impl Fn(HostId) -> bool) {
         let (task, host_count) = (moment.task, moment.step.stage.store.inventory.hosts().len());
-        let place = [task.spec.location, task.spec.action_location]
-            .into_iter()
-            .chain(task.frame.chain().map(|frame| frame.location));
-        let mut place: Vec<_> = place.collect();
-        // The tasks that Ansible adds to a play all stand at the play's place.
-        place[1].column += task.kind() as u32;
-        let rounds = self.places.entry(place).or_default();
+        let rounds = self.places.entry(place_of(task)).or_default();
         for (host, prediction) in moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| wanted(**host)) {
             let round = rounds.partition_point(|at| self.entries[*at].hosts.contains(host.index()));
             if round == rounds.len() {

@@ -24,6 +24,7 @@ use timings::{Phase, Timings};
 
 use super::{Failure, HOSTS_FAIL};
 use crate::args::{RunArgs, environment};
+use crate::diff::{Recorder, Secrets, save};
 use crate::report::diagnostic;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -48,6 +49,9 @@ pub struct PlanArgs {
     /// Write a new file of assumptions to fill in, with the unknowns that hold back the most tasks first
     #[arg(long, value_name = "FILE")]
     write_assumptions: Option<PathBuf>,
+    /// Save the plan, without its secrets, for `playsim diff --base-plan`
+    #[arg(long, value_name = "FILE", conflicts_with = "show_secrets")]
+    out: Option<PathBuf>,
     /// Say where the time goes, on the standard error
     #[arg(long)]
     timings: bool,
@@ -186,6 +190,9 @@ impl PlanArgs {
         let ending = std::mem::ManuallyDrop::new(ending?);
         if let Some(path) = &self.write_assumptions {
             assumptions::write(path, &sink.recap, &*input.loader.world)?;
+        }
+        if let Some(path) = &self.out {
+            save(&Recorder::run(input, Secrets::LeftOut).0, path)?;
         }
         Ok(if ending.failed.is_empty() { ExitCode::SUCCESS } else { HOSTS_FAIL.into() })
     }

@@ -1,0 +1,379 @@
+//! Makes a [`Recording`] of a run.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use ecow::EcoString;
+use playsim_engine::execute::{Items, Prediction, Verdict};
+use playsim_engine::input::Input;
+use playsim_engine::inventory::{GroupId, Inventory};
+use playsim_engine::playbook::{self, Frame, FrameKind, Keyword, ModuleKind};
+use playsim_engine::simulate::{Ending, Moment, Options, PlayStart, Sink, simulate};
+use playsim_engine::source::{Diagnostic, FileId, Location};
+use playsim_engine::value::{Contents, Value};
+use playsim_engine::vars::is_password_name;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::definitions::Definitions;
+use super::recording::{ByHost, Host, Outcome, Place, Print, Recording, Status, Stop, Task};
+use crate::args::environment;
+use crate::report::grouped::place_of;
+use crate::report::json::{FileNames, Json, Tagged};
+use crate::report::phrases;
+
+/// What a recording holds in place of a secret.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Secrets {
+    Shown,
+    /// Enough to tell whether it has changed. Such a recording is never written out.
+    Hashed,
+    LeftOut,
+}
+
+impl Secrets {
+    pub(super) fn applied(self, value: &Value) -> Value {
+        match value {
+            _ if self == Self::Shown || !value.holds(Contents::SECRET) => value.clone(),
+            Value::Secret(_) if self == Self::Hashed && !value.holds(Contents::UNKNOWN) => {
+                Value::dict([("$secret", format!("{:?}", Print::of(json(value))).into())])
+            }
+            Value::Secret(_) => Value::dict([("$secret", true.into())]),
+            container => container.map_children(|child| self.applied(child)),
+        }
+    }
+
+    pub(super) fn print(self, value: &Value) -> Print {
+        Print::of(json(&self.applied(value)))
+    }
+}
+
+fn json(value: &Value) -> String {
+    serde_json::to_string(&Json { value, show_secrets: true }).unwrap_or_default()
+}
+
+/// Gives places their names.
+pub(super) struct Places<'a> {
+    files: FileNames<'a>,
+    known: FxHashMap<FileId, EcoString>,
+}
+
+impl Places<'_> {
+    pub fn of(&mut self, location: Location) -> Place {
+        let file = self.known.entry(location.file).or_insert_with(|| self.files.of(location.file).into());
+        Place { file: file.clone(), line: location.line }
+    }
+}
+
+pub struct Recorder<'a> {
+    input: &'a Input,
+    secrets: Secrets,
+    recording: Recording,
+    places: Places<'a>,
+    definitions: Definitions,
+    /// The current play, in a few words.
+    play: EcoString,
+    /// The tasks of the current play, by their place: one for each time that a host gets there.
+    rounds: FxHashMap<Vec<Location>, Vec<usize>>,
+    /// The latest task at each place that includes others.
+    includes: FxHashMap<Location, usize>,
+    files: FxHashMap<FileId, Print>,
+}
+
+impl<'a> Recorder<'a> {
+    fn new(input: &'a Input, secrets: Secrets) -> Self {
+        Self {
+            input,
+            secrets,
+            recording: Recording { ansible_version: input.loader.dialect.to_string(), ..Recording::default() },
+            places: Places { files: FileNames::new(&*input.loader.world), known: FxHashMap::default() },
+            definitions: Definitions::default(),
+            play: EcoString::new(),
+            rounds: FxHashMap::default(),
+            includes: FxHashMap::default(),
+            files: FxHashMap::default(),
+        }
+    }
+
+    /// A whole run, and the error that stops it.
+    pub fn run(input: &'a Input, secrets: Secrets) -> (Recording, Option<Diagnostic>) {
+        let mut recorder = Self::new(input, secrets);
+        // Freeing a large run would take a good part of the time to make it.
+        let ending =
+            std::mem::ManuallyDrop::new(simulate(input, &environment(input), Options::default(), &mut recorder));
+        (recorder.finish(ending.as_ref()), ending.as_ref().err().cloned())
+    }
+
+    fn finish(mut self, ending: Result<&Ending, &Diagnostic>) -> Recording {
+        self.note_hosts(ending.map_or(&self.input.inventory, |ending| &ending.store.inventory));
+        let stop = |error: &Diagnostic| Stop {
+            message: error.message.clone(),
+            place: error.location.map(|at| self.places.of(at)),
+        };
+        self.recording.error = ending.err().map(stop);
+        self.recording
+    }
+
+    /// A host's groups are those that it has when it is first seen.
+    fn note_hosts(&mut self, inventory: &Inventory) {
+        for host in inventory.hosts().iter().skip(self.recording.hosts.len()) {
+            let groups = host
+                .groups
+                .iter()
+                .filter(|group| **group != GroupId::ALL)
+                .map(|group| inventory.group(*group).name.clone());
+            let place = self.places.of(host.location);
+            self.recording.hosts.push(Host {
+                name: host.name.clone(),
+                groups: groups.collect(),
+                place,
+                implicit: host.implicit,
+            });
+        }
+    }
+
+    /// All that is written for the task itself, apart from its name and conditions.
+    fn written(&self, task: &playbook::Task) -> Print {
+        let spec = &task.spec;
+        let is_quiet = task.keywords.get(Keyword::NoLog).is_some();
+        let masked = |(key, value): (&Value, &Value)| {
+            let is_secret = is_quiet || key.as_str().is_some_and(is_password_name);
+            self.secrets
+                .print(&Value::tuple(vec![key.clone(), if is_secret { value.clone().secret() } else { value.clone() }]))
+        };
+        let mut arguments: Vec<_> =
+            spec.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known()).collect();
+        arguments.sort_by_key(|(key, _)| key.as_str());
+        let checks =
+            [&spec.changed_when, &spec.failed_when, &spec.until].into_iter().flatten().map(|check| &check.written);
+        let keywords = [Keyword::DelegateTo, Keyword::RunOnce, Keyword::IgnoreErrors, Keyword::CheckMode]
+            .map(|keyword| task.keywords.get(keyword));
+        let others = spec
+            .each
+            .iter()
+            .map(|each| &each.items)
+            .filter(|_| !is_quiet)
+            .chain(&spec.arguments.templated)
+            .chain(checks);
+        let others = others
+            .chain(keywords.into_iter().flatten())
+            .chain(&task.keywords.module_defaults)
+            .map(|value| self.secrets.print(value));
+        Print::of_all(arguments.into_iter().map(masked).chain(others))
+    }
+
+    fn describe(&self, frame: &Frame) -> Option<EcoString> {
+        Some(match &frame.kind {
+            FrameKind::Play => self.play.clone(),
+            FrameKind::Role | FrameKind::Dependency => {
+                format!("the role {}", frame.role.as_ref()?.folder.full_name()).into()
+            }
+            FrameKind::ImportedPlaybook(file) | FrameKind::ImportedTasks(file) => {
+                format!("the import of {file}").into()
+            }
+            _ => return None,
+        })
+    }
+
+    fn new_task(&mut self, moment: &Moment) -> Task {
+        let (task, spec) = (moment.task, &moment.task.spec);
+        let without_spaces =
+            |condition: String| Print::of(condition.split_whitespace().collect::<String>().replace('"', "'"));
+        let conditions =
+            task.keywords.when.iter().map(|when| (when.location.unwrap_or(spec.location), without_spaces(when.text())));
+        let parts: Vec<_> = [(spec.location, self.written(task))].into_iter().chain(conditions).collect();
+        let within: Vec<_> =
+            task.frame.chain().filter_map(|frame| Some((frame.location, self.describe(frame)?))).collect();
+        let include = task
+            .frame
+            .chain()
+            .find(|frame| matches!(frame.kind, FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_)));
+        let name = spec.name.public_text().unwrap_or_default();
+        Task {
+            title: task.title(&name).into(),
+            name,
+            action: task.module.as_ref().map_or(spec.core_action().into(), |module| module.short_name.clone()),
+            place: (!spec.implicit).then(|| self.places.of(spec.location)),
+            is_handler: task.frame.in_handlers,
+            parts: parts.into_iter().map(|(location, print)| (self.places.of(location), print)).collect(),
+            within: within.into_iter().rev().map(|(location, what)| (self.places.of(location), what)).collect(),
+            include: include.and_then(|frame| self.includes.get(&frame.location)).map(|at| *at as u32),
+            outcomes: Vec::new(),
+            hosts: ByHost::default(),
+            reads: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+
+    fn note_file(&mut self, at: usize, path: &Path) {
+        let file = FileId::new(path);
+        // As it is stored, so that a vault stays encrypted.
+        let print = *self
+            .files
+            .entry(file)
+            .or_insert_with(|| Print::of(self.input.loader.world.read(path).unwrap_or_default()));
+        let (entry, files) = ((self.places.of(file.whole()).file, print), &mut self.recording.tasks[at].files);
+        if !files.contains(&entry) {
+            files.push(entry);
+        }
+    }
+
+    /// `positions` are among the moment's hosts.
+    fn note_outcomes(&mut self, at: usize, moment: &Moment, positions: &[usize]) {
+        let (task, all) = (&mut self.recording.tasks[at], self.recording.hosts.len());
+        let (mut known, mut distinct) = (FxHashMap::default(), Vec::new());
+        for &position in positions {
+            let prediction = &moment.predictions[position];
+            let number = *known.entry(identity(prediction)).or_insert_with(|| {
+                distinct.push(prediction);
+                task.outcomes.len() + distinct.len() - 1
+            });
+            task.hosts.set(moment.hosts[position].index(), number, all);
+        }
+        let (secrets, spec) = (self.secrets, &**moment.task);
+        task.outcomes.par_extend(
+            distinct.into_par_iter().with_min_len(256).map(|prediction| outcome(spec, prediction, secrets)),
+        );
+    }
+}
+
+/// Equal for predictions that are copies of each other.
+fn identity(prediction: &Prediction) -> (usize, usize) {
+    let verdict = match &prediction.verdict {
+        Verdict::Run => 0,
+        Verdict::Skip(playsim_engine::execute::Skip::Condition(at)) => return (2 + at, 0),
+        Verdict::Skip(_) => return (1, 0),
+        Verdict::Fail(failure) => Arc::as_ptr(failure) as usize,
+        Verdict::Maybe(cause) => Arc::as_ptr(cause) as usize,
+    };
+    (verdict, prediction.resolved.as_ref().map_or(0, |resolved| Arc::as_ptr(resolved) as usize))
+}
+
+#[derive(Default, Serialize)]
+struct Values {
+    /// Of an item.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    args: Option<Owned>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Owned>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    content: Option<Owned>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delegate_to: Option<Owned>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    items: Option<ItemValues>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ItemValues {
+    Ordered(Vec<Values>),
+    AnyOrder(Tagged<Vec<Values>>),
+    Unknown(Tagged<bool>),
+}
+
+struct Owned(Value);
+
+impl Serialize for Owned {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Json { value: &self.0, show_secrets: true }.serialize(out)
+    }
+}
+
+impl Values {
+    fn of(prediction: &Prediction, secrets: Secrets, status: Option<&'static str>) -> Self {
+        let Some(resolved) = prediction.resolved.as_ref().filter(|_| !matches!(prediction.verdict, Verdict::Skip(_)))
+        else {
+            return Self { status, ..Self::default() };
+        };
+        let owned = |value: &Option<Value>| {
+            value.as_ref().map(|value| Owned(secrets.applied(value.find(Contents::UNDEFINED).unwrap_or(value))))
+        };
+        let items = resolved.items.as_ref().map(|items| match items {
+            Items::Unknown(_) => ItemValues::Unknown(Tagged("$unknown", true)),
+            Items::Listed { items, ordered } => {
+                let listed = items
+                    .iter()
+                    .map(|item| Self::of(&item.prediction, secrets, Some(item.prediction.verdict.name())))
+                    .collect();
+                if *ordered { ItemValues::Ordered(listed) } else { ItemValues::AnyOrder(Tagged("$any_order", listed)) }
+            }
+        });
+        let (args, value, content, delegate_to) =
+            (owned(&resolved.args), owned(&resolved.value), owned(&resolved.content), owned(&resolved.delegate_to));
+        Self { status, args, value, content, delegate_to, items }
+    }
+}
+
+fn outcome(task: &playbook::Task, prediction: &Prediction, secrets: Secrets) -> Outcome {
+    let status = match &prediction.verdict {
+        Verdict::Run => Status::Run,
+        Verdict::Skip(_) => Status::Skip,
+        Verdict::Maybe(_) => Status::Maybe,
+        Verdict::Fail(failure) if failure.ignored => Status::Ignored,
+        Verdict::Fail(_) => Status::Fail,
+    };
+    // What an include brings shows in the tasks after it.
+    let values = if task.kind().is_include() {
+        "{}".into()
+    } else {
+        serde_json::to_string(&Values::of(prediction, secrets, None)).unwrap_or_default()
+    };
+    let is_partial =
+        ["\"$unknown\":", "\"$secret\":true", "\"status\":\"maybe\""].iter().any(|mark| values.contains(mark));
+    Outcome { status, reason: phrases::reason(task, prediction).map(Into::into), values: values.into(), is_partial }
+}
+
+impl Sink for Recorder<'_> {
+    fn wants_values(&self) -> bool {
+        true
+    }
+
+    fn wants_reads(&self) -> bool {
+        true
+    }
+
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.play = format!("the play on {}", start.patterns.join(",")).into();
+        self.rounds.clear();
+        self.note_hosts(&start.stage.store.inventory);
+        ControlFlow::Continue(())
+    }
+
+    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+        if moment.task.kind() == ModuleKind::Meta {
+            return ControlFlow::Continue(());
+        }
+        let place = place_of(moment.task);
+        let mut rounds = self.rounds.remove(&place).unwrap_or_default();
+        let mut by_round: Vec<(usize, Vec<usize>)> = Vec::new();
+        for (position, host) in moment.hosts.iter().enumerate() {
+            let round = rounds.partition_point(|at| self.recording.tasks[*at].hosts.get(host.index()).is_some());
+            match by_round.iter_mut().find(|(known, _)| *known == round) {
+                Some((_, positions)) => positions.push(position),
+                None => by_round.push((round, vec![position])),
+            }
+        }
+        for (round, positions) in by_round {
+            if round == rounds.len() {
+                rounds.push(self.recording.tasks.len());
+                let task = self.new_task(moment);
+                self.recording.tasks.push(task);
+            }
+            let at = rounds[round];
+            self.note_outcomes(at, moment, &positions);
+            moment.reads.files.iter().for_each(|path| self.note_file(at, path));
+            let hosts: Vec<_> = positions.iter().map(|position| moment.hosts[*position]).collect();
+            self.definitions.note(&mut self.recording, at, moment, &hosts, &mut self.places, self.secrets);
+            if moment.task.kind().is_include() {
+                self.includes.insert(moment.task.spec.location, at);
+            }
+        }
+        self.rounds.insert(place, rounds);
+        ControlFlow::Continue(())
+    }
+}
