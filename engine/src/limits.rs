@@ -53,6 +53,7 @@ impl Limit {
     }
 
     /// Call it before allocating.
+    #[inline]
     pub fn check(self, amount: usize) -> Outcome<()> {
         if amount > self.most { Err(Fault::of_kind(ErrorKind::Limit, self.message())) } else { Ok(()) }
     }

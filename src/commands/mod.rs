@@ -2,6 +2,7 @@
 
 mod diff;
 mod explain;
+mod graph;
 mod inventory;
 mod manual;
 mod plan;
@@ -33,6 +34,8 @@ pub enum Command {
     Render(explain::RenderArgs),
     /// Say what a change does to the fleet, and why
     Diff(diff::DiffArgs),
+    /// Print the task graph as DOT
+    Graph(graph::GraphArgs),
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
     /// Print a script that completes playsim's arguments in a shell
@@ -69,6 +72,7 @@ impl Command {
             Self::Eval(args) => args.run(world),
             Self::Render(args) => args.run(world),
             Self::Diff(args) => args.run(world),
+            Self::Graph(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),

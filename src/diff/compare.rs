@@ -96,10 +96,6 @@ fn judge(base: Option<&Outcome>, head: Option<&Outcome>) -> (Option<Kind>, bool)
             if base.values == head.values {
                 return (None, is_open || base.is_partial);
             }
-            // A task that fails before its action has no values.
-            if matches!(one, Some(Fail | Ignored)) && (&*base.values == "{}" || &*head.values == "{}") {
-                return (None, false);
-            }
             let found = Differences::between(&base.values, &head.values);
             return ((!found.details.is_empty()).then_some(Kind::Changes), is_open || found.is_partial);
         }

@@ -290,19 +290,32 @@ impl Values {
         else {
             return Self { status, ..Self::default() };
         };
+        // Whether a failing task gets as far as its arguments says nothing about the fleet.
+        let fails = matches!(prediction.verdict, Verdict::Fail(_));
         let owned = |value: &Option<Value>| {
-            value.as_ref().map(|value| Owned(secrets.applied(value.find(Contents::UNDEFINED).unwrap_or(value))))
+            value
+                .as_ref()
+                .filter(|_| !fails)
+                .map(|value| Owned(secrets.applied(value.find(Contents::UNDEFINED).unwrap_or(value))))
         };
-        let items = resolved.items.as_ref().map(|items| match items {
-            Items::Unknown(_) => ItemValues::Unknown(Tagged("$unknown", true)),
-            Items::Listed { items, ordered } => {
-                let listed = items
-                    .iter()
-                    .map(|item| Self::of(&item.prediction, secrets, Some(item.prediction.verdict.name())))
-                    .collect();
-                if *ordered { ItemValues::Ordered(listed) } else { ItemValues::AnyOrder(Tagged("$any_order", listed)) }
-            }
-        });
+        let items = resolved
+            .items
+            .as_ref()
+            .filter(|items| !matches!(items, Items::Listed { items, .. } if items.is_empty()))
+            .map(|items| match items {
+                Items::Unknown(_) => ItemValues::Unknown(Tagged("$unknown", true)),
+                Items::Listed { items, ordered } => {
+                    let listed = items
+                        .iter()
+                        .map(|item| Self::of(&item.prediction, secrets, Some(item.prediction.verdict.name())))
+                        .collect();
+                    if *ordered {
+                        ItemValues::Ordered(listed)
+                    } else {
+                        ItemValues::AnyOrder(Tagged("$any_order", listed))
+                    }
+                }
+            });
         let (args, value, content, delegate_to) =
             (owned(&resolved.args), owned(&resolved.value), owned(&resolved.content), owned(&resolved.delegate_to));
         Self { status, args, value, content, delegate_to, items }

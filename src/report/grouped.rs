@@ -56,8 +56,19 @@ impl GroupedPlay {
     /// Takes the hosts that `wanted` admits.
     pub fn add(&mut self, moment: &Moment, wanted: impl Fn(HostId) -> bool) {
         let (task, host_count) = (moment.task, moment.step.stage.store.inventory.hosts().len());
-        let rounds = self.places.entry(place_of(task)).or_default();
+        let (rounds, mut last_group) = (self.places.entry(place_of(task)).or_default(), None::<usize>);
         for (host, prediction) in moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| wanted(**host)) {
+            // Nearly always, hosts meet a task once and do as the host before them.
+            if let (&[only], Some(group)) = (&rounds[..], last_group)
+                && let entry = &mut self.entries[only]
+                && is_plainly_alike(&entry.groups[group].prediction, prediction)
+                && !entry.groups[group].is_rest
+                && host.index() < entry.hosts.len()
+                && !entry.hosts.put(host.index())
+            {
+                entry.groups[group].hosts.grow_and_insert(host.index());
+                continue;
+            }
             let round = rounds.partition_point(|at| self.entries[*at].hosts.contains(host.index()));
             if round == rounds.len() {
                 rounds.push(self.entries.len());
@@ -72,7 +83,7 @@ impl GroupedPlay {
                 });
             }
             self.cursor = Some(rounds[round]);
-            self.entries[rounds[round]].add(*host, prediction, host_count);
+            last_group = Some(self.entries[rounds[round]].add(*host, prediction, host_count));
         }
     }
 
@@ -82,7 +93,8 @@ impl GroupedPlay {
 }
 
 impl Entry {
-    fn add(&mut self, host: HostId, prediction: &Prediction, host_count: usize) {
+    /// Gives the position of the host's group.
+    fn add(&mut self, host: HostId, prediction: &Prediction, host_count: usize) -> usize {
         self.hosts.grow_and_insert(host.index());
         let has_verdict = |group: &Group| {
             let ignored = |prediction: &Prediction| prediction.failure().map(|failure| failure.ignored);
@@ -103,7 +115,19 @@ impl Entry {
             self.groups.len() - 1
         });
         self.groups[at].hosts.grow_and_insert(host.index());
+        at
     }
+}
+
+#[inline]
+fn is_plainly_alike(one: &Prediction, other: &Prediction) -> bool {
+    let is_plain =
+        |prediction: &Prediction| prediction.resolved.is_none() && !prediction.opaque && !prediction.risk.is_some();
+    let verdicts = match (&one.verdict, &other.verdict) {
+        (Verdict::Skip(one), Verdict::Skip(other)) => one == other,
+        (one, other) => matches!((one, other), (Verdict::Run, Verdict::Run)),
+    };
+    verdicts && is_plain(one) && is_plain(other)
 }
 
 fn is_same_failure(one: &Failure, other: &Failure) -> bool {

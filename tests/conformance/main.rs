@@ -1,12 +1,13 @@
 //! Judges `playsim plan` against recordings of the real Ansible: one test for each case and release, and one more
 //! without the case's assumptions. `tools/conformance/README.md` describes the cases. Beside each, one test holds
-//! `why` and `var` to what `plan` says.
+//! `why` and `var` to what `plan` says, and one holds `diff` to what differs between the recordings of two releases.
 
 mod agreement;
 mod align;
 mod judge;
 #[path = "../support/mod.rs"]
 mod support;
+mod upgrade;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -58,10 +59,32 @@ impl Case {
         command
     }
 
+    fn recording(&self, version: &str) -> Result<Vec<Value>, Failed> {
+        Ok(support::json_lines(&fs::read_to_string(self.folder.join(format!("expected/{version}.jsonl")))?)?)
+    }
+
+    fn check_upgrade(&self, base: &str, head: &str) -> Result<(), Failed> {
+        let output =
+            self.command(&["diff"], head, false).args(["--format", "json", "--base-ansible-version", base]).output()?;
+        let (base, head) = (self.recording(base)?, self.recording(head)?);
+        let stops = |recording: &[Value]| recording.last().is_some_and(|end| end["outcome"] == "error");
+        if output.status.code() == Some(1) && stops(&head) && stops(&base) {
+            return Ok(());
+        }
+        let report = serde_json::from_slice(&output.stdout).map_err(|_| String::from_utf8_lossy(&output.stderr))?;
+        Ok(upgrade::judge(&base, &head, &report)?)
+    }
+
     fn check(&self, version: &str, blind: bool) -> Result<(), Failed> {
-        let recording =
-            support::json_lines(&fs::read_to_string(self.folder.join(format!("expected/{version}.jsonl")))?)?;
-        let output = self.command(&["plan"], version, blind).args(["--format", "jsonl"]).output()?;
+        let plan = |flags: &str| {
+            self.command(&["plan"], version, blind).args(["--format", "jsonl"]).args(flags.split(' ')).output()
+        };
+        let (recording, output) = (self.recording(version)?, plan("--threads 1")?);
+        for flags in ["--threads 1 --no-reuse", "--threads 3"] {
+            if plan(flags)? != output {
+                return Err(format!("the output changes with {flags}").into());
+            }
+        }
         let prediction =
             support::json_lines(&String::from_utf8(output.stdout)?.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
 
@@ -87,7 +110,13 @@ fn main() -> std::process::ExitCode {
     let mut trials = vec![Trial::test("the judge refuses wrong predictions", align::refuses_wrong_predictions)];
     for case in Case::under(&root) {
         let runs_blind = case.assumptions().is_some() && case.spec["blind"] != false;
-        for version in case.list("versions", &["2.21", "2.18"]) {
+        let versions = case.list("versions", &["2.21", "2.18"]);
+        for pair in versions.windows(2) {
+            let (case, head, base) = (case.clone(), pair[0].clone(), pair[1].clone());
+            let name = format!("{} from {base} to {head}", case.folder.strip_prefix(&root).unwrap().display());
+            trials.push(Trial::test(name, move || case.check_upgrade(&base, &head)));
+        }
+        for version in versions {
             for blind in [false, true].into_iter().filter(|blind| !blind || runs_blind) {
                 let name = case.folder.strip_prefix(&root).unwrap().display();
                 let name = format!("{name} {version}{}", if blind { " blind" } else { "" });

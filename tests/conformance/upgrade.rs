@@ -13,11 +13,13 @@ fn key(host: &Value, task: &Value) -> Key {
     (host.to_string(), place)
 }
 
-/// What a host does, without the wording of messages. Where a task fails, how far it got is no difference.
+/// What a host does, without the wording of messages. The arguments of a task that fails are no difference.
 fn outcome(event: &Value) -> Value {
     let mut kept = serde_json::json!({"status": event["status"], "ignored": event["ignored"]});
     if event["status"] == "run" {
         ["args", "value", "content", "delegate_to"].into_iter().for_each(|field| kept[field] = event[field].clone());
+    }
+    if event["status"] != "skip" {
         kept["items"] = event["items"].as_array().into_iter().flatten().map(outcome).collect();
     }
     kept

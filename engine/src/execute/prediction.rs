@@ -115,6 +115,7 @@ impl Verdict {
 }
 
 impl Risk {
+    #[inline]
     pub fn is_some(&self) -> bool {
         !matches!(self, Self::None)
     }

@@ -106,7 +106,12 @@ impl<'a> Step<'a> {
         scratch.sites.enter(host);
         let scope = HostScope::new(&self.stage, &scratch.sites, Some(host));
         match scratch.sites.is_reusing().then(|| scratch.outcomes.find(|column| scope.class(column))) {
-            Some(Found::Hit(executed)) => return executed.clone(),
+            Some(Found::Hit(Executed { prediction, effects })) => {
+                return Executed {
+                    prediction: prediction.clone(),
+                    effects: if effects.is_empty() { Vec::new() } else { effects.clone() },
+                };
+            }
             Some(Found::Miss) => {}
             None | Some(Found::GivenUp) => return Execution::new(self, scratch, host).run().0,
         }

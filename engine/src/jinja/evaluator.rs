@@ -29,6 +29,9 @@ bitflags::bitflags! {
     pub(super) struct Flags: u8 {
         /// It used an unknown in a way that could raise an error.
         const MAY_FAIL = 1;
+        /// Set only on a loop's text, for whoever reuses that.
+        const READ_UNSAFE = 1 << 1;
+        const READ_SECRET = 1 << 2;
     }
 }
 
@@ -122,7 +125,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Objects hide their depth, and a long chain of them would overflow the stack when it is freed.
+    #[inline]
     pub(super) fn bounded(&mut self, value: Value) -> Outcome {
+        if matches!(value, Value::Str(_) | Value::Int(_) | Value::Bool(_)) {
+            return Ok(value);
+        }
         if value.holds(Contents::OBJECT) && !super::objects::is_leaf(&value) {
             self.object_uses += 1;
             limits::OBJECT_USES.check(self.object_uses)?;

@@ -58,7 +58,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// With the template's changes applied and its secrets opened, at every depth.
-    pub(super) fn usable(&mut self, mut value: Value) -> Outcome {
+    #[inline]
+    pub(super) fn usable(&mut self, value: Value) -> Outcome {
+        if matches!(value, Value::Str(_) | Value::Int(_) | Value::Bool(_)) { Ok(value) } else { self.opened(value) }
+    }
+
+    fn opened(&mut self, mut value: Value) -> Outcome {
         objects::check_generator(&value)?;
         if let Some(composition) = self.render.existing_composition() {
             value = composition.heap.snapshot(&value)?.within_limits()?;

@@ -130,11 +130,19 @@ impl Evaluator<'_> {
         if output.is_empty() {
             return output.push(value);
         }
-        for value in output.only.take().into_iter().chain([value]) {
-            let value = self.as_part_of_text(value)?;
-            output.push_text_of(&value)?;
+        if let Some(first) = output.only.take() {
+            self.push_as_text(first, output)?;
         }
-        Ok(())
+        self.push_as_text(value, output)
+    }
+
+    #[inline]
+    fn push_as_text(&mut self, value: Value, output: &mut Output) -> Outcome<()> {
+        match value {
+            Value::Str(text) => output.push_str(&text),
+            Value::Int(number) => output.push_str(itoa::Buffer::new().format(number)),
+            other => output.push_text_of(&self.as_part_of_text(other)?),
+        }
     }
 
     fn as_part_of_text(&mut self, value: Value) -> Outcome {

@@ -86,6 +86,10 @@ impl Render {
         }
     }
 
+    pub fn has_locals(&self) -> bool {
+        self.current.0 > 0 || self.frames.first().is_some_and(|root| !root.names.is_empty())
+    }
+
     pub fn is_isolated(&self) -> bool {
         self.frames.get(self.current.0).is_some_and(|frame| frame.isolated)
     }

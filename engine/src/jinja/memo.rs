@@ -177,7 +177,7 @@ impl Evaluator<'_> {
         self.reusing_at(Some(Arc::as_ptr(template) as usize), || Value::Template(template.clone()), evaluate)
     }
 
-    fn reusing_at(
+    pub(super) fn reusing_at(
         &mut self,
         address: Option<usize>,
         subject: impl FnOnce() -> Value,

@@ -25,6 +25,7 @@ mod parse;
 mod plugins;
 mod repair;
 mod scope;
+mod shared_loops;
 mod statement;
 mod sweeps;
 mod syntax;

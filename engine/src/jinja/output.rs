@@ -5,6 +5,9 @@ use std::sync::Arc;
 use crate::limits;
 use crate::value::{Cause, Fault, Outcome, Unknown, Value};
 
+/// Most texts fit in this, and so never have to grow.
+const USUAL_BYTES: usize = 256;
+
 #[derive(Default)]
 pub struct Output {
     /// The only thing printed so far. It is not made text yet, since alone it may keep its type.
@@ -44,6 +47,21 @@ impl Output {
             return Ok(());
         }
         self.push_text_of(&value)
+    }
+
+    /// Whether it is text already, so that more text can simply be added.
+    pub fn is_text(&self) -> bool {
+        self.has_text && self.only.is_none()
+    }
+
+    /// Only where there is no [`Self::only`].
+    #[inline]
+    pub fn push_str(&mut self, text: &str) -> Outcome<()> {
+        if !std::mem::replace(&mut self.has_text, true) {
+            self.text.reserve(USUAL_BYTES);
+        }
+        self.text.push_str(text);
+        limits::TEXT_BYTES.check(self.text.len())
     }
 
     pub fn push_text_of(&mut self, value: &Value) -> Outcome<()> {

@@ -50,6 +50,7 @@ impl Evaluator<'_> {
     fn run_statement(&mut self, statement: &Stmt, output: &mut Output) -> Outcome<Flow> {
         match statement {
             Stmt::Text(_) | Stmt::Emit(_) | Stmt::Block { .. } if self.is_muted() => {}
+            Stmt::Text(text) if output.is_text() => output.push_str(text)?,
             Stmt::Text(text) => self.push(text.clone().into(), output)?,
             Stmt::Emit(expr) => {
                 let value = match self.eval(expr)? {
@@ -65,12 +66,10 @@ impl Evaluator<'_> {
                 Truth::False => return self.run_statements(otherwise, output),
                 Truth::Maybe(cause) => self.run_either(&cause, [then, otherwise], output)?,
             },
-            Stmt::For(each) => {
-                let source = self.eval(&each.source)?;
-                let frame = self.render.current_frame();
-                self.run_loop(each, source, frame, 0, output)
-                    .map_err(|fault| fault.located(self.location_of(&each.source)))?;
+            Stmt::For(each) if output.is_text() && self.is_self_contained(each) => {
+                self.run_shared_loop(each, output)?
             }
+            Stmt::For(each) => self.run_for(each, output)?,
             Stmt::Set { target, value } => {
                 let value = self.eval(value)?;
                 self.assign(target, value)?;
@@ -112,6 +111,11 @@ impl Evaluator<'_> {
             Stmt::Unsupported(what) => return Err(Fault::unsupported(what)),
         }
         Ok(Flow::Next)
+    }
+
+    pub(super) fn run_for(&mut self, each: &Arc<ForLoop>, output: &mut Output) -> Outcome<()> {
+        let (source, frame) = (self.eval(&each.source)?, self.render.current_frame());
+        self.run_loop(each, source, frame, 0, output).map_err(|fault| fault.located(self.location_of(&each.source)))
     }
 
     /// An `if` on an unknown. Branches that only print give two candidates; any other makes the template unknown.

@@ -10,6 +10,7 @@ use crate::vars::{Columns, Lanes};
 const LEAST_PER_THREAD: usize = 128;
 /// A column has room for every host, so it is not worth making for a task that this few of them meet.
 const LEAST_SHARE: usize = 32;
+const LEAST_FOR_COLUMNS: usize = 16;
 
 /// One for each of the task's hosts.
 #[derive(Default)]
@@ -51,7 +52,9 @@ impl Workers {
         if self.lanes.replace(lanes) != Some(lanes) {
             self.columns = (0..lanes.count()).map(|_| Some(Columns::new(lanes))).collect();
         }
-        let uses_columns = step.reuses() && hosts.len() * LEAST_SHARE >= all;
+        let uses_columns = step.reuses()
+            && hosts.len() * LEAST_SHARE >= all
+            && (self.threads.is_some() || hosts.len() >= LEAST_FOR_COLUMNS);
         let is_parallel = self.threads.unwrap_or_else(|| worth(hosts.len())) > 1;
         if lanes.count() == 1 || !(uses_columns || is_parallel) {
             return run(step, hosts.iter().copied(), hosts.len(), self.columns.first_mut().filter(|_| uses_columns));

@@ -132,12 +132,19 @@ impl Simulation<'_, '_> {
             .take(if for_all { usize::MAX } else { 0 })
             .collect();
         for ((&host, prediction), effects) in hosts.iter().zip(&results.predictions).zip(results.effects) {
+            let is_noted = || task.role().is_none_or(|role| self.batch.roles.has_started(role, host));
+            if effects.is_empty()
+                && (matches!(prediction.verdict, Verdict::Skip(_))
+                    || (matches!(prediction.verdict, Verdict::Run) && is_noted()))
+            {
+                continue;
+            }
             let receivers = if for_all { &everyone[..] } else { std::slice::from_ref(&host) };
             let may_fail =
                 effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)) && effect.doubt.is_some());
             if !effects.is_empty() {
-                let (lasting, others): (Vec<_>, Vec<_>) =
-                    effects.into_iter().partition(|effect| effect.change.outlasts_failure());
+                let mut others = effects;
+                let lasting = others.extract_if(.., |effect| effect.change.outlasts_failure()).collect();
                 self.apply(task, host, receivers, lasting)?;
                 if may_fail {
                     self.note_possible_failure(task, receivers, &mut risk);

@@ -54,6 +54,11 @@ impl RoleProgress {
         &mut self.0[role.identity]
     }
 
+    #[inline]
+    pub fn has_started(&self, role: &Role, host: HostId) -> bool {
+        self.0.get(role.identity).is_some_and(|(started, _)| started.certain.contains(host.index()))
+    }
+
     pub fn note_run(&mut self, role: &Role, host: HostId, has_run: Truth) {
         self.of(role).0.raise(host, has_run);
     }

@@ -121,11 +121,19 @@ impl Value {
     }
 
     /// What this value is or holds at any depth. It takes constant time.
+    #[inline(always)]
     pub fn contents(&self) -> Contents {
         match self {
+            Self::None | Self::Bool(_) | Self::Int(_) => Contents::empty(),
             Self::Str(text) => text.contents(),
             Self::List(list) => list.contents(),
             Self::Dict(dict) => dict.contents(),
+            _ => self.rare_contents(),
+        }
+    }
+
+    fn rare_contents(&self) -> Contents {
+        match self {
             Self::Undefined(_) => Contents::UNDEFINED,
             Self::Unknown(unknown) => unknown.contents(),
             Self::Omit => Contents::OMIT,
@@ -139,6 +147,7 @@ impl Value {
         }
     }
 
+    #[inline(always)]
     pub fn holds(&self, any_of: Contents) -> bool {
         self.contents().intersects(any_of)
     }

@@ -1,3 +1,4 @@
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -16,7 +17,22 @@ pub type NameSet = FxHashSet<Name>;
 
 impl Name {
     pub fn new(name: &str) -> Self {
-        Self(NAMES.intern(name))
+        // Templates name keys of `hostvars` at run time, and threads would fight over the lock of all names.
+        thread_local! {
+            static SEEN: RefCell<FxHashMap<&'static str, Name>> = RefCell::default();
+        }
+        SEEN.with_borrow_mut(|seen| {
+            seen.get(name).copied().unwrap_or_else(|| {
+                let interned = Self(NAMES.intern(name));
+                seen.insert(interned.as_str(), interned);
+                interned
+            })
+        })
+    }
+
+    /// `None` if nothing so far has that name.
+    pub fn find(name: &str) -> Option<Self> {
+        NAMES.find(name).map(Self)
     }
 
     pub fn as_str(self) -> &'static str {

@@ -41,6 +41,7 @@ pub struct Text {
 }
 
 impl Text {
+    #[inline]
     pub fn new(text: impl Into<EcoString>, mark: Mark) -> Self {
         Self { text: text.into(), mark }
     }
@@ -61,6 +62,7 @@ impl Text {
         Self::new(self.text.clone(), mark)
     }
 
+    #[inline(always)]
     pub(super) fn contents(&self) -> Contents {
         match self.mark {
             Mark::Plain => Contents::empty(),

@@ -55,22 +55,21 @@ pub(super) fn is_connection_variable(name: &str) -> bool {
 impl Stage<'_> {
     /// The connection variables that are written as a template somewhere. One that fails makes every task fail.
     pub fn templated_connection_variables(&self) -> Vec<Name> {
-        static NAMES: std::sync::LazyLock<Vec<Name>> = std::sync::LazyLock::new(|| {
-            let of_become = [
-                "ansible_become",
-                "ansible_become_user",
-                "ansible_become_method",
-                "ansible_become_pass",
-                "ansible_become_password",
-            ];
-            SETTINGS.iter().flat_map(|(_, names)| names.iter().copied()).chain(of_become).map(Name::new).collect()
-        });
+        let of_become = [
+            "ansible_become",
+            "ansible_become_user",
+            "ansible_become_method",
+            "ansible_become_pass",
+            "ansible_become_password",
+        ];
+        let names =
+            SETTINGS.iter().flat_map(|(_, names)| names.iter().copied()).chain(of_become).filter_map(Name::find);
         let is_templated = |name: &Name| {
             let mut written = self.bands.iter().flatten().filter_map(|layer| layer.table.get(name));
             self.store.sources().any(|source| source.templated.contains(name))
                 || written.any(|one| one.value.holds(Contents::TEMPLATE))
         };
-        NAMES.iter().copied().filter(is_templated).collect()
+        names.filter(is_templated).collect()
     }
 }
 

@@ -154,10 +154,17 @@ pub(super) fn winner<'a>(merges: bool, walk: impl FnOnce(Visit<'_, 'a>) -> Contr
 }
 
 impl<'a> HostScope<'a> {
+    #[inline]
     pub(super) fn site(&self, name: Name) -> Site {
-        *self.sites.by_name.borrow_mut().entry(name).or_insert_with(|| self.find_site(name))
+        if let Some(site) = self.sites.by_name.borrow().get(&name) {
+            return *site;
+        }
+        let site = self.find_site(name);
+        self.sites.by_name.borrow_mut().insert(name, site);
+        site
     }
 
+    #[cold]
     fn find_site(&self, name: Name) -> Site {
         let (stage, store, text) = (self.stage, self.stage.store, name.as_str());
         let first = std::array::from_fn(|band| {

@@ -1,0 +1,57 @@
+//! `playsim graph`: the task graph, as DOT.
+
+mod build;
+mod dot;
+
+use std::io::Write;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use playsim_engine::explain::TaskPattern;
+use playsim_engine::input::Input;
+use playsim_engine::simulate::{Options, simulate};
+use playsim_engine::source::{Diagnostic, World};
+
+use super::Failure;
+use crate::args::{RunArgs, environment};
+use crate::report::diagnostic;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  playsim graph -i inventory site.yml --around 'Restart nginx' | dot -Tsvg > graph.svg"
+)]
+pub struct GraphArgs {
+    /// Only the tasks of this host, coloured by outcome
+    #[arg(long)]
+    host: Option<String>,
+    /// Only what leads to this task and what follows from it; part of a name, or FILE:LINE
+    #[arg(long, value_name = "TASK")]
+    around: Option<String>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+impl GraphArgs {
+    pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
+        let input = self.run.open(world)?;
+        let printed = self.print(&input);
+        diagnostic::print_warnings(&input.loader);
+        printed.map(|()| ExitCode::SUCCESS)
+    }
+
+    fn print(&self, input: &Input) -> Result<(), Failure> {
+        if input.options.playbooks.is_empty() {
+            return Err(Diagnostic::error("name a playbook")
+                .help("for example: playsim graph -i inventory site.yml")
+                .into());
+        }
+        let pattern = self.around.as_deref().map(|text| TaskPattern::new(text, &input.loader));
+        let mut builder = build::Builder::new(self.host.as_deref(), pattern);
+        let inventory = simulate(input, &environment(input), Options::default(), &mut builder)?.store.inventory;
+        if let Some(name) = self.host.as_ref().filter(|name| inventory.host_named(name).is_none()) {
+            return Err(inventory.with_nearest(Diagnostic::error(format!("there is no host '{name}'")), name).into());
+        }
+        let text = dot::write(&builder.finish()?, self.host.is_some(), input.loader.world.cwd());
+        Ok(std::io::stdout().write_all(text.as_bytes())?)
+    }
+}
