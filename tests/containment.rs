@@ -100,8 +100,12 @@ fn a_project_that_asks_for_everything_gets_nothing() {
 fn the_binary_imports_nothing_that_reaches_a_network() {
     use object::Object;
     let bytes = fs::read(env!("CARGO_BIN_EXE_playsim")).unwrap();
-    let imports = object::File::parse(&*bytes).unwrap().imports().unwrap();
-    let names: Vec<_> = imports.iter().map(|import| String::from_utf8_lossy(import.name())).collect();
+    let binary = object::File::parse(&*bytes).unwrap();
+    let names: Vec<_> = binary
+        .imports()
+        .unwrap()
+        .filter_map(|import| String::from_utf8(import.ok()?.name().into_name()?.to_vec()).ok())
+        .collect();
     assert!(names.iter().any(|name| name == "read"));
     assert!(!names.iter().any(|name| ["socket", "connect", "getaddrinfo", "sendto"].contains(&&**name)), "{names:?}");
 }

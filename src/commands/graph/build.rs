@@ -150,10 +150,9 @@ impl<'a> Builder<'a> {
         self.edges.into_iter().for_each(|((from, to, link), names)| _ = graph.add_edge(from, to, (link, names)));
         let Some(pattern) = self.pattern else {
             // A handler that nothing notifies, and a task of another host that feeds nothing here, say nothing.
-            graph.retain_nodes(|graph, node| {
-                graph[node].verdict.is_some() || graph.neighbors_undirected(node).next().is_some()
-            });
-            return Ok(graph);
+            let is_telling = |node| graph[node].verdict.is_some() || graph.neighbors_undirected(node).next().is_some();
+            let kept: BTreeSet<_> = graph.node_indices().filter(|node| is_telling(*node)).collect();
+            return Ok(only(graph, &kept));
         };
         let (causal, mut kept) =
             (EdgeFiltered::from_fn(&graph, |edge| edge.weight().0 != Link::Order), BTreeSet::new());
@@ -164,12 +163,12 @@ impl<'a> Builder<'a> {
         if kept.is_empty() {
             return Err(pattern.unmatched());
         }
-        graph.retain_edges(|graph, edge| {
-            graph[edge].0 != Link::Order
-                || graph.edge_endpoints(edge).is_some_and(|(from, to)| kept.contains(&from) && kept.contains(&to))
-        });
-        Ok(graph.filter_map_owned(|at, node| kept.contains(&at).then_some(node), |_, edge| Some(edge)))
+        Ok(only(graph, &kept))
     }
+}
+
+fn only(graph: Graph, kept: &BTreeSet<NodeIndex>) -> Graph {
+    graph.filter_map_owned(|at, node| kept.contains(&at).then_some(node), |_, edge| Some(edge))
 }
 
 impl Sink for Builder<'_> {
