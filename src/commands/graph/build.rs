@@ -150,7 +150,8 @@ impl<'a> Builder<'a> {
         self.edges.into_iter().for_each(|((from, to, link), names)| _ = graph.add_edge(from, to, (link, names)));
         let Some(pattern) = self.pattern else {
             // A handler that nothing notifies, and a task of another host that feeds nothing here, say nothing.
-            let is_telling = |node| graph[node].verdict.is_some() || graph.neighbors_undirected(node).next().is_some();
+            let is_telling =
+                |node: NodeIndex| graph[node].verdict.is_some() || graph.neighbors_undirected(node).next().is_some();
             let kept: BTreeSet<_> = graph.node_indices().filter(|node| is_telling(*node)).collect();
             return Ok(only(graph, &kept));
         };
