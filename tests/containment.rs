@@ -14,6 +14,7 @@ use support::{playsim, project};
 const COMMANDS: &[&str] = &[
     "plan -vv",
     "plan --format jsonl --flush-cache",
+    "plan --format html",
     "why tempt",
     "var kept",
     "vars --host web1",

@@ -26,6 +26,8 @@ pub struct Evaluation {
     pub number: u32,
     /// The one that `plan` gives.
     pub prediction: Prediction,
+    /// Its arguments and other values, which `prediction` may lack.
+    pub resolved: Option<Arc<execute::Resolved>>,
     /// Whether something before the task, and not its own conditions, makes it a `maybe`.
     pub is_reach_doubtful: bool,
     pub item: Option<Item>,
@@ -68,6 +70,7 @@ impl Evaluation {
             host,
             number: moment.number,
             prediction: moment.predictions[position].clone(),
+            resolved: executed.prediction.resolved,
             is_reach_doubtful: moment.doubt(host).is_some(),
             item,
             clauses,

@@ -17,7 +17,7 @@ use playsim_engine::explain::{Findings, Run};
 use playsim_engine::source::World;
 pub use scope::{EvalArgs, RenderArgs, VarsArgs};
 pub use var::VarArgs;
-pub use why::WhyArgs;
+pub use why::{CaseWriter, WhyArgs};
 
 use super::Failure;
 use crate::args::{RunArgs, environment};

@@ -53,6 +53,12 @@ impl<'a> Page<'a> {
         self.text
     }
 
+    /// The lines so far, after which the page is empty again.
+    pub fn take(&mut self) -> String {
+        self.told.clear();
+        std::mem::take(&mut self.text)
+    }
+
     pub fn line(&mut self, indent: usize, text: impl std::fmt::Display) {
         let _ = writeln!(self.text, "{:1$}{text}", "", 2 * indent);
     }

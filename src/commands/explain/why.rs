@@ -88,10 +88,7 @@ fn print(page: &mut Page, found: &[Occurrence]) {
         && (page.verbose || (page.lines() < MOST_LINES && entry.hosts == entry.case.hosts))
     {
         page.gap();
-        answer(page, entry, false);
-        page.line(1, format!("{DIM}task{DIM:#} {}", page.place(entry.occurrence.task.spec.location)));
-        route(page, &entry.occurrence.route, last_route);
-        reasons(page, entry.occurrence, entry.case);
+        whole_answer(page, entry, last_route);
         (rest, last_route) = (later, &entry.occurrence.route);
     }
     if !rest.is_empty() {
@@ -101,6 +98,27 @@ fn print(page: &mut Page, found: &[Occurrence]) {
     }
     if rest.len() > MOST_BARE_ANSWERS {
         page.line(0, format!("and {}", counted(rest.len() - MOST_BARE_ANSWERS, "more answer")));
+    }
+}
+
+fn whole_answer(page: &mut Page, entry: &Entry, last_route: &[Link]) {
+    answer(page, entry, false);
+    page.line(1, format!("{DIM}task{DIM:#} {}", page.place(entry.occurrence.task.spec.location)));
+    route(page, &entry.occurrence.route, last_route);
+    reasons(page, entry.occurrence, entry.case);
+}
+
+/// Gives the answers one by one, for an output that lays them out itself.
+pub struct CaseWriter<'a>(Page<'a>);
+
+impl<'a> CaseWriter<'a> {
+    pub fn new(input: &'a playsim_engine::input::Input, inventory: &'a playsim_engine::inventory::Inventory) -> Self {
+        Self(Page::new(input, inventory, false))
+    }
+
+    pub fn text(&mut self, occurrence: &Occurrence, case: &Case) -> String {
+        whole_answer(&mut self.0, &Entry { occurrence, case, hosts: case.hosts.clone(), rank: 0 }, &[]);
+        self.0.take()
     }
 }
 

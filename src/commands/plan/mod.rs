@@ -1,6 +1,7 @@
 //! `playsim plan`: what a run would do.
 
 mod assumptions;
+mod html;
 mod jsonl;
 mod lists;
 mod progress;
@@ -33,6 +34,8 @@ enum Format {
     Text,
     /// One JSON object for each task on each host
     Jsonl,
+    /// One page to explore in a browser, with the explanation of each task
+    Html,
 }
 
 #[derive(clap::Args)]
@@ -158,9 +161,12 @@ impl PlanArgs {
         }
         let mut printer: Box<dyn Printer> = match self.format {
             Format::Text => Box::new(text::Text::new(input, buffered(anstream::stdout().lock()), self.verbose)),
+            Format::Html => {
+                Box::new(html::Html::new(input, &environment, self.host.as_deref(), buffered(io::stdout().lock())))
+            }
             Format::Jsonl => Box::new(jsonl::Lines::start(input, buffered(io::stdout().lock()))?),
         };
-        let progress = progress::Progress::new(self.format == Format::Text);
+        let progress = progress::Progress::new(self.format != Format::Jsonl);
         let mut sink = PlanSink {
             printer: &mut *printer,
             recap: Recap::default(),

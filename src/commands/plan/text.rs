@@ -227,6 +227,13 @@ impl<'a, W: Write> Text<'a, W> {
     }
 }
 
+/// A task's arguments and other values, as `-vv` shows them.
+pub fn values(input: &Input, task: &Task, resolved: &Resolved) -> String {
+    let mut text = Text::new(input, Vec::new(), 2);
+    text.print_values(task, resolved, "").expect("a vector takes any bytes");
+    String::from_utf8_lossy(&text.out).into_owned()
+}
+
 impl<W: Write> Printer for Text<'_, W> {
     fn wants_values(&self) -> bool {
         self.verbosity > 0
