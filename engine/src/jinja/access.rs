@@ -8,7 +8,7 @@ use super::scope::Owner;
 use super::trace::StepKind;
 use super::variables::{Lazy, has_members};
 use crate::python::{methods, ops};
-use crate::value::{Contents, Dict, Fault, Name, Outcome, Undefined, Unknown, Value, View};
+use crate::value::{Contents, Dict, Fault, Mark, Name, Outcome, Undefined, Unknown, Value, View};
 
 /// Jinja2 tries the attribute first for `a.b`, and the item first for `a['b']`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -108,6 +108,9 @@ impl Evaluator<'_> {
             (Value::Undefined(missing), _) if !missing.chains => return Err(Fault::Undefined(missing.clone())),
             (Value::Undefined(_), _) => return Ok(value.into()),
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return self.unknown_member(value, owner, key, access),
+            (Value::Str(text), Value::Undefined(_)) if text.mark() == Mark::Markup => {
+                Some(self.settle(Fault::unsupported("an undefined index into text that is marked as HTML"))?)
+            }
             // A mapping hashes its key, which raises. Before 2.19, anything else merely has no such item.
             (other, Value::Undefined(_)) if other.type_name() != "dict" && !self.dialect.lazy_variables() => {
                 return Ok(key.clone().into());

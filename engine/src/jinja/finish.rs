@@ -59,6 +59,9 @@ fn survives_as_literal(value: &Value) -> bool {
     let container =
         matches!(value, Value::Dict(_)) || value.as_list().is_some_and(|list| list.kind() == ListKind::List);
     let awkward = Contents::NO_LITERAL | Contents::OBJECT | Contents::EXOTIC_LIST | Contents::UNDEFINED;
+    if value.contents().contains(Contents::UNORDERED | Contents::NO_LITERAL) {
+        return false;
+    }
     // What playsim does not mirror may be an object of any kind.
     let unknown = value.find(Contents::UNKNOWN).and_then(Value::as_unknown);
     container
