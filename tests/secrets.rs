@@ -1,6 +1,5 @@
 //! Plants a secret in each way that one can come in, passes it through each way out, and searches all output for it.
 
-#[allow(dead_code)]
 mod support;
 
 use std::fs;
@@ -74,6 +73,7 @@ const COMMANDS: &[&str] = &[
     "eval {}[KEY] site.yml --host a --format json",
     "render templates/good.j2 site.yml --host a",
     "render templates/bad.j2 site.yml --host a",
+    "graph site.yml",
     "inventory --list --render",
     "inventory --list",
     "inventory --list --yaml",
