@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 import warnings
@@ -76,4 +77,8 @@ class Server:
 
 def main() -> None:
     scratch = tempfile.tempdir = os.path.realpath(sys.argv[1])
-    Server().start(scratch)
+    try:
+        Server().start(scratch)
+    finally:
+        # playsim may end without tidying up, which closes the input.
+        shutil.rmtree(scratch, ignore_errors=True)
