@@ -3,6 +3,7 @@
 pub mod assume;
 pub mod builtin;
 pub mod catalog;
+pub mod check;
 pub mod collections;
 pub mod config;
 pub mod dialect;

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 pub use open::environment;
 use playsim_engine::dialect::Dialect;
+pub use project_file::selected_rules;
 
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct RunArgs {

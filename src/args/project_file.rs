@@ -1,5 +1,6 @@
 //! `playsim.yml`, which holds a project's usual arguments.
 
+use playsim_engine::check::Selection;
 use playsim_engine::loader::decode;
 use playsim_engine::source::{Diagnostic, FileId, World};
 use playsim_engine::value::VarTable;
@@ -20,16 +21,29 @@ enum Field<'a> {
     Layers(&'a mut Vec<String>),
     Text(&'a mut Option<String>),
     Flag(&'a mut bool),
+    /// It is no argument of a run. Every command checks it all the same.
+    Rules,
 }
 
-/// Fills in what the command line leaves out. Gives the extra variables that the file has as a mapping.
-pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, Diagnostic> {
+fn read(world: &dyn World) -> Result<Option<Node>, Diagnostic> {
     let file = FileId::new(&world.cwd().join(NAME));
     if !world.exists(file.path()) {
         return Ok(None);
     }
     let bytes = world.read(file.path()).map_err(|error| Diagnostic::error(format!("cannot read {NAME}: {error}")))?;
-    let root = yaml::parse_data(&decode(bytes, file)?, file)?;
+    yaml::parse_data(&decode(bytes, file)?, file).map(Some)
+}
+
+/// The rules of `playsim check` that the project asks for.
+pub fn selected_rules(world: &dyn World) -> Result<Selection, Diagnostic> {
+    let root = read(world)?;
+    let rules = root.as_ref().and_then(|root| root.get("rules")).filter(|rules| !rules.is_null());
+    rules.map_or_else(|| Ok(Selection::default()), Selection::read)
+}
+
+/// Fills in what the command line leaves out. Gives the extra variables that the file has as a mapping.
+pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, Diagnostic> {
+    let Some(root) = read(world)? else { return Ok(None) };
     for key in COMMAND_LINE_ONLY {
         if let Some(value) = root.get(key) {
             let error = Diagnostic::error(format!("{NAME} cannot set '{key}'")).at(value.location);
@@ -64,6 +78,7 @@ pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, 
         ("diff", Field::Flag(&mut args.ansible.diff)),
         ("forks", Field::Text(&mut forks)),
         ("module_path", Field::Layers(&mut args.ansible.module_path)),
+        ("rules", Field::Rules),
     ];
     let nodes = root.fields(fields.each_ref().map(|(key, _)| *key))?;
     let mut extra_vars = None;
@@ -77,6 +92,7 @@ pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, 
             Field::List(given) | Field::Layers(given) => *given = [texts(node)?, std::mem::take(given)].concat(),
             Field::Text(given) => *given = given.take().or(Some(text(node)?)),
             Field::Flag(given) => *given |= node.expect_bool()?,
+            Field::Rules => drop(Selection::read(node)?),
         }
     }
     let refuse = |key, cause| Diagnostic::error(cause).at(root.get(key).unwrap_or(&root).location);

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod check;
 mod diff;
 mod explain;
 mod graph;
@@ -34,6 +35,8 @@ pub enum Command {
     Render(explain::RenderArgs),
     /// Say what a change does to the fleet, and why
     Diff(diff::DiffArgs),
+    /// Find the hazards that only show with each host's values
+    Check(check::CheckArgs),
     /// Print the task graph as DOT
     Graph(graph::GraphArgs),
     /// Show the inventory, as ansible-inventory does
@@ -72,6 +75,7 @@ impl Command {
             Self::Eval(args) => args.run(world),
             Self::Render(args) => args.run(world),
             Self::Diff(args) => args.run(world),
+            Self::Check(args) => args.run(world),
             Self::Graph(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
             Self::Completions(args) => args.run(),

@@ -184,7 +184,7 @@ impl History {
     }
 
     /// Calls `fill`, and simulates again, as far as needed, while that asks about hosts that were not watched.
-    pub(super) fn fill<'a>(
+    pub(crate) fn fill<'a>(
         mut self,
         input: &'a Input,
         environment: &'a Environment<'a>,

@@ -70,7 +70,7 @@ impl<T> Findings<T> {
         self.store.as_ref().map(|store| &store.inventory).or(self.inventory.as_ref()).unwrap_or(&input.inventory)
     }
 
-    fn with<U>(self, answer: U) -> Findings<U> {
+    pub(crate) fn with<U>(self, answer: U) -> Findings<U> {
         Findings { answer, stopped: self.stopped, store: self.store, inventory: self.inventory }
     }
 }
@@ -89,7 +89,7 @@ impl Run<'_> {
     }
 
     /// The error is for a host that does not exist.
-    fn simulate(&self, sink: &mut dyn Sink) -> Result<Findings<()>, Diagnostic> {
+    pub(crate) fn simulate(&self, sink: &mut dyn Sink) -> Result<Findings<()>, Diagnostic> {
         let mut sink = KeepsInventory { sink, inventory: Cow::Borrowed(&self.input.inventory) };
         let (store, stopped) = match simulate(self.input, self.environment, Options::default(), &mut sink) {
             Ok(ending) => (Some(ending.store), None),
@@ -123,6 +123,10 @@ impl KeepsInventory<'_, '_> {
 }
 
 impl Sink for KeepsInventory<'_, '_> {
+    fn wants_reads(&self) -> bool {
+        self.sink.wants_reads()
+    }
+
     fn wants_left_out(&self) -> bool {
         self.sink.wants_left_out()
     }

@@ -29,6 +29,8 @@ struct Folder {
 pub struct IgnoredFile {
     pub path: PathBuf,
     pub reason: String,
+    /// The name that it is for, if the inventory has no such group or host.
+    pub unmatched: Option<String>,
 }
 
 impl VarsDirectory {
@@ -117,14 +119,16 @@ impl Folder {
 
     fn ignored(&self, loader: &Loader, kind: &str, exists: &dyn Fn(&str) -> bool) -> Vec<IgnoredFile> {
         let (extensions, mut ignored) = (loader.config.vars_extensions(), Vec::new());
-        let mut ignore = |path, reason| ignored.push(IgnoredFile { path, reason });
         for entry in &self.entries {
+            let mut unmatched = None;
             let path = self.path.join(entry);
             let owner =
                 extensions.iter().filter_map(|extension| entry.strip_suffix(extension)).find(|name| exists(name));
             let reason = match owner.and_then(|owner| self.entry(loader, owner)) {
                 Some(read) if read == entry => {
-                    loader.vars_files_under(&path, &extensions, &mut ignore);
+                    loader.vars_files_under(&path, &extensions, &mut |path, reason| {
+                        ignored.push(IgnoredFile { path, reason, unmatched: None })
+                    });
                     continue;
                 }
                 Some(read) => format!("only '{read}' beside it is read"),
@@ -134,13 +138,16 @@ impl Folder {
                         Some((_, ending)) => format!("its name ends with '{ending}'"),
                         None => {
                             let name = extensions.iter().rev().find_map(|extension| entry.strip_suffix(extension));
-                            format!("the inventory has no {kind} '{}'", name.unwrap_or(entry))
+                            format!(
+                                "the inventory has no {kind} '{}'",
+                                unmatched.insert(name.unwrap_or(entry).to_owned())
+                            )
                         }
                     }
                 }
             };
             for file in loader.vars_files_under(&path, &extensions, &mut |_, _| {}) {
-                ignore(file, reason.clone());
+                ignored.push(IgnoredFile { path: file, reason: reason.clone(), unmatched: unmatched.clone() });
             }
         }
         ignored

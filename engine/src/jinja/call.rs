@@ -214,7 +214,12 @@ impl<'a> Evaluator<'a> {
                 });
                 outcome.map_err(|fault| blame(fault, kind, name, input))
             }
-            Plugin::Python(plugin) => this.call_python(plugin, Some(input), args),
+            Plugin::Python(plugin) => {
+                if input.holds(Contents::UNSAFE) || args.all().any(|value| value.holds(Contents::UNSAFE)) {
+                    this.environment.plugins.note_unsafe_call(plugin);
+                }
+                this.call_python(plugin, Some(input), args)
+            }
             Plugin::Unavailable(cause) => Err(Fault::unknown(cause.clone())),
             Plugin::Lookup(_) => unreachable!("lookups are found by a kind of their own"),
         })?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ecow::EcoString;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::builtin::{Builtin, Function, Library, LookupFunction, PluginKind};
@@ -86,11 +86,12 @@ pub struct Plugins<'a> {
     loader: &'a Loader,
     library: &'a dyn Library,
     on_disk: RwLock<OnDisk>,
+    unsafe_calls: Mutex<Vec<Arc<PythonPlugin>>>,
 }
 
 impl<'a> Plugins<'a> {
     pub(super) fn new(loader: &'a Loader, library: &'a dyn Library) -> Self {
-        let plugins = Self { loader, library, on_disk: RwLock::default() };
+        let plugins = Self { loader, library, on_disk: RwLock::default(), unsafe_calls: Mutex::default() };
         let config = &loader.config;
         let configured = [&config.filter_plugin_paths, &config.test_plugin_paths, &config.lookup_plugin_paths];
         for (kind, folders) in KINDS.into_iter().zip(configured) {
@@ -119,6 +120,18 @@ impl<'a> Plugins<'a> {
 
     pub fn playbook_folders(&self) -> Vec<PathBuf> {
         self.on_disk.read().playbook_folders.clone()
+    }
+
+    pub(super) fn note_unsafe_call(&self, plugin: &Arc<PythonPlugin>) {
+        let mut calls = self.unsafe_calls.lock();
+        if let Err(at) = calls.binary_search_by(|known| known.name.cmp(&plugin.name)) {
+            calls.insert(at, plugin.clone());
+        }
+    }
+
+    /// The Python filters and tests that have been handed unsafe text since the last call, by name.
+    pub fn take_unsafe_calls(&self) -> Vec<Arc<PythonPlugin>> {
+        std::mem::take(&mut self.unsafe_calls.lock())
     }
 
     fn add_folder(&self, kind: PluginKind, folder: &Path) {

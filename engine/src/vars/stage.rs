@@ -175,6 +175,11 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// As if these were extra variables, to see what would happen with other values.
+    pub fn suppose(&mut self, table: &'a VarTable) {
+        self.bands[Band::Extra as usize].insert(0, Layer { level: Level::ExtraVars, table });
+    }
+
     pub fn search_path(&self) -> &[PathBuf] {
         &self.search_path
     }

@@ -161,6 +161,11 @@ impl Store {
             .chain(self.beside_playbook().iter().map(|(_, source)| source))
     }
 
+    /// The names that any group or host has.
+    pub fn names_for_anyone(&self) -> NameSet {
+        self.sources().flat_map(|source| source.groups.keys().chain(source.hosts.keys())).copied().collect()
+    }
+
     /// Each definition of a name for any group or host, with that group or host.
     pub fn definitions_for_anyone(&self, name: Name) -> Vec<(Result<GroupId, HostId>, &crate::value::Definition)> {
         let mut all = Vec::new();

@@ -1,0 +1,120 @@
+//! Traces failures to their causes, on one host for each way in which a task fails.
+
+use std::sync::Arc;
+
+use ecow::EcoString;
+use indexmap::IndexMap;
+
+use super::finding::{Collector, Finding};
+use super::pass::{AtTask, Whole};
+use super::words::{level, shown};
+use super::{Hosts, Rule};
+use crate::execute::{Failure, FailureKind, Prediction};
+use crate::explain::{Evaluation, History, Variable};
+use crate::input::Input;
+use crate::source::Location;
+use crate::value::{Contents, ErrorKind};
+use crate::vars::Level;
+
+/// Where each host fails with a value of its own, this many are traced, and the others join them.
+const MOST_TRACED: usize = 4;
+
+type Place = (Location, FailureKind, Option<Location>);
+
+struct Case {
+    /// The message and the refused value.
+    way: (EcoString, Option<String>),
+    failure: Arc<Failure>,
+    evaluation: Evaluation,
+    play: usize,
+    hosts: Hosts,
+}
+
+#[derive(Default)]
+pub struct Failures(IndexMap<Place, Vec<Case>>);
+
+impl Failures {
+    /// Keeps the failures that `pick` gives, unless the playbook expects them with `ignore_errors` or a `rescue`.
+    pub fn note(&mut self, at: &AtTask, pick: impl Fn(&Prediction) -> Option<&Arc<Failure>>) {
+        let moment = at.moment;
+        for (position, prediction) in moment.predictions.iter().enumerate() {
+            let Some(failure) = pick(prediction).filter(|one| !one.ignored && !moment.step.conditions.rescuable) else {
+                continue;
+            };
+            let cases = self.0.entry((moment.task.spec.location, failure.kind, failure.location)).or_default();
+            let way = (failure.message.clone(), failure.value.as_ref().map(|value| shown(at.input, value)));
+            let alike = || cases.iter().position(|case| case.way.0 == way.0).unwrap_or(0);
+            let known = cases.iter().position(|case| case.way == way);
+            let known = known.or_else(|| (cases.len() == MOST_TRACED).then(alike)).unwrap_or_else(|| {
+                let (failure, evaluation) = (failure.clone(), Evaluation::of(moment, position));
+                cases.push(Case { way, failure, evaluation, play: moment.play, hosts: Hosts::default() });
+                cases.len() - 1
+            });
+            cases[known].hosts.insert(moment.hosts[position]);
+        }
+    }
+
+    /// `verb` stands between the task's title and the reason.
+    pub fn report(&mut self, rule: &'static Rule, verb: &str, whole: &Whole, out: &mut Collector) {
+        History::default().fill(whole.run.input, whole.run.environment, |history| {
+            self.0.values_mut().flatten().for_each(|case| history.complete(&mut case.evaluation, case.play));
+        });
+        for (place, case) in self.0.iter().flat_map(|(place, cases)| cases.iter().map(move |case| (place, case))) {
+            let Case { failure, evaluation, .. } = case;
+            let message = format!("'{}' {verb}: {}", evaluation.title, failure.message);
+            let finding = Finding::new(rule, place.0, message, help(failure)).on(&case.hosts);
+            out.add((place, &failure.message), with_causes(whole.run.input, finding, case));
+        }
+    }
+}
+
+fn help(failure: &Failure) -> String {
+    match (failure.kind, failure.missing) {
+        (_, Some(name)) => format!("define {name} for these hosts, or give it a default"),
+        (FailureKind::Template(ErrorKind::Undefined), _) => {
+            "give the value the type and the keys that the task expects".into()
+        }
+        (FailureKind::Template(ErrorKind::Type), _) => {
+            "write the value with the type that the task expects, or convert it".into()
+        }
+        (FailureKind::Template(ErrorKind::Recursion), _) => {
+            "give the variable that builds on the other a name of its own".into()
+        }
+        (FailureKind::Template(ErrorKind::Condition), _) => {
+            "make the condition a boolean, as with '| bool' or '| length > 0'".into()
+        }
+        (FailureKind::Check, _) => "change the values that the task checks, or the check".into(),
+        _ => "playsim why shows every value that the task reads".into(),
+    }
+}
+
+fn with_causes(input: &Input, mut finding: Finding, Case { failure, evaluation, .. }: &Case) -> Finding {
+    let place = |variable: &Variable| variable.origins.first().and_then(|origin| origin.location);
+    let cycle = evaluation.cycle();
+    if cycle.len() > 1 {
+        let link = |finding: Finding, pair: &[&Variable]| {
+            finding.note(place(pair[0]), format!("{} refers to {}", pair[0].name, pair[1].name))
+        };
+        return cycle.windows(2).fold(finding, link);
+    }
+    let decisive = evaluation.clauses.iter().rfind(|clause| clause.is_decisive());
+    let inner = failure.location.or(decisive.and_then(|clause| clause.location));
+    let task = finding.location;
+    finding = finding.note(inner.filter(|at| (at.file, at.line) != (task.file, task.line)), "it fails here");
+    if let (Some((variable, path)), Some(value)) = (evaluation.culprit(), &failure.value) {
+        let (value, kind, from) = (shown(input, value), value.type_name(), level(&variable.origins[0]));
+        return finding.note(place(variable), format!("{}{path} has {value} ({kind}), from {from}", variable.path));
+    }
+    let mut variables = Vec::new();
+    let clauses = decisive.into_iter().filter(|_| failure.missing.is_none());
+    clauses.flat_map(|clause| &clause.variables).for_each(|one| one.each(&mut |variable| variables.push(variable)));
+    for variable in variables {
+        let (Ok(value), Some(origin)) = (&variable.value, variable.origins.first()) else { continue };
+        let is_unsafe = origin.level == Level::Facts && value.holds(Contents::UNSAFE);
+        let mark = if is_unsafe && input.loader.dialect.marks_loaded_text() { ", with unsafe text" } else { "" };
+        let (text, kind) = (shown(input, value), value.type_name());
+        finding = finding
+            .note(origin.location, format!("{} is {text} ({kind}{mark}), from {}", variable.path, level(origin)));
+    }
+    finding
+}

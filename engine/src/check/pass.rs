@@ -1,0 +1,151 @@
+//! The one pass over the run, and what it shows to the rules.
+
+use std::ops::ControlFlow::{self, Continue};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::finding::{Collector, Report};
+use super::readings::{Reading, Readings, names_read};
+use super::rule::Check;
+use super::silence::{Selection, Silencer};
+use super::words::is_word_character;
+use super::{Hosts, RULES};
+use crate::execute::Verdict;
+use crate::explain::Run;
+use crate::input::Input;
+use crate::inventory::Inventory;
+use crate::jinja::PythonPlugin;
+use crate::playbook::FrameKind;
+use crate::simulate::{Moment, PlayStart, Sink};
+use crate::source::Location;
+use crate::value::Name;
+
+pub struct AtTask<'a, 'm> {
+    pub input: &'a Input,
+    pub moment: &'a Moment<'m>,
+    /// The variables that the task reads on any host.
+    pub names: &'a [Name],
+    pub readings: &'a Readings,
+    /// The Python filters and tests that the task hands unsafe text on any host.
+    pub unsafe_calls: &'a [Arc<PythonPlugin>],
+}
+
+pub struct Whole<'a> {
+    pub run: Run<'a>,
+    pub inventory: &'a Inventory,
+    pub readings: &'a Readings,
+    /// The real folder of each playbook, and whether only imported playbooks are in it.
+    pub playbook_folders: &'a IndexMap<PathBuf, bool>,
+    /// False if an error, tags or a limit leave out a part of what the project does.
+    pub is_complete: bool,
+}
+
+/// A condition `NAME is defined` that holds, on hosts that have the same definitions of the name.
+pub struct OpenGuard<'a> {
+    pub location: Location,
+    pub reading: &'a Reading,
+    /// In `moment.hosts`. The task is skipped on none of them.
+    pub positions: Vec<usize>,
+}
+
+impl<'a> AtTask<'a, '_> {
+    pub fn hosts(&self, positions: &[usize]) -> Hosts {
+        positions.iter().map(|at| self.moment.hosts[*at]).collect()
+    }
+
+    pub fn is_skipped(&self, position: usize) -> bool {
+        matches!(self.moment.predictions[position].verdict, Verdict::Skip(_))
+    }
+
+    pub fn open_guards(&self) -> Vec<OpenGuard<'a>> {
+        let mut guards = Vec::new();
+        for condition in self.moment.task.keywords.when.iter() {
+            let (text, location) = (condition.text(), condition.location.unwrap_or(self.moment.task.spec.location));
+            for (end, _) in text.match_indices(" is defined") {
+                let before = text[..end].trim_end();
+                let name = &before[before.trim_end_matches(|c| is_word_character(c) || c == '.').len()..];
+                let name = self.names.iter().find(|read| read.as_str() == name);
+                for (reading, mut positions) in name.map(|name| self.readings.now(*name)).unwrap_or_default() {
+                    positions.retain(|at| !self.is_skipped(*at));
+                    if !positions.is_empty() && reading.winner().is_some() {
+                        guards.push(OpenGuard { location, reading, positions });
+                    }
+                }
+            }
+        }
+        guards
+    }
+
+    /// Whether the task would be skipped if the guard's variable had no definition.
+    pub fn depends_on(&self, guard: &OpenGuard) -> bool {
+        let Reading { name, origins, .. } = guard.reading;
+        let step = self.moment.step.without(origins.iter().map(|origin| (*name, origin.location)).collect());
+        let executed = step.execute(self.moment.hosts[guard.positions[0]], &mut step.scratch());
+        matches!(executed.prediction.verdict, Verdict::Skip(_))
+    }
+}
+
+pub struct Pass<'a> {
+    input: &'a Input,
+    checks: Vec<Box<dyn Check>>,
+    readings: Readings,
+    playbook_folders: IndexMap<PathBuf, bool>,
+    out: Collector<'a>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(input: &'a Input, selection: &'a Selection) -> Self {
+        Self {
+            input,
+            checks: RULES.iter().filter(|rule| selection.has(rule)).map(|rule| (rule.start)()).collect(),
+            readings: Readings::default(),
+            playbook_folders: IndexMap::new(),
+            out: Collector::new(Silencer::new(&input.loader, selection)),
+        }
+    }
+
+    pub fn finish(mut self, run: Run, inventory: &Inventory, has_ended: bool) -> Report {
+        let options = &self.input.options;
+        let is_complete = has_ended
+            && options.limit.is_none()
+            && options.start_at_task.is_none()
+            && options.tags.iter().all(|tag| tag == "all")
+            && options.skip_tags.is_empty();
+        let whole =
+            Whole { run, inventory, readings: &self.readings, playbook_folders: &self.playbook_folders, is_complete };
+        self.checks.iter_mut().for_each(|check| check.finish(&whole, &mut self.out));
+        self.out.into_report()
+    }
+}
+
+impl Sink for Pass<'_> {
+    fn wants_reads(&self) -> bool {
+        true
+    }
+
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        let world = &self.input.loader.world;
+        let is_imported = start.play.frame.chain().any(|frame| matches!(frame.kind, FrameKind::ImportedPlaybook(_)));
+        let (folder, given) = (world.real_path(&start.play.folder), world.absolute(world.cwd(), start.playbook));
+        let is_apart = is_imported && given.parent().is_some_and(|top| world.real_path(top) != folder);
+        *self.playbook_folders.entry(folder).or_insert(true) &= is_apart;
+        Continue(())
+    }
+
+    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+        let plugins = &moment.step.environment.plugins;
+        let (names, unsafe_calls) = (names_read(moment), plugins.take_unsafe_calls());
+        if moment.hosts.is_empty() {
+            return Continue(());
+        }
+        self.readings.note(moment, &names);
+        let at =
+            AtTask { input: self.input, moment, names: &names, readings: &self.readings, unsafe_calls: &unsafe_calls };
+        self.checks.iter_mut().for_each(|check| check.task(&at, &mut self.out));
+        // A rule may have run the task again.
+        plugins.take_unsafe_calls();
+        Continue(())
+    }
+}

@@ -1,0 +1,193 @@
+//! The variables that the run reads. Hosts for which a name has the same definitions are examined together.
+
+use std::hash::{Hash, Hasher};
+use std::ops::ControlFlow::{Break, Continue};
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+
+use super::Hosts;
+use crate::explain::{Origin, origins};
+use crate::inventory::GroupId;
+use crate::jinja::Owner;
+use crate::simulate::Moment;
+use crate::source::Location;
+use crate::value::{Contents, HostId, Name, NameMap, NameSet};
+use crate::vars::{Basis, HostScope, Level, Sites, is_password_name};
+
+/// They hold other variables, whose own names are read too.
+const VIEWS: [&str; 3] = ["hostvars", "vars", "ansible_facts"];
+
+/// One name with one list of definitions.
+pub struct Reading {
+    pub name: Name,
+    /// The winner first. It is empty where the name is undefined.
+    pub origins: Vec<Origin>,
+    pub hosts: Hosts,
+    /// The first task that reads it.
+    pub task: Location,
+}
+
+impl Reading {
+    /// With its place, if it is certain to win.
+    pub fn winner(&self) -> Option<(&Origin, Location)> {
+        let winner = self.origins.first().filter(|winner| winner.doubt.is_none())?;
+        Some((winner, winner.location?))
+    }
+
+    /// The definitions for groups and hosts that the winner replaces with another value.
+    pub fn overridden(&self) -> impl Iterator<Item = (&Origin, Location)> {
+        let text = |origin: &Origin| origin.written.revealed().to_string();
+        let is_replaced = move |loser: &&Origin| {
+            is_of_inventory(loser.level)
+                && loser.doubt.is_none()
+                && loser.lost != Some(crate::explain::Loss::Merged)
+                && text(loser) != text(&self.origins[0])
+        };
+        self.origins.iter().skip(1).filter(is_replaced).filter_map(|loser| Some((loser, loser.location?)))
+    }
+}
+
+/// Whether it is a level of variables for groups and hosts.
+pub fn is_of_inventory(level: Level) -> bool {
+    (Level::InventoryGroup..=Level::PlaybookHostVars).contains(&level)
+}
+
+/// What stands for a definition in the subject of a finding, so that the lines of many hosts make one finding.
+pub fn subject(origin: &Origin) -> Option<Location> {
+    origin.location.filter(|_| !Origin::is_per_host(origin.level))
+}
+
+/// Each host's reading of one name, for as long as nothing that it depends on changes.
+#[derive(Default)]
+struct Column {
+    basis: Option<Basis>,
+    /// The play, and the winner if all hosts share it.
+    shared: (usize, Option<Location>),
+    /// The reading of all hosts, if they have the same definitions.
+    of_all: Option<usize>,
+    /// By host: the epoch in which it was filled in, and the reading.
+    of_each: Vec<(u32, u32)>,
+    epoch: u32,
+    /// The last list of hosts that it was filled in for.
+    roster: u32,
+}
+
+#[derive(Default)]
+pub struct Readings {
+    all: IndexMap<(Name, u64), Reading, FxBuildHasher>,
+    columns: NameMap<Column>,
+    /// The hosts of the last task, and a number that changes with them.
+    roster: (Vec<HostId>, Hosts, u32),
+    /// The names that hold a secret, and those that hold a word such as `'false'`, on some host.
+    pub secret: NameSet,
+    pub boolean_texts: NameSet,
+}
+
+/// In an order that does not depend on threads.
+pub fn names_read(moment: &Moment) -> Vec<Name> {
+    let mut names: Vec<_> = moment.reads.names.iter().copied().filter(|name| !VIEWS.contains(&name.as_str())).collect();
+    names.sort_by_cached_key(|name| name.as_str());
+    names
+}
+
+/// The boolean that a text seems to be.
+pub fn boolean_in(origin: &Origin) -> Option<bool> {
+    let is = |words: [&str; 3]| {
+        origin.written.as_str().is_some_and(|text| words.iter().any(|word| word.eq_ignore_ascii_case(text)))
+    };
+    is(["true", "yes", "on"]).then_some(true).or(is(["false", "no", "off"]).then_some(false))
+}
+
+impl Readings {
+    pub fn iter(&self) -> impl Iterator<Item = &Reading> {
+        self.all.values()
+    }
+
+    pub fn is_read(&self, name: Name) -> bool {
+        self.columns.contains_key(&name)
+    }
+
+    /// The readings of a name that the current task reads, each with the positions of its hosts among the task's.
+    pub fn now(&self, name: Name) -> Vec<(&Reading, Vec<usize>)> {
+        let Some(column) = self.columns.get(&name).filter(|column| column.roster == self.roster.2) else {
+            return Vec::new();
+        };
+        let (mut groups, mut known) = (Vec::new(), FxHashMap::default());
+        for (position, host) in self.roster.0.iter().enumerate() {
+            let number = column.of_all.unwrap_or_else(|| column.of_each[host.index()].1 as usize);
+            let at = *known.entry(number).or_insert_with(|| {
+                groups.push((&self.all[number], Vec::new()));
+                groups.len() - 1
+            });
+            groups[at].1.push(position);
+        }
+        groups
+    }
+
+    pub fn note(&mut self, moment: &Moment, names: &[Name]) {
+        if self.roster.0 != moment.hosts {
+            self.roster = (moment.hosts.to_vec(), moment.hosts.iter().copied().collect(), self.roster.2 + 1);
+        }
+        let (stage, sites) = (&moment.step.stage, Sites::default());
+        let scope = |host| HostScope::new(stage, &sites, Some(host));
+        let first = scope(moment.hosts[0]);
+        for &name in names {
+            let mut column = self.columns.remove(&name).unwrap_or_default();
+            let (basis, mut shared) = (first.basis_of(name), (moment.play, None));
+            if basis.is_none() {
+                let _ = first.definitions(Owner::Task, name, &mut |winner| {
+                    shared.1 = winner.location;
+                    Break(())
+                });
+            }
+            let is_same = match (&basis, &column.basis) {
+                (Some(one), Some(other)) => one.is_same(other),
+                (one, other) => one.is_none() && other.is_none(),
+            };
+            if !is_same || column.shared != shared || column.epoch == 0 {
+                let is_for_all = |(owner, _): &(Result<GroupId, HostId>, _)| *owner == Ok(GroupId::ALL);
+                let is_uniform = basis.is_none() && stage.store.definitions_for_anyone(name).iter().all(is_for_all);
+                let of_all = is_uniform.then(|| self.number(&first, name, moment));
+                column = Column { basis, shared, of_all, epoch: column.epoch + 1, roster: 0, ..column };
+            }
+            if std::mem::replace(&mut column.roster, self.roster.2) != self.roster.2 {
+                match column.of_all {
+                    Some(number) => self.all[number].hosts.add(&self.roster.1),
+                    None => {
+                        column.of_each.resize(stage.store.inventory.hosts().len(), (0, 0));
+                        for &host in moment.hosts {
+                            if column.of_each[host.index()].0 != column.epoch {
+                                let number = self.number(&scope(host), name, moment);
+                                self.all[number].hosts.insert(host);
+                                column.of_each[host.index()] = (column.epoch, number as u32);
+                            }
+                        }
+                    }
+                }
+            }
+            self.columns.insert(name, column);
+        }
+    }
+
+    /// What a task has set counts as one definition for each type, whatever its value on each host.
+    fn number(&mut self, scope: &HostScope, name: Name, moment: &Moment) -> usize {
+        let mut hasher = FxHasher::default();
+        let _ = scope.definitions(Owner::Task, name, &mut |found| {
+            let kind = (std::mem::discriminant(&*found.value), found.value.holds(Contents::SECRET));
+            (found.location, found.level, found.group, found.doubt.is_some(), kind).hash(&mut hasher);
+            Continue(())
+        });
+        let entry = self.all.entry((name, hasher.finish()));
+        let number = entry.index();
+        entry.or_insert_with(|| {
+            let origins = origins(scope, Owner::Task, name, None);
+            if is_password_name(name.as_str()) || origins.iter().any(|one| one.written.holds(Contents::SECRET)) {
+                self.secret.insert(name);
+            }
+            self.boolean_texts.extend(origins.first().and_then(boolean_in).map(|_| name));
+            Reading { name, origins, hosts: Hosts::default(), task: moment.task.spec.location }
+        });
+        number
+    }
+}

@@ -1,0 +1,104 @@
+use std::path::PathBuf;
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashSet;
+
+use super::prelude::*;
+use crate::inventory::GroupId;
+use crate::value::HostId;
+
+pub const RULE: Rule = Rule {
+    name: "misspelt-name",
+    summary: "A definition is never read, while a near-identical name is undefined.",
+    manual: "\
+The inventory or a play defines `htpp_port`, and nothing reads that. A task reads `http_port`, which is undefined on \
+the same hosts, or has only its role's default. Behind `default()` or `is defined`, nothing fails.
+
+Two names are near-identical if they differ in case, in underscores or by one letter, and not in a digit. A name is \
+not reported if a task file or template of the run mentions it, or a role has a default for it.
+
+Correct the name.",
+    is_default: true,
+    start: || Box::<MisspeltName>::default(),
+};
+
+type Owner = Result<GroupId, HostId>;
+
+#[derive(Default)]
+struct MisspeltName {
+    play: Option<usize>,
+    folders: FxHashSet<PathBuf>,
+    defined: IndexMap<&'static str, Vec<(Owner, Location)>>,
+    /// Where a name may be used that the run does not read, as in a task that is skipped.
+    files: IndexSet<FileId>,
+}
+
+/// Whether one name is likely a slip for the other.
+pub fn is_slip(one: &str, other: &str) -> bool {
+    if one.len().abs_diff(other.len()) > 2 || one == other {
+        return false;
+    }
+    let [one, other] = [one, other].map(|name| name.to_lowercase().replace(['_', '-'], ""));
+    let digits = |name: &str| name.matches(char::is_numeric).collect::<String>();
+    one == other
+        || (one.len().min(other.len()) >= 5
+            && digits(&one) == digits(&other)
+            && strsim::osa_distance(&one, &other) == 1)
+}
+
+impl Check for MisspeltName {
+    fn task(&mut self, at: &AtTask, _: &mut Collector) {
+        let (moment, stage) = (at.moment, &at.moment.step.stage);
+        self.files.insert(moment.task.spec.location.file);
+        self.files.extend(moment.reads.files.iter().map(|path| FileId::new(path)));
+        let tables = moment.task.role().into_iter().flat_map(|role| role.defaults.iter().chain(&role.vars));
+        self.files.extend(tables.filter_map(|table| Some(table.first()?.1.location.file)));
+        let Some(play) = stage.play.filter(|_| self.play.replace(moment.play) != Some(moment.play)) else { return };
+        for (name, one) in
+            play.vars.iter().chain(play.files.iter().map(|file| &file.table)).flat_map(|table| table.iter())
+        {
+            self.defined.entry(name.as_str()).or_default().push((Ok(GroupId::ALL), one.location));
+        }
+        if self.folders.insert(play.folder.clone()) {
+            for name in stage.store.names_for_anyone() {
+                let definitions = stage.store.definitions_for_anyone(name).into_iter();
+                self.defined
+                    .entry(name.as_str())
+                    .or_default()
+                    .extend(definitions.map(|(owner, one)| (owner, one.location)));
+            }
+        }
+    }
+
+    fn finish(&mut self, whole: &Whole, out: &mut Collector) {
+        self.defined.retain(|name, _| !whole.readings.is_read(Name::new(name)) && !name.starts_with("ansible_"));
+        self.defined.sort_keys();
+        let is_unset = |origins: &[Origin]| origins.iter().all(|origin| origin.level == Level::RoleDefaults);
+        let texts = std::cell::LazyCell::new(|| {
+            let text = |file: &FileId| (*file, text_of(&whole.run.input.loader, *file));
+            self.files.iter().map(text).collect::<Vec<_>>()
+        });
+        for reading in whole.readings.iter().filter(|reading| is_unset(&reading.origins)) {
+            for (name, definitions) in self.defined.iter().filter(|(name, _)| is_slip(name, reading.name.as_str())) {
+                let is_mentioned = texts.iter().any(|(file, text)| {
+                    let own: FxHashSet<_> =
+                        definitions.iter().map(|(_, at)| at).filter(|at| at.file == *file).collect();
+                    words(text).filter(|word| word == name).count() > own.len()
+                });
+                for (owner, location) in definitions.iter().filter(|_| !is_mentioned) {
+                    let members =
+                        owner.as_ref().map_or_else(std::slice::from_ref, |group| whole.inventory.members(*group));
+                    let hosts: Vec<_> = members.iter().copied().filter(|host| reading.hosts.contains(*host)).collect();
+                    if hosts.is_empty() {
+                        continue;
+                    }
+                    let state = if reading.origins.is_empty() { "is undefined" } else { "has only its default" };
+                    let message = format!("nothing reads {name}, and {} {state}", reading.name);
+                    let finding = Finding::new(&RULE, *location, message, format!("rename it to {}", reading.name));
+                    let finding = finding.note(reading.task, format!("this task reads {}", reading.name));
+                    out.add(name, finding.on(&hosts.into_iter().collect()));
+                }
+            }
+        }
+    }
+}

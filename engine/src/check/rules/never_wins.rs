@@ -1,0 +1,74 @@
+use rustc_hash::FxHashSet;
+
+use super::prelude::*;
+use crate::explain::Loss;
+use crate::value::NameSet;
+
+pub const RULE: Rule = Rule {
+    name: "never-wins",
+    summary: "A definition in the inventory loses wherever the run reads it.",
+    manual: "\
+Someone set a variable for a group or a host, and it has no effect. Either a definition that is no more specific \
+outranks it, as `group_vars/all.yml` outranks `[web:vars]` in the inventory file, or a play or role sets the name in \
+`vars`, `vars_files` or `include_vars`, which no inventory can override.
+
+A fallback that more specific definitions replace is not reported. Nor is one that loses to `-e`, a parameter or \
+`set_fact`, or to the same value.
+
+Remove the definition that wins, or move it to a role's `defaults`. Or else remove the one that loses.",
+    is_default: true,
+    start: || Box::<NeverWins>::default(),
+};
+
+#[derive(Default)]
+struct NeverWins {
+    /// The names that may be read through `hostvars`, which has no variables of plays and roles.
+    through_hostvars: NameSet,
+}
+
+impl Check for NeverWins {
+    fn task(&mut self, at: &AtTask, _: &mut Collector) {
+        if at.moment.reads.names.contains(&crate::name!("hostvars")) {
+            self.through_hostvars.extend(at.names);
+        }
+    }
+
+    fn finish(&mut self, whole: &Whole, out: &mut Collector) {
+        let mut effective = FxHashSet::default();
+        for reading in whole.readings.iter() {
+            let counts = |one: &&Origin| matches!(one.lost, None | Some(Loss::Fallback | Loss::Merged));
+            effective.extend(reading.origins.iter().filter(counts).map(|origin| (reading.name, origin.location)));
+        }
+        let specificity =
+            |origin: &Origin| match origin.group.as_ref().and_then(|name| whole.inventory.group_named(name)) {
+                Some(group) => whole.inventory.group(group).depth,
+                None => u32::MAX,
+            };
+        for reading in whole.readings.iter() {
+            let Some((winner, won)) = reading.winner() else { continue };
+            for (loser, lost) in reading.overridden().filter(|(loser, _)| loser.lost == Some(Loss::Level)) {
+                let is_surprise = match winner.level {
+                    Level::PlayVars | Level::VarsFiles | Level::RoleVars | Level::IncludeVars => {
+                        whole.is_complete && !self.through_hostvars.contains(&reading.name)
+                    }
+                    level if is_of_inventory(level) => {
+                        specificity(winner) <= specificity(loser)
+                            && !super::imported_playbook_vars::is_beside_import(whole, won)
+                    }
+                    _ => false,
+                };
+                if !is_surprise || effective.contains(&(reading.name, Some(lost))) {
+                    continue;
+                }
+                let [value, other] = [loser, winner].map(|origin| shown(whole.run.input, &origin.written));
+                let message = format!("{} = {value} never wins", reading.name);
+                let help = "remove one of the two, or move the one that wins to a weaker level, such as role defaults";
+                let finding = Finding::new(&RULE, lost, message, help).on(&reading.hosts);
+                out.add(
+                    (reading.name, subject(loser)),
+                    finding.note(won, format!("{other} wins, from {}", level(winner))),
+                );
+            }
+        }
+    }
+}

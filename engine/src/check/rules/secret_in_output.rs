@@ -1,0 +1,94 @@
+use super::prelude::*;
+use crate::execute::{Items, Prediction, Verdict};
+use crate::explain::Evaluation;
+use crate::playbook::{Keyword, ModuleKind};
+
+pub const RULE: Rule = Rule {
+    name: "secret-in-output",
+    summary: "A secret reaches the output of debug, or a task's name.",
+    manual: "\
+Ansible prints what `debug` is given, unless the task has `no_log`. It prints a task's name even then, and even if the \
+task is skipped. From there the secret goes to terminals, CI logs and `log_path`.
+
+A secret is what playsim masks: a value from a vault, from a task under `no_log`, or of a variable that is named like \
+a password. With `--show-secrets`, names no longer count. What is only derived from a secret, such as its length, is \
+not reported.
+
+Take the secret out of the message or the name.",
+    is_default: true,
+    start: || Box::new(SecretInOutput),
+};
+
+struct SecretInOutput;
+
+impl Check for SecretInOutput {
+    fn task(&mut self, at: &AtTask, out: &mut Collector) {
+        let (moment, spec) = (at.moment, &at.moment.task.spec);
+        let mut report = |place: &str, positions: &[usize], printed: &Value| {
+            let (evaluation, mut secrets) = (Evaluation::of(moment, positions[0]), Vec::new());
+            evaluation.each_variable(&mut |variable| {
+                let origin = variable.origins.first().filter(|origin| origin.written.holds(Contents::SECRET));
+                secrets.extend(origin.zip(variable.value.as_ref().ok()).map(|found| (&variable.path, found)));
+            });
+            let is_traced = !secrets.is_empty();
+            secrets.retain(|(_, (_, value))| shows(printed, value));
+            if is_traced && secrets.is_empty() {
+                return;
+            }
+            let message = format!("Ansible prints a secret in {place}");
+            let finding = Finding::new(&RULE, spec.location, message, "leave the secret out").on(&at.hosts(positions));
+            let note = |finding: Finding, (path, (origin, _)): &(_, (&Origin, _))| {
+                finding.note(origin.location, format!("{path} is a secret"))
+            };
+            out.add((spec.location, place), secrets.iter().fold(finding, note));
+        };
+        // Ansible renders a name once, for the first host.
+        let name = spec.name.holds(Contents::TEMPLATE).then(|| moment.step.rendered_name(moment.hosts[0]));
+        if let Some(name) = name.filter(|name| name.holds(Contents::SECRET) && !spec.name.holds(Contents::SECRET)) {
+            report("this task's name", &[0], &name);
+        }
+        if moment.task.kind() != ModuleKind::Debug {
+            return;
+        }
+        // Unless a variable with a secret is read, one host stands for all.
+        let varies = at.names.iter().any(|name| at.readings.secret.contains(name));
+        let runs = |at: &usize| matches!(moment.predictions[*at].verdict, Verdict::Run | Verdict::Maybe(_));
+        let running: Vec<_> = (0..moment.hosts.len()).filter(runs).collect();
+        let step = moment.step.without(Vec::new());
+        let (mut scratch, mut leaking, mut first) = (step.scratch(), Vec::new(), None);
+        for &position in running.iter().take(if varies { usize::MAX } else { 1 }) {
+            let host = moment.hosts[position];
+            let printed = printed(&step.execute(host, &mut scratch).prediction);
+            if printed.holds(Contents::SECRET) && step.flag(Keyword::NoLog, host, false).is_false() {
+                leaking.push(position);
+                first.get_or_insert(printed);
+            }
+        }
+        if let Some(printed) = first {
+            report("the output of debug", if varies { &leaking } else { &running }, &printed);
+        }
+    }
+}
+
+fn printed(prediction: &Prediction) -> Value {
+    let Some(resolved) = &prediction.resolved else { return Value::None };
+    if let Some(Items::Listed { items, .. }) = &resolved.items {
+        return items.iter().map(|item| printed(&item.prediction)).collect();
+    }
+    resolved.value.as_ref().or(resolved.args.as_ref().and_then(|args| args.get("msg"))).cloned().unwrap_or_default()
+}
+
+/// Whether any secret part of a value is in what is printed. What is unknown may be.
+fn shows(printed: &Value, secret: &Value) -> bool {
+    fn any_text(value: &Value, is_secret: bool, test: &dyn Fn(&str) -> bool) -> bool {
+        match value {
+            Value::Secret(inner) => any_text(inner, true, test),
+            Value::List(list) => list.members().iter().any(|member| any_text(member, is_secret, test)),
+            Value::Dict(dict) => dict.known().values().any(|member| any_text(member, is_secret, test)),
+            Value::Bool(_) | Value::None => false,
+            other => is_secret && other.to_text().is_ok_and(|text| !text.is_empty() && test(&text)),
+        }
+    }
+    let is_printed = |part: &str| any_text(printed, false, &|text| text.contains(part));
+    (printed.holds(Contents::UNKNOWN) && secret.holds(Contents::UNKNOWN)) || any_text(secret, false, &is_printed)
+}

@@ -1,0 +1,100 @@
+//! Which rules apply, and where they do not.
+
+use rustc_hash::FxHashMap;
+
+use super::{Finding, Rule};
+use crate::loader::Loader;
+use crate::python::fnmatch;
+use crate::source::{Diagnostic, FileId, Location};
+use crate::yaml::Node;
+
+const MARKER: &str = "playsim: ignore";
+
+#[derive(Default)]
+pub struct Selection {
+    switched: FxHashMap<&'static str, bool>,
+    /// A rule, and a pattern for the files that it leaves alone.
+    exceptions: Vec<(&'static str, String)>,
+}
+
+impl Selection {
+    /// Reads the key `rules` of `playsim.yml`.
+    pub fn read(node: &Node) -> Result<Self, Diagnostic> {
+        let mut selection = Self::default();
+        for (key, setting) in node.as_map().ok_or_else(|| node.mismatch("a mapping of rules"))? {
+            let name = key.as_str().ok_or_else(|| key.mismatch("a rule's name"))?;
+            let rule = Rule::named(name).map_err(|error| error.at(key.location))?;
+            selection.switch(rule, setting.as_map().is_some() || setting.expect_bool()?);
+            let [Some(except)] = (if setting.as_map().is_some() { setting.fields(["except"])? } else { [None] }) else {
+                continue;
+            };
+            for pattern in except.as_seq().unwrap_or(std::slice::from_ref(except)) {
+                let pattern = pattern.as_str().ok_or_else(|| pattern.mismatch("a pattern of files"))?;
+                selection.exceptions.push((rule.name, pattern.to_owned()));
+            }
+        }
+        Ok(selection)
+    }
+
+    pub fn switch(&mut self, rule: &Rule, is_on: bool) {
+        self.switched.insert(rule.name, is_on);
+    }
+
+    pub fn has(&self, rule: &Rule) -> bool {
+        self.switched.get(rule.name).copied().unwrap_or(rule.is_default)
+    }
+}
+
+/// With no rules, it is for all.
+struct Comment {
+    lines: std::ops::RangeInclusive<u32>,
+    rules: Option<Vec<&'static str>>,
+}
+
+pub(super) struct Silencer<'a> {
+    loader: &'a Loader,
+    selection: &'a Selection,
+    comments: FxHashMap<FileId, Vec<Comment>>,
+}
+
+impl<'a> Silencer<'a> {
+    pub fn new(loader: &'a Loader, selection: &'a Selection) -> Self {
+        Self { loader, selection, comments: FxHashMap::default() }
+    }
+
+    pub fn silences(&mut self, finding: &Finding) -> bool {
+        let (rule, path) = (finding.rule.name, self.loader.show(finding.location.file.path()).to_string());
+        let mut places = [finding.location].into_iter().chain(finding.notes.iter().map(|note| note.location));
+        self.selection.exceptions.iter().any(|(name, pattern)| *name == rule && fnmatch(pattern, &path))
+            || places.any(|place| self.has_comment(place, rule))
+    }
+
+    fn has_comment(&mut self, place: Location, rule: &str) -> bool {
+        let comments = self.comments.entry(place.file).or_insert_with(|| comments_in(self.loader, place.file));
+        let is_for_rule = |comment: &Comment| comment.rules.as_ref().is_none_or(|rules| rules.contains(&rule));
+        comments.iter().any(|comment| comment.lines.contains(&place.line.max(1)) && is_for_rule(comment))
+    }
+}
+
+fn comments_in(loader: &Loader, file: FileId) -> Vec<Comment> {
+    let text = super::words::text_of(loader, file);
+    let comment = |(line, number): (&str, u32)| {
+        let (before, after) = line.split_once(MARKER)?;
+        let code = before.trim_end().strip_suffix(['#', ';'])?.trim_start_matches('\u{feff}').trim();
+        let known = |name: &str| {
+            let rule = Rule::named(name.trim());
+            rule.map_err(|error| loader.warnings.add(error.at(file.at(number, 0)))).ok().map(|rule| rule.name)
+        };
+        let rules = match after.trim_start().strip_prefix('[') {
+            Some(list) => Some(list.split(']').next()?.split(',').filter_map(known).collect()),
+            None if matches!(after.trim(), "" | "#}") => None,
+            None => {
+                let warning = Diagnostic::warning("this comment silences nothing").at(file.at(number, 0));
+                loader.warnings.add(warning.help(format!("write '# {MARKER}[RULE]'")));
+                return None;
+            }
+        };
+        Some(Comment { lines: number..=number + u32::from(matches!(code, "" | "{")), rules })
+    };
+    text.lines().zip(1..).filter_map(comment).collect()
+}

@@ -1,0 +1,41 @@
+//! Phrases that several rules share.
+
+use crate::explain::{Origin, Source};
+use crate::input::Input;
+use crate::loader::Loader;
+use crate::source::FileId;
+use crate::value::Value;
+
+const MOST_SHOWN: usize = 60;
+
+/// As Python would write it, cut short, and masked if it is a secret.
+pub fn shown(input: &Input, value: &Value) -> String {
+    let text = if input.options.show_secrets { value.revealed().to_string() } else { value.to_string() };
+    match text.char_indices().nth(MOST_SHOWN) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text,
+    }
+}
+
+/// Such as "inventory group_vars of web".
+pub fn level(origin: &Origin) -> String {
+    match (&origin.source, origin.group.as_ref().filter(|group| *group != "all")) {
+        (Source::Cache { .. }, _) => "the fact cache".into(),
+        (Source::Assumed, _) => "the host's facts, as assumed".into(),
+        (_, Some(group)) => format!("{} of {group}", origin.level.name()),
+        (_, None) => origin.level.name().into(),
+    }
+}
+
+/// A file of the run, decrypted. It is empty for input that is no file.
+pub fn text_of(loader: &Loader, file: FileId) -> String {
+    Some(file).filter(|file| !file.is_label()).and_then(|file| loader.text(file.path()).ok()).unwrap_or_default()
+}
+
+pub fn is_word_character(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}
+
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_word_character(c)).filter(|word| !word.is_empty())
+}

@@ -1,0 +1,93 @@
+//! `playsim check`: hazards that only show with values.
+
+mod json;
+mod sarif;
+mod text;
+
+use std::io::{self, Write};
+use std::mem::ManuallyDrop;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use playsim_engine::check::{RULES, Rule, check};
+use playsim_engine::inventory::{GroupId, Inventory};
+use playsim_engine::source::{Diagnostic, World};
+
+use super::{FOUND_SOMETHING, Failure};
+use crate::args::{RunArgs, environment, selected_rules};
+use crate::report::diagnostic;
+use crate::report::hosts::{HostNames, set_of};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// For people
+    Text,
+    /// One JSON object
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  playsim check -i inventory site.yml --os ubuntu-24.04")]
+pub struct CheckArgs {
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Print a rule's manual entry
+    #[arg(long, value_name = "RULE")]
+    explain: Option<String>,
+    /// Name all rules
+    #[arg(long)]
+    list_rules: bool,
+    /// Apply only these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    rule: Vec<String>,
+    /// Do not apply these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    skip_rule: Vec<String>,
+    #[command(flatten)]
+    run: RunArgs,
+}
+
+impl CheckArgs {
+    pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
+        if self.list_rules || self.explain.is_some() {
+            let rule = self.explain.as_deref().map(Rule::named).transpose()?;
+            anstream::stdout().write_all(rule.map_or_else(text::rules, text::entry).as_bytes())?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let mut selection = selected_rules(&*world)?;
+        RULES.iter().filter(|_| !self.rule.is_empty()).for_each(|rule| selection.switch(rule, false));
+        for (names, is_on) in [(&self.rule, true), (&self.skip_rule, false)] {
+            names.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.switch(rule, is_on)))?;
+        }
+        // Freeing a large inventory would take longer than printing the report.
+        let input = ManuallyDrop::new(self.run.open(world)?);
+        if input.options.playbooks.is_empty() {
+            return Err(Diagnostic::error("there is no playbook to check")
+                .help("name one, here or in playsim.yml")
+                .into());
+        }
+        let checked = ManuallyDrop::new(check(&input, &environment(&input), &selection)?);
+        let (report, inventory, stopped) = (&checked.answer, checked.inventory(&input), checked.stopped.as_ref());
+        let world = &*input.loader.world;
+        let printed = match self.format {
+            Format::Text => anstream::stdout().write_all(text::report(report, inventory, world, stopped).as_bytes()),
+            Format::Json => writeln!(io::stdout(), "{:#}", json::report(report, inventory, world, stopped)),
+            Format::Sarif => writeln!(io::stdout(), "{:#}", sarif::log(report, inventory, world, stopped)),
+        };
+        // A reader that has left must not turn findings into success.
+        printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        diagnostic::print_warnings(&input.loader);
+        match stopped {
+            Some(error) => Err(error.clone().into()),
+            None if report.findings.is_empty() => Ok(ExitCode::SUCCESS),
+            None => Ok(FOUND_SOMETHING.into()),
+        }
+    }
+}
+
+fn host_names(inventory: &Inventory) -> HostNames<'_> {
+    let all = inventory.members(GroupId::ALL).iter().copied();
+    HostNames::new(inventory, set_of(all))
+}
