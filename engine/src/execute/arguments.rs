@@ -37,7 +37,7 @@ impl Defaults {
         entries.sort_by_cached_key(|key, _| !key.starts_with("group/"));
         for (key, value) in entries {
             let applies = match key.strip_prefix("group/") {
-                Some(group) => is_in_group(module, group, environment),
+                Some(group) => is_in_group(module, group, &[], modules, environment),
                 None if by_spelling && module.kind != ModuleKind::GatherFacts => {
                     Some(task.spec.action.as_str() == Some(&key))
                 }
@@ -57,8 +57,14 @@ impl Defaults {
     }
 }
 
-/// `None` if the collection that defines the group is not on this machine.
-fn is_in_group(module: &Module, group: &str, environment: &Environment) -> Option<bool> {
+/// `None` if a collection that defines the group is not on this machine. `seen` are the groups that extend it.
+fn is_in_group(
+    module: &Module,
+    group: &str,
+    seen: &[&str],
+    modules: &Modules,
+    environment: &Environment,
+) -> Option<bool> {
     let loader = environment.loader;
     let Some((collection, name)) =
         collections::split_name(group).filter(|(collection, _)| *collection != "ansible.builtin")
@@ -70,14 +76,26 @@ fn is_in_group(module: &Module, group: &str, environment: &Environment) -> Optio
         return module.full_name.starts_with("ansible.builtin.").then_some(false);
     };
     let runtime = loader.yaml(&folder.join("meta/runtime.yml")).ok()?;
-    let members = runtime.get("action_groups")?.get(name)?.as_seq()?;
-    let own_name = module.full_name.strip_prefix(collection).map(|name| name.trim_start_matches('.'));
-    let is_listed = members
-        .iter()
-        .filter_map(|member| member.as_str())
-        .any(|member| member == module.full_name || Some(member) == own_name);
-    let extends_another = members.iter().any(|member| member.as_map().is_some());
-    (is_listed || !extends_another).then_some(is_listed)
+    let groups = runtime.get("action_groups")?;
+    let members = groups.get(group).or(groups.get(name))?.as_seq()?;
+    let in_full =
+        |name: &str| collections::split_name(name).map_or_else(|| format!("{collection}.{name}"), |_| name.into());
+    let is_module = |name: String| {
+        name == module.full_name
+            || modules.resolve(&name, &[], environment).is_ok_and(|found| found.full_name == module.full_name)
+    };
+    if members.iter().filter_map(|member| member.as_str()).map(in_full).any(is_module) {
+        return Some(true);
+    }
+    let extended = members.iter().filter_map(|member| member.get("metadata")?.get("extend_group"));
+    let extended = extended.flat_map(|names| names.as_seq().unwrap_or(std::slice::from_ref(names)));
+    let seen = [seen, &[group]].concat();
+    let answers: Vec<_> = extended
+        .filter_map(|name| name.as_str().map(in_full))
+        .filter(|name| !seen.contains(&name.as_str()))
+        .map(|name| is_in_group(module, &name, &seen, modules, environment))
+        .collect();
+    if answers.contains(&Some(true)) { Some(true) } else { (!answers.contains(&None)).then_some(false) }
 }
 
 pub(super) fn is_omit(value: &Value) -> bool {
@@ -110,6 +128,21 @@ fn without_omitted(value: &Value) -> Value {
         Value::Secret(inner) => without_omitted(inner).secret(),
         other => other.map_children(without_omitted),
     }
+}
+
+/// An undefined argument fails its task, so whatever comes after the task can count on it.
+fn defined(value: Value) -> Value {
+    if !value.holds(Contents::UNKNOWN) {
+        return value;
+    }
+    value.map_leaves(&|leaf| match leaf {
+        Value::Unknown(unknown) if unknown.is_written && !has_omit(leaf) => unknown.defined(),
+        other => other.clone(),
+    })
+}
+
+fn has_omit(value: &Value) -> bool {
+    value.holds(Contents::OMIT) || has_text(value, &|text| text == OMIT_PLACEHOLDER)
 }
 
 impl Execution<'_> {
@@ -145,7 +178,7 @@ impl Execution<'_> {
     }
 
     fn layer(&mut self, raw: &Value) -> Outcome<Arc<Dict>> {
-        match self.render(Part::Arguments, raw)? {
+        match defined(self.render(Part::Arguments, raw)?) {
             Value::Dict(dict) => Ok(dict),
             Value::Secret(inner) => {
                 Ok(Arc::new(inner.map_children(|value| value.clone().secret()).expect_dict()?.clone()))

@@ -7,7 +7,7 @@ use super::results::{Answer, Fate, NO_MESSAGE, NO_TRACEBACK};
 use super::{Change, Effect, Execution, Held, Part};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind};
-use crate::value::{Cause, Contents, Dict, Fault, Outcome, Truth, Value};
+use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Value};
 
 pub(super) struct Attempt {
     pub prediction: Prediction,
@@ -307,6 +307,7 @@ impl Execution<'_> {
             }
         }
         let incidental = if self.may_fail { Risk::Incidental } else { Risk::None };
+        let is_caught = matches!(&answer.fate, Fate::Failed(failure) if failure.kind == FailureKind::Template(ErrorKind::Arithmetic));
         let (verdict, risk) = match answer.fate {
             Fate::Ok => (Verdict::Run, incidental),
             Fate::Skipped(reason) => (Verdict::Skip(reason), Risk::None),
@@ -318,12 +319,14 @@ impl Execution<'_> {
                 self.failure_verdict(*failure)
             }
         };
-        if matches!(verdict, Verdict::Run | Verdict::Maybe(_)) && !answer.changed.is_false() {
-            self.notify(answer.changed.cause());
+        // For an item, what counts is whether the loop as a whole changes.
+        let changed = if self.loop_locals > 0 { &Truth::True } else { &answer.changed };
+        if matches!(verdict, Verdict::Run | Verdict::Maybe(_)) && !changed.is_false() {
+            self.notify(changed.cause());
         }
         let prediction = Prediction { verdict, risk, opaque: answer.opaque, resolved: answer.resolved };
         let result = if step.needs_result { result.into() } else { Value::None };
-        Attempt { prediction, result, changed: answer.changed, failed, raised: answer.raised }
+        Attempt { prediction, result, changed: answer.changed, failed, raised: answer.raised && !is_caught }
     }
 
     pub(super) fn failure_verdict(&mut self, mut failure: Failure) -> (Verdict, Risk) {

@@ -48,6 +48,8 @@ pub enum Change {
         name: Value,
         groups: Vec<Value>,
         vars: Arc<VarTable>,
+        /// Whether `ansible_play_hosts` lists it from now on, although it runs no task of this play.
+        is_listed: bool,
     },
     GroupBy {
         name: Value,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::arguments::is_omit;
 use super::attempt::Attempt;
 use super::prediction::{Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 use super::results::Answer;
@@ -23,10 +24,14 @@ impl Execution<'_> {
         let spec = &self.step.task.spec;
         let mut attempt = match &spec.each {
             None => self.attempt(None),
-            Some(each) => self.run_loop(each),
+            Some(each) => {
+                let attempt = self.run_loop(each);
+                self.notify_only_if(&attempt.changed);
+                attempt
+            }
         };
         if let Verdict::Fail(_) = attempt.prediction.verdict {
-            self.effects.clear();
+            self.effects.retain(|effect| !attempt.raised && matches!(effect.change, Change::Include(_)));
         } else if attempt.prediction.risk.is_some() && !self.flag_or_false(Keyword::IgnoreErrors).is_false() {
             let cause = attempt.failed.cause().unwrap_or_else(|| self.step.result_cause());
             self.effects
@@ -41,6 +46,17 @@ impl Execution<'_> {
             self.register(&attempt);
         }
         (Executed { prediction: attempt.prediction, effects: self.effects }, self.trace.unwrap_or_default())
+    }
+
+    /// Every item that has run notifies, if any item has changed.
+    fn notify_only_if(&mut self, changed: &Truth) {
+        self.effects.retain_mut(|effect| {
+            let notifies = matches!(effect.change, Change::Notify(_));
+            if notifies && effect.doubt.is_none() {
+                effect.doubt = changed.cause().cloned();
+            }
+            !notifies || !changed.is_false()
+        });
     }
 
     fn register(&mut self, attempt: &Attempt) {
@@ -72,11 +88,17 @@ impl Execution<'_> {
     }
 
     fn run_loop(&mut self, each: &Loop) -> Attempt {
-        let (items, control) = match self.loop_items(each).and_then(|items| Ok((items, self.control(each)?))) {
+        let items = match self.loop_items(each) {
             Ok(found) => found,
             Err(Fault::Unknown(unknown)) => return self.unknown_loop(&unknown, &Control::default()),
             // The condition may be what guards the loop's variable.
             Err(fault @ Fault::Undefined(_)) => return self.attempt(Some(fault)),
+            Err(fault) => return self.broken_loop(fault),
+        };
+        let control = match self.control(each) {
+            Ok(control) => control,
+            Err(_) if items.as_list().is_some_and(|list| list.members().is_empty()) => return self.empty_loop(),
+            Err(Fault::Unknown(unknown)) => return self.unknown_loop(&unknown, &Control::default()),
             Err(fault) => return self.broken_loop(fault),
         };
         let may_fail = self.may_fail;
@@ -161,6 +183,10 @@ impl Execution<'_> {
         let mut option = |raw: &Option<Value>| raw.as_ref().map(|raw| self.render(Part::Loop, raw)).transpose();
         let name = |value: Option<Value>| value.map(|name| name.to_text().map(|name| Name::new(&name))).transpose();
         let flag = |value: Option<Value>, otherwise| value.and_then(|flag| flag.as_ansible_bool()).unwrap_or(otherwise);
+        let is_number = |pause: &Value| pause.to_text().map_or(true, |text| text.trim().parse::<f64>().is_ok());
+        if let Some(pause) = option(&each.pause)?.filter(|pause| !is_omit(pause) && !is_number(pause)) {
+            return Err(pause.mismatch("a number of seconds"));
+        }
         Ok(Control {
             variable: name(option(&each.variable)?)?.unwrap_or(name!("item")),
             index_variable: name(option(&each.index_variable)?)?,
@@ -216,6 +242,14 @@ impl Execution<'_> {
             self.enter_item(control, item, at.into(), || position(items, at, all_items.as_ref()));
             let first_effect = self.effects.len();
             let mut attempt = self.attempt(None);
+            if let Some(label) = each.label.as_ref().filter(|_| step.dialect().labels_fail_items() && !attempt.raised)
+                && let Err(fault @ Fault::Undefined(_)) = self.render(Part::Surroundings, label)
+            {
+                self.effects.truncate(first_effect);
+                let resolved = attempt.prediction.resolved.take();
+                attempt = Attempt { raised: false, ..self.broken_loop(fault) };
+                attempt.prediction.resolved = resolved;
+            }
             if attempt.raised && step.dialect().errors_end_loops() {
                 attempt.prediction.resolved = tally.resolved(step.conditions.keeps_values);
                 return attempt;

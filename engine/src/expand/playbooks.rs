@@ -110,7 +110,7 @@ impl Expander<'_> {
         let frame = new_frame(outer, FrameKind::Play, spec.location, &keywords, spec.vars.clone());
         let vars: Vec<_> = [spec.vars.clone()].into_iter().chain(imported_vars(outer)).collect();
         let mut play = PlayVars::new(folder.to_owned(), vars.clone());
-        play.read_files(&spec, &[], self.input, store, self.environment)?;
+        play.read_files(&spec.vars_files, &[], self.input, store, self.environment)?;
         let place = &mut Place { store, play: &mut play };
 
         let (mut tasks, mut handlers) = (Vec::new(), Vec::new());

@@ -196,6 +196,9 @@ impl<'a> Evaluator<'a> {
             self.last_variable = variable;
             match self.force(member, owner) {
                 Err(fault) if self.dialect.lazy_variables() => self.fault_as_value(fault),
+                Ok(Value::Unknown(unknown)) if unknown.may_be_absent() && matches!(member, Value::Template(_)) => {
+                    Ok(Value::Unknown(Arc::new(Unknown { is_written: true, ..Arc::unwrap_or_clone(unknown) })))
+                }
                 outcome => outcome,
             }
         })

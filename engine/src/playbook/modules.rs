@@ -186,6 +186,11 @@ impl Modules {
             if let Some(files) = in_collection(collection, name).filter(|files| !files.is_empty()) {
                 return Ok(remote(&format!("{collection}.{name}"), &files));
             }
+            let full_name = format!("{collection}.{name}");
+            let route = collections::route(loader, &environment.plugins.playbook_folders(), "modules", &full_name);
+            if matches!(route, Some(collections::Route::Redirect(_))) {
+                return self.search(&full_name, &[], environment);
+            }
         }
         let kind = ModuleKind::of_builtin(short_name);
         if let Some(files) =

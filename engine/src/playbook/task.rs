@@ -72,6 +72,7 @@ pub struct Loop {
     pub extended: Option<Value>,
     pub all_items: Option<Value>,
     pub label: Option<Value>,
+    pub pause: Option<Value>,
     pub break_when: Vec<Expression>,
 }
 
@@ -377,6 +378,7 @@ fn read_loop(node: &Node, loader: &Loader) -> Result<Option<Loop>, Diagnostic> {
         extended: option("extended"),
         all_items: option("extended_allitems"),
         label: option("label"),
+        pause: option("pause"),
         break_when: conditions(control.and_then(|control| control.get("break_when"))),
     }))
 }

@@ -142,7 +142,7 @@ pub fn mul(left: &Value, right: &Value) -> Outcome {
 fn divisible(left: &Value, operator: &str, right: &Value) -> Outcome<Numbers> {
     let numbers = numbers(left, operator, right)?;
     if right.as_float() == Some(0.0) {
-        return Err(Fault::error("division by zero").about(right));
+        return Err(Fault::of_kind(crate::value::ErrorKind::Arithmetic, "division by zero").about(right));
     }
     Ok(numbers)
 }

@@ -20,7 +20,7 @@ pub fn contains(container: &Value, item: &Value) -> Outcome<bool> {
             Ok(false)
         }
         Value::Dict(dict) => match dict.known().get(item.hashable()?).map_or(dict.more(), Value::as_unknown) {
-            Some(unknown) if unknown.may_be_undefined => Err(Fault::unknown(unknown.cause.clone())),
+            Some(unknown) if unknown.may_be_absent() => Err(Fault::unknown(unknown.cause.clone())),
             _ => Ok(dict.known().contains_key(item)),
         },
         Value::Bytes(bytes) => match item {

@@ -36,7 +36,15 @@ impl Simulation<'_, '_> {
                     if let Some(cause) = self.widening.clone().filter(|_| is_computed) {
                         definition.value = Value::unknown(cause);
                     }
-                    self.assign(level, name, definition, made, &guards, receivers, &target);
+                    if level == Level::IncludeVars && self.input.loader.config.hash_behaviour_merge {
+                        for (host, guards) in self.targets(host, &guards, receivers, &target) {
+                            let assignment =
+                                Assignment { definition: definition.clone(), made, guards, previous: None };
+                            self.store.merge_included(name, host, assignment);
+                        }
+                    } else {
+                        self.assign(level, name, definition, made, &guards, receivers, &target);
+                    }
                 }
                 Change::FailedWith(result) => {
                     let described = [("name", task.spec.name.clone()), ("action", task.spec.action.clone())]
@@ -75,8 +83,11 @@ impl Simulation<'_, '_> {
                     }
                 }
                 Change::Notify(name) => self.notify(host, &name, guards),
-                Change::AddHost { name, groups, vars } => {
+                Change::AddHost { name, groups, vars, is_listed } => {
                     self.add_host(task, &name, &groups, vars, guards.any_cause());
+                    if is_listed {
+                        self.list_in_play(&name, guards.any_cause());
+                    }
                     changes_inventory = true;
                 }
                 Change::GroupBy { name, parents } => {
@@ -168,6 +179,17 @@ impl Simulation<'_, '_> {
         }
         self.store.add_host_vars(host, vars);
         groups.iter().for_each(|group| drop(self.join(Some(host), group, &[], doubt)));
+    }
+
+    fn list_in_play(&mut self, name: &Value, doubt: Option<&Arc<Cause>>) {
+        let host = name.as_str().and_then(|name| self.store.inventory.host_named(name));
+        if host.is_some_and(|host| self.play.hosts.contains(&host)) {
+            return;
+        }
+        match doubt.or(name.as_unknown().map(|unknown| &unknown.cause)) {
+            Some(cause) => drop(self.play.hosts_doubt.get_or_insert_with(|| cause.clone())),
+            None => self.play.list_hosts(self.play.hosts.iter().copied().chain(host).collect()),
+        }
     }
 
     /// Puts a host in a group. `None` is a host whose name is unknown.

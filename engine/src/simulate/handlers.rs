@@ -157,18 +157,35 @@ impl Simulation<'_, '_> {
                 self.handlers_for(&name).iter().for_each(|handler| self.mark(handler, host, guards.clone()));
             }
         }
-        if self.batch.notified.hosts.is_empty() && !self.sink.wants_left_out() {
+        if self.batch.notified.hosts.is_empty() {
+            if self.sink.wants_left_out() {
+                let handlers = self.play.roles.handlers.concat();
+                handlers.iter().for_each(|handler| self.leave_task_out(handler, hosts, LeftOut::NotNotified));
+            }
             return Ok(());
         }
+        let resumes = self.input.loader.dialect.handlers_are_tasks();
+        let mut starts: Vec<_> = hosts.iter().map(|host| (*host, self.hosts[*host].handlers_passed)).collect();
+        starts.retain(|(_, start)| resumes && *start > 0);
         let was_flushing = std::mem::replace(&mut self.batch.is_flushing, true);
         let start_at = self.start_at.take();
-        for handler in self.play.roles.handlers.concat() {
-            let (members, others) = self.take_notified(&handler, hosts);
+        for (at, handler) in self.play.roles.handlers.concat().into_iter().enumerate() {
+            let mut here = self.hosts.with_status(hosts, Status::Active);
+            here.retain(|host| !starts.iter().any(|(late, start)| late == host && at < *start));
+            let (members, others) = self.take_notified(&handler, &here);
+            others.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
+            self.leave_out_inactive(&Node::Task(handler.clone()), hosts);
             self.leave_task_out(&handler, &others, LeftOut::NotNotified);
             self.guarded(&members, |this, hosts| this.nodes(&[Node::Task(handler.clone())], hosts))?;
         }
         (self.batch.is_flushing, self.start_at) = (was_flushing, start_at);
+        self.rewind_handlers(hosts);
         Ok(())
+    }
+
+    /// The hosts that have got through a flush start the next one at the first handler.
+    pub(super) fn rewind_handlers(&mut self, hosts: &[HostId]) {
+        self.hosts.with_status(hosts, Status::Active).iter().for_each(|host| self.hosts[*host].handlers_passed = 0);
     }
 
     /// The hosts that a handler runs on now, and the others.

@@ -4,6 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use ecow::EcoString;
 
+use crate::playbook::Node;
 use crate::value::HostId;
 use crate::vars::Guards;
 
@@ -26,10 +27,23 @@ pub(super) struct HostRun {
     pub is_written_off: bool,
     /// It has failed, and the last thing that it did was to get through an `always` section.
     pub rests_in_always: bool,
+    /// It has been failed twice over, so it misses the next `rescue` or `always` section.
+    pub misses_section: bool,
+    /// How many handlers its flush has got past. After a handler fails, the next flush starts there.
+    pub handlers_passed: usize,
+    /// What it has missed since it stopped, if `clear_host_errors` would let it go on.
+    pub missed: Vec<Node>,
     /// The stretches that it is inside of and only maybe goes through.
     pub guards: Guards,
     /// Names and topics that are not resolved to handlers yet, each with the stretches that it was notified in.
     pub notifications: Vec<(EcoString, Guards)>,
+}
+
+impl HostRun {
+    /// Whether Ansible still knows its place in the play.
+    pub fn can_resume(&self) -> bool {
+        self.status == Status::Unreachable || (self.status == Status::Failed && self.rests_in_always)
+    }
 }
 
 #[derive(Clone, Default)]

@@ -7,6 +7,7 @@ use ecow::EcoString;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
+use super::hosts::Status;
 use super::lanes::Results;
 use super::{Flow, Member, Simulation};
 use crate::execute::{Change, Failure, FailureKind, IncludeRequest, Risk, Verdict};
@@ -102,7 +103,7 @@ impl Simulation<'_, '_> {
             Some(unknown) => Ok(self.load_candidates(task, inclusion, &unknown.cause)),
             None => self.load_named(task, &inclusion.request).map(|one| vec![one]),
         };
-        for (position, (_, doubt)) in inclusion.positions.iter().zip(&inclusion.members) {
+        for (position, (host, doubt)) in inclusion.positions.iter().zip(&inclusion.members) {
             let prediction = &mut results.predictions[*position];
             prediction.opaque |= is_opaque;
             let Err(problem) = &loaded else { continue };
@@ -114,6 +115,7 @@ impl Simulation<'_, '_> {
             let failure = Arc::new(failure);
             match prediction.verdict {
                 Verdict::Run if doubt.is_none() => {
+                    self.hosts[*host].is_written_off = true;
                     (prediction.verdict, prediction.resolved) = (Verdict::Fail(failure), None)
                 }
                 _ => prediction.risk = Risk::IfRun(failure),
@@ -208,7 +210,7 @@ impl Simulation<'_, '_> {
         alternatives
     }
 
-    pub(super) fn run_includes(&mut self, inclusions: Vec<Inclusion>) -> Flow {
+    pub(super) fn run_includes(&mut self, task: &Task, inclusions: Vec<Inclusion>) -> Flow {
         for inclusion in &inclusions {
             for problem in inclusion.alternatives.iter().filter_map(|alternative| alternative.nodes.as_ref().err()) {
                 let is_certain =
@@ -220,6 +222,20 @@ impl Simulation<'_, '_> {
                 }
             }
         }
+        // A host that has failed on one item gets the tasks of the others ahead of its `rescue` or `always`.
+        let members = inclusions.iter().flat_map(|inclusion| &inclusion.members).map(|(host, _)| *host);
+        let caught = members.filter(|_| self.batch.catches(task)).collect::<Vec<_>>();
+        let failed = self.hosts.with_status(&caught, Status::Failed);
+        failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
+        self.run_inclusions(inclusions)?;
+        self.hosts
+            .with_status(&failed, Status::Active)
+            .iter()
+            .for_each(|host| self.hosts[*host].status = Status::Failed);
+        Ok(())
+    }
+
+    fn run_inclusions(&mut self, inclusions: Vec<Inclusion>) -> Flow {
         for Inclusion { request, members, alternatives, .. } in inclusions {
             for Alternative { nodes, doubt, is_guess } in alternatives {
                 let nodes = nodes.unwrap_or_default();

@@ -7,7 +7,7 @@ use super::{Flow, Member, Simulation};
 use crate::execute::Verdict;
 use crate::playbook::Task;
 use crate::source::Diagnostic;
-use crate::value::{HostId, Truth};
+use crate::value::{Cause, HostId, Truth};
 use crate::vars::{FactLayer, Guards, Made};
 
 const FOR_EACH_HOST: [&str; 5] = ["noop", "reset_connection", "flush_handlers", "end_host", "end_role"];
@@ -64,6 +64,7 @@ impl Simulation<'_, '_> {
                     drop(doubt.take_if(|cause| self.hosts[*host].guards.visible_cause() == Some(cause)))
                 });
                 self.guarded(&members, |this, hosts| this.flush(hosts))?;
+                self.rewind_handlers(&members.iter().map(|(host, _)| *host).collect::<Vec<_>>());
             }
             "end_host" => self.end(&members, Status::Ended, true),
             "end_role" => self.end(&members, Status::LeavingRole, false),
@@ -78,17 +79,26 @@ impl Simulation<'_, '_> {
                 everyone.iter().for_each(|(host, _)| {
                     self.store.add_facts(*host, FactLayer::Cleared, guards.clone(), made, &self.input.loader)
                 });
+                self.read_changing_files()?;
             }
-            // They take part again from the next play on.
-            "clear_host_errors" => {
-                for (host, _) in everyone {
-                    self.hosts[host].is_written_off = false;
-                    if self.hosts.has_failed(host) {
-                        self.hosts[host].status = Status::Ended;
-                    }
-                }
-            }
+            "clear_host_errors" => everyone.into_iter().try_for_each(|(host, doubt)| self.clear_errors(host, doubt))?,
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// A host goes on from where it stopped if it can, and else takes part again from the next play on.
+    fn clear_errors(&mut self, host: HostId, doubt: Option<Arc<Cause>>) -> Flow {
+        let run = &mut self.hosts[host];
+        run.is_written_off = false;
+        if run.can_resume() {
+            (run.status, run.rests_in_always) = (Status::Active, false);
+            let missed = std::mem::take(&mut run.missed);
+            self.open(&[(host, doubt)]);
+            return self.nodes(&missed, &[host]);
+        }
+        if run.status == Status::Failed {
+            run.status = Status::Ended;
         }
         Ok(())
     }

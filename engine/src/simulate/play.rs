@@ -8,7 +8,7 @@ use super::{Flow, LeftOut, Member, PlayStart, Simulation, Stop, handlers, heard,
 use crate::config::Gathering;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
-use crate::playbook::{Block, Keyword, Node, Play, TaskSpec};
+use crate::playbook::{Block, Frame, Keyword, Node, Play, Task, TaskSpec};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, CauseKind, Contents, Definition, HostId, Value, VarTable};
 use crate::vars::{Guard, HostScope, PlayVars, Sites, Stage};
@@ -22,11 +22,15 @@ pub(super) struct Batch {
     pub rescues: Vec<RescueScope>,
     /// Whether the innermost block around the current task has an `always` still to run.
     pub has_cleanup: bool,
+    /// The frame of the innermost block, if that has a `rescue` or an `always`.
+    pub catching: Option<Arc<Frame>>,
     /// To be closed where the current role ends.
     pub role_guards: Vec<Arc<Guard>>,
     /// Each host goes through the play at its own pace.
     pub is_free: bool,
     pub is_flushing: bool,
+    /// The play's `vars_files` if a name among them is a template, which new facts or groups can change.
+    pub changing_files: Vec<(Vec<Value>, Location)>,
     pub forces_handlers: bool,
     pub max_fail_percentage: Option<f64>,
     /// How many hosts had failed before the batch started.
@@ -36,6 +40,13 @@ pub(super) struct Batch {
     /// `meta: end_play`, if it is certain, or else why it is not.
     pub ends_play: Option<Option<Arc<Cause>>>,
     pub ends_playbook: bool,
+}
+
+impl Batch {
+    /// Whether a failure of this task leads straight to a `rescue` or an `always`, with no block or file in between.
+    pub fn catches(&self, task: &Task) -> bool {
+        self.catching.as_ref().is_some_and(|frame| Arc::ptr_eq(frame, &task.frame))
+    }
 }
 
 impl Simulation<'_, '_> {
@@ -132,7 +143,7 @@ impl Simulation<'_, '_> {
         self.store.enter_playbook(&play.folder, &self.input.loader);
         self.play = PlayVars::new(play.folder.clone(), play.vars.clone());
         self.play.roles = play.roles.clone();
-        self.play.read_files(&play.spec, &[], self.input, &self.store, self.environment)?;
+        self.play.read_files(&play.spec.vars_files, &[], self.input, &self.store, self.environment)?;
         self.play.prompts = self.prompts(play)?;
         let selection = self.select(play)?;
         let name = play
@@ -176,9 +187,15 @@ impl Simulation<'_, '_> {
             rest = later;
             let batch: Vec<Member> =
                 batch.iter().map(|(host, doubt)| (*host, doubt.clone().or_else(|| ended.clone()))).collect();
+            if self.play.hosts.len() > selection.hosts.len() {
+                // What `add_host` has listed in an earlier batch stays only if the play's pattern names it.
+                let listed = self.select(play)?.in_inventory_order;
+                self.play.list_hosts(listed);
+            }
             self.start_batch(play, &batch, selection.doubt.clone())?;
             self.run_batch(play, &batch)?;
-            let failed = batch.iter().filter(|(host, _)| self.hosts.has_failed(*host)).count();
+            let counts = |host: HostId| self.hosts.has_failed(host) || self.hosts[host].is_written_off;
+            let failed = batch.iter().filter(|(host, _)| counts(*host)).count();
             if self.batch.ends_playbook || failed.saturating_sub(self.batch.failed_before) == batch.len() {
                 return Ok(false);
             }
@@ -201,7 +218,10 @@ impl Simulation<'_, '_> {
         }
         let strategy = self.setting(play, "strategy")?.and_then(|(name, _)| name.to_text().ok());
         let strategy = strategy.as_deref().unwrap_or(&self.input.loader.config.strategy);
+        let files = &play.spec.vars_files;
+        let may_change = files.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
         self.batch = Batch {
+            changing_files: if may_change { files.clone() } else { Vec::new() },
             is_free: strategy.ends_with("free") || strategy.ends_with("host_pinned"),
             forces_handlers: self.flag_of(play, "force_handlers")?.unwrap_or(self.input.options.force_handlers),
             max_fail_percentage: self
@@ -232,6 +252,14 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn read_changing_files(&mut self) -> Flow {
+        if !self.batch.changing_files.is_empty() {
+            let hosts = self.play.batch.clone();
+            self.play.read_files(&self.batch.changing_files, &hosts, self.input, &self.store, self.environment)?;
+        }
+        Ok(())
+    }
+
     fn announce_batch(&mut self, has_ended: bool) -> Flow {
         heard(self.sink.batch(
             &Stage::new(self.input, &self.store, Some(&self.play), None),
@@ -241,9 +269,7 @@ impl Simulation<'_, '_> {
     }
 
     fn sections(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
-        let read_files =
-            |this: &mut Self| this.play.read_files(&play.spec, hosts, this.input, &this.store, this.environment);
-        read_files(self)?;
+        self.play.read_files(&play.spec.vars_files, hosts, self.input, &self.store, self.environment)?;
         let mut has_start = self.start_at.is_none();
         if let Some(wanted) = self.start_at {
             play.sections
@@ -251,8 +277,8 @@ impl Simulation<'_, '_> {
                 .flatten()
                 .for_each(|node| node.each_task(&mut |task| has_start |= tags::starts_at(task, wanted)));
         }
-        if has_start && self.gather(play, hosts)? {
-            read_files(self)?;
+        if has_start {
+            self.gather(play, hosts)?;
         }
         if let Some(check) = self.play_argument_check(play)? {
             self.nodes(&[check], hosts)?;
@@ -282,11 +308,10 @@ impl Simulation<'_, '_> {
         Ok(Node::Task(self.expander.task(Arc::new(spec), &play.frame)?))
     }
 
-    /// Tells whether any host gathers.
-    fn gather(&mut self, play: &Play, hosts: &[HostId]) -> Result<bool, Stop> {
+    fn gather(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
         let gathering = self.input.loader.config.gathering;
         if !self.flag_of(play, "gather_facts")?.unwrap_or(gathering != Gathering::Explicit) {
-            return Ok(false);
+            return Ok(());
         }
         let options = ["gather_subset", "gather_timeout", "fact_path"]
             .into_iter()
@@ -304,7 +329,7 @@ impl Simulation<'_, '_> {
         let start_at = self.start_at.take();
         self.guarded(&members, |this, hosts| this.nodes(&task, hosts))?;
         self.start_at = start_at;
-        Ok(!members.is_empty())
+        Ok(())
     }
 
     /// `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook `NAME.yml`.

@@ -117,12 +117,14 @@ impl Simulation<'_, '_> {
         let inclusions = self.load_includes(task, hosts, &mut results);
         self.announce(task, hosts, &results)?;
         self.settle(task, hosts, results, for_all, is_fatal)?;
-        self.run_includes(inclusions)
+        self.run_includes(task, inclusions)
     }
 
     /// Applies the effects, and fails the hosts that fail.
     fn settle(&mut self, task: &Arc<Task>, hosts: &[HostId], results: Results, for_all: bool, is_fatal: bool) -> Flow {
         let (mut has_failure, mut risk, mut changes_inventory) = (false, None, false);
+        let may_rename_files = !self.batch.changing_files.is_empty()
+            && results.effects.iter().flatten().any(|effect| matches!(effect.change, Change::Facts(..)));
         let everyone: Vec<_> = self
             .play
             .batch
@@ -173,11 +175,14 @@ impl Simulation<'_, '_> {
             self.store.catch_up(self.input)?;
             self.hosts.grow_to(self.store.inventory.hosts().len());
         }
+        if may_rename_files || changes_inventory {
+            self.read_changing_files()?;
+        }
         if risk.is_some() && is_fatal {
             self.note_possible_failure(task, &self.hosts.with_status(&self.play.batch, Status::Active), &mut risk);
         }
         if has_failure {
-            self.spread_failure(for_all, is_fatal);
+            self.spread_failure(task, for_all, is_fatal);
         }
         Ok(())
     }
@@ -196,7 +201,7 @@ impl Simulation<'_, '_> {
     }
 
     /// `run_once`, `any_errors_fatal` and `max_fail_percentage`.
-    fn spread_failure(&mut self, for_all: bool, is_fatal: bool) {
+    fn spread_failure(&mut self, task: &Task, for_all: bool, is_fatal: bool) {
         let failed = self.play.batch.iter().filter(|host| self.hosts[**host].status == Status::Failed).count();
         let share = 100.0 * failed.saturating_sub(self.batch.failed_before) as f64 / self.play.batch.len() as f64;
         let is_too_many = self.batch.rescues.is_empty()
@@ -205,7 +210,9 @@ impl Simulation<'_, '_> {
         if for_all || is_fatal || is_too_many {
             for host in self.hosts.with_status(&self.play.batch, Status::Active) {
                 self.fail(host, Status::Failed);
-                self.hosts[host].is_written_off = self.input.loader.dialect.handlers_are_tasks();
+                let is_written_off = self.input.loader.dialect.handlers_are_tasks();
+                self.hosts[host].is_written_off = is_written_off;
+                self.hosts[host].misses_section = is_written_off && for_all && self.batch.catches(task);
             }
             let is_final = !self.input.loader.dialect.handlers_are_tasks() && is_fatal && self.batch.rescues.is_empty();
             self.batch.ends_playbook |= is_too_many || is_final;

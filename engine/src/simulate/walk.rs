@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
 use super::{Flow, LeftOut, Member, Simulation, tags};
-use crate::playbook::{Block, ModuleKind, Node, Role, Task};
+use crate::playbook::{Block, FrameKind, ModuleKind, Node, Role, Task};
 use crate::value::{Cause, HostId, Truth};
 use crate::vars::Guard;
 
@@ -86,6 +86,11 @@ impl Simulation<'_, '_> {
             if !hosts.iter().all(|host| self.hosts.is_active(*host)) {
                 active = self.hosts.with_status(hosts, Status::Active).into();
                 self.leave_out_inactive(node, hosts);
+                for &host in hosts {
+                    if self.hosts[host].can_resume() {
+                        self.hosts[host].missed.push(node.clone());
+                    }
+                }
             }
             match node {
                 Node::RoleEnd(_) => {}
@@ -99,7 +104,7 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    fn leave_out_inactive(&mut self, node: &Node, hosts: &[HostId]) {
+    pub(super) fn leave_out_inactive(&mut self, node: &Node, hosts: &[HostId]) {
         if self.sink.wants_left_out() {
             let inactive = hosts.iter().copied().filter(|host| !self.hosts.is_active(*host));
             let (failed, ended): (Vec<_>, Vec<_>) = inactive.partition(|host| self.hosts.has_failed(*host));
@@ -119,6 +124,9 @@ impl Simulation<'_, '_> {
     }
 
     fn reach(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
+        if self.batch.is_flushing {
+            hosts.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
+        }
         if !self.is_selected(task)? {
             self.leave_task_out(task, hosts, LeftOut::Tags);
             return Ok(());
@@ -160,6 +168,12 @@ impl Simulation<'_, '_> {
     pub(super) fn block(&mut self, block: &Block, hosts: &[HostId]) -> Flow {
         let has_cleanup = !matches!(block.always[..], [] | [Node::Flush]);
         let outer = std::mem::replace(&mut self.batch.has_cleanup, has_cleanup);
+        let own_frame = block.tasks.iter().find_map(|node| match node {
+            Node::Task(task) if matches!(task.frame.kind, FrameKind::Block) => Some(&task.frame),
+            _ => None,
+        });
+        let catching = own_frame.filter(|_| has_cleanup || !block.rescue.is_empty()).cloned();
+        let outer_catching = std::mem::replace(&mut self.batch.catching, catching);
         if block.rescue.is_empty() {
             self.nodes(&block.tasks, hosts)?;
         } else {
@@ -167,14 +181,19 @@ impl Simulation<'_, '_> {
             self.nodes(&block.tasks, hosts)?;
             let scope = self.batch.rescues.pop().unwrap_or_default();
             self.close(&scope.guards, hosts);
+            self.batch.catching = None;
             self.rescue(&block.rescue, hosts, &scope)?;
         }
-        self.batch.has_cleanup = outer;
+        (self.batch.has_cleanup, self.batch.catching) = (outer, outer_catching);
         if block.always.is_empty() {
             return Ok(());
         }
-        let failed = self.hosts.with_status(hosts, Status::Failed);
-        failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
+        let mut failed = self.hosts.with_status(hosts, Status::Failed);
+        failed.retain(|host| !std::mem::take(&mut self.hosts[*host].misses_section));
+        for &host in &failed {
+            self.hosts[host].status = Status::Active;
+            self.hosts[host].missed.clear();
+        }
         self.nodes(&block.always, hosts)?;
         for host in failed {
             self.hosts[host].rests_in_always = self.hosts.is_active(host);
@@ -188,10 +207,12 @@ impl Simulation<'_, '_> {
     fn rescue(&mut self, tasks: &[Node], hosts: &[HostId], scope: &RescueScope) -> Flow {
         let (mut members, mut others) = (Vec::new(), Vec::new());
         for &host in hosts {
+            let misses_it = std::mem::take(&mut self.hosts[host].misses_section);
             match (self.hosts[host].status, scope.may_have_failed.get(&host)) {
-                (Status::Failed, _) => {
+                (Status::Failed, _) if !misses_it => {
                     self.hosts[host].status = Status::Active;
-                    self.play.set_removed(host, false);
+                    self.hosts[host].missed.clear();
+                    self.play.set_removed(host, self.hosts[host].is_written_off);
                     members.push((host, None));
                 }
                 (Status::Active, Some(guard)) => members.push((host, Some(guard.cause.clone()))),

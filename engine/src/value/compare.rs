@@ -174,7 +174,8 @@ impl Value {
             (Self::Undefined(left), Self::Undefined(right)) => left.message == right.message,
             (Self::Unknown(left), Self::Unknown(right)) => {
                 left.cause == right.cause
-                    && (left.may_be_undefined, left.truth) == (right.may_be_undefined, right.truth)
+                    && (left.may_be_undefined, left.is_written, left.truth)
+                        == (right.may_be_undefined, right.is_written, right.truth)
                     && left.pattern == right.pattern
                     && all(&left.candidates, &right.candidates)
             }

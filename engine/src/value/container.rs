@@ -241,7 +241,7 @@ impl Dict {
     /// All entries, which is unknown for a mapping that is known only in part, or that may lack a key.
     pub fn entries(&self) -> Outcome<&Map> {
         let open = self.contents.contains(Contents::UNKNOWN).then(|| {
-            let optional = |value| Value::as_unknown(value).filter(|unknown| unknown.may_be_undefined);
+            let optional = |value| Value::as_unknown(value).filter(|unknown| unknown.may_be_absent());
             self.more.as_ref().or_else(|| self.entries.values().find_map(optional))
         });
         match open.flatten() {

@@ -26,6 +26,8 @@ pub enum ErrorKind {
     /// A template does not parse, or names a filter or test that does not exist.
     Syntax,
     Recursion,
+    /// A division by zero, which Ansible does not turn into an error of its own.
+    Arithmetic,
     /// A condition that this release refuses.
     Condition,
     Undefined,

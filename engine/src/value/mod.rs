@@ -183,7 +183,7 @@ impl Value {
             Self::Bytes(bytes) => !bytes.is_empty(),
             Self::List(list) => list.kind() == ListKind::Generator || !list.members().is_empty(),
             Self::Dict(dict) => {
-                let is_present = |item: &Self| item.as_unknown().is_none_or(|unknown| !unknown.may_be_undefined);
+                let is_present = |item: &Self| item.as_unknown().is_none_or(|unknown| !unknown.may_be_absent());
                 dict.known().values().any(is_present) || !dict.entries()?.is_empty()
             }
             // Jinja2's own undefined value, which an `if` without an `else` gives.

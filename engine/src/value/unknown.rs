@@ -60,8 +60,10 @@ impl Cause {
 #[derive(Clone, Debug)]
 pub struct Unknown {
     pub cause: Arc<Cause>,
-    /// As the value of a mapping's key, this means that the key may be absent.
+    /// As the value of a mapping's key, this means that the key may be absent, unless it `is_written`.
     pub may_be_undefined: bool,
+    /// A template under a key gave it, so the key is there even if the value is undefined.
+    pub is_written: bool,
     /// If not empty, the value is one of these. One of them may be undefined, or unknown without candidates.
     pub candidates: Vec<Value>,
     /// For a text with known parts: a glob that it matches.
@@ -75,14 +77,35 @@ impl Unknown {
     pub const MOST_CANDIDATES: usize = 8;
 
     pub fn new(cause: Arc<Cause>) -> Arc<Self> {
-        Arc::new(Self { cause, may_be_undefined: false, candidates: Vec::new(), pattern: None, truth: None })
+        Arc::new(Self {
+            cause,
+            may_be_undefined: false,
+            is_written: false,
+            candidates: Vec::new(),
+            pattern: None,
+            truth: None,
+        })
     }
 
     pub fn or_undefined(self: &Arc<Self>) -> Arc<Self> {
-        if self.may_be_undefined && self.is_bare() {
+        if self.may_be_absent() && self.is_bare() {
             return self.clone();
         }
         Arc::new(Self { may_be_undefined: true, ..Arc::unwrap_or_clone(Self::new(self.cause.clone())) })
+    }
+
+    pub fn may_be_absent(&self) -> bool {
+        self.may_be_undefined && !self.is_written
+    }
+
+    /// What it is if using it has not failed.
+    pub fn defined(&self) -> Value {
+        let defined = |one: &Value| one.as_unknown().map_or_else(|| one.clone(), |unknown| unknown.defined());
+        let candidates: Vec<_> = self.candidates.iter().filter(|one| !one.is_undefined()).map(defined).collect();
+        match candidates.is_empty() {
+            true => Value::Unknown(Arc::new(Self { may_be_undefined: false, candidates, ..self.clone() })),
+            false => Value::one_of(&self.cause, candidates),
+        }
     }
 
     /// Any defined value with the same cause: what an operation on this value gives.
@@ -149,7 +172,14 @@ impl Value {
         if candidates.len() > Unknown::MOST_CANDIDATES {
             candidates.clear();
         }
-        Self::Unknown(Arc::new(Unknown { cause: cause.clone(), may_be_undefined, candidates, pattern: None, truth }))
+        Self::Unknown(Arc::new(Unknown {
+            cause: cause.clone(),
+            may_be_undefined,
+            is_written: false,
+            candidates,
+            pattern: None,
+            truth,
+        }))
     }
 }
 

@@ -9,7 +9,7 @@ use super::stage::Stage;
 use super::store::Store;
 use crate::input::Input;
 use crate::jinja::{Environment, Evaluator, Memo, find_in_search_path};
-use crate::playbook::{PlaySpec, paths};
+use crate::playbook::paths;
 use crate::source::{Diagnostic, Location};
 use crate::value::{Contents, Fault, HostId, Value};
 
@@ -17,18 +17,17 @@ impl PlayVars {
     /// Reads the play's `vars_files` without a host, and for each of `hosts` if that can make a difference.
     pub fn read_files(
         &mut self,
-        spec: &PlaySpec,
+        entries: &[(Vec<Value>, Location)],
         hosts: &[HostId],
         input: &Input,
         store: &Store,
         environment: &Environment,
     ) -> Result<(), Diagnostic> {
-        let depends_on_host =
-            spec.vars_files.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
+        let depends_on_host = entries.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
         let hosts = hosts.iter().copied().filter(|_| depends_on_host).map(Some);
         for host in [None].into_iter().chain(hosts) {
             let mut files = Vec::new();
-            for (names, location) in &spec.vars_files {
+            for (names, location) in entries {
                 // A name may use the variables of the files before it, and no later ones.
                 self.put_files(host, files.clone());
                 let mut stage = Stage::new(input, store, Some(self), None);

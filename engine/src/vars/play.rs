@@ -55,6 +55,11 @@ impl PlayVars {
         self.host_lists[2].take();
     }
 
+    pub fn list_hosts(&mut self, hosts: Vec<HostId>) {
+        self.hosts = hosts;
+        self.host_lists = Default::default();
+    }
+
     pub fn is_removed(&self, host: HostId) -> bool {
         self.removed.contains(&host)
     }

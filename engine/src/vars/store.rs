@@ -232,6 +232,25 @@ impl Store {
         if level == Level::IncludeVars { &mut self.included } else { &mut self.assigned }.set(name, host, assignment);
     }
 
+    /// `include_vars` under `hash_behaviour = merge`, which also merges with what it has set before.
+    pub fn merge_included(&mut self, name: Name, host: HostId, mut assignment: Assignment) {
+        if let Some(earlier) = self.included.get(name, host) {
+            let (new, mut options, mut doubt) = (&assignment.definition.value, Vec::new(), None);
+            let is_certain = earlier.history().any(|one| {
+                options.push(super::merged(&one.definition.value, new));
+                let cause = one.guards.doubt(crate::jinja::Owner::Task);
+                doubt = doubt.take().or(cause.cloned());
+                cause.is_none()
+            });
+            options.extend((!is_certain).then(|| new.clone()));
+            assignment.definition.value = match doubt {
+                Some(cause) => Value::one_of(&cause, options),
+                None => options.remove(0),
+            };
+        }
+        self.assign(Level::IncludeVars, name, host, assignment);
+    }
+
     /// What was set under these guards is only a candidate from now on.
     pub fn close<'g>(&mut self, guards: impl IntoIterator<Item = &'g Arc<Guard>>) {
         for guard in guards {

@@ -11,6 +11,7 @@ use crate::vars::HostScope;
 
 #[derive(Default)]
 struct Findings {
+    null_is_text: bool,
     errors: Vec<String>,
     doubt: Option<Arc<Cause>>,
 }
@@ -27,12 +28,16 @@ impl Execution<'_> {
             scope.locals = &self.locals;
             if let Some(raw) = scope.variable(Owner::Task, Name::new(&key.to_text()?)).value.map(|raw| raw.into_owned())
             {
-                given.insert(key.clone(), self.render(Part::Variable, &raw)?);
+                let value = self.render(Part::Variable, &raw)?;
+                if !matches!(value, Value::Omit) {
+                    given.insert(key.clone(), value);
+                }
             }
         }
         let provided = args.get("provided_arguments").and_then(Value::as_dict).into_iter().flat_map(Dict::known);
         provided.for_each(|(key, value)| given.insert(key.clone(), value.clone()));
-        let mut findings = Findings::default();
+        let mut findings =
+            Findings { null_is_text: self.step.dialect().null_argument_is_text(), ..Findings::default() };
         findings.check_options(options.expect_dict()?, &given, "");
         Ok(match findings {
             Findings { errors, .. } if !errors.is_empty() => Answer::refused(Failure::new(
@@ -40,7 +45,13 @@ impl Execution<'_> {
                 format!("the arguments do not fit the spec: {}", errors.join("; ")),
             )),
             Findings { doubt: Some(cause), .. } => Answer::of(Fate::CheckMayFail(cause)),
-            _ => Answer::ok(),
+            _ => {
+                let mut answer = Answer::ok();
+                self.field(&mut answer, "msg", || "The arg spec validation passed".into());
+                let context = || args.get("validate_args_context").cloned().unwrap_or_else(|| Dict::default().into());
+                self.field(&mut answer, "validate_args_context", context);
+                answer
+            }
         })
     }
 }
@@ -83,7 +94,7 @@ impl Findings {
             return;
         }
         let kind = option.get("type").and_then(Value::as_str).unwrap_or("str");
-        let Some(converted) = convert(&value, kind) else {
+        let Some(converted) = self.convert(&value, kind) else {
             return self
                 .errors
                 .push(format!("{path} is of type {}, which cannot be read as {kind}", value.type_name()));
@@ -94,7 +105,7 @@ impl Findings {
             .map_or(std::slice::from_ref(&converted), |list| list.members());
         for member in members {
             let kind = option.get("elements").and_then(Value::as_str).filter(|_| kind == "list").unwrap_or("raw");
-            let Some(member) = convert(member, kind) else {
+            let Some(member) = self.convert(member, kind) else {
                 return self.errors.push(format!(
                     "an item of {path} is of type {}, which cannot be read as {kind}",
                     member.type_name()
@@ -114,6 +125,14 @@ impl Findings {
                 self.check_options(options, given, &format!("{path}."));
                 self.check_relations(option, given, path);
             }
+        }
+    }
+
+    fn convert(&self, value: &Value, kind: &str) -> Option<Value> {
+        if self.null_is_text && value.is_none() && matches!(kind, "str" | "path") {
+            Some("".into())
+        } else {
+            convert(value, kind)
         }
     }
 
@@ -178,11 +197,14 @@ fn convert(value: &Value, kind: &str) -> Option<Value> {
                 .map(Value::from)
         }
         ("json" | "jsonarg", Value::Str(_) | Value::List(_) | Value::Dict(_)) => Some(value.clone()),
-        ("bytes" | "bits", _) => value
-            .to_text()
-            .ok()
-            .filter(|text| text.trim_start().starts_with(|c: char| c.is_ascii_digit()))
-            .map(Value::from),
+        ("bytes" | "bits", _) => value.to_text().ok().filter(|text| is_size(text)).map(Value::from),
         _ => None,
     }
+}
+
+/// A number, and perhaps a unit.
+fn is_size(text: &str) -> bool {
+    let unit = text.trim().trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    unit.len() < text.trim().len()
+        && unit.trim_start().chars().next().is_none_or(|first| "BKMGTPEZY".contains(first.to_ascii_uppercase()))
 }

@@ -59,6 +59,9 @@ impl Execution<'_> {
             other if step.dialect().debug_var_is_an_expression() => {
                 return Err(other.mismatch("the text of an expression in var"));
             }
+            other @ (Value::List(_) | Value::Dict(_)) if step.dialect().debug_var_refuses_collections() => {
+                return Err(other.mismatch("the name of a variable in var"));
+            }
             _ => return Ok(Value::undefined("var is no variable's name")),
         };
         let compiled = step.compiled_variable(&text, || match step.dialect().debug_var_is_an_expression() {

@@ -85,11 +85,23 @@ impl Execution<'_> {
             let definition = Definition { value: as_mapping(&table), location: self.step.task.spec.location };
             table = VarTable::from_iter([(Name::new(&name.to_text()?), definition)]);
         }
-        if option(args, "hash_behaviour").is_some_and(|behaviour| behaviour.as_str() == Some("merge")) {
+        let merges = option(args, "hash_behaviour").map(|behaviour| behaviour.as_str() == Some("merge"));
+        if let Some(merges) =
+            merges.filter(|merges| *merges != self.step.environment.loader.config.hash_behaviour_merge)
+        {
             let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
             scope.locals = &self.locals;
             for (name, definition) in &mut table {
-                if let Some(existing) = scope.variable(Owner::Task, *name).value {
+                let existing = scope.variable(Owner::Task, *name).value;
+                let may_be_mapping = |value: &Value| matches!(value.revealed(), Value::Dict(_) | Value::Unknown(_));
+                if self.step.dialect().merges_only_mappings()
+                    && !(may_be_mapping(&definition.value) && existing.as_deref().is_some_and(may_be_mapping))
+                {
+                    return Err(Fault::type_error(format!(
+                        "hash_behaviour needs '{name}' to be a mapping, both in the file and before it"
+                    )));
+                }
+                if let Some(existing) = existing.filter(|_| merges) {
                     definition.value = merged(&existing, &definition.value);
                 }
             }

@@ -54,7 +54,11 @@ impl Execution<'_> {
             let host_vars = Value::dict(variables.map(|(key, value)| (key.clone(), value.clone())));
             Value::dict([("host_name", name.clone()), ("groups", groups.clone().into()), ("host_vars", host_vars)])
         });
-        self.effect(Change::AddHost { name, groups, vars: Arc::new(vars) });
+        let is_listed = match self.step.dialect().changed_hosts_join_play() {
+            true => !answer.changed.is_false(),
+            false => name.as_str().and_then(|name| self.step.stage.store.inventory.host_named(name)).is_none(),
+        };
+        self.effect(Change::AddHost { name, groups, vars: Arc::new(vars), is_listed });
         Ok(answer)
     }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::option;
 use crate::execute::results::Answer;
 use crate::execute::{Change, Execution, Part, Target};
-use crate::kv::RAW_PARAMS;
 use crate::playbook::check_variable_name;
 use crate::value::{Contents, Definition, Dict, Name, Outcome, Template, Value};
 use crate::vars::{FactLayer, FactSource, Level};
@@ -30,11 +29,7 @@ impl Execution<'_> {
         let converts = step.dialect().set_fact_converts_booleans() && !loader.config.jinja2_native;
         let cacheable = option(args, "cacheable").and_then(|flag| flag.as_ansible_bool()) == Some(true);
         let (target, mut facts, mut count) = (self.target(), Dict::default(), 0);
-        let spread = args.get(RAW_PARAMS).and_then(Value::as_dict).filter(|_| step.dialect().native_results());
-        let written = args.known().iter().filter(|(key, _)| {
-            key.as_str() != Some("cacheable") && (spread.is_none() || key.as_str() != Some(RAW_PARAMS))
-        });
-        for (key, value) in spread.into_iter().flat_map(Dict::known).chain(written) {
+        for (key, value) in args.known().iter().filter(|(key, _)| key.as_str() != Some("cacheable")) {
             count += 1;
             let name = match key {
                 Value::Str(text) if Template::is_in(text) => {
