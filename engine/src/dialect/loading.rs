@@ -7,6 +7,8 @@ behaviours! {
     has_unsafe_collections: V2_18 | V2_21,
     /// `-e` refuses an argument that starts with `/` or `.`, as a file name that lacks its `@`.
     refuses_bare_extra_vars_file: V2_18 | V2_21,
+    /// A lookup in a subfolder of a role's `tasks` also finds the files in `tasks` itself.
+    role_lookups_search_tasks: V2_18 | V2_21,
     /// Tuples and sets in an INI inventory become lists.
     ini_sequences_are_lists: V2_21,
     /// An inventory named `*.toml` is first tried as INI, which leaves the groups that this attempt made.

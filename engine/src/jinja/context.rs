@@ -6,7 +6,7 @@ use ecow::EcoString;
 
 use super::access::Access;
 use super::evaluator::Evaluator;
-use super::files::{FileUse, find_in_search_path};
+use super::files::{FileUse, find_file};
 use super::scope::unanswered_lookup;
 use crate::builtin::{Args, Context, PluginKind};
 use crate::dialect::Dialect;
@@ -108,7 +108,8 @@ impl Context for Evaluator<'_> {
 
     fn find_file(&mut self, subfolder: &str, name: &str) -> Option<PathBuf> {
         let (world, search_path) = (&*self.environment.loader.world, self.scope.search_path());
-        self.memo.found_file(subfolder, name, || find_in_search_path(world, search_path, subfolder, name))
+        let tries_tasks = self.dialect.role_lookups_search_tasks() && self.scope.is_in_role();
+        self.memo.found_file(subfolder, name, || find_file(world, search_path, subfolder, name, tries_tasks))
     }
 
     fn read_file(&mut self, path: &Path) -> Outcome<Vec<u8>> {

@@ -52,6 +52,10 @@ pub trait Scope {
         &[]
     }
 
+    fn is_in_role(&self) -> bool {
+        false
+    }
+
     /// The task's module.
     fn action(&self) -> Option<&str> {
         None

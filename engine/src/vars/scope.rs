@@ -132,6 +132,10 @@ impl Scope for HostScope<'_> {
         &self.stage.search_path
     }
 
+    fn is_in_role(&self) -> bool {
+        self.stage.frame.is_some_and(|frame| frame.role.is_some())
+    }
+
     fn action(&self) -> Option<&str> {
         self.stage.task?.spec.action.as_str()
     }
