@@ -155,3 +155,12 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_group_is_not_offered_for_a_host() {
+    let folder = support::project(&[("hosts", "[database]\ndb1\n"), ("site.yml", "- hosts: all\n")]);
+    let plan = |host| support::transcript(folder.path(), &format!("plan -i hosts site.yml --host {host}"));
+    assert!(!plan("databse").contains("did you mean"));
+    assert!(plan("database").contains("that is a group"));
+    assert!(plan("db2").contains("did you mean 'db1'"));
+}

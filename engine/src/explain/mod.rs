@@ -99,10 +99,7 @@ impl Run<'_> {
         let findings = Findings { answer: (), stopped, store, inventory };
         let inventory = findings.inventory(self.input);
         match self.host.filter(|name| inventory.host_named(name).is_none()) {
-            Some(name) => {
-                let known = inventory.hosts().iter().map(|host| host.name.as_str());
-                Err(Diagnostic::error(format!("there is no host '{name}'")).suggest(name, known))
-            }
+            Some(name) => Err(inventory.no_host(name)),
             None => Ok(findings),
         }
     }

@@ -170,8 +170,17 @@ impl Inventory {
         Ok((groups, hosts))
     }
 
+    /// The error for a name that has to be a host's, with the one that it may have meant.
+    pub fn no_host(&self, name: &str) -> Diagnostic {
+        let error = Diagnostic::error(format!("there is no host '{name}'"));
+        match self.group_named(name) {
+            Some(_) => error.help("that is a group; name one of its hosts"),
+            None => error.suggest(name, self.hosts.iter().map(|host| host.name.as_str())),
+        }
+    }
+
     /// Adds the host or group that a name may have meant.
-    pub fn with_nearest(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
+    fn with_nearest(&self, diagnostic: Diagnostic, name: &str) -> Diagnostic {
         let groups = self.groups.iter().map(|group| group.name.as_str());
         diagnostic.suggest(name, groups.chain(self.hosts.iter().map(|host| host.name.as_str())))
     }

@@ -49,7 +49,7 @@ impl GraphArgs {
         let mut builder = build::Builder::new(self.host.as_deref(), pattern);
         let inventory = simulate(input, &environment(input), Options::default(), &mut builder)?.store.inventory;
         if let Some(name) = self.host.as_ref().filter(|name| inventory.host_named(name).is_none()) {
-            return Err(inventory.with_nearest(Diagnostic::error(format!("there is no host '{name}'")), name).into());
+            return Err(inventory.no_host(name).into());
         }
         let text = dot::write(&builder.finish()?, self.host.is_some(), input.loader.world.cwd());
         Ok(std::io::stdout().write_all(text.as_bytes())?)

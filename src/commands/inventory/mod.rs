@@ -123,7 +123,7 @@ impl InventoryArgs {
 fn one_host(input: &Input, pattern: &str) -> Result<HostId, Diagnostic> {
     match input.inventory.select(&[pattern.to_owned()], &Default::default())?[..] {
         [host] => Ok(host),
-        [] => Err(input.inventory.with_nearest(Diagnostic::error(format!("there is no host '{pattern}'")), pattern)),
+        [] => Err(input.inventory.no_host(pattern)),
         ref many => Err(Diagnostic::error(format!("--host takes one host, and '{pattern}' selects {}", many.len()))),
     }
 }

@@ -182,10 +182,7 @@ impl PlanArgs {
         if let (Some(name), Ok(Ending { store, .. })) = (&self.host, &ending)
             && store.inventory.host_named(name).is_none()
         {
-            return Err(store
-                .inventory
-                .with_nearest(Diagnostic::error(format!("there is no host '{name}'")), name)
-                .into());
+            return Err(store.inventory.no_host(name).into());
         }
         if ending.is_ok() {
             input.assumptions.unused_rules().into_iter().for_each(|warning| input.loader.warnings.add(warning));
