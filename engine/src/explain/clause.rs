@@ -7,7 +7,7 @@ use super::variable::{Variable, hidden};
 use crate::execute::{self, Part, Traced};
 use crate::jinja::{Expression, Step, StepKind};
 use crate::source::Location;
-use crate::value::{HostId, Outcome, Value};
+use crate::value::{HostId, Name, NameSet, Outcome, Value};
 use crate::vars::{HostScope, Sites, is_password_name};
 
 /// One condition, or one other part of a task, such as its arguments.
@@ -49,18 +49,25 @@ pub(super) fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> 
     // A variable is explained where it is first read, so what decides the verdict is read first.
     let mut order: Vec<_> = trace.iter().zip(clause_of).collect();
     order.sort_by_key(|(_, at)| !clauses[*at].is_decisive());
+    let mut passwords = NameSet::default();
     for (traced, at) in order {
         let mut scope = HostScope::new(&step.stage, &sites, Some(host));
         scope.locals = &traced.locals;
         let variables = &mut clauses[at].variables;
         for one in &traced.steps {
-            let first = variables.len();
             reader.read(&scope, std::slice::from_ref(one), variables);
             if is_password(step, one) {
-                variables[first..].iter_mut().for_each(Variable::keep_secret);
+                // The common reader passes over what another part of the task has read.
+                let mut feeding = Vec::new();
+                Reader::new(step.environment).read(&scope, std::slice::from_ref(one), &mut feeding);
+                feeding.iter().for_each(|variable| variable.each(&mut |part| passwords.extend([part.name])));
             }
         }
     }
+    for variable in clauses.iter_mut().flat_map(|clause| &mut clause.variables) {
+        hide_passwords(variable, &mut passwords);
+    }
+    clauses.iter_mut().for_each(|clause| clause.hide_terms_with(&passwords));
     clauses.retain(|clause| clause.text.is_some() || !clause.variables.is_empty());
     for (at, condition) in task.keywords.when.iter().enumerate() {
         if !clauses.iter().any(|clause| clause.part == Part::Condition(at)) {
@@ -112,11 +119,32 @@ impl Clause {
         step.steps.iter().for_each(|inner| self.add_terms(inner));
     }
 
+    fn hide_terms_with(&mut self, names: &NameSet) {
+        let whole = self.text.as_ref().zip(self.value.as_mut());
+        for (text, outcome) in whole.into_iter().chain(self.terms.iter_mut().map(|(text, outcome)| (&*text, outcome))) {
+            let mut named = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter_map(Name::find);
+            if named.any(|name| names.contains(&name))
+                && outcome.as_ref().is_ok_and(|value| !matches!(value, Value::Bool(_) | Value::Undefined(_)))
+            {
+                *outcome = hidden(outcome);
+            }
+        }
+    }
+
     pub(super) fn keep_secret(&mut self) {
         let is_plain = |outcome: &Outcome| matches!(outcome, Ok(Value::Bool(_)));
         let outcomes = self.value.iter_mut().chain(self.terms.iter_mut().map(|(_, outcome)| outcome));
         outcomes.filter(|outcome| !is_plain(outcome)).for_each(|outcome| *outcome = hidden(outcome));
         self.variables.iter_mut().for_each(Variable::keep_secret);
+    }
+}
+
+/// Masks the variables with these names and those that are made of them, whose names it adds.
+fn hide_passwords(variable: &mut Variable, names: &mut NameSet) {
+    variable.reads.iter_mut().for_each(|read| hide_passwords(read, names));
+    if names.contains(&variable.name) || variable.reads.iter().any(|read| names.contains(&read.name)) {
+        names.insert(variable.name);
+        variable.keep_secret();
     }
 }
 
