@@ -21,6 +21,7 @@ const COMMANDS: &[&str] = &[
     "eval lookup('pipe','touch\tran') --host web1",
     "diff --base-ansible-version 2.18",
     "graph",
+    "check",
 ];
 
 fn files(folder: &Path, found: &mut BTreeMap<PathBuf, (SystemTime, Vec<u8>)>) {

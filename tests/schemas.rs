@@ -135,6 +135,9 @@ fn the_schemas_and_playsim_agree_on_what_is_wrong() {
         ("limit: [a]", false),
         ("tags: {a: b}", false),
         ("allow_scripts: true", false),
+        ("rules: {never-wins: false, mixed-types: {except: [old/*]}}", true),
+        ("rules: [never-wins]", false),
+        ("rules: {never-wins: {only: a}}", false),
     ];
     for (schema, name, cases) in [("assumptions", "assume.yml", &assumptions[..]), ("project", "playsim.yml", &project)]
     {
@@ -157,6 +160,8 @@ const OUTPUTS: &[(&str, &str)] = &[
     ("plan", "plan -i hosts site.yml --format jsonl"),
     ("plan", "plan -i lone, site.yml missing.yml --format jsonl"),
     ("diff", "diff -i hosts site.yml --base-host web1 --host lone --format json"),
+    ("check", "check -i hosts site.yml --format json -e port={{nothing}}"),
+    ("check", "check -i hosts site.yml missing.yml --format json"),
     ("why", "why debug -i hosts site.yml --format json"),
     ("why", "why debug -i hosts site.yml --format json --host lone"),
     ("var", "var port -i hosts site.yml --format json --host web1"),

@@ -74,6 +74,9 @@ const COMMANDS: &[&str] = &[
     "render templates/good.j2 site.yml --host a",
     "render templates/bad.j2 site.yml --host a",
     "graph site.yml",
+    "check site.yml",
+    "check site.yml --format json",
+    "check site.yml --format sarif",
     "inventory --list --render",
     "inventory --list",
     "inventory --list --yaml",
@@ -171,4 +174,14 @@ fn an_excerpt_shows_no_secret() {
             assert!(!printed.contains(SECRET), "{command} shows the secret:\n{printed}");
         }
     }
+}
+
+#[test]
+fn why_masks_what_feeds_a_password_even_if_a_condition_reads_it_first() {
+    let site = "- hosts: all\n  vars: {key: hunter2, loud: '{{ key | upper }}'}\n  tasks:\n    \
+        - {user: {name: x, password: '{{ key }}'}, when: [loud | lower != 'x', key | trim != 'x']}\n";
+    let folder = support::project(&[("site.yml", site)]);
+    let why = |flags| support::transcript(folder.path(), &format!("why user site.yml -i a, -v {flags}")).to_lowercase();
+    assert!(why("--show-secrets").contains("hunter2"));
+    assert!(!why("").contains("hunter2"), "{}", why(""));
 }

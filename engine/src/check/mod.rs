@@ -17,15 +17,16 @@ pub use rules::RULES;
 pub use silence::Selection;
 
 use crate::explain::{Findings, Run};
-use crate::input::Input;
-use crate::jinja::Environment;
 use crate::source::Diagnostic;
 
 /// If an error stops the run, the report covers what comes before it.
-pub fn check(input: &Input, environment: &Environment, selection: &Selection) -> Result<Findings<Report>, Diagnostic> {
-    let mut pass = pass::Pass::new(input, selection);
-    let run = Run { input, environment, host: None };
+pub fn check(run: Run, selection: &Selection) -> Result<Findings<Report>, Diagnostic> {
+    let mut pass = pass::Pass::new(run.input, selection);
     let ended = run.simulate(&mut pass)?;
-    let report = pass.finish(run, ended.inventory(input), ended.stopped.is_none());
+    let inventory = ended.inventory(run.input);
+    let mut report = pass.finish(run, inventory, ended.stopped.is_none());
+    if let Some(host) = run.host.and_then(|name| inventory.host_named(name)) {
+        report.findings.retain(|finding| finding.hosts.contains(host) || finding.hosts.to_bits().is_clear());
+    }
     Ok(ended.with(report))
 }

@@ -12,15 +12,17 @@ use super::rule::Check;
 use super::silence::{Selection, Silencer};
 use super::words::is_word_character;
 use super::{Hosts, RULES};
-use crate::execute::Verdict;
+use crate::execute::{Step, Verdict};
 use crate::explain::Run;
 use crate::input::Input;
 use crate::inventory::Inventory;
-use crate::jinja::PythonPlugin;
+use crate::jinja::{Evaluator, Expression, Memo, PythonPlugin};
 use crate::playbook::FrameKind;
+use crate::playbook::ModuleKind::{Command, Copy, GatherFacts, Remote, Setup, Template};
 use crate::simulate::{Moment, PlayStart, Sink};
 use crate::source::Location;
-use crate::value::Name;
+use crate::value::{Name, Truth};
+use crate::vars::{HostScope, Sites};
 
 pub struct AtTask<'a, 'm> {
     pub input: &'a Input,
@@ -44,6 +46,7 @@ pub struct Whole<'a> {
 
 /// A condition `NAME is defined` that holds, on hosts that have the same definitions of the name.
 pub struct OpenGuard<'a> {
+    condition: Expression,
     pub location: Location,
     pub reading: &'a Reading,
     /// In `moment.hosts`. The task is skipped on none of them.
@@ -70,7 +73,7 @@ impl<'a> AtTask<'a, '_> {
                 for (reading, mut positions) in name.map(|name| self.readings.now(*name)).unwrap_or_default() {
                     positions.retain(|at| !self.is_skipped(*at));
                     if !positions.is_empty() && reading.winner().is_some() {
-                        guards.push(OpenGuard { location, reading, positions });
+                        guards.push(OpenGuard { condition: condition.clone(), location, reading, positions });
                     }
                 }
             }
@@ -78,12 +81,20 @@ impl<'a> AtTask<'a, '_> {
         guards
     }
 
-    /// Whether the task would be skipped if the guard's variable had no definition.
+    /// Whether the task would be skipped, or its guard no longer be certain, if the variable had no definition.
     pub fn depends_on(&self, guard: &OpenGuard) -> bool {
-        let Reading { name, origins, .. } = guard.reading;
-        let step = self.moment.step.without(origins.iter().map(|origin| (*name, origin.location)).collect());
-        let executed = step.execute(self.moment.hosts[guard.positions[0]], &mut step.scratch());
-        matches!(executed.prediction.verdict, Verdict::Skip(_))
+        let (Reading { name, origins, .. }, host) = (guard.reading, self.moment.hosts[guard.positions[0]]);
+        let holds = |step: &Step| {
+            let sites = Sites::default();
+            let scope = HostScope::new(&step.stage, &sites, Some(host));
+            matches!(
+                Evaluator::new(step.environment, &scope, &mut Memo::default()).condition(&guard.condition),
+                Ok(Truth::True)
+            )
+        };
+        let without = self.moment.step.without(origins.iter().map(|origin| (*name, origin.location)).collect());
+        (holds(self.moment.step) && !holds(&without))
+            || matches!(without.execute(host, &mut without.scratch()).prediction.verdict, Verdict::Skip(_))
     }
 }
 
@@ -91,6 +102,8 @@ pub struct Pass<'a> {
     input: &'a Input,
     checks: Vec<Box<dyn Check>>,
     readings: Readings,
+    /// Those that the inventory sets. No template names them, and yet each task on a host uses them.
+    connection_variables: Vec<Name>,
     playbook_folders: IndexMap<PathBuf, bool>,
     out: Collector<'a>,
 }
@@ -101,6 +114,7 @@ impl<'a> Pass<'a> {
             input,
             checks: RULES.iter().filter(|rule| selection.has(rule)).map(|rule| (rule.start)()).collect(),
             readings: Readings::default(),
+            connection_variables: Vec::new(),
             playbook_folders: IndexMap::new(),
             out: Collector::new(Silencer::new(&input.loader, selection)),
         }
@@ -131,12 +145,18 @@ impl Sink for Pass<'_> {
         let (folder, given) = (world.real_path(&start.play.folder), world.absolute(world.cwd(), start.playbook));
         let is_apart = is_imported && given.parent().is_some_and(|top| world.real_path(top) != folder);
         *self.playbook_folders.entry(folder).or_insert(true) &= is_apart;
+        let is_for_connection =
+            |name: &Name| name.as_str().starts_with("ansible_") && name.as_str() != "ansible_group_priority";
+        self.connection_variables =
+            start.stage.store.names_for_anyone().into_iter().filter(is_for_connection).collect();
         Continue(())
     }
 
     fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
         let plugins = &moment.step.environment.plugins;
-        let (names, unsafe_calls) = (names_read(moment), plugins.take_unsafe_calls());
+        let connects = matches!(moment.task.kind(), Remote | Command | Copy | Template | GatherFacts | Setup);
+        let implied = if connects { &self.connection_variables[..] } else { &[] };
+        let (names, unsafe_calls) = (names_read(moment, implied), plugins.take_unsafe_calls());
         if moment.hosts.is_empty() {
             return Continue(());
         }

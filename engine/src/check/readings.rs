@@ -12,7 +12,7 @@ use crate::inventory::GroupId;
 use crate::jinja::Owner;
 use crate::simulate::Moment;
 use crate::source::Location;
-use crate::value::{Contents, HostId, Name, NameMap, NameSet};
+use crate::value::{Contents, HostId, Name, NameMap, NameSet, Value};
 use crate::vars::{Basis, HostScope, Level, Sites, is_password_name};
 
 /// They hold other variables, whose own names are read too.
@@ -85,17 +85,18 @@ pub struct Readings {
 }
 
 /// In an order that does not depend on threads.
-pub fn names_read(moment: &Moment) -> Vec<Name> {
+pub fn names_read(moment: &Moment, implied: &[Name]) -> Vec<Name> {
     let mut names: Vec<_> = moment.reads.names.iter().copied().filter(|name| !VIEWS.contains(&name.as_str())).collect();
+    names.extend(implied);
     names.sort_by_cached_key(|name| name.as_str());
+    names.dedup();
     names
 }
 
 /// The boolean that a text seems to be.
-pub fn boolean_in(origin: &Origin) -> Option<bool> {
-    let is = |words: [&str; 3]| {
-        origin.written.as_str().is_some_and(|text| words.iter().any(|word| word.eq_ignore_ascii_case(text)))
-    };
+pub fn boolean_in(value: &Value) -> Option<bool> {
+    let is =
+        |words: [&str; 3]| value.as_str().is_some_and(|text| words.iter().any(|word| word.eq_ignore_ascii_case(text)));
     is(["true", "yes", "on"]).then_some(true).or(is(["false", "no", "off"]).then_some(false))
 }
 
@@ -185,7 +186,7 @@ impl Readings {
             if is_password_name(name.as_str()) || origins.iter().any(|one| one.written.holds(Contents::SECRET)) {
                 self.secret.insert(name);
             }
-            self.boolean_texts.extend(origins.first().and_then(boolean_in).map(|_| name));
+            self.boolean_texts.extend(origins.first().and_then(|winner| boolean_in(&winner.written)).map(|_| name));
             Reading { name, origins, hosts: Hosts::default(), task: moment.task.spec.location }
         });
         number

@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use playsim_engine::check::{RULES, Rule, check};
+use playsim_engine::explain::Run;
 use playsim_engine::inventory::{GroupId, Inventory};
 use playsim_engine::source::{Diagnostic, World};
 
@@ -33,6 +34,12 @@ enum Format {
 pub struct CheckArgs {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Only the findings that concern this host; all hosts are still simulated
+    #[arg(long)]
+    host: Option<String>,
+    /// Name every host of a finding
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
     /// Print a rule's manual entry
     #[arg(long, value_name = "RULE")]
     explain: Option<String>,
@@ -68,11 +75,13 @@ impl CheckArgs {
                 .help("name one, here or in playsim.yml")
                 .into());
         }
-        let checked = ManuallyDrop::new(check(&input, &environment(&input), &selection)?);
+        let run = Run { input: &input, environment: &environment(&input), host: self.host.as_deref() };
+        let checked = ManuallyDrop::new(check(run, &selection)?);
         let (report, inventory, stopped) = (&checked.answer, checked.inventory(&input), checked.stopped.as_ref());
         let world = &*input.loader.world;
         let printed = match self.format {
-            Format::Text => anstream::stdout().write_all(text::report(report, inventory, world, stopped).as_bytes()),
+            Format::Text => anstream::stdout()
+                .write_all(text::report(report, inventory, world, stopped, self.verbose > 0).as_bytes()),
             Format::Json => writeln!(io::stdout(), "{:#}", json::report(report, inventory, world, stopped)),
             Format::Sarif => writeln!(io::stdout(), "{:#}", sarif::log(report, inventory, world, stopped)),
         };

@@ -4,11 +4,18 @@ use playsim_engine::check::{RULES, Report, Rule};
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::{Diagnostic, Location, World};
 
+use crate::report::hosts::listed;
 use crate::report::style::{BOLD, DIM, MAYBE, counted, one_line};
 
 const MOST_CHARACTERS: usize = 400;
 
-pub fn report(report: &Report, inventory: &Inventory, world: &dyn World, stopped: Option<&Diagnostic>) -> String {
+pub fn report(
+    report: &Report,
+    inventory: &Inventory,
+    world: &dyn World,
+    stopped: Option<&Diagnostic>,
+    is_verbose: bool,
+) -> String {
     let (mut page, mut names) = (String::new(), super::host_names(inventory));
     let line = |text: &str| one_line(text, MOST_CHARACTERS);
     let place = |at: Location| line(&at.describe(world.cwd()));
@@ -17,7 +24,8 @@ pub fn report(report: &Report, inventory: &Inventory, world: &dyn World, stopped
         page += &format!("{BOLD}{at}: {message}{BOLD:#} {MAYBE}[{rule}]{MAYBE:#}\n");
         let hosts = finding.hosts.to_bits();
         if !hosts.is_clear() {
-            page += &format!("  on {}\n", line(&names.of(&hosts)));
+            let hosts = if is_verbose { listed(inventory, &hosts, usize::MAX) } else { names.of(&hosts) };
+            page += &format!("  on {}\n", one_line(&hosts, usize::MAX));
         }
         for note in &finding.notes {
             page += &format!("  {}: {}\n", place(note.location), line(&note.message));

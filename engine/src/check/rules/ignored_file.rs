@@ -40,8 +40,12 @@ impl Check for IgnoredFile {
             let directory = VarsDirectory::open(loader, folder);
             for file in directory.ignored_files(loader, inventory) {
                 let name = file.path.file_name().unwrap_or_default().to_string_lossy();
+                let endings: Vec<_> = name.split('.').skip(1).collect();
                 let is_aside = |part| NOT_FOR_ANSIBLE.contains(&part) || super::backup_file::ENDINGS.contains(&part);
-                if name.starts_with(['.', '#']) || name.ends_with('~') || name.split('.').skip(1).any(is_aside) {
+                if name.starts_with(['.', '#'])
+                    || name.ends_with('~')
+                    || endings.iter().rev().take(2).copied().any(is_aside)
+                {
                     continue;
                 }
                 let Some(unmatched) = &file.unmatched else {
@@ -63,9 +67,13 @@ impl Check for IgnoredFile {
                 }
             }
         }
-        for folder in inventory.sources().iter().map(|source| loader.path(loader.world.cwd(), source)) {
-            for name in loader.world.list(&folder).unwrap_or_default().iter().filter(|name| name.ends_with(".ini")) {
-                if let Some(reason) = ignored_entry(loader, name).filter(|_| !name.starts_with('.')) {
+        let sources: Vec<_> =
+            inventory.sources().iter().map(|source| loader.path(loader.world.cwd(), source)).collect();
+        for folder in &sources {
+            for name in loader.world.list(folder).unwrap_or_default().iter().filter(|name| name.ends_with(".ini")) {
+                if let Some(reason) = ignored_entry(loader, name)
+                    .filter(|_| !name.starts_with('.') && !sources.contains(&folder.join(name)))
+                {
                     report(&folder.join(name), &reason, "drop the ending from its name".into());
                 }
             }

@@ -1,6 +1,7 @@
 use indexmap::IndexMap;
 
 use super::prelude::*;
+use crate::check::readings::boolean_in;
 
 pub const RULE: Rule = Rule {
     name: "mixed-types",
@@ -10,7 +11,8 @@ A task that was tried with a number, or with a list, then meets text on some oth
 a loop goes over nothing or fails.
 
 The rule compares what the inventory, role defaults and `ansible_local` give, and their keys three levels deep. It \
-passes over templates, and over null, empty text and `false`, which often stand for \"not set\".
+passes over templates, and over null, empty text and `false`, which often stand for \"not set\". Text such as `'no'` \
+over a role's boolean default is left to `text-as-boolean`, since roles tend to read their switches through `| bool`.
 
 Write the value in the same way for all hosts.",
     is_default: true,
@@ -33,7 +35,7 @@ struct Sample<'a> {
 
 fn kind(value: &Value) -> Option<&'static str> {
     match value {
-        Value::Bool(true) => Some("a boolean"),
+        Value::Bool(_) => Some("a boolean"),
         Value::Int(_) | Value::BigInt(_) | Value::Float(_) => Some("a number"),
         Value::Str(text) if !text.is_empty() => Some("text"),
         Value::List(_) => Some("a list"),
@@ -42,14 +44,22 @@ fn kind(value: &Value) -> Option<&'static str> {
     }
 }
 
+fn is_harmless(odd: &Sample, usual: &Sample) -> bool {
+    let has = |test: fn(&Value) -> bool| test(odd.value) || test(usual.value);
+    match has(|value| matches!(value, Value::Bool(_))) && has(|value| boolean_in(value).is_some()) {
+        true => usual.origin.level == Level::RoleDefaults,
+        false => has(|value| matches!(value, Value::Bool(false))),
+    }
+}
+
 impl Check for MixedTypes {
     fn finish(&mut self, whole: &Whole, out: &mut Collector) {
         let mut samples = IndexMap::<(Name, Vec<&Value>), Vec<Sample>>::new();
         for reading in whole.readings.iter() {
-            let is_compared = |(one, _): &(&Origin, _)| {
-                is_of_inventory(one.level)
-                    || one.level == Level::RoleDefaults
-                    || reading.name.as_str() == "ansible_local"
+            // Ansible converts its own variables, such as `ansible_port`.
+            let is_compared = |(one, _): &(&Origin, _)| match reading.name.as_str().strip_prefix("ansible_") {
+                Some(rest) => rest == "local",
+                None => is_of_inventory(one.level) || one.level == Level::RoleDefaults,
             };
             let Some((origin, location)) = reading.winner().filter(is_compared) else { continue };
             let mut pending = vec![(Vec::new(), &origin.written)];
@@ -75,6 +85,9 @@ impl Check for MixedTypes {
             let path = keys.iter().fold(name.to_string(), |path, key| format!("{path}[{key}]"));
             let is_apart = |one: &&Sample| one.hosts.to_bits().is_disjoint(&usual.hosts.to_bits());
             for one in odd.iter().filter(|one| one.origin.level != Level::RoleDefaults).filter(is_apart) {
+                if is_harmless(one, usual) {
+                    continue;
+                }
                 let [value, other] = [one, usual].map(|sample| shown(whole.run.input, sample.value));
                 let message = format!("{path} is {} here, {value}, and {} on other hosts", one.kind, usual.kind);
                 let finding = Finding::new(&RULE, one.location, message, "give it the same type on all hosts");

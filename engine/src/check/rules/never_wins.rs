@@ -49,7 +49,10 @@ impl Check for NeverWins {
             for (loser, lost) in reading.overridden().filter(|(loser, _)| loser.lost == Some(Loss::Level)) {
                 let is_surprise = match winner.level {
                     Level::PlayVars | Level::VarsFiles | Level::RoleVars | Level::IncludeVars => {
-                        whole.is_complete && !self.through_hostvars.contains(&reading.name)
+                        // A play sets a connection variable in order to override the inventory.
+                        whole.is_complete
+                            && !reading.name.as_str().starts_with("ansible_")
+                            && !self.through_hostvars.contains(&reading.name)
                     }
                     level if is_of_inventory(level) => {
                         specificity(winner) <= specificity(loser)

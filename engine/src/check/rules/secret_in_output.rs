@@ -1,7 +1,9 @@
 use super::prelude::*;
 use crate::execute::{Items, Prediction, Verdict};
-use crate::explain::Evaluation;
+use crate::explain::{Evaluation, origins, value_of};
+use crate::jinja::{Memo, Owner};
 use crate::playbook::{Keyword, ModuleKind};
+use crate::vars::{HostScope, Sites};
 
 pub const RULE: Rule = Rule {
     name: "secret-in-output",
@@ -21,31 +23,28 @@ Take the secret out of the message or the name.",
 
 struct SecretInOutput;
 
+/// A variable that holds a secret: what was read of it, its definition and its value.
+type Secret = (String, Option<Location>, Value);
+
 impl Check for SecretInOutput {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
         let (moment, spec) = (at.moment, &at.moment.task.spec);
-        let mut report = |place: &str, positions: &[usize], printed: &Value| {
-            let (evaluation, mut secrets) = (Evaluation::of(moment, positions[0]), Vec::new());
-            evaluation.each_variable(&mut |variable| {
-                let origin = variable.origins.first().filter(|origin| origin.written.holds(Contents::SECRET));
-                secrets.extend(origin.zip(variable.value.as_ref().ok()).map(|found| (&variable.path, found)));
-            });
+        let mut report = |place: &str, positions: &[usize], printed: &Value, mut secrets: Vec<Secret>| {
             let is_traced = !secrets.is_empty();
-            secrets.retain(|(_, (_, value))| shows(printed, value));
+            secrets.retain(|(.., value)| shows(printed, value));
             if is_traced && secrets.is_empty() {
                 return;
             }
             let message = format!("Ansible prints a secret in {place}");
             let finding = Finding::new(&RULE, spec.location, message, "leave the secret out").on(&at.hosts(positions));
-            let note = |finding: Finding, (path, (origin, _)): &(_, (&Origin, _))| {
-                finding.note(origin.location, format!("{path} is a secret"))
-            };
+            let note =
+                |finding: Finding, (path, location, _): &Secret| finding.note(*location, format!("{path} is a secret"));
             out.add((spec.location, place), secrets.iter().fold(finding, note));
         };
         // Ansible renders a name once, for the first host.
         let name = spec.name.holds(Contents::TEMPLATE).then(|| moment.step.rendered_name(moment.hosts[0]));
         if let Some(name) = name.filter(|name| name.holds(Contents::SECRET) && !spec.name.holds(Contents::SECRET)) {
-            report("this task's name", &[0], &name);
+            report("this task's name", &[0], &name, secrets_of_name(at));
         }
         if moment.task.kind() != ModuleKind::Debug {
             return;
@@ -65,9 +64,37 @@ impl Check for SecretInOutput {
             }
         }
         if let Some(printed) = first {
-            report("the output of debug", if varies { &leaking } else { &running }, &printed);
+            report(
+                "the output of debug",
+                if varies { &leaking } else { &running },
+                &printed,
+                secrets_read(at, leaking[0]),
+            );
         }
     }
+}
+
+fn secrets_of_name(at: &AtTask) -> Vec<Secret> {
+    let (step, sites) = (at.moment.step, Sites::default());
+    let scope = HostScope::new(&step.stage, &sites, Some(at.moment.hosts[0]));
+    let secret = |name: Name| {
+        let value = value_of(&scope, step.environment, &mut Memo::default(), name).ok()?;
+        let location = origins(&scope, Owner::Task, name, None).first()?.location;
+        value.holds(Contents::SECRET).then(|| (name.to_string(), location, value))
+    };
+    words(&step.task.spec.name.unrendered().to_string()).map(Name::new).filter_map(secret).collect()
+}
+
+fn secrets_read(at: &AtTask, position: usize) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    Evaluation::of(at.moment, position).each_variable(&mut |variable| {
+        if let (Some(origin), Ok(value)) = (variable.origins.first(), &variable.value)
+            && origin.written.holds(Contents::SECRET)
+        {
+            secrets.push((variable.path.to_string(), origin.location, value.clone()));
+        }
+    });
+    secrets
 }
 
 fn printed(prediction: &Prediction) -> Value {

@@ -30,7 +30,7 @@ impl Check for TextAsBoolean {
         for &name in at.names.iter().filter(|name| at.readings.boolean_texts.contains(name)) {
             for (reading, mut positions) in at.readings.now(name) {
                 let Some((winner, location)) = reading.winner().filter(|(one, _)| one.made.is_none()) else { continue };
-                let Some(meant) = boolean_in(winner) else { continue };
+                let Some(meant) = boolean_in(&winner.written) else { continue };
                 positions.retain(|&position| {
                     let key = (task, name, meant, moment.predictions[position].verdict.name());
                     *self.0.entry(key).or_insert_with(|| matters(at, moment.hosts[position], name, winner, meant))

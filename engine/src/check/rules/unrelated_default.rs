@@ -11,7 +11,7 @@ Every role under `roles:` shares its defaults with the whole play, even with the
 `when: port is defined` starts to run when someone adds another role that happens to have a default named `port`.
 
 Sharing that looks intended is not reported: the other role is a dependency, the variable starts with that role's \
-name, or the role's name has the word `defaults`, `common`, `facts`, `vars` or `settings`.
+name, or either role's name has the word `defaults`, `common`, `facts`, `vars` or `settings`.
 
 Give each role's variables the role's name as a prefix, or bring the other role in with `include_role`.",
     is_default: true,
@@ -22,9 +22,16 @@ const SHARING_WORDS: [&str; 5] = ["defaults", "common", "facts", "vars", "settin
 
 struct UnrelatedDefault;
 
+fn is_for_sharing(role: &str) -> bool {
+    role.rsplit(['.', '/']).next().unwrap_or(role).split(['_', '-']).any(|word| SHARING_WORDS.contains(&word))
+}
+
 impl Check for UnrelatedDefault {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        let (moment, Some(own)) = (at.moment, at.moment.task.role()) else { return };
+        let (moment, Some(own)) = (at.moment, at.moment.task.role().filter(|own| !is_for_sharing(&own.folder.name)))
+        else {
+            return;
+        };
         for guard in at.open_guards().iter().filter(|guard| guard.reading.origins[0].level == Level::RoleDefaults) {
             let (name, sites) = (guard.reading.name, Sites::default());
             // Which role is another one depends on the task, so the reading's own origins do not tell.
@@ -36,7 +43,7 @@ impl Check for UnrelatedDefault {
                 let is_needed = |needed: &ecow::EcoString| needed.rsplit(['.', '/']).next() == Some(short);
                 let is_intended = own.chain().any(|link| link.dependencies().names.iter().any(is_needed))
                     || name.as_str().starts_with(&short.replace('-', "_"))
-                    || short.split(['_', '-']).any(|word| SHARING_WORDS.contains(&word));
+                    || is_for_sharing(short);
                 (!is_intended).then(|| role.clone())
             };
             let roles: Option<Vec<_>> = origins.iter().map(unrelated).collect();
