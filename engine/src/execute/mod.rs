@@ -92,8 +92,8 @@ impl Scratch {
         Reads { names: self.sites.names(), facts: self.sites.facts(), files }
     }
 
-    pub fn into_columns(self) -> Option<crate::vars::Columns> {
-        self.sites.into_columns()
+    pub fn into_columns(self, step: &Step) -> Option<crate::vars::Columns> {
+        self.sites.into_columns(&step.stage)
     }
 }
 

@@ -3,8 +3,6 @@
 //! A task's outcome depends only on what it reads. So the outcomes so far form a tree: each fork asks for the host's
 //! class in one column, and a host that gets to a leaf would read all that the host of that leaf has read.
 
-use rustc_hash::FxHashMap;
-
 use super::Executed;
 use crate::vars::ColumnId;
 
@@ -13,7 +11,28 @@ const PATIENCE: usize = 48;
 
 enum Node {
     Leaf(Executed),
-    Fork { column: ColumnId, branches: FxHashMap<u32, usize>, visits: usize },
+    Fork { column: ColumnId, branches: Branches, visits: usize },
+}
+
+/// The node for each class so far. Classes are small numbers, and the root is nobody's branch.
+#[derive(Default)]
+struct Branches {
+    nodes: Vec<u32>,
+    count: usize,
+}
+
+impl Branches {
+    fn get(&self, class: u32) -> Option<usize> {
+        self.nodes.get(class as usize).filter(|node| **node > 0).map(|node| *node as usize)
+    }
+
+    fn get_or_add(&mut self, class: u32, node: usize) -> usize {
+        self.get(class).unwrap_or_else(|| {
+            self.nodes.resize(self.nodes.len().max(class as usize + 1), 0);
+            (self.nodes[class as usize], self.count) = (node as u32, self.count + 1);
+            node
+        })
+    }
 }
 
 #[derive(Default)]
@@ -31,12 +50,12 @@ impl Outcomes {
     pub fn find(&mut self, class: impl Fn(ColumnId) -> u32) -> Found<'_> {
         let mut at = 0;
         while let Some(Node::Fork { column, branches, visits }) = self.0.get_mut(at) {
-            if branches.len() > PATIENCE && 3 * branches.len() > 2 * *visits {
+            if branches.count > PATIENCE && 3 * branches.count > 2 * *visits {
                 return Found::GivenUp;
             }
             *visits += 1;
-            match branches.get(&class(*column)) {
-                Some(next) => at = *next,
+            match branches.get(class(*column)) {
+                Some(next) => at = next,
                 None => return Found::Miss,
             }
         }
@@ -51,10 +70,11 @@ impl Outcomes {
         let (mut at, end) = (0, self.0.len());
         while let Some(Node::Fork { column, branches, .. }) = self.0.get_mut(at) {
             reads.retain(|read| read != column);
-            at = *branches.entry(class(*column)).or_insert(end);
+            at = branches.get_or_add(class(*column), end);
         }
         for column in reads {
-            let branches = FxHashMap::from_iter([(class(column), self.0.len() + 1)]);
+            let mut branches = Branches::default();
+            branches.get_or_add(class(column), self.0.len() + 1);
             self.0.push(Node::Fork { column, branches, visits: 1 });
         }
         self.0.push(Node::Leaf(executed));

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::{Expander, Place, RoleUse};
 use crate::playbook::{Frame, FrameKind, Keywords, Play, PlaySpec, PlaybookEntry, read_playbook};
 use crate::source::{Diagnostic, FileId};
@@ -96,6 +98,15 @@ impl Expander<'_> {
         Ok(())
     }
 
+    /// Parses the usual files of a play's roles on all threads. The loader keeps them, and errors come up again later.
+    fn read_ahead(&self, spec: &PlaySpec, folder: &Path) {
+        let loader = &self.input.loader;
+        spec.roles.par_iter().with_min_len(2).filter_map(|role| role.name.as_str()).for_each(|name| {
+            let role = loader.world.real_path(&folder.join("roles").join(name));
+            let _ = (loader.yaml(&role.join("tasks/main.yml")), loader.vars_file(&role.join("defaults/main.yml")));
+        });
+    }
+
     fn play(
         &mut self,
         spec: PlaySpec,
@@ -113,6 +124,7 @@ impl Expander<'_> {
         play.read_files(&spec.vars_files, &[], self.input, store, self.environment)?;
         let place = &mut Place { store, play: &mut play };
 
+        self.read_ahead(&spec, folder);
         let (mut tasks, mut handlers) = (Vec::new(), Vec::new());
         for (at, reference) in spec.roles.iter().enumerate() {
             let loaded = self.role(&RoleUse::listed(reference), &frame, place)?;

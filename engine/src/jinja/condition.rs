@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Program, Stmt};
+use super::environment::Form;
 use super::evaluator::{Evaluator, Flags};
 use super::finish::Conversion;
 use super::objects;
-use super::parse::parse;
-use super::syntax::Syntax;
 use crate::source::Location;
 use crate::value::{Contents, ErrorKind, Fault, Mark, Name, Outcome, Template, Text, Truth, Undefined, Value};
 
@@ -67,25 +66,26 @@ impl Evaluator<'_> {
         let Some(template) = &expression.bare else { return self.force(&expression.written, self.owner) };
         let loader = self.environment.loader;
         let compiled = template.compiled(|| {
-            let syntax = if is_condition || loader.dialect.conditions_are_expressions() {
-                Syntax::for_files()
-            } else {
-                Syntax::inline()
-            };
-            parse(&format!("{{{{ {} }}}}", template.text.as_str()), syntax, loader).map(Arc::new)
+            let as_file = is_condition || loader.dialect.conditions_are_expressions();
+            let form = if as_file { Form::Condition } else { Form::Expression };
+            self.environment.program(&format!("{{{{ {} }}}}", template.text.as_str()), form)
         });
         let renders_constants = is_condition
             && self.dialect.conditions_are_expressions()
             && loader.config.allow_embedded_templates
             && matches!(expression.written, Value::Template(_));
         self.last_variable = None;
+        if is_condition
+            && self.dialect.conditions_are_if_tests()
+            && compiled.as_ref().is_ok_and(|program| is_bare_choice(program, &template.text))
+        {
+            return Err(Fault::of_kind(ErrorKind::Syntax, "`a if b else c` needs parentheses in a condition"));
+        }
         self.reusing_template(template, |this| {
-            this.run_once(template, |this| {
-                let program = compiled.as_ref().map_err(Fault::clone)?;
-                if is_condition && this.dialect.conditions_are_if_tests() && is_bare_choice(program, &template.text) {
-                    return Err(Fault::of_kind(ErrorKind::Syntax, "`a if b else c` needs parentheses in a condition"));
-                }
-                this.run_expression(program, renders_constants)
+            this.remembering(compiled, |this| {
+                this.run_once(template, |this| {
+                    this.run_expression(compiled.as_ref().map_err(Fault::clone)?, renders_constants)
+                })
             })
         })
     }

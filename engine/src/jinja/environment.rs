@@ -25,6 +25,16 @@ pub(super) struct TemplateFile {
 /// For each definition: how often it was rendered, and how long that took with the variables that it uses.
 pub type VariableTimes = Mutex<FxHashMap<(Name, Option<Location>), (usize, Duration)>>;
 
+/// What a text is compiled as. The same text gives other results in another form.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Form {
+    Template,
+    Expression,
+    /// An expression in which backslashes count as they do in files.
+    Condition,
+}
+
+type ProgramCache = FxHashMap<(ecow::EcoString, Form), Outcome<Arc<Program>>>;
 type FileCache = FxHashMap<(PathBuf, Syntax), Outcome<Arc<TemplateFile>>>;
 
 /// What all evaluations of one run share.
@@ -36,6 +46,7 @@ pub struct Environment<'a> {
     /// Set it to find the variables that take longest to render.
     pub variable_times: Option<VariableTimes>,
     files: RwLock<FileCache>,
+    programs: RwLock<ProgramCache>,
 }
 
 impl<'a> Environment<'a> {
@@ -46,7 +57,20 @@ impl<'a> Environment<'a> {
             show_secrets: loader.show_secrets,
             variable_times: None,
             files: RwLock::default(),
+            programs: RwLock::default(),
         }
+    }
+
+    /// The same text gives the same program, which lasts as long as this environment.
+    pub(super) fn program(&self, text: &str, form: Form) -> Outcome<Arc<Program>> {
+        let key = (text.into(), form);
+        if let Some(known) = self.programs.read().get(&key) {
+            return known.clone();
+        }
+        let compiled =
+            parse(text, if form == Form::Condition { Syntax::for_files() } else { Syntax::inline() }, self.loader)
+                .map(Arc::new);
+        self.programs.write().entry(key).or_insert(compiled).clone()
     }
 
     pub(super) fn template_file(&self, path: &Path, syntax: Syntax) -> Outcome<Arc<TemplateFile>> {

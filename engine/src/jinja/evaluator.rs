@@ -11,9 +11,7 @@ use super::finish::Conversion;
 use super::locals::Render;
 use super::memo::Memo;
 use super::output::Output;
-use super::parse::parse;
 use super::scope::{Owner, Scope};
-use super::syntax::Syntax;
 use super::trace::{Step, StepKind};
 use crate::dialect::Dialect;
 use crate::limits;
@@ -22,6 +20,8 @@ use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Template, Undefine
 
 /// Python gives up on nested templates and macros well before this depth.
 const MOST_NESTED: usize = 150;
+/// Larger values are not kept for each host.
+const MOST_REMEMBERED_PARTS: usize = 16;
 
 bitflags::bitflags! {
     /// What an evaluation found out besides its value.
@@ -171,9 +171,39 @@ impl<'a> Evaluator<'a> {
 
     /// Renders one template of the project, in the variables of `self.owner`.
     pub(super) fn render_template(&mut self, template: &Arc<Template>) -> Outcome {
-        let loader = self.environment.loader;
-        let program = template.compiled(|| parse(&template.text, Syntax::inline(), loader).map(Arc::new));
-        self.run_once(template, |this| this.run_inline(program.as_ref().map_err(Fault::clone)?, this.conversion()))
+        let program =
+            template.compiled(|| self.environment.program(&template.text, super::environment::Form::Template));
+        self.remembering(program, |this| {
+            this.run_once(template, |this| this.run_inline(program.as_ref().map_err(Fault::clone)?, this.conversion()))
+        })
+    }
+
+    /// The result of `evaluate`, which runs `program`, from an earlier task if possible.
+    pub(super) fn remembering(
+        &mut self,
+        program: &Outcome<Arc<Program>>,
+        evaluate: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        // Nothing listens once the memo has given up on all that is being evaluated.
+        let is_own =
+            self.depth == 0 && self.owner == Owner::Task && !self.memo.is_listening() && !self.memo.is_disabled();
+        let Some(address) = program
+            .as_ref()
+            .ok()
+            .filter(|_| is_own && self.trace.is_none())
+            .map(|program| Arc::as_ptr(program) as usize)
+        else {
+            return evaluate(self);
+        };
+        if let Some(value) = self.scope.remembered(address) {
+            return Ok(value);
+        }
+        let (spoilt, value) = (self.memo.spoilt(), evaluate(self)?);
+        let is_plain = !value.holds(Contents::UNDEFINED | Contents::OBJECT) && value.parts() < MOST_REMEMBERED_PARTS;
+        if is_plain && self.flags.is_empty() && self.memo.spoilt() == spoilt {
+            self.scope.remember(address, &value);
+        }
+        Ok(value)
     }
 
     /// Runs the program of `template`, unless it is running already, which is a cycle.

@@ -178,7 +178,16 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn render_template_file(&mut self, path: &Path, used: FileUse) -> Outcome {
-        let file = self.environment.template_file(path, used.syntax(self.dialect)?)?;
+        let syntax = used.syntax(self.dialect)?;
+        let file = match &self.memo.last_file {
+            Some((known, known_syntax, file)) if known.as_os_str() == path.as_os_str() && *known_syntax == syntax => {
+                file.clone()
+            }
+            _ => {
+                let file = self.environment.template_file(path, syntax.clone())?;
+                self.memo.last_file.insert((path.to_owned(), syntax, file)).2.clone()
+            }
+        };
         let for_lookup = matches!(used, FileUse::Lookup(_));
         let converts = used.option("convert_data").map_or(Ok(true), Value::truthy)?;
         let wants_native = used.option("jinja2_native").map_or(Ok(false), Value::truthy)?;

@@ -10,8 +10,10 @@ use std::sync::Arc;
 use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHasher};
 
+use super::environment::TemplateFile;
 use super::evaluator::{Evaluator, Flags};
 use super::scope::Owner;
+use super::syntax::Syntax;
 use crate::value::{Contents, Name, Outcome, Template, Value};
 
 /// An evaluation that reads more varying variables than this is not worth looking up.
@@ -35,6 +37,10 @@ pub struct Memo {
     files: FxHashMap<(EcoString, EcoString), Option<PathBuf>>,
     /// By the address of their expression.
     pub(super) sweeps: FxHashMap<usize, Vec<super::sweeps::Sweep>>,
+    /// The template file that was rendered last, which is nearly always the next one too.
+    pub(super) last_file: Option<(PathBuf, Syntax, Arc<TemplateFile>)>,
+    /// For a loop's address and one of its items: something whose address stands for that round.
+    pub(super) rounds: FxHashMap<(usize, EcoString), Value>,
     disabled: bool,
     /// The varying reads of the evaluations in progress, innermost last.
     reads: Vec<(Query, Option<Value>)>,
@@ -102,6 +108,10 @@ impl Memo {
     /// The files that templates have looked for and found.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.values().flatten()
+    }
+
+    pub(super) fn has_given_up(&self, address: usize, owner: Owner) -> bool {
+        self.entries.get(&(address, owner)).is_some_and(|entry| entry.credit <= 0)
     }
 
     pub(super) fn is_disabled(&self) -> bool {

@@ -61,6 +61,13 @@ pub trait Scope {
         None
     }
 
+    /// What a compiled template, given by its address, gave for this host at an earlier task, if that still holds.
+    fn remembered(&self, _program: usize) -> Option<Value> {
+        None
+    }
+
+    fn remember(&self, _program: usize, _value: &Value) {}
+
     /// What the user says that an impure lookup answers.
     fn assumed_lookup(&self, _name: &str, _term: &str) -> Option<Value> {
         None

@@ -153,7 +153,7 @@ impl Evaluator<'_> {
         outcome
     }
 
-    fn assign(&mut self, target: &Target, value: Value) -> Outcome<()> {
+    pub(super) fn assign(&mut self, target: &Target, value: Value) -> Outcome<()> {
         match target {
             Target::Name(name) => self.render.assign(*name, value),
             Target::Attribute(name, attribute) => {
@@ -204,7 +204,7 @@ impl Evaluator<'_> {
         outcome.and_then(|()| self.finish_block(output))
     }
 
-    fn loop_items(&mut self, each: &ForLoop, source: Value, frame: FrameId) -> Outcome<Vec<Value>> {
+    pub(super) fn loop_items(&mut self, each: &ForLoop, source: Value, frame: FrameId) -> Outcome<Vec<Value>> {
         let source = self.open_secret(source);
         objects::check_generator(&source)?;
         let source = match objects::blank_as_text(self.current(source)) {

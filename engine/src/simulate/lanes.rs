@@ -10,7 +10,7 @@ use crate::vars::{Columns, Lanes};
 const LEAST_PER_THREAD: usize = 128;
 /// A column has room for every host, so it is not worth making for a task that this few of them meet.
 const LEAST_SHARE: usize = 32;
-const LEAST_FOR_COLUMNS: usize = 16;
+const LEAST_FOR_COLUMNS: usize = 4;
 
 /// One for each of the task's hosts.
 #[derive(Default)]
@@ -103,7 +103,7 @@ fn run(
         results.reads = scratch.reads(step);
     }
     if let Some(kept) = columns {
-        *kept = scratch.into_columns();
+        *kept = scratch.into_columns(step);
     }
     results
 }

@@ -26,7 +26,12 @@ value_from! {
     BigInt => |number| number.to_i64().map_or_else(|| Self::BigInt(Arc::new(number)), Self::Int),
     Text => |text| Self::Str(text),
     &str => |text| Self::Str(Text::new(text, Mark::Plain)),
-    String => |text| Self::Str(Text::new(text, Mark::Plain)),
+    String => |text| {
+        // Appending copies all bytes at once, where converting copies them one by one.
+        let mut shared = EcoString::with_capacity(text.len());
+        shared.push_str(&text);
+        shared.into()
+    },
     EcoString => |text| Self::Str(Text::new(text, Mark::Plain)),
     Vec<Value> => |items| List::new(ListKind::List, items).into(),
     List => |list| Self::List(Arc::new(list)),

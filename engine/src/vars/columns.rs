@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ecow::EcoString;
+use elsa::FrozenVec;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::level::Level;
@@ -62,7 +63,7 @@ pub(super) struct Column {
     basis: Basis,
     /// By the host's slot: its class plus one, or zero until it is read.
     classes: Vec<Cell<u32>>,
-    values: boxcar::Vec<Option<Value>>,
+    values: FrozenVec<Box<Option<Value>>>,
     by_hash: RefCell<FxHashMap<u64, u32>>,
     last_read: u32,
 }
@@ -70,11 +71,14 @@ pub(super) struct Column {
 impl Column {
     #[inline]
     pub fn class(&self, slot: usize, resolve: impl FnOnce() -> Option<Value>) -> u32 {
-        let known = &self.classes[slot];
-        if known.get() == 0 {
-            known.set(self.classify(resolve()) + 1);
-        }
-        known.get() - 1
+        self.classes[slot].get().checked_sub(1).unwrap_or_else(|| self.fill(slot, resolve))
+    }
+
+    #[inline(never)]
+    fn fill(&self, slot: usize, resolve: impl FnOnce() -> Option<Value>) -> u32 {
+        let class = self.classify(resolve());
+        self.classes[slot].set(class + 1);
+        class
     }
 
     fn classify(&self, value: Option<Value>) -> u32 {
@@ -86,7 +90,7 @@ impl Column {
         // Values that only hash alike, such as 1 and true, take the next free number.
         for hash in (0..4).map(|next| hash.wrapping_add(next)) {
             let Some(&class) = by_hash.get(&hash) else {
-                by_hash.insert(hash, self.values.count() as u32);
+                by_hash.insert(hash, self.values.len() as u32);
                 break;
             };
             if self
@@ -97,9 +101,11 @@ impl Column {
                 return class;
             }
         }
-        self.values.push(value) as u32
+        self.values.push(Box::new(value));
+        self.values.len() as u32 - 1
     }
 
+    #[inline]
     pub fn value(&self, class: u32) -> Option<&Value> {
         self.values[class as usize].as_ref()
     }
@@ -143,12 +149,13 @@ impl Lanes {
 pub struct Columns {
     pub(super) lanes: Lanes,
     kept: FxHashMap<Key, Column>,
+    pub(super) remembered: super::remembered::Remembered,
     tasks: u32,
 }
 
 impl Columns {
     pub fn new(lanes: Lanes) -> Self {
-        Self { lanes, kept: FxHashMap::default(), tasks: 0 }
+        Self { lanes, kept: FxHashMap::default(), remembered: Default::default(), tasks: 0 }
     }
 
     pub(super) fn take(&mut self, key: Key, basis: Basis, hosts: usize) -> Column {
@@ -158,7 +165,7 @@ impl Columns {
                 key,
                 basis,
                 classes: vec![Cell::new(0); slots],
-                values: boxcar::Vec::new(),
+                values: FrozenVec::new(),
                 by_hash: RefCell::default(),
                 last_read: 0,
             }

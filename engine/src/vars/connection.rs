@@ -75,6 +75,7 @@ impl Stage<'_> {
 
 impl<'a> HostScope<'a> {
     pub(super) fn connection_default(&self, name: Name) -> Option<Cow<'a, Value>> {
+        self.sites.bind_to_task();
         let (delegate, task, &(setting, names)) = (self.connection?, self.stage.task?, setting_of(name.as_str())?);
         let unconnected = Self { connection: None, ..*self };
         let owner = match delegate {

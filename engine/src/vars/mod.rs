@@ -10,6 +10,7 @@ mod level;
 mod magic;
 mod membership;
 mod play;
+mod remembered;
 mod resolve;
 mod scope;
 mod sites;

@@ -155,13 +155,11 @@ pub(super) fn winner<'a>(merges: bool, walk: impl FnOnce(Visit<'_, 'a>) -> Contr
 
 impl<'a> HostScope<'a> {
     #[inline]
-    pub(super) fn site(&self, name: Name) -> Site {
-        if let Some(site) = self.sites.by_name.borrow().get(&name) {
-            return *site;
-        }
-        let site = self.find_site(name);
-        self.sites.by_name.borrow_mut().insert(name, site);
-        site
+    pub(super) fn site(&self, name: Name) -> &'a Site {
+        self.sites.by_name.get(&name).unwrap_or_else(|| {
+            self.sites.names.borrow_mut().push(name);
+            self.sites.by_name.insert(name, Box::new(self.find_site(name)))
+        })
     }
 
     #[cold]
@@ -217,14 +215,29 @@ impl<'a> HostScope<'a> {
         Some(self.site(name)).filter(|site| site.varies).map(|site| self.basis(name, site.kept, site.magic))
     }
 
+    /// As [`Self::basis_of`], for any name, and for its values in `hostvars` too.
+    pub(super) fn whole_basis(&self, name: Name) -> Basis {
+        let site = self.site(name);
+        let mut basis = self.basis(name, site.kept, site.magic);
+        // The store's revision stands for `groups`, which is costly to build.
+        if let Some(magic) = site.magic.filter(|magic| magic.rank() == Rank::Top && *magic != Magic::Groups) {
+            let bare = Self { connection: None, ..*self };
+            basis.shared.extend(bare.magic_value(magic, Owner::Task).map(|value| (Level::Magic, value.into_owned())));
+        }
+        basis
+    }
+
     fn basis(&self, name: Name, kept: Kept, magic: Option<Magic>) -> Basis {
         let (stage, store) = (self.stage, self.stage.store);
         let is_guarded = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FACTS) || magic == Some(Magic::Facts);
         let files = stage.play.filter(|_| kept.contains(Kept::FILES)).map(|play| play.files_revision);
         let guards = is_guarded.then_some(store.guards_revision);
         let revisions = [Some(store.revision), store.name_revisions.get(&name).copied(), guards, files];
-        let shared =
-            stage.bands.iter().flatten().filter_map(|layer| Some((layer.level, layer.table.get(&name)?.value.clone())));
+        // Unless mappings merge, only the first of each band can count.
+        let most = if stage.input.loader.config.hash_behaviour_merge { usize::MAX } else { 1 };
+        let shared = stage.bands.iter().flat_map(|band| {
+            band.iter().filter_map(|layer| Some((layer.level, layer.table.get(&name)?.value.clone()))).take(most)
+        });
         Basis { revisions: revisions.map(Option::unwrap_or_default), shared: shared.collect() }
     }
 
@@ -243,7 +256,7 @@ impl<'a> HostScope<'a> {
             // The connection may bring the host's own name.
             self.sites.bind_to_host();
         }
-        Read { value: self.resolve_directly(owner, name, &site), varies: site.varies }
+        Read { value: self.resolve_directly(owner, name, site), varies: site.varies }
     }
 
     pub(super) fn resolve_directly(&self, owner: Owner, name: Name, site: &Site) -> Option<Cow<'a, Value>> {
@@ -286,7 +299,7 @@ impl<'a> HostScope<'a> {
 
     /// Offers every definition of a name that applies here, from the strongest down, until `visit` breaks.
     pub fn definitions(&self, owner: Owner, name: Name, visit: Visit<'_, 'a>) -> ControlFlow<()> {
-        self.walk(owner, name, &self.site(name), visit)
+        self.walk(owner, name, self.site(name), visit)
     }
 
     fn walk(&self, owner: Owner, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {

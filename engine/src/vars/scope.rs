@@ -129,6 +129,7 @@ impl Scope for HostScope<'_> {
     }
 
     fn search_path(&self) -> &[PathBuf] {
+        self.sites.bind_to_task();
         &self.stage.search_path
     }
 
@@ -137,7 +138,16 @@ impl Scope for HostScope<'_> {
     }
 
     fn action(&self) -> Option<&str> {
+        self.sites.bind_to_task();
         self.stage.task?.spec.action.as_str()
+    }
+
+    fn remembered(&self, program: usize) -> Option<Value> {
+        self.recall(program)
+    }
+
+    fn remember(&self, program: usize, value: &Value) {
+        self.keep(program, value);
     }
 
     fn assumed_lookup(&self, name: &str, term: &str) -> Option<Value> {

@@ -4,12 +4,16 @@ use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
 use ecow::EcoString;
+use elsa::{FrozenMap, FrozenVec};
+use rustc_hash::FxBuildHasher;
 
 use super::columns::{Basis, Column, Columns, Key};
+use super::remembered::Remembered;
 use super::resolve::Site;
 use super::scope::HostScope;
+use super::stage::Stage;
 use crate::jinja::Owner;
-use crate::value::{HostId, Name, NameMap, Value};
+use crate::value::{HostId, Name, Value};
 
 /// A column among those that the task has read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +22,8 @@ pub struct ColumnId(u32);
 /// It belongs to one [`super::Stage`] and one thread.
 #[derive(Default)]
 pub struct Sites {
-    pub(super) by_name: RefCell<NameMap<Site>>,
+    pub(super) by_name: FrozenMap<Name, Box<Site>, FxBuildHasher>,
+    pub(super) names: RefCell<Vec<Name>>,
     /// The keys of `ansible_facts` that were read, each with its column.
     facts: RefCell<Vec<(EcoString, Option<ColumnId>)>>,
     reuse: Option<Box<Reuse>>,
@@ -26,32 +31,40 @@ pub struct Sites {
 
 struct Reuse {
     pool: RefCell<Columns>,
-    columns: boxcar::Vec<Column>,
+    columns: FrozenVec<Box<Column>>,
+    remembered: Remembered,
     /// That of the current host.
     slot: Cell<usize>,
     /// The columns that the current host has read.
     reads: RefCell<Vec<ColumnId>>,
     /// Whether it has used something about itself that no column holds.
     is_bound: Cell<bool>,
+    /// Whether any host has used something about the task, such as its search path, or about itself.
+    is_particular: Cell<bool>,
 }
 
 impl Sites {
     /// Reads go through `columns`, for the host that [`Self::enter`] names.
-    pub fn reusing(columns: Columns) -> Self {
-        let (pool, reads) = (RefCell::new(columns), RefCell::default());
-        let reuse = Reuse { pool, columns: boxcar::Vec::new(), slot: Cell::new(0), reads, is_bound: Cell::new(false) };
+    pub fn reusing(mut columns: Columns) -> Self {
+        let remembered = std::mem::take(&mut columns.remembered);
+        let (pool, columns) = (RefCell::new(columns), FrozenVec::new());
+        let (slot, reads, is_bound, is_particular) = Default::default();
+        let reuse = Reuse { pool, columns, remembered, slot, reads, is_bound, is_particular };
         Self { reuse: Some(Box::new(reuse)), ..Self::default() }
     }
 
-    pub fn into_columns(self) -> Option<Columns> {
-        let Reuse { pool, columns, .. } = *self.reuse?;
+    pub fn into_columns(mut self, stage: &Stage) -> Option<Columns> {
+        let Reuse { pool, columns, mut remembered, is_particular, .. } = *self.reuse.take()?;
+        let names = || self.names.borrow().clone();
+        remembered.end_task(&HostScope::new(stage, &self, None), (!is_particular.get()).then_some(names));
         let mut pool = pool.into_inner();
-        pool.put_back(columns);
+        pool.remembered = remembered;
+        pool.put_back(columns.into_vec().into_iter().map(|column| *column));
         Some(pool)
     }
 
     pub fn names(&self) -> crate::value::NameSet {
-        self.by_name.borrow().keys().copied().collect()
+        self.names.borrow().iter().copied().collect()
     }
 
     pub fn facts(&self) -> Vec<EcoString> {
@@ -73,6 +86,12 @@ impl Sites {
     /// Says that what the current host computes holds for no other.
     pub fn bind_to_host(&self) {
         self.reuse.iter().for_each(|reuse| reuse.is_bound.set(true));
+        self.bind_to_task();
+    }
+
+    /// Says that what hosts compute here holds at no other task.
+    pub(super) fn bind_to_task(&self) {
+        self.reuse.iter().for_each(|reuse| reuse.is_particular.set(true));
     }
 
     /// All that tells the current host from others in what it has read, unless that cannot be said.
@@ -82,7 +101,8 @@ impl Sites {
 
     pub(super) fn open(&self, key: Key, basis: impl FnOnce() -> Basis, hosts: usize) -> Option<ColumnId> {
         let reuse = self.reuse.as_ref()?;
-        Some(ColumnId(reuse.columns.push(reuse.pool.borrow_mut().take(key, basis(), hosts)) as u32))
+        reuse.columns.push(Box::new(reuse.pool.borrow_mut().take(key, basis(), hosts)));
+        Some(ColumnId(reuse.columns.len() as u32 - 1))
     }
 }
 
@@ -95,13 +115,26 @@ impl<'a> HostScope<'a> {
         column.class(reuse.slot.get(), || {
             let bare = Self { locals: &[], connection: None, ..*self };
             let value = match &column.key {
-                (name, None) => bare.resolve_directly(Owner::Task, *name, &bare.site(*name)),
+                (name, None) => bare.resolve_directly(Owner::Task, *name, bare.site(*name)),
                 (_, Some(key)) => self.stage.store.facts[self.host?.index()].member(key, Owner::Task),
             };
             value.map(Cow::into_owned)
         })
     }
 
+    pub(super) fn recall(&self, program: usize) -> Option<Value> {
+        let reuse = self.sites.reuse.as_ref().filter(|_| self.locals.is_empty())?;
+        // What went into it is not among the reads.
+        reuse.remembered.recall(self, program, reuse.slot.get()).inspect(|_| reuse.is_bound.set(true))
+    }
+
+    pub(super) fn keep(&self, program: usize, value: &Value) {
+        if let Some(reuse) = self.sites.reuse.as_ref().filter(|_| self.locals.is_empty()) {
+            reuse.remembered.keep(program, reuse.slot.get(), value.clone());
+        }
+    }
+
+    #[inline]
     pub(super) fn read_column(&self, column: ColumnId) -> Option<&'a Value> {
         let reuse = self.sites.reuse.as_ref()?;
         let mut reads = reuse.reads.borrow_mut();

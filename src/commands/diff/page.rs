@@ -152,9 +152,11 @@ impl Page {
                 hosts: names.of(&change.hosts),
             });
             self.lines.extend(change.reason.iter().map(|reason| Line::Detail(one_line(reason, most(2 * WIDTH)))));
-            let example = (change.hosts.count_ones(..) > 1)
-                .then(|| format!(" on {}", head.hosts[change.example].name))
-                .unwrap_or_default();
+            let example = if change.hosts.count_ones(..) > 1 {
+                format!(" on {}", head.hosts[change.example].name)
+            } else {
+                String::new()
+            };
             for detail in change.details.iter().take(most(MOST_DETAILS)) {
                 let (base, head) = (shown(&detail.base), shown(&detail.head));
                 let Some(diff) = unified_diff(detail) else {
