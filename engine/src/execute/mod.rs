@@ -4,11 +4,14 @@ mod actions;
 mod arguments;
 mod attempt;
 mod effect;
+mod loop_items;
 mod looping;
 mod prediction;
 mod results;
 mod reuse;
 mod step;
+mod unsure_loops;
+mod whole;
 
 use std::sync::Arc;
 

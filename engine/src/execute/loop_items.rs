@@ -1,0 +1,63 @@
+//! What `loop` and `with_NAME` go through.
+
+use super::{Execution, Part};
+use crate::playbook::Loop;
+use crate::value::{Dict, Fault, List, Outcome, Value};
+
+impl Execution<'_> {
+    pub(super) fn loop_items(&mut self, each: &Loop) -> Outcome {
+        let items = match each.lookup.as_ref() {
+            None => self.render(Part::Loop, &each.items)?,
+            Some(lookup) => {
+                let terms = match lookup.rsplit('.').next() {
+                    Some("first_found") => {
+                        self.render_what_is_defined(&each.items)?.unwrap_or_else(|| Vec::new().into())
+                    }
+                    _ => self.render(Part::Loop, &each.items)?,
+                };
+                let terms = match spread_secret(terms) {
+                    Value::Dict(terms)
+                        if self.step.dialect().loop_terms_are_iterated() && !lookup.ends_with("dict") =>
+                    {
+                        terms.entries()?.keys().cloned().collect()
+                    }
+                    terms => terms,
+                };
+                let listed = terms.as_list().map_or(std::slice::from_ref(&terms), List::members);
+                let found =
+                    spread_secret(self.evaluate(Part::Loop, |evaluator| evaluator.loop_lookup(lookup, listed))?);
+                match (&found, terms.as_list().is_some_and(|terms| !terms.is_ordered())) {
+                    (Value::List(list), true) => List::clone(list).unordered().into(),
+                    (Value::List(_) | Value::Unknown(_), _) => found,
+                    _ => vec![found].into(),
+                }
+            }
+        };
+        Ok(spread_secret(items))
+    }
+
+    /// `first_found` passes over the names that use an undefined variable.
+    fn render_what_is_defined(&mut self, raw: &Value) -> Outcome<Option<Value>> {
+        let mut defined = |raw| self.render_what_is_defined(raw).transpose();
+        match raw {
+            Value::List(list) => list.members().iter().filter_map(defined).collect::<Outcome<Value>>().map(Some),
+            Value::Dict(dict) => {
+                let entries =
+                    dict.known().iter().filter_map(|(key, raw)| Some(defined(raw)?.map(|value| (key.clone(), value))));
+                Ok(Some(entries.collect::<Outcome<Dict>>()?.into()))
+            }
+            _ => match self.render(Part::Loop, raw) {
+                Err(Fault::Undefined(_)) => Ok(None),
+                outcome => outcome.map(Some),
+            },
+        }
+    }
+}
+
+/// A secret list, as a list of secrets.
+fn spread_secret(value: Value) -> Value {
+    match &value {
+        Value::Secret(inner) if inner.as_list().is_some() => inner.map_children(|item| item.clone().secret()),
+        _ => value,
+    }
+}
