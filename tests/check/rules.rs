@@ -176,7 +176,8 @@ fn a_slip_in_a_name_but_not_a_name_that_is_used() {
         "debug: {msg: '{{ http_port | default(1) }} {{ disk1 | default(1) }} {{ admin_user | default(1) }}'}",
         "{debug: {var: admin_users}, when: false}",
     ]);
-    let files = [HOSTS, ("group_vars/web.yml", "htpp_port: 1\ndisk2: 1\nadmin_users: []"), ("site.yml", &site)];
+    let files =
+        [HOSTS, ("group_vars/web.yml", "htpp_port: 1\ndisk2: 1\nl_http_port: 1\nadmin_users: []"), ("site.yml", &site)];
     assert_finds(&files, "", &["misspelt-name [a b] group_vars/web.yml:1 site.yml:4"]);
 }
 
@@ -237,4 +238,10 @@ fn connection_variables_count_as_read() {
     assert_finds(&files, "", &found);
     assert_finds(&files, "--host b", &found);
     assert_finds(&files, "--host a", &[]);
+}
+
+#[test]
+fn a_rescue_that_gives_up_names_what_failed_first() {
+    let site = play(&["block:\n        - debug: {msg: '{{ nothing }}'}\n      rescue:\n        - fail: {}"]);
+    assert_finds(&[("hosts", "a"), ("site.yml", &site)], "", &["certain-failure [a] site.yml:7 site.yml:5"]);
 }

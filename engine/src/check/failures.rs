@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::finding::{Collector, Finding};
 use super::pass::{AtTask, Whole};
@@ -12,8 +13,9 @@ use super::{Hosts, Rule};
 use crate::execute::{Failure, FailureKind, Prediction};
 use crate::explain::{Evaluation, History, Variable};
 use crate::input::Input;
+use crate::playbook::{FrameKind, Task};
 use crate::source::Location;
-use crate::value::{Contents, ErrorKind};
+use crate::value::{Contents, ErrorKind, HostId};
 use crate::vars::Level;
 
 /// Where each host fails with a value of its own, this many are traced, and the others join them.
@@ -28,41 +30,61 @@ struct Case {
     evaluation: Evaluation,
     play: usize,
     hosts: Hosts,
+    /// The failure that has led into the `rescue` which this task is part of.
+    rescued: Option<Rescued>,
 }
 
+type Rescued = (Arc<Task>, Arc<Failure>);
+
 #[derive(Default)]
-pub struct Failures(IndexMap<Place, Vec<Case>>);
+pub struct Failures {
+    cases: IndexMap<Place, Vec<Case>>,
+    last_rescued: FxHashMap<HostId, Rescued>,
+}
 
 impl Failures {
     /// Keeps the failures that `pick` gives, unless the playbook expects them with `ignore_errors` or a `rescue`.
     pub fn note(&mut self, at: &AtTask, pick: impl Fn(&Prediction) -> Option<&Arc<Failure>>) {
         let moment = at.moment;
         for (position, prediction) in moment.predictions.iter().enumerate() {
-            let Some(failure) = pick(prediction).filter(|one| !one.ignored && !moment.step.conditions.rescuable) else {
+            let (host, Some(failure)) = (moment.hosts[position], pick(prediction).filter(|one| !one.ignored)) else {
                 continue;
             };
-            let cases = self.0.entry((moment.task.spec.location, failure.kind, failure.location)).or_default();
+            if moment.step.conditions.rescuable {
+                self.last_rescued.insert(host, (moment.task.clone(), failure.clone()));
+                continue;
+            }
+            let cases = self.cases.entry((moment.task.spec.location, failure.kind, failure.location)).or_default();
             let way = (failure.message.clone(), failure.value.as_ref().map(|value| shown(at.input, value)));
             let alike = || cases.iter().position(|case| case.way.0 == way.0).unwrap_or(0);
             let known = cases.iter().position(|case| case.way == way);
             let known = known.or_else(|| (cases.len() == MOST_TRACED).then(alike)).unwrap_or_else(|| {
                 let (failure, evaluation) = (failure.clone(), Evaluation::of(moment, position));
-                cases.push(Case { way, failure, evaluation, play: moment.play, hosts: Hosts::default() });
+                let block = moment.task.frame.chain().find(|frame| matches!(frame.kind, FrameKind::Block));
+                let is_same_block = |(task, _): &&Rescued| {
+                    task.frame.chain().any(|frame| block.is_some_and(|block| block.location == frame.location))
+                };
+                let rescued = self.last_rescued.get(&host).filter(is_same_block).cloned();
+                cases.push(Case { way, rescued, failure, evaluation, play: moment.play, hosts: Hosts::default() });
                 cases.len() - 1
             });
-            cases[known].hosts.insert(moment.hosts[position]);
+            cases[known].hosts.insert(host);
         }
     }
 
     /// `verb` stands between the task's title and the reason.
     pub fn report(&mut self, rule: &'static Rule, verb: &str, whole: &Whole, out: &mut Collector) {
         History::default().fill(whole.run.input, whole.run.environment, |history| {
-            self.0.values_mut().flatten().for_each(|case| history.complete(&mut case.evaluation, case.play));
+            self.cases.values_mut().flatten().for_each(|case| history.complete(&mut case.evaluation, case.play));
         });
-        for (place, case) in self.0.iter().flat_map(|(place, cases)| cases.iter().map(move |case| (place, case))) {
+        for (place, case) in self.cases.iter().flat_map(|(place, cases)| cases.iter().map(move |case| (place, case))) {
             let Case { failure, evaluation, .. } = case;
             let message = format!("'{}' {verb}: {}", evaluation.title, failure.message);
-            let finding = Finding::new(rule, place.0, message, help(failure)).on(&case.hosts);
+            let mut finding = Finding::new(rule, place.0, message, help(failure)).on(&case.hosts);
+            if let Some((task, first)) = &case.rescued {
+                finding =
+                    finding.note(task.spec.location, format!("this fails first, and is rescued: {}", first.message));
+            }
             out.add((place, &failure.message), with_causes(whole.run.input, finding, case));
         }
     }

@@ -15,7 +15,7 @@ The inventory or a play defines `htpp_port`, and nothing reads that. A task read
 the same hosts, or has only its role's default. Behind `default()` or `is defined`, nothing fails.
 
 Two names are near-identical if they differ in case, in underscores or by one letter, and not in a digit. A name is \
-not reported if a task file or template of the run mentions it, or a role has a default for it.
+not reported if a playbook, task file or template of the run mentions it, or a role has a default for it.
 
 Correct the name.",
     is_default: true,
@@ -35,7 +35,9 @@ struct MisspeltName {
 
 /// Whether one name is likely a slip for the other.
 pub fn is_slip(one: &str, other: &str) -> bool {
-    if one.len().abs_diff(other.len()) > 2 || one == other {
+    // A prefix such as `r_` or `_` is a convention.
+    let is_prefixed = |long: &str, short| long.strip_suffix(short).is_some_and(|prefix| prefix.ends_with('_'));
+    if one.len().abs_diff(other.len()) > 2 || one == other || is_prefixed(one, other) || is_prefixed(other, one) {
         return false;
     }
     let [one, other] = [one, other].map(|name| name.to_lowercase().replace(['_', '-'], ""));
@@ -50,6 +52,7 @@ impl Check for MisspeltName {
     fn task(&mut self, at: &AtTask, _: &mut Collector) {
         let (moment, stage) = (at.moment, &at.moment.step.stage);
         self.files.insert(moment.task.spec.location.file);
+        self.files.extend(moment.task.frame.chain().map(|frame| frame.location.file));
         self.files.extend(moment.reads.files.iter().map(|path| FileId::new(path)));
         let tables = moment.task.role().into_iter().flat_map(|role| role.defaults.iter().chain(&role.vars));
         self.files.extend(tables.filter_map(|table| Some(table.first()?.1.location.file)));
