@@ -3,7 +3,10 @@
 mod damage;
 mod grammar;
 mod parsers;
+mod playbooks;
 mod sandbox;
+#[path = "../support/mod.rs"]
+mod support;
 mod unknowns;
 
 use proptest::strategy::Strategy;

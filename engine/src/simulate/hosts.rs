@@ -1,11 +1,12 @@
 //! Where each host stands.
 
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use ecow::EcoString;
 
 use crate::playbook::Node;
-use crate::value::HostId;
+use crate::value::{Cause, HostId};
 use crate::vars::Guards;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,8 @@ pub(super) struct HostRun {
     pub status: Status,
     /// It failed along with another host. A `rescue` lets it finish the play, but it counts as failed in the next.
     pub is_written_off: bool,
+    /// Why it may have failed at a check, and so have left the play that the other hosts see.
+    pub may_have_left: Option<Arc<Cause>>,
     /// It has failed, and the last thing that it did was to get through an `always` section.
     pub rests_in_always: bool,
     /// It has been failed twice over, so it misses the next `rescue` or `always` section.
@@ -79,9 +82,9 @@ impl Hosts {
     /// Only a failure lasts beyond a batch.
     pub fn end_batch(&mut self, hosts: &[HostId]) {
         for &host in hosts {
-            let is_written_off = self[host].is_written_off;
+            let (is_written_off, may_have_left) = (self[host].is_written_off, self[host].may_have_left.take());
             let status = if self.has_failed(host) { self[host].status } else { Status::Active };
-            self[host] = HostRun { status, is_written_off, ..HostRun::default() };
+            self[host] = HostRun { status, is_written_off, may_have_left, ..HostRun::default() };
         }
     }
 }

@@ -157,6 +157,8 @@ impl Simulation<'_, '_> {
         self.play.hosts = selection.in_inventory_order.clone();
         self.play.hosts_doubt = selection.doubt.clone();
         self.hosts.grow_to(self.store.inventory.hosts().len());
+        self.play.survivors_doubt =
+            selection.hosts.iter().find_map(|(host, _)| self.hosts[*host].may_have_left.clone());
         let sizes = self.batch_sizes(play, selection.hosts.len())?;
         let stage = Stage::new(self.input, &self.store, Some(&self.play), None);
         let (number, name, patterns, hosts) =

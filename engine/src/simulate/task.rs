@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::hosts::Status;
 use super::lanes::Results;
 use super::{Flow, LeftOut, Member, Moment, Simulation, Stop, heard};
-use crate::execute::{Change, Conditions, FailureKind, Step, Verdict};
+use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
 use crate::value::{HostId, Truth};
@@ -123,6 +123,9 @@ impl Simulation<'_, '_> {
     /// Applies the effects, and fails the hosts that fail.
     fn settle(&mut self, task: &Arc<Task>, hosts: &[HostId], results: Results, for_all: bool, is_fatal: bool) -> Flow {
         let (mut has_failure, mut risk, mut changes_inventory) = (false, None, false);
+        if !(for_all || is_fatal) && self.batch.rescues.is_empty() {
+            self.note_who_may_leave(task, hosts, &results.predictions);
+        }
         let may_rename_files = !self.batch.changing_files.is_empty()
             && results.effects.iter().flatten().any(|effect| matches!(effect.change, Change::Facts(..)));
         let everyone: Vec<_> = self
@@ -185,6 +188,24 @@ impl Simulation<'_, '_> {
             self.spread_failure(task, for_all, is_fatal);
         }
         Ok(())
+    }
+
+    /// The hosts that may fail at a check while the others go on.
+    fn note_who_may_leave(&mut self, task: &Task, hosts: &[HostId], predictions: &[Prediction]) {
+        let at_risk = hosts.iter().zip(predictions).filter(|(host, prediction)| {
+            matches!(prediction.risk, Risk::Check(_) | Risk::IfRun(_)) && self.hosts[**host].may_have_left.is_none()
+        });
+        let mut at_risk: Vec<_> = at_risk.collect();
+        if !at_risk.is_empty() && task.keywords.get(Keyword::IgnoreErrors).is_some() {
+            let step = step_of!(self, task);
+            at_risk.retain(|(host, _)| !step.flag(Keyword::IgnoreErrors, **host, false).is_true());
+        }
+        for (host, prediction) in at_risk {
+            if let (Verdict::Maybe(cause), _) | (_, Risk::Check(cause)) = (&prediction.verdict, &prediction.risk) {
+                self.hosts[*host].may_have_left = Some(cause.clone());
+                self.play.survivors_doubt.get_or_insert_with(|| cause.clone());
+            }
+        }
     }
 
     /// From here to the end of the block, what these hosts set is only maybe set when the `rescue` runs.

@@ -210,7 +210,9 @@ impl<'a> HostScope<'a> {
     }
 
     fn play_hosts(&self, play: &'a super::PlayVars, magic: Magic) -> Cow<'a, Value> {
-        if let Some(cause) = &play.hosts_doubt {
+        // A host that is alone has not failed if it gets to ask.
+        let lists_others = !matches!(magic, Magic::PlayHostsAll) && play.hosts.len() > 1;
+        if let Some(cause) = play.hosts_doubt.as_ref().or(play.survivors_doubt.as_ref().filter(|_| lists_others)) {
             return Cow::Owned(Value::unknown(cause.clone()));
         }
         let (list, hosts) = match magic {

@@ -38,6 +38,8 @@ pub struct PlayVars {
     removed: FxHashSet<HostId>,
     /// Why it is not certain which hosts are in the play.
     pub hosts_doubt: Option<Arc<Cause>>,
+    /// Why it is not certain which of them have failed.
+    pub survivors_doubt: Option<Arc<Cause>>,
     /// `ansible_play_hosts_all`, `ansible_play_hosts` and `ansible_play_batch`, made when they are first read.
     pub(super) host_lists: [OnceLock<Value>; 3],
     /// Under the `free` strategy: what hosts set during the play, which other hosts cannot count on.

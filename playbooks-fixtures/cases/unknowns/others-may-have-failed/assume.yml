@@ -1,0 +1,2 @@
+facts:
+  - values: {ansible_os_family: Debian}
