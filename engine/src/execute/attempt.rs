@@ -183,8 +183,13 @@ impl Execution<'_> {
             let host = &self.step.stage.store.inventory.host(self.own_host()).name;
             self.field(answer, "skip_reason", || format!("Host {host} is unreachable").into());
         }
-        if is_unreachable || matches!(answer.fate, Fate::Skipped(_) | Fate::MayBeSkipped(_)) {
+        if is_unreachable || matches!(answer.fate, Fate::MayBeSkipped(_)) {
             return Ok(());
+        }
+        if matches!(answer.fate, Fate::Skipped(_)) {
+            // `until` is asked even of a command that check mode has skipped.
+            let retries = self.retries()?.filter(|_| spec.failed_when.is_empty());
+            return retries.map_or(Ok(()), |retries| self.retry(answer, retries));
         }
         let retries = self.retries()?;
         if retries.is_some() {
@@ -269,7 +274,11 @@ impl Execution<'_> {
                 Truth::False => {}
                 Truth::Maybe(cause) => {
                     self.field(answer, "attempts", || Value::unknown(cause.clone()));
-                    if !until.is_empty() && !answer.has_failed().is_true() && self.step.task.spec.failed_when.is_empty()
+                    let has_run = !matches!(answer.fate, Fate::Skipped(_));
+                    if has_run
+                        && !until.is_empty()
+                        && !answer.has_failed().is_true()
+                        && self.step.task.spec.failed_when.is_empty()
                     {
                         answer.fate = Fate::CheckMayFail(cause);
                     }

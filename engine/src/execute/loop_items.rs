@@ -21,6 +21,7 @@ impl Execution<'_> {
                     {
                         terms.entries()?.keys().cloned().collect()
                     }
+                    Value::Omit => return Err(Fault::error("a loop cannot be `omit`")),
                     terms => terms,
                 };
                 let listed = terms.as_list().map_or(std::slice::from_ref(&terms), List::members);

@@ -8,7 +8,7 @@ use super::prediction::{Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 use super::results::Answer;
 use super::{Execution, Part};
 use crate::name;
-use crate::playbook::Loop;
+use crate::playbook::{Loop, check_variable_name};
 use crate::value::{Cause, Dict, Fault, Name, Outcome, Truth, Value};
 
 /// `loop_control`, rendered.
@@ -65,6 +65,7 @@ impl Execution<'_> {
     }
 
     fn control(&mut self, each: &Loop) -> Outcome<Control> {
+        let loader = self.step.environment.loader;
         let mut option = |raw: &Option<Value>| raw.as_ref().map(|raw| self.render(Part::Loop, raw)).transpose();
         let name = |value: Option<Value>| value.map(|name| name.to_text().map(|name| Name::new(&name))).transpose();
         let flag = |value: Option<Value>, otherwise| value.and_then(|flag| flag.as_ansible_bool()).unwrap_or(otherwise);
@@ -72,8 +73,12 @@ impl Execution<'_> {
         if let Some(pause) = option(&each.pause)?.filter(|pause| !is_omit(pause) && !is_number(pause)) {
             return Err(pause.mismatch("a number of seconds"));
         }
+        let variable = name(option(&each.variable)?)?;
+        if let Some(variable) = variable.filter(|_| loader.dialect.names_avoid_jinja_keywords()) {
+            check_variable_name(variable.as_str(), loader).map_err(Fault::error)?;
+        }
         Ok(Control {
-            variable: name(option(&each.variable)?)?.unwrap_or(name!("item")),
+            variable: variable.unwrap_or(name!("item")),
             index_variable: name(option(&each.index_variable)?)?,
             extended: flag(option(&each.extended)?, false),
             all_items: flag(option(&each.all_items)?, true),

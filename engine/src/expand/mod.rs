@@ -24,6 +24,8 @@ pub struct Expander<'a> {
     default_collection: Option<String>,
     /// How many tasks the current playbook or include has come to.
     tasks: usize,
+    /// Whether the last error was a role or an imported file that does not exist.
+    pub lacks_file: bool,
 }
 
 /// What an expansion reads and adds to.
@@ -40,7 +42,15 @@ impl<'a> Expander<'a> {
             .iter()
             .chain(&config.action_plugin_paths)
             .for_each(|folder| modules.add_folder(folder, environment));
-        Self { input, environment, modules, files: TaskFiles::new(&input.loader), default_collection: None, tasks: 0 }
+        Self {
+            input,
+            environment,
+            modules,
+            files: TaskFiles::new(&input.loader),
+            default_collection: None,
+            tasks: 0,
+            lacks_file: false,
+        }
     }
 
     fn add_plugins_of(&self, folder: &Path) {

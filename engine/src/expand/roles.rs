@@ -120,7 +120,7 @@ impl Expander<'_> {
         let (loader, reference) = (&self.input.loader, &used.reference);
         let located = |problem: Diagnostic| problem.or_at(reference.location);
         self.count_task(reference.location)?;
-        let folder = self.find_role(used, outer, place)?;
+        let folder = self.find_role(used, outer, place).inspect_err(|_| self.lacks_file = true)?;
         let meta = folder.meta(loader)?;
         if folder.collection.is_none() {
             self.add_plugins_of(&folder.path);

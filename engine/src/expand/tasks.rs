@@ -85,7 +85,19 @@ impl Expander<'_> {
         if let Some(lookup) = spec.each.as_ref().and_then(|each| each.lookup.as_ref()) {
             self.environment.plugins.check_lookup(lookup).map_err(|problem| problem.at(spec.location))?;
         }
-        Ok(Arc::new(Task { spec, frame: frame.clone(), keywords, module }))
+        if !self.input.loader.dialect.module_defaults_by_spelling() {
+            let keys = keywords.module_defaults.iter().filter_map(Value::as_dict).flat_map(|all| all.known().keys());
+            for name in keys.filter_map(Value::as_str).filter(|name| !name.contains(['/', '{'])) {
+                let found = self.modules.resolve(name, &keywords.collections, self.environment);
+                found.map_err(|problem| problem.or_at(spec.location))?;
+            }
+        }
+        let task = Task { spec, frame: frame.clone(), keywords, module };
+        let is_misplaced = task.meta_action() == Some("end_role") && (frame.role.is_none() || frame.in_handlers);
+        if is_misplaced && self.input.loader.dialect.has_newer_meta_actions() {
+            return Err(Diagnostic::error("end_role can stand only among a role's tasks").at(task.spec.location));
+        }
+        Ok(Arc::new(task))
     }
 
     /// A bare `include` is an import unless it needs a host to be decided.
@@ -111,7 +123,8 @@ impl Expander<'_> {
         let world = &*self.input.loader.world;
         let folders = paths::include_folders(frame, true, &place.play.folder, world);
         let path = paths::first_existing(&folders, &name, world)
-            .ok_or_else(|| self.missing_file(&name, &folders).at(spec.location))?;
+            .ok_or_else(|| self.missing_file(&name, &folders).at(spec.location))
+            .inspect_err(|_| self.lacks_file = true)?;
         let kind = if spec.core_action() == "include" { FrameKind::StaticInclude } else { FrameKind::ImportedTasks };
         let inner = Frame { kind: kind(name), ..with_own_vars };
         self.file(&path, Arc::new(inner), place)
@@ -150,7 +163,7 @@ impl Expander<'_> {
                 *file = file.rsplit('/').next().unwrap_or(file).into();
             }
         }
-        let folder = self.find_role(&role, &with_own_vars, place)?;
+        let folder = self.find_role(&role, &with_own_vars, place).inspect_err(|_| self.lacks_file = true)?;
         let outer = Arc::new(Frame { kind: FrameKind::ImportedRole(folder.path), ..with_own_vars });
         self.add_role(&role, &outer, place)
     }

@@ -195,12 +195,18 @@ pub struct RoleIdentity {
 pub struct PlayRoles {
     /// Each with whether the whole play sees its variables. Dependencies are not listed.
     pub roles: Vec<(Arc<Role>, bool)>,
+    /// Why one of them, by its position, may not have been included at all.
+    pub doubts: std::collections::BTreeMap<usize, Arc<crate::value::Cause>>,
     /// In groups as they were written, since a name is looked for in the last group first.
     pub handlers: Vec<Vec<Arc<Task>>>,
     pub(crate) identities: indexmap::IndexSet<RoleIdentity>,
 }
 
 impl PlayRoles {
+    pub fn doubt(&mut self, positions: std::ops::Range<usize>, cause: &Arc<crate::value::Cause>) {
+        self.doubts.extend(positions.map(|at| (at, cause.clone())));
+    }
+
     /// Keeps the first place of each handler that a role brings more than once. The last include or import of that
     /// role gives it its surroundings.
     pub fn drop_repeated_handlers(&mut self) {

@@ -49,6 +49,10 @@ impl Simulation<'_, '_> {
                 Change::FailedWith(result) => {
                     let described = [("name", task.spec.name.clone()), ("action", task.spec.action.clone())]
                         .into_iter()
+                        .chain(
+                            Some(("args", task.spec.arguments.written.clone()))
+                                .filter(|(_, args)| !args.holds(Contents::TEMPLATE)),
+                        )
                         .collect::<Dict>();
                     let more =
                         Unknown::new(Cause::new(CauseKind::Unsupported, "Ansible's own record of the failed task"));

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use crate::playbook::Node;
 use crate::value::{Cause, HostId};
 use crate::vars::Guards;
 
@@ -34,19 +33,12 @@ pub(super) struct HostRun {
     pub misses_section: bool,
     /// How many handlers its flush has got past. After a handler fails, the next flush starts there.
     pub handlers_passed: usize,
-    /// What it has missed since it stopped, if `clear_host_errors` would let it go on.
-    pub missed: Vec<Node>,
+    /// After its failure: where in the batch's list of missed nodes `clear_host_errors` would let it go on.
+    pub resumes_at: Option<usize>,
     /// The stretches that it is inside of and only maybe goes through.
     pub guards: Guards,
     /// Names and topics that are not resolved to handlers yet, each with the stretches that it was notified in.
     pub notifications: Vec<(EcoString, Guards)>,
-}
-
-impl HostRun {
-    /// Whether Ansible still knows its place in the play.
-    pub fn can_resume(&self) -> bool {
-        self.status == Status::Unreachable || (self.status == Status::Failed && self.rests_in_always)
-    }
 }
 
 #[derive(Clone, Default)]
@@ -84,7 +76,8 @@ impl Hosts {
         for &host in hosts {
             let (is_written_off, may_have_left) = (self[host].is_written_off, self[host].may_have_left.take());
             let status = if self.has_failed(host) { self[host].status } else { Status::Active };
-            self[host] = HostRun { status, is_written_off, may_have_left, ..HostRun::default() };
+            let resumes_at = (status == Status::Unreachable).then_some(0);
+            self[host] = HostRun { status, is_written_off, may_have_left, resumes_at, ..HostRun::default() };
         }
     }
 }

@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::hosts::Status;
 use super::lanes::Results;
+use super::walk::doubt_of_all;
 use super::{Flow, Member, Simulation};
 use crate::execute::{Change, Failure, FailureKind, IncludeRequest, Risk, Verdict};
 use crate::expand::{Place, RoleUse};
@@ -26,6 +27,8 @@ pub(super) struct Inclusion {
     positions: Vec<usize>,
     /// Several, if the name is unknown.
     alternatives: Vec<Alternative>,
+    /// The positions of the roles that it has added to the play.
+    roles: std::ops::Range<usize>,
 }
 
 struct Alternative {
@@ -59,6 +62,7 @@ impl Simulation<'_, '_> {
                     members: Vec::new(),
                     positions: Vec::new(),
                     alternatives: Vec::new(),
+                    roles: 0..0,
                 };
                 let group = groups.entry((key, round)).or_insert_with(new);
                 group.members.push((*host, effect.doubt.clone()));
@@ -67,7 +71,9 @@ impl Simulation<'_, '_> {
         }
         let mut inclusions: Vec<_> = groups.into_values().collect();
         for inclusion in &mut inclusions {
+            let first = self.play.roles.roles.len();
             self.load(task, inclusion, results);
+            inclusion.roles = first..self.play.roles.roles.len();
         }
         inclusions
     }
@@ -147,7 +153,7 @@ impl Simulation<'_, '_> {
         paths::include_folders(&task.frame, false, &self.play.folder, &*self.input.loader.world)
     }
 
-    /// The error is one that fails the host. One inside the included file stops the run.
+    /// The error is one that fails the host. One inside the included file stops the run, unless it is a missing file.
     fn load_named(&mut self, task: &Task, request: &IncludeRequest) -> Result<Alternative, Diagnostic> {
         let (vars, folders) = (Self::variables(task, request), self.folders(task));
         let applied = Self::applied(task, request).filter(|_| self.input.loader.dialect.includes_render_keywords());
@@ -161,8 +167,12 @@ impl Simulation<'_, '_> {
             let world = &*self.input.loader.world;
             let path = paths::first_existing(&folders, &name, world).filter(|path| world.is_file(path));
             let path = path.ok_or_else(|| self.expander.missing_file(&name, &folders))?;
+            if self.input.loader.yaml(&path).is_ok_and(|tasks| !tasks.is_null() && tasks.as_seq().is_none()) {
+                return Err(Diagnostic::error(format!("'{name}' holds no list of tasks")));
+            }
             self.expander.include_tasks(task, name, &path, vars, applied, place)
         };
+        let nodes = if std::mem::take(&mut self.expander.lacks_file) { Ok(nodes?) } else { nodes };
         Ok(Alternative { nodes, doubt: None, is_guess: false })
     }
 
@@ -236,13 +246,14 @@ impl Simulation<'_, '_> {
     }
 
     fn run_inclusions(&mut self, inclusions: Vec<Inclusion>) -> Flow {
-        for Inclusion { request, members, alternatives, .. } in inclusions {
+        for Inclusion { request, members, alternatives, roles, .. } in inclusions {
+            let which = alternatives.iter().find_map(|alternative| alternative.doubt.clone());
             for Alternative { nodes, doubt, is_guess } in alternatives {
                 let nodes = nodes.unwrap_or_default();
                 let run = |this: &mut Self, doubt: Option<&Arc<Cause>>| {
                     let members: Vec<Member> =
                         members.iter().map(|(host, own)| (*host, own.as_ref().or(doubt).cloned())).collect();
-                    this.guarded(&members, |this, hosts| this.nodes(&nodes, hosts))
+                    this.guarded(&members, |this, hosts| this.nested(hosts, |this| this.nodes(&nodes, hosts)))
                 };
                 if let Some(cause) = &request.repeats {
                     // One round stands for all earlier ones.
@@ -256,6 +267,9 @@ impl Simulation<'_, '_> {
                 } else {
                     run(self, doubt.as_ref())?;
                 }
+            }
+            if let Some(cause) = doubt_of_all(&members).or(which.as_ref()) {
+                self.play.roles.doubt(roles, cause);
             }
         }
         Ok(())

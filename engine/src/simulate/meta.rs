@@ -91,13 +91,15 @@ impl Simulation<'_, '_> {
     fn clear_errors(&mut self, host: HostId, doubt: Option<Arc<Cause>>) -> Flow {
         let run = &mut self.hosts[host];
         run.is_written_off = false;
-        if run.can_resume() {
+        let has_failed = matches!(run.status, Status::Failed | Status::Unreachable);
+        if let Some(first) = run.resumes_at.take().filter(|_| has_failed) {
             (run.status, run.rests_in_always) = (Status::Active, false);
-            let missed = std::mem::take(&mut run.missed);
+            let missed = self.batch.missed[first..].iter().filter(|(_, hosts)| hosts.contains(host.index()));
+            let missed: Vec<_> = missed.map(|(node, _)| node.clone()).collect();
             self.open(&[(host, doubt)]);
             return self.nodes(&missed, &[host]);
         }
-        if run.status == Status::Failed {
+        if has_failed {
             run.status = Status::Ended;
         }
         Ok(())

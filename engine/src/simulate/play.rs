@@ -24,6 +24,10 @@ pub(super) struct Batch {
     pub has_cleanup: bool,
     /// The frame of the innermost block, if that has a `rescue` or an `always`.
     pub catching: Option<Arc<Frame>>,
+    /// Whether the current task is inside a block or an included file.
+    pub is_nested: bool,
+    /// What failed hosts have missed, which `clear_host_errors` lets them catch up on.
+    pub missed: Vec<(Node, fixedbitset::FixedBitSet)>,
     /// To be closed where the current role ends.
     pub role_guards: Vec<Arc<Guard>>,
     /// Each host goes through the play at its own pace.
@@ -220,6 +224,7 @@ impl Simulation<'_, '_> {
         }
         let strategy = self.setting(play, "strategy")?.and_then(|(name, _)| name.to_text().ok());
         let strategy = strategy.as_deref().unwrap_or(&self.input.loader.config.strategy);
+        self.check_strategy(strategy, play)?;
         let files = &play.spec.vars_files;
         let may_change = files.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
         self.batch = Batch {
@@ -234,6 +239,23 @@ impl Simulation<'_, '_> {
             ..Batch::default()
         };
         Ok(())
+    }
+
+    /// A strategy that is not Ansible's own is taken for a linear one, if there is a place that it can come from.
+    fn check_strategy(&self, name: &str, play: &Play) -> Flow {
+        const OWN: [&str; 4] = ["linear", "free", "host_pinned", "debug"];
+        let loader = &self.input.loader;
+        let has_plugins = || {
+            loader.config.all().origin("DEFAULT_STRATEGY_PLUGIN_PATH").is_some()
+                || loader.world.is_dir(&play.folder.join("strategy_plugins"))
+        };
+        if OWN.contains(&name) || name.contains('.') || has_plugins() {
+            return Ok(());
+        }
+        Err(Diagnostic::error(format!("there is no strategy '{name}'"))
+            .at(play.spec.location)
+            .suggest(name, OWN)
+            .into())
     }
 
     fn run_batch(&mut self, play: &Play, batch: &[Member]) -> Flow {

@@ -86,20 +86,34 @@ impl Simulation<'_, '_> {
             if !hosts.iter().all(|host| self.hosts.is_active(*host)) {
                 active = self.hosts.with_status(hosts, Status::Active).into();
                 self.leave_out_inactive(node, hosts);
-                for &host in hosts {
-                    if self.hosts[host].can_resume() {
-                        self.hosts[host].missed.push(node.clone());
-                    }
+                let waits = |host: &&HostId| self.hosts.has_failed(**host) && self.hosts[**host].resumes_at.is_some();
+                let waiting: fixedbitset::FixedBitSet = hosts.iter().filter(waits).map(|host| host.index()).collect();
+                if !waiting.is_clear() {
+                    self.batch.missed.push((node.clone(), waiting));
                 }
             }
             match node {
                 Node::RoleEnd(_) => {}
                 _ if active.is_empty() => {}
                 Node::Task(task) => self.reach(task, &active)?,
-                Node::Block(block) => self.block(block, &active)?,
+                Node::Block(block) if self.batch.is_nested => {
+                    self.nested(&active, |this| this.block(block, &active))?
+                }
+                Node::Block(block) => self.nested(&[], |this| this.block(block, &active))?,
                 Node::Flush if self.skips_implicit_steps() => {}
                 Node::Flush => self.flush(&active)?,
             }
+        }
+        Ok(())
+    }
+
+    /// Runs a block or an included file. One of `hosts` that fails in it keeps its place after it.
+    pub(super) fn nested(&mut self, hosts: &[HostId], body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let outer = std::mem::replace(&mut self.batch.is_nested, true);
+        body(self)?;
+        self.batch.is_nested = outer;
+        for host in self.hosts.with_status(hosts, Status::Failed) {
+            self.hosts[host].resumes_at.get_or_insert(self.batch.missed.len());
         }
         Ok(())
     }
@@ -190,13 +204,11 @@ impl Simulation<'_, '_> {
         }
         let mut failed = self.hosts.with_status(hosts, Status::Failed);
         failed.retain(|host| !std::mem::take(&mut self.hosts[*host].misses_section));
-        for &host in &failed {
-            self.hosts[host].status = Status::Active;
-            self.hosts[host].missed.clear();
-        }
+        failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
         self.nodes(&block.always, hosts)?;
         for host in failed {
             self.hosts[host].rests_in_always = self.hosts.is_active(host);
+            self.hosts[host].resumes_at = self.hosts.is_active(host).then_some(self.batch.missed.len());
             if self.hosts[host].status != Status::Unreachable {
                 self.hosts[host].status = Status::Failed;
             }
@@ -211,7 +223,6 @@ impl Simulation<'_, '_> {
             match (self.hosts[host].status, scope.may_have_failed.get(&host)) {
                 (Status::Failed, _) if !misses_it => {
                     self.hosts[host].status = Status::Active;
-                    self.hosts[host].missed.clear();
                     self.play.set_removed(host, self.hosts[host].is_written_off);
                     members.push((host, None));
                 }
@@ -226,8 +237,12 @@ impl Simulation<'_, '_> {
     /// Runs `body` on the members. For those with a doubt, its tasks are `maybe` and what it sets is a candidate.
     pub(super) fn guarded(&mut self, members: &[Member], body: impl FnOnce(&mut Self, &[HostId]) -> Flow) -> Flow {
         let (hosts, guards): (Vec<_>, _) = (members.iter().map(|(host, _)| *host).collect(), self.open(members));
+        let roles = self.play.roles.roles.len();
         if !hosts.is_empty() {
             body(self, &hosts)?;
+        }
+        if let Some(cause) = doubt_of_all(members) {
+            self.play.roles.doubt(roles..self.play.roles.roles.len(), cause);
         }
         self.close(&guards, &hosts);
         Ok(())
@@ -260,8 +275,14 @@ impl Simulation<'_, '_> {
     pub(super) fn fail(&mut self, host: HostId, status: Status) {
         self.hosts[host].status = status;
         self.hosts[host].rests_in_always = false;
+        self.hosts[host].resumes_at = (status == Status::Unreachable).then_some(self.batch.missed.len());
         if self.batch.rescues.is_empty() || status == Status::Unreachable {
             self.play.set_removed(host, true);
         }
     }
+}
+
+/// Why it may be that none of the members takes part.
+pub(super) fn doubt_of_all(members: &[Member]) -> Option<&Arc<Cause>> {
+    members.first()?.1.as_ref().filter(|_| members.iter().all(|(_, doubt)| doubt.is_some()))
 }

@@ -12,7 +12,7 @@ use super::magic::{Magic, Rank};
 use super::scope::HostScope;
 use super::sites::ColumnId;
 use super::sources::Source;
-use super::stage::{Band, Volatile};
+use super::stage::{Band, Layer, Volatile};
 use crate::inventory::GroupId;
 use crate::jinja::{Owner, Read};
 use crate::source::Location;
@@ -190,7 +190,11 @@ impl<'a> HostScope<'a> {
         let magic = Magic::named(text);
 
         // Below the first definition that all hosts share, nothing can make a difference, unless mappings merge.
-        let has = |band: Band| first[band as usize].is_some() && !stage.input.loader.config.hash_behaviour_merge;
+        let has = |band: Band| {
+            first[band as usize]
+                .is_some_and(|(at, _): (u16, _)| stage.bands[band as usize][usize::from(at)].doubt.is_none())
+                && !stage.input.loader.config.hash_behaviour_merge
+        };
         let only_for_all = store
             .sources()
             .filter_map(|source| source.groups.get(&name))
@@ -233,10 +237,15 @@ impl<'a> HostScope<'a> {
         let files = stage.play.filter(|_| kept.contains(Kept::FILES)).map(|play| play.files_revision);
         let guards = is_guarded.then_some(store.guards_revision);
         let revisions = [Some(store.revision), store.name_revisions.get(&name).copied(), guards, files];
-        // Unless mappings merge, only the first of each band can count.
-        let most = if stage.input.loader.config.hash_behaviour_merge { usize::MAX } else { 1 };
+        // Unless mappings merge or a role is in doubt, only the first of each band can count.
+        let has_doubts = stage.play.is_some_and(|play| !play.roles.doubts.is_empty());
+        let most = if stage.input.loader.config.hash_behaviour_merge || has_doubts { usize::MAX } else { 1 };
+        let of_layer = |layer: &Layer| {
+            let value = layer.table.get(&name)?.value.clone();
+            Some((layer.level, layer.doubt.map_or(value.clone(), |cause| Value::one_of(cause, [value, Value::Omit]))))
+        };
         let shared = stage.bands.iter().flat_map(|band| {
-            band.iter().filter_map(|layer| Some((layer.level, layer.table.get(&name)?.value.clone()))).take(most)
+            band.iter().filter_map(of_layer).take(most)
         });
         Basis { revisions: revisions.map(Option::unwrap_or_default), shared: shared.collect() }
     }
@@ -351,8 +360,10 @@ impl<'a> HostScope<'a> {
     fn walk_band(&self, band: Band, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
         let Some((layer, position)) = site.first[band as usize] else { return Continue(()) };
         let layers = &self.stage.bands[band as usize][usize::from(layer)..];
-        visit(Found::of(layers[0].level, &layers[0].table[position as usize]))?;
-        layers[1..].iter().filter_map(|layer| Some(Found::of(layer.level, layer.table.get(&name)?))).try_for_each(visit)
+        let found =
+            |layer: &Layer, definition| Found { doubt: layer.doubt.cloned(), ..Found::of(layer.level, definition) };
+        visit(found(&layers[0], &layers[0].table[position as usize]))?;
+        layers[1..].iter().filter_map(|layer| Some(found(layer, layer.table.get(&name)?))).try_for_each(visit)
     }
 
     #[inline]

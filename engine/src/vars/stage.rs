@@ -1,6 +1,7 @@
 //! The variables of one task that are the same for all its hosts.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::level::Level;
 use super::play::PlayVars;
@@ -8,12 +9,14 @@ use super::store::Store;
 use crate::input::Input;
 use crate::playbook::{Frame, FrameKind, Role, Task, paths};
 use crate::source::Location;
-use crate::value::{Name, VarTable};
+use crate::value::{Cause, Name, VarTable};
 
 #[derive(Clone, Copy)]
 pub(super) struct Layer<'a> {
     pub level: Level,
     pub table: &'a VarTable,
+    /// Why its role may not have been included.
+    pub doubt: Option<&'a Arc<Cause>>,
 }
 
 /// The stretches of precedence between those that differ by host, strongest first.
@@ -100,8 +103,8 @@ impl<'a> Stage<'a> {
             stage.add_own_role(role);
         }
         if let Some(play) = play {
-            for (role, _) in play.roles.roles.iter().rev().filter(|(_, public)| *public) {
-                let dialect = input.loader.dialect;
+            for (at, (role, _)) in play.roles.roles.iter().enumerate().rev().filter(|(_, (_, public))| *public) {
+                let (dialect, before) = (input.loader.dialect, stage.bands.each_ref().map(Vec::len));
                 if !(dialect.role_defaults_are_never_private() && input.loader.config.private_role_vars) {
                     let keyword = Some(&role.use_vars).filter(|_| !dialect.role_vars_keyword_is_private());
                     let tables = role.dependencies().vars.iter().chain(keyword).chain(&role.vars);
@@ -112,6 +115,10 @@ impl<'a> Stage<'a> {
                     Level::RoleDefaults,
                     role.dependencies().defaults.iter().chain(&role.defaults).map(|table| &**table),
                 );
+                if let Some(cause) = play.roles.doubts.get(&at) {
+                    let added = stage.bands.iter_mut().zip(before).flat_map(|(band, before)| &mut band[before..]);
+                    added.for_each(|layer| layer.doubt = Some(cause));
+                }
             }
             stage.add(Band::Play, Level::Prompt, [&*play.prompts]);
             stage.add(Band::Play, Level::PlayVars, play.vars.iter().map(|table| &**table));
@@ -126,7 +133,8 @@ impl<'a> Stage<'a> {
         level: Level,
         tables: impl IntoIterator<Item = &'a VarTable, IntoIter: DoubleEndedIterator>,
     ) {
-        let layers = tables.into_iter().rev().filter(|table| !table.is_empty()).map(|table| Layer { level, table });
+        let layers =
+            tables.into_iter().rev().filter(|table| !table.is_empty()).map(|table| Layer { level, table, doubt: None });
         self.bands[band as usize].extend(layers);
     }
 
@@ -153,7 +161,7 @@ impl<'a> Stage<'a> {
     }
 
     fn add_own_role(&mut self, role: &'a Role) {
-        let tables = |tables: &'a [std::sync::Arc<VarTable>]| tables.iter().map(|table| &**table);
+        let tables = |tables: &'a [Arc<VarTable>]| tables.iter().map(|table| &**table);
         for link in role.chain() {
             self.add(Band::Params, Level::RoleParams, [&*link.params]);
             self.add(Band::Defaults, Level::RoleDefaults, tables(&link.defaults));
@@ -177,7 +185,7 @@ impl<'a> Stage<'a> {
 
     /// As if these were extra variables, to see what would happen with other values.
     pub fn suppose(&mut self, table: &'a VarTable) {
-        self.bands[Band::Extra as usize].insert(0, Layer { level: Level::ExtraVars, table });
+        self.bands[Band::Extra as usize].insert(0, Layer { level: Level::ExtraVars, table, doubt: None });
     }
 
     pub fn search_path(&self) -> &[PathBuf] {

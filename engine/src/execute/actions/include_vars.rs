@@ -44,7 +44,13 @@ impl Execution<'_> {
         };
         let files = match found {
             Ok(Ok(files)) => files,
-            Ok(Err(problem)) => return Ok(refused(problem)),
+            Ok(Err(problem)) => {
+                let mut answer = refused(problem);
+                let nothing = self.shaped(VarTable::default(), args).unwrap_or_default();
+                self.field(&mut answer, "ansible_facts", || as_mapping(&nothing));
+                self.field(&mut answer, "ansible_included_var_files", || Vec::new().into());
+                return Ok(answer);
+            }
             Err(Fault::Unknown(unknown)) => return Ok(self.include_anything(&unknown.cause)),
             Err(fault) => return Err(fault),
         };
