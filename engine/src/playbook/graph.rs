@@ -203,6 +203,13 @@ pub struct PlayRoles {
 }
 
 impl PlayRoles {
+    /// Why the role that has brought a handler may not have been included.
+    pub fn doubt_of(&self, handler: &Task) -> Option<&Arc<crate::value::Cause>> {
+        let has_brought =
+            |role: &Role| handler.role().is_some_and(|own| own.chain().any(|link| std::ptr::eq(link, role)));
+        self.doubts.iter().find(|(at, _)| has_brought(&self.roles[**at].0)).map(|(_, cause)| cause)
+    }
+
     pub fn doubt(&mut self, positions: std::ops::Range<usize>, cause: &Arc<crate::value::Cause>) {
         self.doubts.extend(positions.map(|at| (at, cause.clone())));
     }

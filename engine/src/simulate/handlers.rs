@@ -12,16 +12,19 @@ use crate::jinja::{Evaluator, Memo, Owner};
 use crate::playbook::{Node, Task};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Contents, HostId, Value};
+use crate::value::{Cause, Contents, HostId, Value};
 use crate::vars::{Guard, Guards, HostScope, Sites, Stage};
 
 #[derive(Clone, Default)]
 pub(super) struct Notified {
     /// By the handler's address.
     hosts: FxHashMap<usize, FxHashMap<HostId, Guards>>,
-    /// What each name has led to, while the play has this many groups of handlers.
-    found: (usize, FxHashMap<EcoString, Vec<Arc<Task>>>),
+    /// What each name has led to, while the play has this many groups of handlers and this many doubtful roles.
+    found: ((usize, usize), FxHashMap<EcoString, Vec<Reached>>),
 }
+
+/// A handler that a notification leads to, and why it may not.
+type Reached = (Arc<Task>, Option<Arc<Cause>>);
 
 fn address(handler: &Arc<Task>) -> usize {
     Arc::as_ptr(handler) as usize
@@ -46,10 +49,11 @@ impl Simulation<'_, '_> {
         name.ok()?.to_text().ok()
     }
 
-    fn handlers_for(&mut self, notification: &EcoString) -> Vec<Arc<Task>> {
-        let groups = &self.play.roles.handlers;
-        if self.batch.notified.found.0 != groups.len() {
-            self.batch.notified.found = (groups.len(), FxHashMap::default());
+    fn handlers_for(&mut self, notification: &EcoString) -> Vec<Reached> {
+        let roles = &self.play.roles;
+        let state = (roles.handlers.len(), roles.doubts.len());
+        if self.batch.notified.found.0 != state {
+            self.batch.notified.found = (state, FxHashMap::default());
         }
         if let Some(known) = self.batch.notified.found.1.get(notification) {
             return known.clone();
@@ -61,19 +65,40 @@ impl Simulation<'_, '_> {
             name == *notification
                 || prefixes.into_iter().any(|role| *notification == format!("{role} : {name}").as_str())
         };
-        let mut found = Vec::from_iter(groups.iter().rev().flatten().find(is_named).cloned());
-        let mut seen = Vec::new();
-        for listener in groups.iter().rev().flatten().filter(|handler| handler.spec.listen.contains(notification)) {
+        let all = || roles.handlers.iter().rev().flatten();
+        let mut found = self.first_of(all().filter(is_named));
+        let mut listeners = indexmap::IndexMap::<_, Vec<_>>::new();
+        for (at, listener) in all().filter(|handler| handler.spec.listen.contains(notification)).enumerate() {
             let name = self
                 .handler_name(listener)
                 .filter(|name| !name.is_empty() && self.input.loader.dialect.handlers_are_tasks());
-            if name.is_none() || !seen.contains(&name) {
-                seen.push(name);
-                found.push(listener.clone());
-            }
+            listeners.entry(name.ok_or(at)).or_default().push(listener);
         }
+        found.extend(listeners.into_values().flat_map(|namesakes| self.first_of(namesakes.into_iter())));
         self.batch.notified.found.1.insert(notification.clone(), found.clone());
         found
+    }
+
+    /// The first of some handlers with one name, and each that is first if the roles before it were not included.
+    fn first_of<'h>(&self, namesakes: impl Iterator<Item = &'h Arc<Task>>) -> Vec<Reached> {
+        let source = |handler: &Task| (handler.spec.location, handler.role().map(|role| role.identity));
+        let mut found: Vec<Reached> = Vec::new();
+        for handler in namesakes {
+            found.retain(|(other, _)| source(other) != source(handler));
+            let own = self.play.roles.doubt_of(handler).cloned();
+            let is_last = own.is_none();
+            found.push((handler.clone(), own.or_else(|| found.first()?.1.clone())));
+            if is_last {
+                break;
+            }
+        }
+        found
+    }
+
+    fn mark_all(&mut self, handlers: Vec<Reached>, host: HostId, guards: &Guards) {
+        for (handler, doubt) in handlers {
+            self.mark(&handler, host, doubt.map_or_else(|| guards.clone(), |cause| guards.with(Guard::closed(cause))));
+        }
     }
 
     pub(super) fn notify(&mut self, host: HostId, name: &Value, guards: Guards) {
@@ -91,7 +116,7 @@ impl Simulation<'_, '_> {
         let handlers = self.handlers_for(&name);
         // Since 2.14, a name is resolved at the flush, when the play may have more handlers.
         if self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks() {
-            handlers.iter().for_each(|handler| self.mark(handler, host, guards.clone()));
+            self.mark_all(handlers, host, &guards);
             return;
         }
         let waiting = &mut self.hosts[host].notifications;
@@ -154,7 +179,8 @@ impl Simulation<'_, '_> {
     fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {
         for &host in hosts {
             for (name, guards) in std::mem::take(&mut self.hosts[host].notifications) {
-                self.handlers_for(&name).iter().for_each(|handler| self.mark(handler, host, guards.clone()));
+                let handlers = self.handlers_for(&name);
+                self.mark_all(handlers, host, &guards);
             }
         }
         if self.batch.notified.hosts.is_empty() {

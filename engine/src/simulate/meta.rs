@@ -73,6 +73,7 @@ impl Simulation<'_, '_> {
                 self.end(&everyone, Status::Ended, dialect.ended_hosts_leave_play());
                 self.batch.ends_play = Some(doubt);
             }
+            "refresh_inventory" => self.drop_added_hosts()?,
             "clear_facts" => {
                 let (guards, made) =
                     (doubt.map_or_else(Guards::default, Guards::doubtful), Made { step: self.step, host: first });

@@ -16,6 +16,7 @@ use crate::vars::{Guard, HostScope, PlayVars, Sites, Stage};
 /// What lasts for one batch of one play.
 #[derive(Clone, Default)]
 pub(super) struct Batch {
+    pub patterns: Vec<String>,
     pub roles: RoleProgress,
     pub notified: handlers::Notified,
     /// One for each block around the current task that has a `rescue`, innermost last.
@@ -193,12 +194,11 @@ impl Simulation<'_, '_> {
             rest = later;
             let batch: Vec<Member> =
                 batch.iter().map(|(host, doubt)| (*host, doubt.clone().or_else(|| ended.clone()))).collect();
-            if self.play.hosts.len() > selection.hosts.len() {
-                // What `add_host` has listed in an earlier batch stays only if the play's pattern names it.
-                let listed = self.select(play)?.in_inventory_order;
-                self.play.list_hosts(listed);
-            }
             self.start_batch(play, &batch, selection.doubt.clone())?;
+            self.batch.patterns.clone_from(&selection.patterns);
+            if self.play.hosts.len() > selection.hosts.len() {
+                self.drop_added_hosts()?;
+            }
             self.run_batch(play, &batch)?;
             let counts = |host: HostId| self.hosts.has_failed(host) || self.hosts[host].is_written_off;
             let failed = batch.iter().filter(|(host, _)| counts(*host)).count();
@@ -309,7 +309,8 @@ impl Simulation<'_, '_> {
         }
         for section in &play.sections {
             if self.batch.forces_handlers {
-                self.block(&Block { tasks: section.clone(), rescue: Vec::new(), always: vec![Node::Flush] }, hosts)?;
+                let block = Block { tasks: section.clone(), rescue: Vec::new(), always: vec![Node::Flush] };
+                self.nodes(&[Node::Block(Arc::new(block))], hosts)?;
             } else {
                 self.nodes(section, hosts)?;
                 self.nodes(&[Node::Flush], hosts)?;

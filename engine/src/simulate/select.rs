@@ -65,6 +65,14 @@ impl Simulation<'_, '_> {
         Ok(Selection { patterns, hosts, in_inventory_order, doubt })
     }
 
+    /// Of the hosts that `add_host` has put in `ansible_play_hosts`, only those stay that the play's patterns name.
+    pub(super) fn drop_added_hosts(&mut self) -> Result<(), Diagnostic> {
+        let named: FxHashSet<_> =
+            self.store.inventory.select(&self.batch.patterns, &Warnings::default())?.into_iter().collect();
+        self.play.list_hosts(self.play.hosts.iter().copied().filter(|host| named.contains(host)).collect());
+        Ok(())
+    }
+
     /// Gives the cause if the order is random.
     fn order(&self, play: &Play, hosts: &mut [HostId]) -> Result<Option<Arc<Cause>>, Diagnostic> {
         let Some((order, location)) = self.setting(play, "order")? else { return Ok(None) };

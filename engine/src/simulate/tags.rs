@@ -4,7 +4,7 @@ use ecow::EcoString;
 
 use super::Simulation;
 use crate::jinja::{Environment, Evaluator, Memo};
-use crate::playbook::{ModuleKind, Task};
+use crate::playbook::{ModuleKind, Node, Task};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
 use crate::value::{Contents, Value};
@@ -60,11 +60,20 @@ impl Simulation<'_, '_> {
         self.input.loader.dialect.implicit_steps_obey_tags() && !self.input.options.selects(&["always".into()])
     }
 
+    /// A `rescue` whose tasks the tags leave out rescues nothing.
+    pub(super) fn selects_any(&self, nodes: &[Node]) -> Result<bool, Diagnostic> {
+        let mut tasks = Vec::new();
+        nodes.iter().for_each(|node| node.each_task(&mut |task| tasks.push(task)));
+        tasks.into_iter().try_fold(false, |any, task| Ok(any || self.is_selected(task)?))
+    }
+
     pub(super) fn is_selected(&self, task: &Task) -> Result<bool, Diagnostic> {
         if task.frame.in_handlers || (task.kind() == ModuleKind::Meta && !self.input.loader.dialect.meta_obeys_tags()) {
             return Ok(true);
         }
-        let mut tags: Vec<_> = task.keywords.tags.iter().filter_map(|tag| tag.to_text().ok()).collect();
+        // A number is a tag, but no word on the command line equals it.
+        let mut tags: Vec<EcoString> =
+            task.keywords.tags.iter().map(|tag| tag.as_str().unwrap_or(",").into()).collect();
         if task.keywords.tags.iter().any(|tag| tag.holds(Contents::TEMPLATE) || tag.as_list().is_some()) {
             tags = tag_names(task, &Stage::at_task(self.input, &self.store, &self.play, task), self.environment)?;
         }

@@ -180,16 +180,18 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn block(&mut self, block: &Block, hosts: &[HostId]) -> Flow {
+        let has_rescue = self.selects_any(&block.rescue)?;
         let has_cleanup = !matches!(block.always[..], [] | [Node::Flush]);
         let outer = std::mem::replace(&mut self.batch.has_cleanup, has_cleanup);
         let own_frame = block.tasks.iter().find_map(|node| match node {
             Node::Task(task) if matches!(task.frame.kind, FrameKind::Block) => Some(&task.frame),
             _ => None,
         });
-        let catching = own_frame.filter(|_| has_cleanup || !block.rescue.is_empty()).cloned();
+        let catching = own_frame.filter(|_| has_cleanup || has_rescue).cloned();
         let outer_catching = std::mem::replace(&mut self.batch.catching, catching);
-        if block.rescue.is_empty() {
+        if !has_rescue {
             self.nodes(&block.tasks, hosts)?;
+            self.leave_out(&block.rescue, hosts, LeftOut::Tags);
         } else {
             self.batch.rescues.push(RescueScope::default());
             self.nodes(&block.tasks, hosts)?;

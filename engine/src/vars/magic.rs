@@ -177,6 +177,11 @@ impl<'a> HostScope<'a> {
             Magic::PlayHostsAll | Magic::PlayHosts | Magic::PlayBatch => {
                 play().map(|play| self.play_hosts(play, magic))
             }
+            Magic::PlayRoleNames | Magic::DependentRoleNames | Magic::RoleNames
+                if let Some(cause) = self.stage.play.and_then(|play| play.roles.doubts.values().next()) =>
+            {
+                owned(Value::unknown(cause.clone()))
+            }
             Magic::PlayRoleNames => owned(roles()?.map(|role| role.folder.full_name().into()).collect::<Value>()),
             Magic::DependentRoleNames => owned(unordered(dependencies()?)),
             Magic::RoleNames => owned(unordered(dependencies()?.chain(roles()?.map(|role| role.folder.full_name())))),

@@ -20,7 +20,7 @@ impl Execution<'_> {
             if option(args, "verbosity")
                 .map(|level| level.to_text())
                 .transpose()?
-                .is_some_and(|level| level.trim() != "0")
+                .is_some_and(|level| level.trim() != "0" && !level.starts_with('-'))
             {
                 let mut answer = Answer::of(Fate::Skipped(Skip::Verbosity));
                 self.field(&mut answer, "skipped_reason", || "Verbosity threshold not met.".into());
@@ -100,6 +100,16 @@ impl Execution<'_> {
         let computed = self.computed_assertions()?;
         let conditions = computed.as_deref().unwrap_or(&spec.assertions);
         let given = |name| args.get(name).filter(|value| !value.is_none()).cloned();
+        let is_text = |value: &Value| matches!(value.revealed(), Value::Str(_) | Value::Unknown(_) | Value::Omit);
+        for message in [given("fail_msg").or_else(|| given("msg")), given("success_msg")].into_iter().flatten() {
+            if !message
+                .revealed()
+                .as_list()
+                .map_or_else(|| is_text(&message), |lines| lines.members().iter().all(is_text))
+            {
+                return Ok(Answer::bad_arguments("a message of assert must be a text or a list of texts"));
+            }
+        }
         let mut answer = Answer::ok();
         match self.all_hold(conditions, Part::Assertion)? {
             Held::Yes => self
