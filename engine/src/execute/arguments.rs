@@ -136,7 +136,12 @@ fn defined(value: Value) -> Value {
         return value;
     }
     value.map_leaves(&|leaf| match leaf {
-        Value::Unknown(unknown) if unknown.is_written && !has_omit(leaf) => unknown.defined(),
+        // Where it is `omit`, its key is absent.
+        Value::Unknown(unknown) if has_omit(leaf) => {
+            let absent = |one: &Value| if is_omit(one) { Value::undefined("the key is omitted") } else { one.clone() };
+            Value::one_of(&unknown.cause, unknown.candidates.iter().map(absent))
+        }
+        Value::Unknown(unknown) if unknown.is_written => unknown.defined(),
         other => other.clone(),
     })
 }

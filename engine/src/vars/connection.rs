@@ -107,7 +107,7 @@ impl<'a> HostScope<'a> {
             },
             Setting::User => keyword(Keyword::RemoteUser)
                 .or_else(|| owned(options.user.as_deref().or(config.remote_user.as_deref())?)),
-            Setting::Port => keyword(Keyword::Port).or_else(|| configured("DEFAULT_REMOTE_PORT")),
+            Setting::Port => configured("DEFAULT_REMOTE_PORT"),
             Setting::Password => None,
             Setting::Pipelining => configured("ANSIBLE_PIPELINING").or_else(|| owned(false)),
             Setting::Timeout => {

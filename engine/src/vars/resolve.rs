@@ -244,9 +244,7 @@ impl<'a> HostScope<'a> {
             let value = layer.table.get(&name)?.value.clone();
             Some((layer.level, layer.doubt.map_or(value.clone(), |cause| Value::one_of(cause, [value, Value::Omit]))))
         };
-        let shared = stage.bands.iter().flat_map(|band| {
-            band.iter().filter_map(of_layer).take(most)
-        });
+        let shared = stage.bands.iter().flat_map(|band| band.iter().filter_map(of_layer).take(most));
         Basis { revisions: revisions.map(Option::unwrap_or_default), shared: shared.collect() }
     }
 

@@ -1,11 +1,23 @@
 //! `debug`, `assert` and `fail`.
 
+use std::sync::Arc;
+
 use super::{option, refuse_option, unsupported_option};
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
 use crate::execute::results::{Answer, Fate};
 use crate::execute::{Execution, Held, Part};
 use crate::jinja::Expression;
-use crate::value::{Contents, Dict, Fault, Mark, Outcome, Text, Value};
+use crate::value::{Contents, Dict, Fault, Mark, Outcome, Text, Unknown, Value};
+
+/// A member that may be undefined, which would make `debug` call the whole value undefined.
+fn doubtful_member(value: &Value) -> Option<&Arc<Unknown>> {
+    match value {
+        _ if !value.holds(Contents::UNKNOWN) => None,
+        Value::List(list) => list.members().iter().find_map(doubtful_member),
+        Value::Dict(dict) => dict.known().values().find_map(doubtful_member),
+        other => other.as_unknown().filter(|unknown| unknown.is_written && unknown.may_be_undefined),
+    }
+}
 
 impl Execution<'_> {
     pub(super) fn debug(&mut self, args: &Dict) -> Outcome<Answer> {
@@ -42,6 +54,10 @@ impl Execution<'_> {
             Ok(value) if is_secret => value.secret(),
             Err(Fault::Undefined(missing)) => Value::Undefined(missing),
             outcome => outcome?,
+        };
+        let value = match doubtful_member(&value) {
+            Some(unknown) => Value::Unknown(unknown.or_undefined()),
+            None => value,
         };
         let printed = || if value.is_undefined() { "VARIABLE IS NOT DEFINED!".into() } else { value.clone() };
         self.field(&mut answer, variable.as_str().unwrap_or("var"), printed);

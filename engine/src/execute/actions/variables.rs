@@ -46,6 +46,7 @@ impl Execution<'_> {
                 let answer = Answer::bad_arguments(problem);
                 return Ok(if is_secret { answer.without_secrets() } else { answer });
             }
+            let omitted = value.as_unknown().filter(|unknown| unknown.may_be_absent());
             let value = if converts { as_boolean(value) } else { value.clone() };
             if cacheable || step.needs_result {
                 facts.insert(name.clone(), value.clone());
@@ -55,6 +56,9 @@ impl Execution<'_> {
                 location: spec.arguments.place_of(key).unwrap_or(spec.location),
             };
             self.set(Level::SetFact, Name::new(&name), definition, &target);
+            if let (Some(unknown), Some(effect)) = (omitted, self.effects.last_mut()) {
+                effect.doubt = Some(unknown.cause.clone());
+            }
         }
         if let Some(more) = args.more() {
             self.effect(Change::SetAnything(more.cause.clone()));

@@ -1,0 +1,1 @@
+- {hosts: web1, gather_facts: false, roles: [second], tasks: [{thing: {}}, {debug: {msg: "{{ playbook_dir | basename }}"}}]}

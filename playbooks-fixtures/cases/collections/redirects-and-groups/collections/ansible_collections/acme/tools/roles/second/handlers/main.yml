@@ -1,0 +1,2 @@
+- {name: h, thing: {}}
+- {name: g, thing: {}}

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ ansible_parent_role_names | default('-') }}"}

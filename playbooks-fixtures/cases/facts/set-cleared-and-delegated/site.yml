@@ -1,0 +1,23 @@
+- hosts: web
+  vars: {shadow: play}
+  tasks:
+    - set_fact: {kept: 1, shadow: fact, ansible_thing: 2, cacheable: true}
+    - debug: {msg: "{{ [ansible_facts.kept, ansible_facts.thing | default('-'), shadow] }}"}
+    - {setup: {filter: ansible_os*}, delegate_to: db1, delegate_facts: true, register: s}
+    - debug: {msg: "{{ [hostvars.db1.ansible_os_family, hostvars.db1.ansible_hostname | default('-'), s.ansible_facts] }}"}
+    - {set_fact: {given: "{{ inventory_hostname }}"}, delegate_to: db1, delegate_facts: true}
+    - {set_fact: {local: 1}, delegate_to: localhost, delegate_facts: true, run_once: true}
+    - {include_vars: v.yml, delegate_to: db1, delegate_facts: true}
+    - debug: {msg: "{{ [hostvars.db1.given, given | default('-'), hostvars.localhost.local, hostvars.db1.v | default('-'), v | default('-')] }}"}
+    - {debug: {msg: "{{ [ansible_host, inventory_hostname, ansible_connection] }}"}, delegate_to: db1}
+    - {debug: {msg: "{{ [ansible_host, ansible_connection] }}"}, delegate_to: localhost}
+    - {debug: {msg: "{{ ansible_host }}"}, delegate_to: elsewhere}
+    - meta: clear_facts
+    - debug: {msg: "{{ [kept | default('-'), shadow, ansible_os_family | default('-'), ansible_facts] }}"}
+    - {service_facts: {}}
+    - debug: {msg: "{{ [services, ansible_facts.services] }}"}
+    - {add_host: {name: new, groups: [web, extra], port: "{{ 1 + 1 }}"}, when: inventory_hostname == 'web2'}
+    - {add_host: {name: "new{{ item }}:2222", groups: web}, loop: [1]}
+    - debug: {msg: "{{ [groups.web, ansible_play_hosts, ansible_play_hosts_all, hostvars.new1.ansible_ssh_port, hostvars.new1.inventory_dir] }}"}
+    - meta: refresh_inventory
+    - debug: {msg: "{{ [groups.web, ansible_play_hosts] }}"}

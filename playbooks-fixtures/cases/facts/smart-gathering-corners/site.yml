@@ -1,0 +1,6 @@
+- {hosts: web1, gather_facts: false, tasks: [{setup: {}}]}
+- {hosts: web2, gather_facts: false, tasks: [{set_fact: {a: 1, cacheable: true}}]}
+- {hosts: db1, gather_facts: false, tasks: [{gather_facts: {}}]}
+- {hosts: all, gather_facts: true, gather_subset: [min], tasks: [{debug: {msg: "{{ ansible_facts.keys() | sort }}"}}]}
+- {hosts: web1, tasks: [{meta: clear_facts}]}
+- {hosts: web, tasks: [{debug: {msg: "{{ module_setup | default('-') }} {{ a | default('-') }}"}}]}

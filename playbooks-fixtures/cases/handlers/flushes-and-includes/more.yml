@@ -1,0 +1,2 @@
+- {name: inner, debug: {msg: inner}, changed_when: true, notify: last}
+- {name: skipped, debug: {msg: skipped}, when: false}

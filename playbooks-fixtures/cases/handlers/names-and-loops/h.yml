@@ -1,0 +1,2 @@
+- {name: imported one, debug: {var: v}}
+- {name: imported two, debug: {}}

@@ -1,0 +1,1 @@
+- {name: from role, debug: {var: rv}}

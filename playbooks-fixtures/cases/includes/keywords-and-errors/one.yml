@@ -1,0 +1,1 @@
+- debug: {msg: "{{ item | default('none') }} {{ ansible_loop_var | default('none') }}"}

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ item }} {{ other }} {{ from_role | default('unset') }}"}

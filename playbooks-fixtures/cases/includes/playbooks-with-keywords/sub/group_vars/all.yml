@@ -1,0 +1,1 @@
+sub_group: 1

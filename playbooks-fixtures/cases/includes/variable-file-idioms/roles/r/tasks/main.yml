@@ -1,0 +1,24 @@
+- include_vars: "{{ lookup('first_found', params) }}"
+  vars: {params: {files: ["{{ ansible_distribution }}-{{ ansible_distribution_major_version }}.yml", "{{ ansible_os_family }}.yml"], paths: [vars]}}
+  register: iv
+- debug: {msg: "{{ [os, iv.ansible_facts, iv.ansible_included_var_files | map('basename') | list] }}"}
+- {include_vars: "{{ item }}", with_first_found: [{files: [none.yml], skip: true}]}
+- {include_vars: "{{ item }}", loop: "{{ q('first_found', ['none.yml'], errors='ignore') }}"}
+- {include_tasks: "{{ item }}", with_first_found: ["{{ ansible_distribution }}.yml", "setup-{{ ansible_os_family | lower }}.yml"]}
+- {include_vars: {dir: many, extensions: [yml], ignore_unknown_extensions: true, depth: 1, name: many}}
+- debug: {var: many}
+- {include_vars: {dir: many, files_matching: "^b", ignore_files: ["c.yml"]}}
+- debug: {msg: "{{ k }}"}
+- {include_vars: {dir: many}, ignore_errors: true}
+- {include_vars: {file: Debian.yml, dir: many}, ignore_errors: true}
+- {include_vars: "file=Debian.yml name=ns"}
+- debug: {var: ns}
+- {include_vars: nope.yml, failed_when: false, register: iv}
+- debug: {msg: "{{ iv.ansible_facts }} {{ iv.failed }}"}
+- {include_vars: {file: Debian.yml, hash_behaviour: merge}, ignore_errors: true}
+- {include_vars: "{{ item }}", with_fileglob: ["{{ role_path }}/vars/D*.yml"]}
+- {template: {src: "{{ item.src }}", dest: "/etc/{{ item.src | basename | splitext | first }}"}, loop: [{src: etc/a.conf.j2}]}
+- {copy: {src: nothing, dest: /x}, ignore_errors: true}
+- debug: {msg: "{{ lookup('template', 'etc/a.conf.j2', template_vars={'os': 'given'}).splitlines() }}"}
+- debug: {msg: "{{ ansible_search_path | map('basename') | list }}"}
+- debug: {msg: "{{ vars['os'] }} {{ query('varnames', '^laz') }} {{ hostvars[inventory_hostname]['ansible_' ~ 'os_family'] }}"}

@@ -1,0 +1,1 @@
+- {hosts: web1, gather_facts: false, tasks: [{debug: {}}], handlers: [{name: h, include_role: {name: r}}]}

@@ -1,0 +1,2 @@
+- {hosts: web1, gather_facts: false, tasks: [{debug: {}}]}
+- {hosts: '{{ nope }}', tasks: []}

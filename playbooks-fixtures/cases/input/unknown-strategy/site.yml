@@ -1,0 +1,1 @@
+- {hosts: web1, gather_facts: false, strategy: fast, tasks: [{debug: {}}]}

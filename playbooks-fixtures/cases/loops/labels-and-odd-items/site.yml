@@ -1,0 +1,30 @@
+- hosts: web1
+  gather_facts: false
+  tasks:
+    - {debug: {}, loop: [{name: a}, {}], loop_control: {label: "{{ item.name }}"}, when: item.name is defined, ignore_errors: true}
+    - {include_tasks: "{{ item.f }}.yml", loop: [{f: i}, {}, {f: i}], ignore_errors: true}
+    - {debug: {var: "{{ groups.web }}"}, ignore_errors: true}
+    - {debug: {var: "{{ {'a': 1} }}"}, ignore_errors: true}
+    - {debug: {msg: "{{ item }} {{ i }} {{ ansible_loop.last }}"}, with_dict: {a: 1}, loop_control: {index_var: i, extended: true, pause: 0}}
+    - {debug: {var: item}, with_items: [[1, [2]], 3]}
+    - {debug: {var: item}, with_indexed_items: [[a, b], c]}
+    - {debug: {var: item}, with_sequence: "start=0 end={{ 4 }} stride=2 format=n%02d"}
+    - {debug: {var: item}, loop: "{{ range(2) }}", ignore_errors: true}
+    - {debug: {var: item}, loop: "{{ {'a': 1}.keys() }}", ignore_errors: true}
+    - {debug: {var: item}, loop: "{{ {'a': 1}.items() }}", ignore_errors: true}
+    - {debug: {var: item}, with_items: "{{ {'a': 1}.values() }}", ignore_errors: true}
+    - {debug: {var: item}, with_items: "{{ {'a': 1} }}", ignore_errors: true}
+    - {debug: {var: item}, with_items: "", ignore_errors: true}
+    - {debug: {var: item}, with_items: "{{ nope | default(omit) }}", ignore_errors: true, when: false}
+    - {debug: {var: item}, with_dict: "{{ [] }}", ignore_errors: true}
+    - {debug: {var: item}, with_dict: "{{ {} }}", ignore_errors: true}
+    - {debug: {var: item}, with_subelements: [[{a: [1]}, {b: 1}], a, {skip_missing: true}]}
+    - {debug: {var: item}, with_inventory_hostnames: "all:!db"}
+    - {debug: {var: x}, vars: {x: "{{ item }}!"}, loop: [1]}
+    - {debug: {var: item}, vars: {l: "{{ [item | default(0)] }}"}, loop: "{{ l }}"}
+    - {command: x, loop: [], register: e}
+    - {debug: {var: item}, loop: "{{ e.results }}"}
+    - {command: x, loop: "{{ nope }}", when: nope is defined, register: e}
+    - {debug: {msg: "{{ e.results | default('none') }}"}}
+    - {command: x, loop: [1, 2], register: u, until: u.rc == 0, retries: 1, delay: 0}
+    - {debug: {msg: "{{ u.results | map(attribute='attempts') | list }}"}}

@@ -1,0 +1,2 @@
+complete: true
+results: [{action: command, result: {rc: 0}}]

@@ -1,0 +1,24 @@
+- hosts: web
+  gather_facts: false
+  tasks:
+    - {debug: {msg: "{{ [ansible_host, ansible_user | default('-'), ansible_port | default('-'), own] }}"}, delegate_to: "{{ item }}", loop: "{{ groups.all }}"}
+    - {set_fact: {got: "{{ item }}"}, delegate_to: "{{ item }}", delegate_facts: true, loop: "{{ groups.db }}", run_once: true}
+    - debug: {msg: "{{ [got | default('-'), hostvars.db1.got] }}"}
+    - {setup: {}, delegate_to: db1}
+    - debug: {msg: "{{ ansible_hostname }}"}
+    - {command: a, delegate_to: db1, register: r, delegate_facts: true}
+    - debug: {msg: "{{ [r.stdout, hostvars.db1.r is defined] }}"}
+    - {debug: {msg: x}, delegate_to: "{{ groups.none[0] }}", when: groups.none is defined, ignore_errors: true}
+    - {debug: {msg: x}, delegate_to: "{{ target | default(omit) }}"}
+    - {debug: {msg: "{{ ansible_connection }}"}, delegate_to: 127.0.0.1}
+    - {debug: {msg: "{{ ansible_connection }}"}, connection: local}
+    - {debug: {msg: "{{ ansible_user | default('-') }} {{ ansible_become | default('-') }} {{ ansible_become_user | default('-') }}"}, remote_user: bob, become: true, become_user: sam}
+    - {block: [{debug: {msg: a}}, {debug: {msg: b}, delegate_to: web2}], delegate_to: db1}
+    - {set_fact: {ansible_host: changed}}
+    - {debug: {msg: "{{ ansible_host }} {{ ansible_ssh_host }}"}, delegate_to: db1}
+    - {import_role: {name: r}, delegate_to: db1}
+    - {debug: {msg: "{{ ansible_delegated_vars.db1.ansible_host }}"}, delegate_to: db1, ignore_errors: true}
+    - {set_fact: {x: 1}, delegate_to: nowhere, delegate_facts: true}
+    - {debug: {msg: "{{ hostvars.nowhere is defined }}"}}
+    - {group_by: {key: g}, delegate_to: db1}
+    - debug: {var: groups.g}

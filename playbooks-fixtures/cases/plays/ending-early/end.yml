@@ -1,0 +1,1 @@
+- meta: end_play

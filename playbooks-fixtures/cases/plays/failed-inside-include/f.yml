@@ -1,0 +1,2 @@
+- fail:
+- debug: {msg: rest}

@@ -1,0 +1,2 @@
+complete: true
+results: [{action: ping, hosts: web1, result: {unreachable: true}}]

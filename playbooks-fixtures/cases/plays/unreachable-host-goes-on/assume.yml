@@ -1,0 +1,2 @@
+complete: true
+results: [{task: Probe, hosts: web1, result: {unreachable: true}}]

@@ -1,0 +1,1 @@
+{inv: 1, tpl: "{{ a | default('no play vars') }}"}

@@ -1,0 +1,3 @@
+- {debug: {msg: "{{ n }}"}, loop: [2]}
+- set_fact: {n: fact, item: fact}
+- debug: {msg: "{{ n }} {{ item }}"}

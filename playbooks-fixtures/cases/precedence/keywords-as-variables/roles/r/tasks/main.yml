@@ -1,0 +1,1 @@
+- {debug: {msg: "{{ p }}"}, ignore_errors: true}

@@ -1,0 +1,2 @@
+complete: true
+facts: [{values: {ansible_local: {a: {b: 1}}}}]

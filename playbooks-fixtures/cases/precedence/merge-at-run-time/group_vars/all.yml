@@ -1,0 +1,2 @@
+d: {all: 1}
+ansible_local: {a: {c: 1}}

@@ -1,0 +1,1 @@
+d: {included: 1, n: {play: [2]}}

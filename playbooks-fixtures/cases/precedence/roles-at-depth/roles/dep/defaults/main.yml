@@ -1,0 +1,1 @@
+{a: dep_default, e: dep_default, g: dep_default}

@@ -1,0 +1,1 @@
+{b: dep_vars, d: dep_vars}

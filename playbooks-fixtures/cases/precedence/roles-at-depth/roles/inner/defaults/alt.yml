@@ -1,0 +1,1 @@
+{a: alt_default}

@@ -1,0 +1,1 @@
+{a: inner_default, c: inner_default, e: inner_default}

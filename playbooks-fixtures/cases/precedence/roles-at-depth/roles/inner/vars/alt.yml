@@ -1,0 +1,1 @@
+{g: alt_vars}

@@ -1,0 +1,1 @@
+{b: inner_vars, c: inner_vars}

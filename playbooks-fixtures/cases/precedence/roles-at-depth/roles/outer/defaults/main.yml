@@ -1,0 +1,1 @@
+{a: outer_default, d: outer_default, e: outer_default}

@@ -1,0 +1,1 @@
+- {name: role handler, debug: {msg: "{{ a }} {{ b }} {{ f }} {{ role_name }}"}}

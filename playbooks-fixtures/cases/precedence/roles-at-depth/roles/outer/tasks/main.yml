@@ -1,0 +1,6 @@
+- import_tasks: ../../../show.yml
+- include_role: {name: inner}
+- {import_role: {name: inner}, vars: {a: nested, b: nested}}
+- {include_tasks: ../../../show.yml, vars: {a: inc, b: inc, f: inc}}
+- {import_tasks: ../../../show.yml, vars: {a: imp, b: imp, f: imp}}
+- {debug: {msg: "{{ a }} {{ b }}"}, vars: {a: task, b: task}, changed_when: true, notify: [role handler, play handler]}

@@ -1,0 +1,1 @@
+{b: outer_vars, p: outer_vars}

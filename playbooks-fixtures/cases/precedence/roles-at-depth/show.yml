@@ -1,0 +1,1 @@
+- debug: {msg: "{% for n in 'abcdefgp' %}{{ n }}={{ lookup('vars', n, default='-') }} {% endfor %}{{ role_name }} {{ ansible_parent_role_names | default('-') }} {{ ansible_role_name }} {{ role_path | basename }}"}

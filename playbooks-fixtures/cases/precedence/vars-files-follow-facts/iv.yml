@@ -1,0 +1,1 @@
+{later: other, stage: two}

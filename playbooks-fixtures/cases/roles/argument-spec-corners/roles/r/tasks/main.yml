@@ -1,0 +1,1 @@
+- debug: {msg: "{{ port | default('no default is applied') }}"}

@@ -1,0 +1,1 @@
+dependencies: [{role: base}, {src: base, name: base}, {role: a, when: true}]

@@ -1,0 +1,1 @@
+{allow_duplicates: true, dependencies: [base], galaxy_info: {author: x}}

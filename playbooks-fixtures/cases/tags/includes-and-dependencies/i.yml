@@ -1,0 +1,2 @@
+- debug: {msg: included}
+- {debug: {msg: never}, tags: never}

@@ -1,0 +1,1 @@
+- {hosts: db, tasks: [{debug: {}}, {include_tasks: i.yml}]}

@@ -1,0 +1,2 @@
+- include_tasks: ../../../i.yml
+- include_role: {name: dep}

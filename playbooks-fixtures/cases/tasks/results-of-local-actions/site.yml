@@ -1,0 +1,37 @@
+- hosts: web1
+  gather_facts: false
+  tasks:
+    - {set_fact: {a: 1}, register: r}
+    - &r {debug: {var: r}}
+    - {debug: {msg: x}, register: r}
+    - *r
+    - {debug: {var: a}, register: r}
+    - *r
+    - {assert: {that: true, quiet: true}, register: r}
+    - *r
+    - {group_by: {key: g}, register: r}
+    - *r
+    - {add_host: {name: n, groups: g}, register: r}
+    - *r
+    - {set_fact: {b: "{{ item }}"}, loop: [1], register: r}
+    - *r
+    - {include_tasks: i.yml, register: r}
+    - *r
+    - {include_role: {name: x}, register: r}
+    - {debug: {msg: "{{ r is changed }} {{ r is skipped }}"}}
+    - {fail: {msg: [a]}, register: r, failed_when: false}
+    - {debug: {msg: "{{ r.msg }} {{ r.failed }} {{ r.failed_when_result }}"}}
+    - {set_fact: {c: 1}, changed_when: c == 1, register: r}
+    - {debug: {var: r.changed}}
+    - {command: x, async: 5, poll: 0, register: r}
+    - {debug: {var: r.changed}}
+    - {set_fact: {ansible_facts: {z: 1}}}
+    - {debug: {var: ansible_facts}}
+    - {set_fact: {inventory_hostname: other, groups: 1, playbook_dir: x}}
+    - {debug: {msg: "{{ inventory_hostname }} {{ groups is mapping }} {{ playbook_dir == 'x' }}"}}
+    - {assert: {that: [], fail_msg: x}, ignore_errors: true}
+    - {assert: {that: true, fail_msg: 1}, ignore_errors: true}
+    - {assert: {that: true, fail_msg: "{{ nope }}"}, ignore_errors: true}
+    - {assert: {that: "item > 1"}, loop: [1, 2], ignore_errors: true}
+    - {debug: {msg: a, verbosity: -1}, ignore_errors: true}
+    - {debug: hello, ignore_errors: true, when: false}

@@ -1,0 +1,41 @@
+- hosts: web1
+  gather_facts: false
+  vars: {given: {path: /a, mode: "0600"}, facts: {one: 1, two: 2}, key: made, text: "path=/b state=touch", checks: ["1 == 1", "key == 'made'"], module: ping}
+  tasks:
+    - {file: "{{ given }}", ignore_errors: true}
+    - {file: {state: touch}, args: "{{ given }}", ignore_errors: true}
+    - {file: "{{ text }}", ignore_errors: true}
+    - {set_fact: "{{ facts }}", ignore_errors: true}
+    - debug: {msg: "{{ one | default('unset') }}"}
+    - set_fact: {"{{ key }}_name": 1}
+    - debug: {var: made_name}
+    - set_fact: a=1 b="{{ [1] }}" c=yes
+    - debug: {msg: "{{ [a, b, c] }}"}
+    - {assert: {that: "{{ checks }}"}, ignore_errors: true}
+    - {assert: that="key == 'other'", ignore_errors: true}
+    - {action: "{{ module }} data=x", ignore_errors: true}
+    - {action: {module: command, cmd: ls}, ignore_errors: true}
+    - {local_action: {module: file, path: /x}}
+    - {debug: {var: "{{ key }}"}, ignore_errors: true}
+    - {debug: {var: [1]}, ignore_errors: true}
+    - {debug: {var: key | upper}}
+    - {debug: {msg: null}}
+    - {debug: {var: given.nope}}
+    - {debug: {msg: a, verbosity: "0"}}
+    - {set_fact: {cacheable: true}, ignore_errors: true}
+    - {copy: {dest: /x, content: "{{ given }}"}}
+    - {template: {src: t.j2}, ignore_errors: true}
+    - {shell: "echo {{ key }} chdir=/tmp creates='/a b'"}
+    - {command: ls, environment: "{{ nope }}", ignore_errors: true}
+    - {command: ls, environment: {A: "{{ nope }}"}, ignore_errors: true}
+    - {command: ls, become: "{{ nope }}", ignore_errors: true}
+    - {command: ls, become_user: "{{ nope }}", ignore_errors: true}
+    - {command: ls, name: "{{ nope }}", ignore_errors: true}
+    - {command: ls, no_log: "{{ nope }}", ignore_errors: true}
+    - {command: ls, retries: "{{ nope }}", ignore_errors: true}
+    - {command: ls, register: r, changed_when: nope, ignore_errors: true}
+    - {debug: {msg: "{{ r.failed }} {{ r.changed }}"}}
+    - {command: ls, notify: "{{ nope }}", ignore_errors: true}
+    - {command: ls, loop: [1], loop_control: {label: "{{ nope }}"}, ignore_errors: true}
+    - {command: ls, loop: [1], loop_control: {pause: "{{ nope }}"}, ignore_errors: true}
+    - {command: ls, vars: {unused: "{{ nope }}"}}

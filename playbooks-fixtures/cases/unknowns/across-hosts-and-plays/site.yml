@@ -1,0 +1,26 @@
+- hosts: all
+  tasks:
+    - {command: x, register: c, run_once: true}
+    - {set_fact: {role: leader}, when: c.stdout == inventory_hostname}
+    - {group_by: {key: "is_{{ role | default('follower') }}"}}
+    - {debug: {msg: "{{ groups.is_leader | default([]) }}"}}
+    - {name: Own groups, debug: {msg: "{{ groups.web }}"}}
+    - {add_host: {name: "{{ item }}", groups: found}, loop: "{{ c.stdout_lines }}"}
+    - {name: Still the same, debug: {msg: "{{ groups.db }}"}}
+    - {debug: {msg: "{{ groups.all | length }}"}}
+    - {include_role: {name: r}, when: ansible_os_family == 'Debian'}
+    - {include_role: {name: pub, public: true}, when: ansible_os_family == 'RedHat'}
+    - {debug: {msg: "{{ pv | default('-') }}"}}
+    - {debug: {msg: "{{ from_r | default('-') }}"}}
+    - {copy: {dest: /a, content: a}, notify: h}
+    - meta: flush_handlers
+    - {debug: {}, when: handled is defined}
+    - {fail: {}, when: role is defined}
+    - {debug: {msg: "{{ ansible_play_hosts }}"}}
+    - {debug: {msg: once}, run_once: true}
+    - {set_fact: {first: "{{ inventory_hostname }}"}, run_once: true}
+    - {debug: {var: first}}
+  handlers: [{name: h, set_fact: {handled: true}}]
+- {hosts: is_follower, gather_facts: false, serial: 1, tasks: [{debug: {msg: "{{ ansible_play_batch }}"}}]}
+- {hosts: "all:!is_leader", gather_facts: false, tasks: [{debug: {}, run_once: true}]}
+- {hosts: found, gather_facts: false, tasks: [{debug: {}}]}

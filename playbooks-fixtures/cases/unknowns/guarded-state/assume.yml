@@ -1,0 +1,2 @@
+complete: true
+results: [{action: command, result: {stdout: x, rc: 0}}]

@@ -1,0 +1,2 @@
+- set_fact: {seen: "{{ seen | default([]) + [1] }}"}
+- {debug: {}, when: seen | length > 0}

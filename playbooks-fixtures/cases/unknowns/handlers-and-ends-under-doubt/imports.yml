@@ -1,0 +1,2 @@
+- import_role: {name: r2}
+- debug: {var: rd}

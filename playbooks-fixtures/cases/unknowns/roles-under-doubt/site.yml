@@ -1,0 +1,34 @@
+- hosts: web1
+  roles:
+    - {role: a, when: ansible_os_family == 'RedHat'}
+    - b
+  tasks:
+    - {name: Default is visible, debug: {var: ad}}
+    - {include_vars: "{{ ansible_os_family }}.yml"}
+    - {name: Same in all, debug: {var: same}}
+    - {debug: {var: differs}}
+    - {name: Defined in all, debug: {}, when: differs is defined}
+    - {package: {name: "{{ item }}"}, loop: "{{ pkgs }}"}
+    - {include_vars: "{{ item }}", with_first_found: ["{{ ansible_distribution }}.yml", Debian.yml]}
+    - {debug: {var: differs}}
+    - {set_fact: {k: 1}, when: ansible_os_family == 'Debian'}
+    - {set_fact: {k: 1}, when: ansible_os_family != 'Debian'}
+    - {debug: {var: k}}
+    - {stat: {path: /a}, register: st, when: false}
+    - {name: Skipped stat, debug: {}, when: st.stat is defined and st.stat.exists}
+    - {stat: {path: /a}, register: st}
+    - {name: Module result, debug: {}, when: st is not failed}
+    - {template: {src: t.j2, dest: /a}}
+    - {name: Known template, template: {src: k.j2, dest: /a}}
+    - {name: Known keyword, command: x, become: "{{ ansible_user_id != 'root' }}", environment: {P: "{{ ansible_env.PATH }}"}}
+    - {assert: {that: ansible_os_family == 'Debian'}}
+    - {name: After assert, debug: {msg: x}}
+    - {command: x, register: u, until: u.stdout == 'x', retries: 1, delay: 0}
+    - {name: After until, debug: {msg: x}}
+    - {block: [{command: x}], rescue: [{set_fact: {bad: true}}], always: [{name: Always, debug: {msg: x}}]}
+    - {debug: {}, when: bad is defined}
+    - {set_fact: {l: "{{ l | default([]) + [item] }}"}, loop: [1, 2], when: st.stat.exists}
+    - {debug: {msg: "{{ l | default([]) | length }}"}}
+    - {set_fact: {d: {a: 1, b: "{{ u.stdout }}"}, f: "{{ ansible_os_family }}"}}
+    - {name: Part of a fact, debug: {msg: "{{ d.a }} {{ d | length }} {{ f is defined }} {{ d.b is defined }}"}}
+    - {name: Defaulted, debug: {}, when: "(ansible_foo | default('x')) is defined"}

@@ -1,0 +1,1 @@
+{same: 1, differs: 1, pkgs: [a]}
