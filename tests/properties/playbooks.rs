@@ -112,6 +112,7 @@ fn what_is_certain_without_facts_holds_with_any() {
         let (mut tasks, mut files) = (Value::from(tasks), Vec::new());
         let reads_other_hosts =
             ["hostvars", "groups", "play_hosts", "run_once"].iter().any(|word| tasks.to_string().contains(word));
+        let has_always = tasks.to_string().contains("always");
         lay_out(&mut tasks, &mut 0, &mut files);
         let handlers = json!([{"name": "handler", "debug": {"msg": "{{ x }}"}}]);
         let play = json!([{"hosts": "all", "vars": {"x": 1}, "tasks": tasks, "handlers": handlers}]);
@@ -121,12 +122,15 @@ fn what_is_certain_without_facts_holds_with_any() {
         for (family, processors) in FILLINGS {
             let facts = format!("--fact os_family={family} --fact processor_vcpus={processors}");
             let (real, succeeds) = plan(folder.path(), &facts);
-            // For the other host, a plan takes one that only may fail to go on.
-            let surprises = |host: &Value| {
-                let is_news = |task: &String| blind.get(task).is_none_or(|seen| seen["status"] != "fail");
-                real.iter().any(|(task, line)| line["host"] != *host && line["status"] == "fail" && is_news(task))
+            // For the other host, and for an `always` section, a plan takes a host that only may fail to go on.
+            let is_news = |task: &String| blind.get(task).is_none_or(|seen| seen["status"] != "fail");
+            let surprises: Vec<_> =
+                real.iter().filter(|(task, line)| line["status"] == "fail" && is_news(task)).collect();
+            let is_covered = |line: &Value| {
+                !surprises
+                    .iter()
+                    .any(|(_, failed)| if failed["host"] == line["host"] { has_always } else { reads_other_hosts })
             };
-            let is_covered = |line: &Value| !(reads_other_hosts && surprises(&line["host"]));
             prop_assert!(
                 may_succeed || !succeeds || !blind.values().all(is_covered),
                 "no host fails with {facts}: {files:?}"
