@@ -88,11 +88,13 @@ behaviours! {
     /// An undefined name in `loop_control.label` fails the item, even one that is skipped.
     labels_fail_items: V2_9 | V2_18,
     /// `debug` fails if `var` is a list or a mapping, as it is after `var: "{{ users }}"`.
-    debug_var_refuses_collections: V2_18,
+    debug_var_refuses_collections: V2_9 | V2_18,
     /// `add_host` puts a host in `ansible_play_hosts` whenever it changes that host, and not only when the host is new.
     changed_hosts_join_play: V2_18 | V2_21,
     /// An argument spec takes null for an empty text.
     null_argument_is_text: V2_21,
     /// `include_vars` with a `hash_behaviour` that is not the configured one fails unless each variable is a mapping, and was one before.
     merges_only_mappings: V2_18,
+    /// A loop's failure is ignored only if `ignore_errors` holds for each item that fails, and not just for the first.
+    each_failed_item_decides: V2_18,
 }

@@ -158,6 +158,12 @@ impl Execution<'_> {
                 attempt.result = self.item_result(&attempt.result);
                 self.offer(&self.as_variable(&attempt.result));
             }
+            if step.dialect().each_failed_item_decides()
+                && matches!(&tally.verdict, Verdict::Fail(failure) if failure.ignored)
+                && matches!(attempt.prediction.verdict, Verdict::Fail(_))
+            {
+                tally.verdict = attempt.prediction.verdict.clone();
+            }
             tally.add(item, attempt, step.conditions.keeps_values, step.needs_result);
             match self.all_hold(&each.break_when, |_| Part::AfterResult).map(super::Held::truth) {
                 _ if each.break_when.is_empty() => {}
@@ -199,6 +205,8 @@ impl Execution<'_> {
             };
             let always =
                 |truth: &Truth, is_always: bool| if is_always { Some(truth.clone().into()) } else { only_if(truth) };
+            let is_unreachable =
+                tally.results.iter().any(|item| matches!(item.revealed().get("unreachable"), Some(Value::Bool(true))));
             let fields = [
                 ("results", Some(tally.results.into())),
                 (
@@ -206,6 +214,7 @@ impl Execution<'_> {
                     always(&skipped, dialect.loop_results_have_skipped()).filter(|_| dialect.reports_false_condition()),
                 ),
                 ("failed", always(&tally.failed, dialect.unified_results())),
+                ("unreachable", Some(true.into()).filter(|_| is_unreachable && dialect.reports_false_condition())),
                 ("msg", Some(message)),
                 ("changed", Some(tally.changed.clone().into())),
             ];

@@ -107,7 +107,7 @@ impl Simulation<'_, '_> {
         }))
     }
 
-    /// `for_all`: what the task sets goes to every host of the batch.
+    /// `for_all`: the task stands for every host of the batch.
     fn run(&mut self, task: &Arc<Task>, hosts: &[HostId], for_all: bool, is_fatal: bool) -> Flow {
         if !task.kind().is_include() {
             let results = self.evaluate(task, hosts)?;
@@ -128,13 +128,16 @@ impl Simulation<'_, '_> {
         }
         let may_rename_files = !self.batch.changing_files.is_empty()
             && results.effects.iter().flatten().any(|effect| matches!(effect.change, Change::Facts(..)));
+        // `pause` and `add_host` run on one host too, but share their result only under the keyword.
+        let shares = for_all
+            && (!task.kind().runs_once() || step_of!(self, task).flag(Keyword::RunOnce, hosts[0], false).is_true());
         let everyone: Vec<_> = self
             .play
             .batch
             .iter()
             .copied()
-            .filter(|host| for_all && self.hosts[*host].status != Status::Unreachable)
-            .take(if for_all { usize::MAX } else { 0 })
+            .filter(|host| shares && self.hosts[*host].status != Status::Unreachable)
+            .take(if shares { usize::MAX } else { 0 })
             .collect();
         for ((&host, prediction), effects) in hosts.iter().zip(&results.predictions).zip(results.effects) {
             let is_noted = || task.role().is_none_or(|role| self.batch.roles.has_started(role, host));
@@ -144,7 +147,7 @@ impl Simulation<'_, '_> {
             {
                 continue;
             }
-            let receivers = if for_all { &everyone[..] } else { std::slice::from_ref(&host) };
+            let receivers = if shares { &everyone[..] } else { std::slice::from_ref(&host) };
             let may_fail =
                 effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)) && effect.doubt.is_some());
             if !effects.is_empty() {
@@ -233,7 +236,8 @@ impl Simulation<'_, '_> {
                 self.fail(host, Status::Failed);
                 let is_written_off = self.input.loader.dialect.handlers_are_tasks();
                 self.hosts[host].is_written_off = is_written_off;
-                self.hosts[host].misses_section = is_written_off && for_all && self.batch.catches(task);
+                self.hosts[host].misses_section =
+                    is_written_off && for_all && !task.kind().runs_once() && self.batch.catches(task);
             }
             let is_final = !self.input.loader.dialect.handlers_are_tasks() && is_fatal && self.batch.rescues.is_empty();
             self.batch.ends_playbook |= is_too_many || is_final;

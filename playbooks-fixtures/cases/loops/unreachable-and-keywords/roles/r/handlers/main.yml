@@ -1,0 +1,1 @@
+- {name: h, debug: {msg: "{{ outer | default('-') }}"}}

@@ -1,0 +1,2 @@
+- {debug: {msg: "{{ outer }} {{ n }} {{ ansible_loop.first }} {{ ansible_loop_var }} {{ item }}"}, loop: [1]}
+- {debug: {}, changed_when: true, notify: h}

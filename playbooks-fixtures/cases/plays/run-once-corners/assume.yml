@@ -1,0 +1,2 @@
+complete: true
+facts: [{hosts: web1, values: {ansible_hostname: one}}]

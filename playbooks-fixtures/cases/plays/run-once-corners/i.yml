@@ -1,0 +1,1 @@
+- set_fact: {b: "{{ inventory_hostname }}"}

@@ -1,0 +1,2 @@
+- {debug: {}, tags: a}
+- debug:
