@@ -330,8 +330,8 @@ fn outcome(task: &playbook::Task, prediction: &Prediction, secrets: Secrets) -> 
         Verdict::Fail(failure) if failure.ignored => Status::Ignored,
         Verdict::Fail(_) => Status::Fail,
     };
-    // What an include brings shows in the tasks after it.
-    let values = if task.kind().is_include() {
+    // What an include brings shows in the tasks after it, but not which of its items fail.
+    let values = if task.kind().is_include() && !matches!(prediction.verdict, Verdict::Fail(_)) {
         "{}".into()
     } else {
         serde_json::to_string(&Values::of(prediction, secrets, None)).unwrap_or_default()

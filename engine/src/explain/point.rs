@@ -70,7 +70,11 @@ impl View<'_> {
 /// The variables of a loop's first item.
 pub(super) fn first_item(moment: &Moment, host: HostId) -> Vec<(Name, Value)> {
     let trace = moment.task.spec.each.as_ref().map(|_| moment.step.trace(host).1).unwrap_or_default();
-    trace.into_iter().find(|traced| traced.item.is_some()).map(|traced| traced.locals).unwrap_or_default()
+    trace
+        .into_iter()
+        .find(|traced| traced.item.is_some() || !traced.locals.is_empty())
+        .map(|traced| traced.locals)
+        .unwrap_or_default()
 }
 
 /// Answers before the first task that matches `at`, or else at the end of the host's last play.
