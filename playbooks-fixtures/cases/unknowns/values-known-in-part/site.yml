@@ -20,7 +20,7 @@
     - {name: Later wins, debug: {msg: "{{ (ansible_env | combine({'k': 1})).k }}"}}
     - {debug: {msg: "{{ {ansible_hostname: 1, 'a': 2} | length }}"}}
     - {debug: {}, when: u is defined}
-    - {debug: {var: w}}
+    - {debug: {var: "(w)"}}
     - {set_fact: {o: "{{ ansible_lsb | default(omit) }}", k: 1}}
     - {debug: {}, when: o is defined}
     - {set_fact: {p: {o: "{{ ansible_lsb | default(omit) }}"}}}
