@@ -169,3 +169,15 @@ fn a_plugin_that_ends_the_child_stops_the_run() {
         assert_stops(&run, &["ended with exit status: 7", "the Python filter 'die'"]);
     }
 }
+
+#[test]
+#[ignore = "needs Ansible"]
+fn diff_runs_each_sides_plugins_in_its_own_python() {
+    let release = |name: &str| releases().into_iter().find(|flags| flags.contains(&format!(" {name} "))).unwrap();
+    let (base, new) =
+        (release("2.9").replace("--ansible", "--base-ansible").replace("--python", "--base-python"), release("2.18"));
+    let folder = support::fixtures().join("plugins/unsafe-text-reaches-a-filter");
+    let printed = support::transcript(&folder, &format!("diff -i inventory site.yml --assume assume.yml {base} {new}"));
+    assert!(printed.contains("Translate the saved providers  site.yml:8\n    now fails on master1"), "{printed}");
+    assert!(printed.contains("1 change on 1 host") && printed.ends_with("[exit status: 2]\n"), "{printed}");
+}
