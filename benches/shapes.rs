@@ -90,6 +90,11 @@ pub const SHAPES: &[Shape] = &[
         files[0].1 = lines(n, |n| format!("[g{n}]\nh{n}\n[g{n}:vars]\nown=g{n}"));
         files
     }),
+    of_hosts("a value of a small group, then one of the host's own", 5000, |n| {
+        let mut files = printing(0, "{{ cell }} {{ number }}");
+        files[0].1 = lines(n, |n| format!("h{n} cell={} number={n}", n / 10));
+        files
+    }),
     Shape {
         name: "`set_fact`, each on the one before, for 100 hosts",
         unit: "tasks",

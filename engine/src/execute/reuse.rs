@@ -3,6 +3,8 @@
 //! A task's outcome depends only on what it reads. So the outcomes so far form a tree: each fork asks for the host's
 //! class in one column, and a host that gets to a leaf would read all that the host of that leaf has read.
 
+use rustc_hash::FxHashMap;
+
 use super::Executed;
 use crate::vars::ColumnId;
 
@@ -14,22 +16,32 @@ enum Node {
     Fork { column: ColumnId, branches: Branches, visits: usize },
 }
 
-/// The node for each class so far. Classes are small numbers, and the root is nobody's branch.
+/// Classes below this are found by position. Both classes and forks can grow with the hosts, so the rest are hashed.
+const LISTED_CLASSES: u32 = 32;
+
+/// The node for each class so far. The root is nobody's branch.
 #[derive(Default)]
 struct Branches {
-    nodes: Vec<u32>,
+    listed: Vec<u32>,
+    others: FxHashMap<u32, u32>,
     count: usize,
 }
 
 impl Branches {
     fn get(&self, class: u32) -> Option<usize> {
-        self.nodes.get(class as usize).filter(|node| **node > 0).map(|node| *node as usize)
+        let node = if class < LISTED_CLASSES { self.listed.get(class as usize) } else { self.others.get(&class) };
+        node.filter(|node| **node > 0).map(|node| *node as usize)
     }
 
     fn get_or_add(&mut self, class: u32, node: usize) -> usize {
         self.get(class).unwrap_or_else(|| {
-            self.nodes.resize(self.nodes.len().max(class as usize + 1), 0);
-            (self.nodes[class as usize], self.count) = (node as u32, self.count + 1);
+            if class < LISTED_CLASSES {
+                self.listed.resize(self.listed.len().max(class as usize + 1), 0);
+                self.listed[class as usize] = node as u32;
+            } else {
+                self.others.insert(class, node as u32);
+            }
+            self.count += 1;
             node
         })
     }
