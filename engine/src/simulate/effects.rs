@@ -187,12 +187,12 @@ impl Simulation<'_, '_> {
 
     fn list_in_play(&mut self, name: &Value, doubt: Option<&Arc<Cause>>) {
         let host = name.as_str().and_then(|name| self.store.inventory.host_named(name));
-        if host.is_some_and(|host| self.play.hosts.contains(&host)) {
+        if host.is_some_and(|host| self.play.lists(host)) {
             return;
         }
         match doubt.or(name.as_unknown().map(|unknown| &unknown.cause)) {
             Some(cause) => drop(self.play.hosts_doubt.get_or_insert_with(|| cause.clone())),
-            None => self.play.list_hosts(self.play.hosts.iter().copied().chain(host).collect()),
+            None => host.into_iter().for_each(|host| self.play.list_host(host)),
         }
     }
 

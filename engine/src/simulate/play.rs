@@ -159,7 +159,7 @@ impl Simulation<'_, '_> {
             || selection.patterns.join(",").into(),
             |name| name.unwrap_or_else(|raw| raw.to_text().unwrap_or_default()),
         );
-        self.play.hosts = selection.in_inventory_order.clone();
+        self.play.list_hosts(selection.in_inventory_order.clone());
         self.play.hosts_doubt = selection.doubt.clone();
         self.hosts.grow_to(self.store.inventory.hosts().len());
         self.play.survivors_doubt =

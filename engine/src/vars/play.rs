@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::playbook::PlayRoles;
@@ -33,6 +34,8 @@ pub struct PlayVars {
     pub(super) host_file_names: NameSet,
     pub(super) files_revision: super::columns::Revision,
     pub hosts: Vec<HostId>,
+    /// The same hosts, to look one up.
+    listed: FixedBitSet,
     pub batch: Vec<HostId>,
     /// Those that have failed, are unreachable or have ended the play.
     removed: FxHashSet<HostId>,
@@ -58,8 +61,19 @@ impl PlayVars {
     }
 
     pub fn list_hosts(&mut self, hosts: Vec<HostId>) {
+        self.listed = hosts.iter().map(|host| host.index()).collect();
         self.hosts = hosts;
         self.host_lists = Default::default();
+    }
+
+    pub fn list_host(&mut self, host: HostId) {
+        self.listed.grow_and_insert(host.index());
+        self.hosts.push(host);
+        self.host_lists = Default::default();
+    }
+
+    pub fn lists(&self, host: HostId) -> bool {
+        self.listed.contains(host.index())
     }
 
     pub fn is_removed(&self, host: HostId) -> bool {
