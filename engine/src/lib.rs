@@ -22,6 +22,7 @@ pub mod playbook;
 pub mod python;
 pub mod simulate;
 pub mod source;
+pub mod standing;
 pub mod value;
 pub mod vars;
 pub mod vault;

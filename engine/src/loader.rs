@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::config::{self, Config};
 use crate::dialect::Dialect;
 use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, World};
+use crate::standing::Relied;
 use crate::value::{Cause, CauseKind, Error, ErrorKind, Mark, Text, Undefined, Value, VarTable};
 use crate::vault::{self, Vault, VaultError};
 use crate::{kv, limits, yaml};
@@ -22,6 +23,8 @@ pub struct Loader {
     pub dialect: Dialect,
     pub config: Config,
     pub warnings: Warnings,
+    /// The standing assumptions that the results so far rest on.
+    pub relies: Relied,
     pub vault: Vault,
     /// For writing values out again: an inline vault stays `{"__ansible_vault": TEXT}`, and `!unsafe` text is marked.
     pub keep_tags: bool,
@@ -45,6 +48,7 @@ impl Loader {
             dialect,
             config,
             warnings,
+            relies: Relied::default(),
             vault: Vault::default(),
             keep_tags: false,
             scripts: None,
