@@ -10,6 +10,7 @@ from __future__ import annotations
 import ast
 import importlib
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,7 @@ import jinja2.nativetypes
 import yaml
 from ansible import constants
 from ansible.release import __version__
+from module_facts import certain_facts, facts_of
 
 ROOT = Path(ansible.__file__).parent
 RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
@@ -35,6 +37,15 @@ KEYWORD_CLASSES = {
     "LoopControl": "loop_control.LoopControl",
 }
 PARTS_OF_ONE_FACT = {"apparmor_facts", "date_time_facts", "lsb_facts", "selinux_facts"}
+# Modules that build their names in more steps than `module_facts` follows.
+COMPUTED_FACTS = {"ec2_metadata_facts": {"ansible_ec2_*"}}
+# Ansible defines or reads these, and lists them nowhere.
+FURTHER_VARIABLES = """
+ansible_async_dir ansible_check_mode ansible_collection_name ansible_delegated_vars ansible_diff_mode
+ansible_failed_result ansible_failed_task ansible_group_priority ansible_index_var ansible_loop ansible_loop_var
+ansible_managed ansible_network_os ansible_parent_role_names ansible_parent_role_paths ansible_play_batch
+ansible_play_hosts ansible_play_hosts_all ansible_play_name ansible_role_name ansible_search_path
+"""
 SETTING_KINDS = {"boolean": "bool", "integer": "int", "tmppath": "path"}
 SETTING_KINDS.update({kind: kind for kind in ("bool", "int", "float", "list", "path", "pathspec", "pathlist")})
 
@@ -154,6 +165,71 @@ def facts() -> Iterator[tuple[str, ...]]:
                 yield from (("fact", name if name.startswith("ansible_") else f"ansible_{name}") for name in names)
 
 
+def collection_folders() -> dict[str, Path]:
+    folders = sorted(ROOT.parent.glob("ansible_collections/*/*/plugins"))
+    return {".".join(folder.parts[-3:-1]): folder.parent for folder in folders}
+
+
+def module_files() -> dict[str, list[Path]]:
+    """The modules and action plugins that each full name can run."""
+    files: dict[str, list[Path]] = {}
+    redirects: dict[str, list[str]] = {}
+    for collection, folder in {"ansible.builtin": ROOT, **collection_folders()}.items():
+        is_builtin = folder == ROOT
+        for kind in ("modules" if is_builtin else "plugins/modules", "plugins/action"):
+            for file in sorted((folder / kind).rglob("*")):
+                if file.suffix in (".py", ".ps1") and file.stem != "__init__":
+                    parts = file.relative_to(folder / kind).with_suffix("").parts
+                    name = file.stem.lstrip("_") if is_builtin else ".".join(parts)
+                    files.setdefault(f"{collection}.{name}", []).append(file)
+        runtime = read_yaml("config/ansible_builtin_runtime.yml" if is_builtin else str(folder / "meta/runtime.yml"))
+        for kind in ("modules", "action"):
+            for name, route in (((runtime or {}).get("plugin_routing") or {}).get(kind) or {}).items():
+                # A short name that has moved to a collection is looked up under its new name.
+                targets = [route[key] for key in ("redirect", "action_plugin") if key in route]
+                targets = [target for target in targets if not is_builtin or target.startswith("ansible.builtin.")]
+                redirects.setdefault(f"{collection}.{name}", []).extend(targets)
+
+    def reached(name: str, way: tuple[str, ...]) -> list[Path] | None:
+        """`None` if a redirect leads out of the package."""
+        further = [reached(target, (*way, name)) for target in redirects.get(name, []) if target not in (*way, name)]
+        if name not in files and (None in further or not further):
+            return None
+        return files.get(name, []) + [file for part in further for file in part or []]
+
+    return {name: found for name in {*files, *redirects} for found in [reached(name, ())] if found}
+
+
+def modules() -> Iterator[tuple[str, ...]]:
+    """Every module of the package's collections, and the facts of those that set any."""
+    members: dict[str, list[str]] = {}
+    for name, files in sorted(module_files().items()):
+        namespace, collection, own_name = name.split(".", 2)
+        members.setdefault(f"{namespace}.{collection}", []).append(own_name)
+        globs = {re.sub(r"[^\w.-]+", "*", glob) for file in files for glob in facts_of(file, ROOT.parent)}
+        globs = COMPUTED_FACTS.get(own_name, globs)
+        if "*" in globs:
+            yield "sets", name, "may", "*"
+        elif globs:
+            is_certain = len(files) == 1 and files[0].suffix == ".py" and certain_facts(files[0]) == globs
+            yield "sets", name, "always" if is_certain else "may", " ".join(sorted(globs))
+    for collection, folder in collection_folders().items():
+        version = json.loads((folder / "MANIFEST.json").read_text())["collection_info"]["version"]
+        yield "collection", collection, version, " ".join(members.get(collection, []))
+
+
+def own_variables() -> Iterator[tuple[str, ...]]:
+    """The variables that settings and the plugins for reaching a host read, and those that Ansible defines."""
+    names = {name for names in constants.MAGIC_VARIABLE_MAPPING.values() for name in names}
+    names |= {name for _, name in internal_variables()} | set(FURTHER_VARIABLES.split())
+    names |= {entry["name"] for setting in read_yaml("config/base.yml").values() for entry in setting.get("vars") or []}
+    for folder in [ROOT, *collection_folders().values()]:
+        for kind in ("connection", "become", "shell", "cliconf", "httpapi", "netconf", "doc_fragments"):
+            for file in (folder / "plugins" / kind).glob("*.py"):
+                names.update(re.findall(r"^[ -]*-[ {]+name: *(ansible_\w+)", file.read_text(), re.MULTILINE))
+    return (("own", name) for name in names if name.startswith("ansible_"))
+
+
 def internal_variables() -> Iterator[tuple[str, ...]]:
     names = getattr(constants, "INTERNAL_STATIC_VARS", None)
     return (("internal", name) for name in names or importlib.import_module("ansible.cli.inventory").INTERNAL_VARS)
@@ -161,7 +237,8 @@ def internal_variables() -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     warnings.simplefilter("ignore")
-    tables = (plugins, collection_plugins, action_groups, keywords, settings, facts, internal_variables)
+    tables = [plugins, collection_plugins, action_groups, keywords, settings, facts]
+    tables += [modules, own_variables, internal_variables]
     lines = sorted({"\t".join(row) + "\n" for table in tables for row in table()})
     target = Path(__file__).resolve().parent.parent / "engine" / "data" / f"ansible-{RELEASE[0]}.{RELEASE[1]}.tsv"
     target.write_text("".join(lines), encoding="ascii")

@@ -59,5 +59,5 @@ pub fn containing(path: &std::path::Path) -> Option<String> {
 
 pub fn missing(collection: &str) -> Diagnostic {
     Diagnostic::warning(format!("the collection {collection} is not on this machine"))
-        .help("its modules are taken to exist and to set no facts; its filters, tests and lookups give unknowns")
+        .help("its modules are taken to exist; its filters, tests and lookups give unknowns")
 }

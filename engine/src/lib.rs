@@ -19,6 +19,7 @@ pub mod kv;
 pub mod limits;
 pub mod loader;
 pub mod playbook;
+pub mod plugin_source;
 pub mod python;
 pub mod simulate;
 pub mod source;

@@ -13,6 +13,8 @@ pub enum Standing {
     HostsGoOn,
     /// A source of variables that was not read, such as "the encrypted file vault.yml".
     OverridesNothing(EcoString),
+    /// The full name of a module whose source playsim has not seen.
+    SetsNoFacts(EcoString),
     NamesStayInFolder,
     OwnVariablesAreNotSet,
     InterfacesHideNothing,
@@ -27,12 +29,15 @@ impl fmt::Display for Standing {
             Self::CachedFactsHold => "a host that is gathered again answers as its cached facts say",
             Self::HostsGoOn => "a host that only may fail goes on",
             Self::OverridesNothing(source) => return write!(f, "{source} overrides no variable that has a value"),
+            Self::SetsNoFacts(module) => return write!(f, "{module}, which is not on this machine, sets no facts"),
             Self::NamesStayInFolder => {
                 "the unknown part of a file's or role's name stays inside the search path, and a fact holds no '/'"
             }
             Self::OwnVariablesAreNotSet => "no variable of unknown name is one of Ansible's own, such as group_names",
             Self::InterfacesHideNothing => "no network interface is named like a variable of the project",
-            Self::SourcesStay => "a command on the controller changes no template, task or vars file unless it names it",
+            Self::SourcesStay => {
+                "a command on the controller changes no template, task or vars file unless it names it"
+            }
             Self::WrittenFilesStay => "a file that the run writes on the controller keeps the contents that it has now",
         })
     }

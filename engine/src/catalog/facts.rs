@@ -1,4 +1,4 @@
-//! Which names are facts, and which modules set them.
+//! Which names are facts.
 
 use std::sync::LazyLock;
 
@@ -78,32 +78,6 @@ pub fn is_volatile_fact(name: &str) -> bool {
             | "swap_reserved_mb"
             | "loadavg"
     )
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FactsSet {
-    /// Names or globs, as the module returns them.
-    Named(&'static [&'static str]),
-    Any,
-}
-
-/// The facts that a well-known module sets, if it sets any.
-pub fn facts_set_by(module: &str) -> Option<FactsSet> {
-    Some(FactsSet::Named(match module {
-        "setup" | "gather_facts" => setup_facts(),
-        "package_facts" => &["packages"],
-        "service_facts" => &["services"],
-        "mount_facts" => &["mount_points", "aggregate_mounts"],
-        "getent" => &["getent_*"],
-        "hostname" => &["ansible_hostname", "ansible_nodename", "ansible_fqdn", "ansible_domain"],
-        "listen_ports_facts" => &["tcp_listen", "udp_listen"],
-        "ec2_metadata_facts" | "ec2_facts" => &["ansible_ec2_*"],
-        "docker_container" => &["docker_container"],
-        "docker_network" => &["docker_network"],
-        "docker_volume" => &["docker_volume"],
-        "lldp" => &["lldp"],
-        _ => return module.ends_with("_facts").then_some(FactsSet::Any),
-    }))
 }
 
 #[cfg(test)]

@@ -1,10 +1,14 @@
 //! The names that each Ansible release knows. `tools/catalog.py` generates the tables from installed releases.
 
 mod facts;
+mod modules;
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-pub use facts::{FactsSet, facts_set_by, is_setup_fact, is_volatile_fact, setup_facts};
+use rustc_hash::FxHashSet;
+
+pub use facts::{is_setup_fact, is_volatile_fact, setup_facts};
+pub use modules::{ModuleFacts, collection_version, is_module_fact, module_facts};
 
 use crate::builtin::PluginKind;
 use crate::dialect::Dialect;
@@ -92,6 +96,13 @@ pub fn internal_variables(dialect: Dialect) -> impl Iterator<Item = &'static str
     rows(dialect, &["internal"])
 }
 
+/// Whether some release defines an `ansible_*` variable, or reads it as a setting or to reach a host.
+pub fn is_own_variable(name: &str) -> bool {
+    static NAMES: LazyLock<FxHashSet<&str>> =
+        LazyLock::new(|| Dialect::ALL.into_iter().flat_map(|dialect| rows(dialect, &["own"])).collect());
+    NAMES.contains(name) || (name.starts_with("ansible_") && name.ends_with("_interpreter"))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keywords {
     Play,
@@ -144,6 +155,14 @@ mod tests {
             assert_eq!(plugin(dialect, PluginKind::Filter, "upper"), Some(Routing::Builtin));
             assert!(keywords(dialect, Keywords::Handler).contains(&"listen"));
         }
+    }
+
+    #[test]
+    fn own_variables_are_told_from_facts() {
+        for name in ["python_interpreter", "network_os", "managed", "loop", "failed_task", "ssh_common_args", "user"] {
+            assert!(is_own_variable(&format!("ansible_{name}")), "{name}");
+        }
+        assert!(!is_own_variable("ansible_eth0") && !is_own_variable("ansible_hostname"));
     }
 
     #[test]

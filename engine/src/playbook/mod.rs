@@ -3,6 +3,7 @@
 mod arguments;
 mod graph;
 mod keywords;
+mod module_facts;
 mod modules;
 pub mod paths;
 mod play;

@@ -7,7 +7,8 @@ use ecow::EcoString;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use crate::catalog::{self, Routing};
+use super::module_facts::FactsReader;
+use crate::catalog::{self, ModuleFacts, Routing};
 use crate::collections;
 use crate::jinja::Environment;
 use crate::source::Diagnostic;
@@ -78,8 +79,7 @@ pub struct Module {
     pub short_name: EcoString,
     /// The name that redirects lead to, to compare with the keys of `module_defaults`.
     pub full_name: EcoString,
-    /// Its source is on disk and mentions `ansible_facts`.
-    pub may_set_facts: bool,
+    pub facts: ModuleFacts,
 }
 
 /// The modules that the project brings, and the names resolved so far.
@@ -89,6 +89,7 @@ pub struct Modules {
     local: RwLock<FxHashMap<EcoString, Vec<PathBuf>>>,
     folders: RwLock<Vec<PathBuf>>,
     resolved: RwLock<FxHashMap<Query, Arc<Module>>>,
+    facts: FactsReader,
 }
 
 /// A name, and the collections to look in.
@@ -99,6 +100,9 @@ impl Modules {
     pub fn add_folders_of(&self, owner: &Path, environment: &Environment) {
         for folder in ["library", "action_plugins"] {
             self.add_folder(&owner.join(folder), environment);
+        }
+        if self.facts.add_helpers(owner.join("module_utils"), environment) {
+            self.resolved.write().clear();
         }
     }
 
@@ -141,16 +145,11 @@ impl Modules {
     fn search(&self, name: &str, collections: &[String], environment: &Environment) -> Result<Module, Diagnostic> {
         let loader = environment.loader;
         let short_name = name.rsplit('.').next().unwrap_or(name);
-        let remote = |full_name: &str, files: &[PathBuf]| {
-            let mentions_facts = |file: &PathBuf| {
-                String::from_utf8_lossy(&loader.world.read(file).unwrap_or_default()).contains("ansible_facts")
-            };
-            Module {
-                kind: ModuleKind::Remote,
-                short_name: short_name.into(),
-                full_name: full_name.into(),
-                may_set_facts: files.iter().any(mentions_facts),
-            }
+        let remote = |full_name: &str, files: &[PathBuf]| Module {
+            kind: ModuleKind::Remote,
+            short_name: short_name.into(),
+            full_name: full_name.into(),
+            facts: self.facts.of_module(full_name, files, environment),
         };
         let in_collection = |collection: &str, module: &str| {
             let folder = collections::find(loader, &environment.plugins.playbook_folders(), collection)?;
@@ -202,7 +201,11 @@ impl Modules {
             Some(Routing::Builtin) => {
                 return Ok(Module { kind, ..remote(&format!("ansible.builtin.{short_name}"), &[]) });
             }
-            Some(Routing::Redirect(target)) => return Ok(remote(target, &[])),
+            Some(Routing::Redirect(target)) => {
+                let files =
+                    collections::split_name(target).and_then(|(collection, name)| in_collection(collection, name));
+                return Ok(remote(target, &files.unwrap_or_default()));
+            }
             Some(Routing::Removed) => {
                 return Err(Diagnostic::error(format!(
                     "the module '{name}' was removed before Ansible {}",
@@ -211,7 +214,10 @@ impl Modules {
             }
             None => {}
         }
-        if let Some(collection) = searched.clone().find(|collection| in_collection(collection, name).is_none()) {
+        let absent = searched.filter(|collection| in_collection(collection, name).is_none());
+        let lacks =
+            |collection: &&String| catalog::module_facts(loader.dialect, &format!("{collection}.{name}")).is_none();
+        if let Some(collection) = absent.min_by_key(lacks) {
             loader.warnings.add(collections::missing(collection));
             return Ok(remote(&format!("{collection}.{name}"), &[]));
         }

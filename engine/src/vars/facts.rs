@@ -34,7 +34,7 @@ pub enum OpenFacts {
     /// What `setup` can return, narrowed by its `filter`.
     Gathered { filter: Vec<EcoString> },
     /// Names or globs that a module is known to return.
-    Named { globs: &'static [&'static str], cause: Arc<Cause> },
+    Named { globs: Arc<[EcoString]>, cause: Arc<Cause> },
     /// A module that may return anything. It only makes missing names unknown.
     Any(Arc<Cause>),
 }

@@ -6,12 +6,13 @@ use ecow::EcoString;
 
 use super::option;
 use crate::assume::Supplied;
-use crate::catalog::{self, FactsSet};
+use crate::catalog::ModuleFacts;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
 use crate::execute::results::{Answer, Fate, NEVER_RETURNED};
 use crate::execute::{Change, Execution, Part, as_truth};
 use crate::jinja::find_in_search_path;
 use crate::playbook::{Keyword, Module, ModuleKind};
+use crate::standing::Standing;
 use crate::value::{Dict, Fault, Outcome, Truth, Unknown, Value};
 use crate::vars::{FactLayer, FactSource, OpenFacts};
 
@@ -182,11 +183,15 @@ impl Execution<'_> {
 
     fn open_facts(&mut self, module: &Module) {
         let cause = || self.step.result_cause().clone();
-        match catalog::facts_set_by(&module.short_name) {
-            _ if module.may_set_facts => self.add_facts(FactLayer::Open(OpenFacts::Any(cause()))),
-            Some(FactsSet::Named(globs)) => self.add_facts(FactLayer::Open(OpenFacts::Named { globs, cause: cause() })),
-            Some(FactsSet::Any) => self.add_facts(FactLayer::Open(OpenFacts::Any(cause()))),
-            None => {}
+        match &module.facts {
+            ModuleFacts::Named { globs, .. } => {
+                self.add_facts(FactLayer::Open(OpenFacts::Named { globs: globs.clone(), cause: cause() }))
+            }
+            ModuleFacts::Any => self.add_facts(FactLayer::Open(OpenFacts::Any(cause()))),
+            ModuleFacts::Unseen => {
+                self.step.stage.input.loader.relies.on(Standing::SetsNoFacts(module.full_name.clone()))
+            }
+            ModuleFacts::None => {}
         }
     }
 

@@ -1,0 +1,6 @@
+//! What the source of a module or plugin proves, without running it. Whatever has another shape proves nothing.
+
+mod facts;
+mod syntax;
+
+pub use facts::{ModuleSource, read_module};
