@@ -114,7 +114,7 @@ impl FactCache {
         let text = decode(loader.bytes(&path)?, file)?;
         let facts = if tagged { self.tagged_facts(loader, &text, file) } else { self.plain_facts(loader, &text, file) };
         let damaged = |cause: Diagnostic| {
-            let error = Diagnostic::error(format!("the cached facts of {host} are damaged: {}", cause.message));
+            let error = cause.context(format!("the cached facts of {host} are damaged"));
             error.at(file.whole()).help("Ansible stops here too; delete the file, or use --flush-cache")
         };
         let facts = facts.map_err(damaged)?;

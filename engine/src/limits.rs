@@ -1,5 +1,7 @@
 //! Bounds on input, far above what real projects bring. They keep hostile input from taking all time or memory.
 
+use std::{fmt, io};
+
 use crate::source::{Diagnostic, Location};
 use crate::value::{ErrorKind, Fault, Outcome};
 
@@ -35,26 +37,60 @@ pub fn memory(hosts: usize) -> Limit {
     Limit { what: "MiB of memory", most: 1700 + hosts / 64 }
 }
 
-const ENDING: &str = "which is playsim's limit";
-
 /// Whether an error is about a limit. Such an error stops the run even where Ansible would go on with a warning.
 pub fn is_exceeded(error: &Diagnostic) -> bool {
-    error.message.contains(ENDING)
+    error.is_limit
 }
+
+/// `message` says what failed, and the cause whether a limit is why.
+pub fn from_io(message: String, cause: &io::Error) -> Diagnostic {
+    Diagnostic { is_limit: cause.get_ref().is_some_and(|inner| inner.is::<Limit>()), ..Diagnostic::error(message) }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "more than {} {}, which is playsim's limit", self.most, self.what)
+    }
+}
+
+impl std::error::Error for Limit {}
 
 impl Limit {
     pub fn message(self) -> String {
-        format!("more than {} {}, {ENDING}", self.most, self.what)
+        self.to_string()
+    }
+
+    /// The error for input that is past it.
+    pub fn exceeded(self) -> Diagnostic {
+        Diagnostic { is_limit: true, ..Diagnostic::error(self.message()) }
     }
 
     /// As [`Self::check`], for input that is being loaded.
     pub fn check_at(self, amount: usize, location: Location) -> Result<(), Diagnostic> {
-        if amount > self.most { Err(Diagnostic::error(self.message()).at(location)) } else { Ok(()) }
+        if amount > self.most { Err(self.exceeded().at(location)) } else { Ok(()) }
     }
 
     /// Call it before allocating.
     #[inline]
     pub fn check(self, amount: usize) -> Outcome<()> {
         if amount > self.most { Err(Fault::of_kind(ErrorKind::Limit, self.message())) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_mark_survives_each_conversion() {
+        let fault = HOSTS.check(usize::MAX).unwrap_err();
+        assert!(is_exceeded(&Fault::from(fault.into_diagnostic().context("here")).into_diagnostic()));
+        assert!(is_exceeded(&from_io(String::new(), &io::Error::other(FILE_BYTES))));
+    }
+
+    #[test]
+    fn the_words_alone_mark_nothing() {
+        assert!(!is_exceeded(&Fault::error(HOSTS.message()).into_diagnostic()));
+        assert!(!is_exceeded(&from_io(HOSTS.message(), &io::Error::other(HOSTS.message()))));
     }
 }

@@ -16,7 +16,7 @@ use crate::vault::{self, Vault, VaultError};
 use crate::{kv, limits, yaml};
 
 /// Runs one of the project's programs with arguments, and gives what it prints.
-pub type ScriptRunner = dyn Fn(&Path, &[&str]) -> Result<Vec<u8>, String> + Send + Sync;
+pub type ScriptRunner = dyn Fn(&Path, &[&str]) -> io::Result<Vec<u8>> + Send + Sync;
 
 pub struct Loader {
     pub world: Arc<dyn World>,
@@ -72,10 +72,11 @@ impl Loader {
 
     fn stored(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
         self.world.read(path).map_err(|error| {
-            Diagnostic::error(match error.kind() {
+            let message = match error.kind() {
                 io::ErrorKind::NotFound => format!("the file '{}' does not exist", self.show(path)),
                 _ => format!("cannot read '{}': {error}", self.show(path)),
-            })
+            };
+            limits::from_io(message, &error)
         })
     }
 

@@ -1,6 +1,6 @@
 //! Runs a project's inventory and password scripts, for `--allow-scripts`.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
@@ -11,9 +11,8 @@ use playsim_engine::limits;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// What the script prints. Its standard input and error are the user's, since it may ask for a passphrase.
-pub fn run(path: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
-    let mut child =
-        Command::new(path).args(arguments).stdout(Stdio::piped()).spawn().map_err(|error| error.to_string())?;
+pub fn run(path: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
+    let mut child = Command::new(path).args(arguments).stdout(Stdio::piped()).spawn()?;
     let stdout = child.stdout.take().expect("the output is piped");
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
@@ -22,14 +21,16 @@ pub fn run(path: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
         sender.send(read.map(|_| printed))
     });
     let printed = match receiver.recv_timeout(PATIENCE) {
-        Ok(Ok(printed)) if printed.len() > limits::FILE_BYTES.most => Err(limits::FILE_BYTES.message()),
-        Ok(read) => read.map_err(|error| error.to_string()),
-        Err(_) => Err(format!("it gave no answer in {} seconds", PATIENCE.as_secs())),
+        Ok(Ok(printed)) if printed.len() > limits::FILE_BYTES.most => Err(io::Error::other(limits::FILE_BYTES)),
+        Ok(read) => read,
+        Err(_) => Err(io::Error::other(format!("it gave no answer in {} seconds", PATIENCE.as_secs()))),
     };
     if printed.is_err() {
         // It may have ended by itself.
         let _ = child.kill();
     }
-    let status = child.wait().map_err(|error| error.to_string())?;
-    printed.and_then(|printed| if status.success() { Ok(printed) } else { Err(format!("it ended with {status}")) })
+    let status = child.wait()?;
+    printed.and_then(|printed| {
+        if status.success() { Ok(printed) } else { Err(io::Error::other(format!("it ended with {status}"))) }
+    })
 }

@@ -73,7 +73,7 @@ fn from_file(loader: &Loader, id: &str, path: &Path, may_be_pipe: bool) -> Resul
         })?;
         let is_client = path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("-client"));
         let arguments: &[&str] = if is_client { &["--vault-id", id] } else { &[] };
-        let printed = run(path, arguments).map_err(|cause| refuse(&cause))?;
+        let printed = run(path, arguments).map_err(|cause| refuse(&cause.to_string()))?;
         String::from_utf8_lossy(&printed).trim_matches(['\r', '\n']).into()
     } else {
         loader.bytes(path)?.trim_ascii().to_vec()

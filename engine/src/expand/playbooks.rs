@@ -83,11 +83,10 @@ impl Expander<'_> {
                 return Err(Diagnostic::error(format!("there is no playbook '{name}' to import")).at(import.location));
             }
             if outer.is_some_and(|outer| outer.chain().count() > limits::NESTING.most) {
-                return Err(Diagnostic::error(format!(
-                    "playbooks import each other without end: {}",
-                    limits::NESTING.message()
-                ))
-                .at(import.location));
+                return Err(limits::NESTING
+                    .exceeded()
+                    .context("playbooks import each other without end")
+                    .at(import.location));
             }
             // Only conditions and tags reach the imported plays.
             let keywords = Keywords::only(import.keywords.when.clone(), import.keywords.tags.clone());

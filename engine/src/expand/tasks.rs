@@ -221,10 +221,8 @@ pub(super) fn check_depth(frame: &Frame) -> Result<(), Diagnostic> {
             !matches!(frame.kind, FrameKind::Block | FrameKind::IncludedRole(_) | FrameKind::ImportedRole(_))
         })
         .count();
-    let endless = |_| {
-        Diagnostic::error(format!("includes or roles bring each other in without end: {}", limits::NESTING.message()))
-            .at(frame.location)
-    };
+    let endless =
+        |_| limits::NESTING.exceeded().context("includes or roles bring each other in without end").at(frame.location);
     limits::NESTING.check(depth).map_err(endless)
 }
 

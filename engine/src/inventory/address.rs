@@ -3,6 +3,8 @@
 use std::net::Ipv6Addr;
 
 use crate::limits;
+use crate::source::Diagnostic;
+use crate::value::Fault;
 
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
@@ -65,18 +67,18 @@ fn is_ipv6(host: &str) -> bool {
 }
 
 /// The names that an inventory's entry stands for, and their port.
-pub(super) fn expand(entry: &str) -> Result<(Vec<String>, Option<i64>), String> {
+pub(super) fn expand(entry: &str) -> Result<(Vec<String>, Option<i64>), Diagnostic> {
     if !entry.contains([':', '[']) {
         return Ok((vec![entry.to_owned()], None));
     }
     let (mut rest, port) = split_port(entry).unwrap_or((entry, None));
     let mut names = vec![String::new()];
-    limits::NESTING.check(entry.matches('[').count()).map_err(|_| limits::NESTING.message())?;
+    limits::NESTING.check(entry.matches('[').count()).map_err(Fault::into_diagnostic)?;
     while let Some((before, after)) = rest.split_once('[') {
         let (range, tail) = after
             .split_once(']')
             .filter(|_| !before.contains(']'))
-            .ok_or("the brackets of a range of hosts do not pair up")?;
+            .ok_or_else(|| Diagnostic::error("the brackets of a range of hosts do not pair up"))?;
         let steps = range_steps(range)?;
         check_size(names.len().saturating_mul(steps.len()), entry.len())?;
         names = names.iter().flat_map(|name| steps.iter().map(move |step| format!("{name}{before}{step}"))).collect();
@@ -86,13 +88,14 @@ pub(super) fn expand(entry: &str) -> Result<(Vec<String>, Option<i64>), String> 
     Ok((names, port))
 }
 
-fn check_size(names: usize, length: usize) -> Result<(), String> {
-    limits::HOSTS.check(names).map_err(|_| limits::HOSTS.message())?;
-    limits::TEXT_BYTES.check(names * length).map_err(|_| limits::TEXT_BYTES.message())
+fn check_size(names: usize, length: usize) -> Result<(), Diagnostic> {
+    limits::HOSTS.check(names).map_err(Fault::into_diagnostic)?;
+    limits::TEXT_BYTES.check(names * length).map_err(Fault::into_diagnostic)
 }
 
-fn range_steps(range: &str) -> Result<Vec<String>, String> {
-    let malformed = || format!("'[{range}]' is not a range of hosts, such as [1:9], [01:20:2] or [a:f]");
+fn range_steps(range: &str) -> Result<Vec<String>, Diagnostic> {
+    let malformed =
+        || Diagnostic::error(format!("'[{range}]' is not a range of hosts, such as [1:9], [01:20:2] or [a:f]"));
     let (first, last, step) = match range.split(':').collect::<Vec<_>>()[..] {
         [first, last] if !last.is_empty() => (first, last, "1"),
         [first, last, step] if !last.is_empty() => (first, last, step),
@@ -101,12 +104,17 @@ fn range_steps(range: &str) -> Result<Vec<String>, String> {
     let first = if first.is_empty() { "0" } else { first };
     let step = step.trim().parse::<usize>().ok().filter(|step| *step > 0).ok_or_else(malformed)?;
     if let (Some(from), Some(to)) = (LETTERS.find(first), LETTERS.find(last)) {
-        let letters = LETTERS.get(from..=to).filter(|_| from <= to).ok_or("a range of letters cannot run backwards")?;
+        let letters = LETTERS
+            .get(from..=to)
+            .filter(|_| from <= to)
+            .ok_or_else(|| Diagnostic::error("a range of letters cannot run backwards"))?;
         return Ok(letters.chars().step_by(step).map(String::from).collect());
     }
     let width = if first.starts_with('0') && first.len() > 1 { first.len() } else { 0 };
     if width > 0 && width != last.len() {
-        return Err(format!("in '[{range}]', a start with leading zeros must be as long as the end"));
+        return Err(Diagnostic::error(format!(
+            "in '[{range}]', a start with leading zeros must be as long as the end"
+        )));
     }
     let [from, to] = [first, last].map(|bound| bound.trim().parse::<i64>().map_err(|_| malformed()));
     let numbers = (from?..=to?).step_by(step);

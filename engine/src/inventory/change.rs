@@ -132,7 +132,10 @@ impl Inventory {
             return Err(Diagnostic::error(format!("making '{child}' a child of '{parent}' closes a cycle of groups")));
         }
         if self.link(parent, child) as usize > limits::NESTING.most {
-            return Err(Diagnostic::error(format!("groups have {}", limits::NESTING.message())));
+            return Err(Diagnostic {
+                message: format!("groups have {}", limits::NESTING),
+                ..limits::NESTING.exceeded()
+            });
         }
         Ok(true)
     }

@@ -132,9 +132,10 @@ impl Inventory {
         }
         let (groups, hosts) = if pattern.starts_with('~') || pattern.contains(['*', '?', '[']) {
             self.matching_wildcard(pattern).map_err(|fault| {
+                let is_error = matches!(fault, Fault::Error(_));
                 let cause =
-                    if let Fault::Error(error) = &fault { &error.message } else { "playsim cannot evaluate it" };
-                Diagnostic::error(format!("the host pattern '{pattern}' is not usable: {cause}"))
+                    if is_error { fault.into_diagnostic() } else { Diagnostic::error("playsim cannot evaluate it") };
+                cause.context(format!("the host pattern '{pattern}' is not usable"))
             })?
         } else {
             match self.group_named(pattern) {

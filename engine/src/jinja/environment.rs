@@ -96,7 +96,7 @@ impl<'a> Environment<'a> {
     pub(super) fn read(&self, path: &Path) -> Outcome<Vec<u8>> {
         self.loader.bytes(path).map_err(|problem| match self.loader.skipped(path) {
             Some(cause) => Fault::unknown(cause),
-            None => Fault::error(problem.message).located(problem.location),
+            None => problem.into(),
         })
     }
 

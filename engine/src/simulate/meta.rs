@@ -42,9 +42,12 @@ impl Simulation<'_, '_> {
                 Verdict::Skip(_) => {}
                 Verdict::Fail(_) if ["noop", "reset_connection", "refresh_inventory"].contains(&action) => {}
                 Verdict::Fail(failure) => {
-                    return Err(Diagnostic::error(failure.message.as_str())
-                        .at(failure.location.unwrap_or(location))
-                        .into());
+                    return Err(Diagnostic {
+                        is_limit: failure.is_fatal(),
+                        ..Diagnostic::error(failure.message.as_str())
+                    }
+                    .at(failure.location.unwrap_or(location))
+                    .into());
                 }
             }
         }

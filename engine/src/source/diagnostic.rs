@@ -18,15 +18,22 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// How to mend it.
     pub help: Option<String>,
+    /// Whether it is about one of playsim's own limits, and so says nothing of what Ansible does.
+    pub is_limit: bool,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), location: None, help: None }
+        Self { severity: Severity::Error, message: message.into(), location: None, help: None, is_limit: false }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    /// Says what the error is a part of. The place and the marks stay.
+    pub fn context(self, context: impl std::fmt::Display) -> Self {
+        Self { message: format!("{context}: {}", self.message), ..self }
     }
 
     pub fn at(self, location: Location) -> Self {

@@ -120,7 +120,7 @@ impl World for SystemWorld {
             return Err(io::Error::other("it is a pipe or a device, not a file"));
         }
         if found.len() > limits::FILE_BYTES.most as u64 {
-            return Err(io::Error::other(limits::FILE_BYTES.message()));
+            return Err(io::Error::other(limits::FILE_BYTES));
         }
         fs::read(path)
     }

@@ -103,12 +103,13 @@ impl Fault {
 
     /// For a fault that stops the whole run.
     pub fn into_diagnostic(self) -> Diagnostic {
+        let is_limit = matches!(&self, Self::Error(error) if error.kind == ErrorKind::Limit);
         let (message, location) = match self {
             Self::Error(error) => (error.message.to_string(), error.location),
             Self::Undefined(missing) => (missing.message.to_string(), missing.location),
             Self::Unknown(unknown) => (format!("this cannot be read without {}", unknown.cause.description), None),
         };
-        Diagnostic { location, ..Diagnostic::error(message) }
+        Diagnostic { location, is_limit, ..Diagnostic::error(message) }
     }
 
     /// Gives the fault a place, unless it has one.
@@ -119,6 +120,13 @@ impl Fault {
             _ => {}
         }
         self
+    }
+}
+
+impl From<Diagnostic> for Fault {
+    fn from(problem: Diagnostic) -> Self {
+        let kind = if problem.is_limit { ErrorKind::Limit } else { ErrorKind::Other };
+        Self::of_kind(kind, problem.message).located(problem.location)
     }
 }
 

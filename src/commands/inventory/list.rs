@@ -62,7 +62,7 @@ impl Listing<'_> {
         let (mut subtrees, mut members) = (Map::default(), Map::default());
         let repeats = self.input.loader.dialect.repeats_listed_groups();
         self.written += 1 + hosts.len();
-        limits::LIST_ITEMS.check(self.written).map_err(|_| Diagnostic::error(limits::LIST_ITEMS.message()))?;
+        limits::LIST_ITEMS.check(self.written).map_err(|_| limits::LIST_ITEMS.exceeded())?;
         for child in children {
             let seen = std::mem::replace(&mut self.seen_groups[child.index()], true);
             let subtree = if seen && !repeats { None } else { self.tree(child)? };

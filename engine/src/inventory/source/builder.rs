@@ -58,7 +58,7 @@ impl<'a> Builder<'a> {
 
     /// Adds the hosts of an entry such as `web[1:3]:22`, which share its variables.
     pub fn hosts(&mut self, entry: &str, group: GroupId, vars: VarTable, location: Location) -> Result<(), Diagnostic> {
-        let (names, port) = address::expand(entry).map_err(|cause| Diagnostic::error(cause).at(location))?;
+        let (names, port) = address::expand(entry).map_err(|cause| cause.at(location))?;
         let vars = (!vars.is_empty()).then(|| Arc::new(vars));
         for name in names {
             let host = self.host(&name, group, port, location)?;

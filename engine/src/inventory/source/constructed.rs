@@ -181,11 +181,12 @@ impl Plugin<'_> {
                 builder.loader.note_unread(unknown.cause.clone());
                 return Ok(None);
             }
-            Err(Fault::Error(error)) if self.strict || error.kind == ErrorKind::Limit => error.message.clone(),
-            Err(Fault::Undefined(undefined)) if self.strict => undefined.message.clone(),
+            Err(fault) if self.strict || matches!(&fault, Fault::Error(error) if error.kind == ErrorKind::Limit) => {
+                fault.into_diagnostic()
+            }
             Err(_) => return Ok(None),
         };
-        Err(Diagnostic::error(format!("for the host {}: {cause}", builder.inventory.host(host).name)).at(at))
+        Err(cause.context(format!("for the host {}", builder.inventory.host(host).name)).at(at))
     }
 
     fn keyed_group(

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Builder;
 use super::tree::name_of;
+use crate::limits;
 use crate::loader::{ScriptRunner, decode};
 use crate::source::{Diagnostic, FileId};
 use crate::value::HostId;
@@ -26,7 +27,7 @@ fn run_with(builder: &mut Builder, runner: &ScriptRunner, path: &Path) -> Result
     let file = FileId::label(&format!("the output of {}", loader.show(path)));
     let ask = |arguments: &[&str]| {
         let printed =
-            runner(path, arguments).map_err(|cause| Diagnostic::error(format!("the script failed: {cause}")))?;
+            runner(path, arguments).map_err(|cause| limits::from_io(format!("the script failed: {cause}"), &cause))?;
         let text = decode(printed, file)?;
         let text = if text.trim().is_empty() && arguments.len() > 1 { "{}" } else { &text };
         loader.as_project(|project| json::parse_nodes(text, file, Some(project)))
