@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ecow::EcoString;
 
 use crate::dialect::Dialect;
+pub use crate::jinja::FileRole;
 use crate::source::World;
 use crate::value::{Fault, Outcome, Value};
 
@@ -130,7 +131,14 @@ pub trait Context {
     /// Where the task looks for files, as `ansible_search_path` has it.
     fn search_path(&mut self) -> Vec<PathBuf>;
     /// Finds a file as Ansible does: in `subfolder` of each entry of the search path, then in the entry itself.
-    fn find_file(&mut self, subfolder: &str, name: &str) -> Option<PathBuf>;
+    /// It is unknown if the run may have written it. `if_missing` is [`FileRole::Data`] for a file that is needed.
+    fn find_file(&mut self, subfolder: &str, name: &str, if_missing: FileRole) -> Outcome<Option<PathBuf>>;
+    /// Is unknown if the run may have written the path by now. Ask before looking at [`Self::world`].
+    fn unwritten(&self, path: &Path, role: FileRole) -> Outcome<()>;
+    /// The files in `folders` that an unknown name may mean. It is unknown if there may be others.
+    fn files_fitting(&mut self, folders: &[PathBuf], name: &crate::value::Unknown) -> Outcome<Vec<PathBuf>>;
+    /// Says that the real lookup writes a file, which is relative to the playbook.
+    fn will_write(&mut self, name: &str);
     /// A file's contents, decrypted if it is a vault.
     fn read_file(&mut self, path: &Path) -> Outcome<Vec<u8>>;
     /// Decrypts vault text, with `password` or else the run's own passwords.

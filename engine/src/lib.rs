@@ -2,6 +2,7 @@
 
 pub mod assume;
 pub mod builtin;
+mod candidates;
 pub mod catalog;
 pub mod check;
 pub mod collections;
@@ -12,6 +13,7 @@ pub mod expand;
 pub mod explain;
 pub mod extra_vars;
 pub mod facts;
+mod fixpoint;
 pub mod input;
 pub mod inventory;
 pub mod jinja;

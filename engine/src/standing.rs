@@ -16,6 +16,8 @@ pub enum Standing {
     /// The full name of a module whose source playsim has not seen.
     SetsNoFacts(EcoString),
     NamesStayInFolder,
+    NamesHoldNoComma,
+    ItemsInOrder,
     OwnVariablesAreNotSet,
     InterfacesHideNothing,
     SourcesStay,
@@ -33,6 +35,8 @@ impl fmt::Display for Standing {
             Self::NamesStayInFolder => {
                 "the unknown part of a file's or role's name stays inside the search path, and a fact holds no '/'"
             }
+            Self::NamesHoldNoComma => "the unknown part of a group's name holds no comma",
+            Self::ItemsInOrder => "each host goes through the items of a looped include in their order",
             Self::OwnVariablesAreNotSet => "no variable of unknown name is one of Ansible's own, such as group_names",
             Self::InterfacesHideNothing => "no network interface is named like a variable of the project",
             Self::SourcesStay => {

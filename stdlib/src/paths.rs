@@ -51,8 +51,8 @@ pub fn on_disk(world: &dyn World, path: &str) -> Option<PathBuf> {
 }
 
 /// The files that match a pattern, in no particular order.
-pub fn glob_files(world: &dyn World, pattern: &str) -> Outcome<Vec<Value>> {
-    let mut found = vec![String::new()];
+pub fn glob_files(context: &dyn Context, pattern: &str) -> Outcome<Vec<Value>> {
+    let (world, mut found) = (context.world(), vec![String::new()]);
     for part in pattern.split_inclusive('/') {
         let (name, slash) = part.strip_suffix('/').map_or((part, ""), |name| (name, "/"));
         if !name.contains(['*', '?', '[']) {
@@ -61,6 +61,7 @@ pub fn glob_files(world: &dyn World, pattern: &str) -> Outcome<Vec<Value>> {
         }
         let mut matched = Vec::new();
         for folder in &found {
+            context.unwritten(folder.as_ref(), FileRole::Listing)?;
             let entries = world.list(&world.cwd().join(folder)).unwrap_or_default().into_iter();
             let visible = entries.filter(|entry| name.starts_with('.') || !entry.starts_with('.'));
             matched.extend(
@@ -70,6 +71,7 @@ pub fn glob_files(world: &dyn World, pattern: &str) -> Outcome<Vec<Value>> {
         }
         found = matched;
     }
+    found.iter().try_for_each(|path| context.unwritten(path.as_ref(), FileRole::Data))?;
     found.retain(|path| on_disk(world, path).is_some_and(|path| world.is_file(&path)));
     Ok(found.into_iter().map(Value::from).collect())
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use playsim_engine::builtin::{Accepts, Args, Context};
+pub use playsim_engine::builtin::{Accepts, Args, Context, FileRole};
 use playsim_engine::python::regex::{self, Flags, Pattern};
 pub use playsim_engine::python::{self, ops, text};
 pub use playsim_engine::value::{

@@ -141,14 +141,19 @@ impl Assumptions {
     }
 
     /// What gathering returns for a host: `--os`, then `--facts`, the rules that match, and `--fact`.
-    pub fn facts_for(&self, host: &str, groups: &[&str]) -> AssumedFacts {
+    /// `--os` counts only `with_system`: it describes neither the controller nor a gathering that leaves out `min`.
+    pub fn facts_for(&self, host: &str, groups: &[&str], with_system: bool) -> AssumedFacts {
         let saved = self.saved.get(host);
         let rules = self.facts.iter().filter(|rule| rule.is_for(host, groups)).flat_map(Rule::apply);
-        let first = self.system.iter().chain(saved.map(|saved| &saved.facts));
+        let first = self.system.iter().filter(|_| with_system).chain(saved.map(|saved| &saved.facts));
         AssumedFacts {
             values: first.chain(rules).chain(&self.single_facts).cloned().collect(),
             complete: self.complete || saved.is_some_and(|saved| saved.complete),
         }
+    }
+
+    pub fn has_system(&self) -> bool {
+        self.system.is_some()
     }
 
     pub fn has_results(&self) -> bool {
@@ -236,7 +241,7 @@ mod tests {
         {
             assumptions.add_fact(fact).unwrap();
         }
-        let facts = &assumptions.facts_for("web1", &[]).values[0].0;
+        let facts = &assumptions.facts_for("web1", &[], true).values[0].0;
         assert_eq!(facts.get("ansible_distribution_version").unwrap().as_str(), Some("24.10"));
         assert_eq!(facts.get("ansible_memtotal_mb").unwrap().as_int(), Some(512));
         let route = facts.get("ansible_default_ipv4").unwrap().as_dict().unwrap();

@@ -1,4 +1,10 @@
 behaviours! {
+    /// An entry of `environment` is also left out if the undefined value is met in a variable whose template names `ansible_env`.
+    undefined_errors_quote_variables: V2_9 | V2_18,
+    /// `any_errors_fatal` is not rendered, so any template turns it on, and any template in `ignore_errors` turns it off.
+    fatal_errors_are_not_rendered: V2_9 | V2_18,
+    /// `run_once` is asked of one host after another until it holds. Otherwise the first host decides.
+    each_host_decides_run_once: V2_9 | V2_18,
     /// `include` exists, and is an import unless it has a loop or its file name has variables.
     bare_include: V2_9,
     /// An include's arguments are rendered with the rest of its task, so its keywords can fail it, and the variables under `apply` are fixed there.

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use super::names::{Named, Takes};
 use super::prediction::{Failure, FailureKind, Prediction, Risk, Skip, Verdict};
-use super::results::{Answer, Fate, NO_MESSAGE, NO_TRACEBACK};
+use super::results::{Answer, Fate, NO_MESSAGE, NO_TRACEBACK, open_fields};
 use super::{Change, Effect, Execution, Held, Part};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind};
-use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Value};
+use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Unknown, Value};
 
 pub(super) struct Attempt {
     pub prediction: Prediction,
@@ -18,8 +19,21 @@ pub(super) struct Attempt {
     pub raised: bool,
 }
 
-/// `until` gives the same answer each time, unless it counts the attempts.
-const MOST_ATTEMPTS: i64 = 1000;
+impl Attempt {
+    /// For one that may not happen at all.
+    pub fn doubt(&mut self, cause: &Arc<Cause>) {
+        let doubt = Truth::Maybe(cause.clone());
+        self.prediction.doubt(cause);
+        (self.changed, self.failed) = (doubt.clone().and(self.changed.clone()), doubt.and(self.failed.clone()));
+        self.raised = false;
+    }
+
+    pub fn or_result(&mut self, cause: &Arc<Cause>, other: impl FnOnce() -> Value) {
+        if !self.result.is_none() {
+            self.result = Value::one_of(cause, [other(), self.result.clone()]);
+        }
+    }
+}
 
 impl Execution<'_> {
     /// `loop_error` is raised only if the condition holds.
@@ -27,17 +41,22 @@ impl Execution<'_> {
         let (task, first_effect) = (self.step.task, self.effects.len());
         (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
-        let doubt = match held {
-            Ok(Held::Yes) => None,
-            Ok(Held::Maybe(cause)) => Some(cause),
-            Ok(Held::No { at, earlier_doubt }) => return self.skipped(at, earlier_doubt),
-            Err(fault) => return self.conclude(Answer::raised(loop_error.unwrap_or(fault)), first_effect),
+        let run = |this: &mut Self, loop_error: Option<Fault>| {
+            let answer = loop_error.map_or_else(|| this.run_action(), Answer::raised);
+            this.conclude(answer, first_effect)
         };
-        let before = doubt.as_ref().map(|_| self.locals.clone());
-        let answer = loop_error.map_or_else(|| self.run_action(), Answer::raised);
-        let mut attempt = self.conclude(answer, first_effect);
-        if let (Some(cause), Some(before)) = (doubt, before) {
-            self.only_maybe(&mut attempt, &cause, first_effect, &before);
+        let mut attempt = match held {
+            Ok(Held::Yes) => run(self, loop_error),
+            Ok(Held::Maybe(cause)) => {
+                let mut attempt = self.perhaps(&cause, |this| run(this, loop_error));
+                attempt.or_result(&cause, || self.false_condition_result(|| Value::unknown(cause.clone())).into());
+                attempt
+            }
+            Ok(Held::No { at, earlier_doubt }) => self.skipped(at, earlier_doubt),
+            Err(fault) => self.conclude(Answer::raised(loop_error.unwrap_or(fault)), first_effect),
+        };
+        if self.may_fail {
+            self.allow_for_error(&mut attempt);
         }
         attempt
     }
@@ -50,30 +69,43 @@ impl Execution<'_> {
         Attempt { prediction, result, changed: Truth::False, failed: Truth::False, raised: false }
     }
 
-    /// Turns an attempt into one whose condition may be false.
-    fn only_maybe(
-        &mut self,
-        attempt: &mut Attempt,
-        cause: &Arc<Cause>,
-        first_effect: usize,
-        before: &[(crate::value::Name, Value)],
-    ) {
-        let doubt = Truth::Maybe(cause.clone());
-        attempt.prediction.doubt(cause);
-        (attempt.changed, attempt.failed) =
-            (doubt.clone().and(attempt.changed.clone()), doubt.and(attempt.failed.clone()));
-        attempt.raised = false;
-        if self.step.needs_result {
-            let skipped = self.false_condition_result(|| Value::unknown(cause.clone()));
-            attempt.result = Value::one_of(cause, [skipped.into(), attempt.result.clone()]);
+    /// Runs what happens only if `cause` turns out one way, and joins what it sets with what was there.
+    pub(super) fn perhaps(&mut self, cause: &Arc<Cause>, run: impl FnOnce(&mut Self) -> Attempt) -> Attempt {
+        let (first_effect, before) = (self.effects.len(), self.locals.clone());
+        let mut attempt = run(self);
+        attempt.doubt(cause);
+        self.doubt_effects(first_effect, cause);
+        for at in self.loop_locals..self.locals.len() {
+            let (name, value) = self.locals[at].clone();
+            let earlier = before.get(at).map_or_else(|| self.widened(name, cause, &before), |(_, value)| value.clone());
+            self.locals[at].1 = Value::one_of(cause, [earlier, value]);
         }
-        self.effects[first_effect..].iter_mut().for_each(|effect| effect.doubt = Some(cause.clone()));
-        for (at, (_, value)) in self.locals.iter_mut().enumerate().skip(self.loop_locals) {
-            *value = match before.get(at) {
-                Some((_, earlier)) => Value::one_of(cause, [earlier.clone(), value.clone()]),
-                None => Value::Unknown(crate::value::Unknown::new(cause.clone()).or_undefined()),
-            };
+        attempt
+    }
+
+    pub(super) fn doubt_effects(&mut self, first: usize, cause: &Arc<Cause>) {
+        for effect in self.effects.iter_mut().skip(first) {
+            effect.doubt.get_or_insert_with(|| cause.clone());
         }
+    }
+
+    /// For an attempt in which a template may fail. If the host goes on all the same, so does that result.
+    pub(super) fn allow_for_error(&mut self, attempt: &mut Attempt) {
+        if matches!(attempt.prediction.verdict, Verdict::Fail(_)) {
+            return;
+        }
+        attempt.prediction.risk = std::mem::take(&mut attempt.prediction.risk).or(Risk::Incidental);
+        if self.step.needs_result && !self.flag_or_false(Keyword::IgnoreErrors).is_false() {
+            let cause = self.step.error_cause();
+            attempt.failed = attempt.failed.clone().or(Truth::Maybe(cause.clone()));
+            attempt.changed = attempt.changed.clone().and(Truth::Maybe(cause.clone()));
+            attempt.or_result(&cause, || self.error_result());
+        }
+    }
+
+    /// The result of a task whose template fails.
+    pub(super) fn error_result(&self) -> Value {
+        self.result_of(&Answer::raised(Fault::error(""))).into()
     }
 
     fn delegate_early(&mut self) -> Outcome<()> {
@@ -92,13 +124,14 @@ impl Execution<'_> {
             Value::Secret(_) => Value::from(name.to_text()?).secret(),
             _ => name.to_text()?.into(),
         };
-        if name.revealed().as_str() == Some("") {
+        let text = if name.holds(Contents::UNKNOWN) { None } else { Some(name.to_text()?) };
+        if text.as_deref() == Some("") {
             let was_rendered =
                 self.step.task.keywords.get(Keyword::DelegateTo).is_some_and(|raw| raw.holds(Contents::TEMPLATE));
             let refuses = was_rendered && self.step.dialect().refuses_empty_delegate();
             return if refuses { Err(Fault::error("delegate_to gives an empty name")) } else { Ok(()) };
         }
-        let host = name.revealed().as_str().and_then(|name| self.step.stage.store.inventory.host_named(name));
+        let host = text.and_then(|name| self.step.stage.store.inventory.host_named(&name));
         self.delegate = Some((name, host));
         Ok(())
     }
@@ -121,15 +154,7 @@ impl Execution<'_> {
             if keyword.is_boolean() { drop(self.flag(keyword, false)?) } else { drop(self.keyword(keyword)?) }
         }
         task.spec.timing.iter().try_for_each(|raw| self.render(Part::Surroundings, raw).map(drop))?;
-        let gathers = matches!(task.kind(), ModuleKind::GatherFacts | ModuleKind::Setup);
-        for raw in &task.keywords.environment {
-            match self.render(Part::Surroundings, raw) {
-                // An environment that builds on the host's own must not keep that from being gathered.
-                Err(Fault::Undefined(missing)) if gathers && missing.message.contains("env") => {}
-                outcome => drop(outcome?),
-            }
-        }
-        Ok(())
+        self.render_environment()
     }
 
     fn run_action(&mut self) -> Answer {
@@ -137,7 +162,7 @@ impl Execution<'_> {
             return Answer::ok();
         }
         let mut answer = self.prepare().and_then(|()| self.act()).unwrap_or_else(|fault| match fault {
-            Fault::Unknown(unknown) => Answer::of(Fate::ModuleMayFail(unknown.cause.clone())),
+            Fault::Unknown(unknown) => self.worst_case(self.step.task.kind(), &unknown.cause),
             fault => Answer::raised(fault),
         });
         self.complete_failure(&mut answer);
@@ -151,7 +176,7 @@ impl Execution<'_> {
     }
 
     /// Lets the task's own conditions see its result.
-    fn offer_result(&mut self, answer: &Answer) {
+    pub(super) fn offer_result(&mut self, answer: &Answer) {
         let result = self.as_variable(&self.result_of(answer).into());
         self.offer(&result);
     }
@@ -178,12 +203,12 @@ impl Execution<'_> {
         let is_unreachable = matches!(&answer.fate, Fate::Failed(failure) if failure.kind == FailureKind::Unreachable);
         if is_unreachable
             && !self.step.dialect().reports_false_condition()
-            && self.flag_or_false(Keyword::IgnoreUnreachable).is_true()
+            && !self.flag_or_false(Keyword::IgnoreUnreachable).is_false()
         {
             let host = &self.step.stage.store.inventory.host(self.own_host()).name;
             self.field(answer, "skip_reason", || format!("Host {host} is unreachable").into());
         }
-        if is_unreachable || matches!(answer.fate, Fate::MayBeSkipped(_)) {
+        if is_unreachable {
             return Ok(());
         }
         if matches!(answer.fate, Fate::Skipped(_)) {
@@ -192,8 +217,8 @@ impl Execution<'_> {
             return retries.map_or(Ok(()), |retries| self.retry(answer, retries));
         }
         let retries = self.retries()?;
-        if retries.is_some() {
-            self.field(answer, "attempts", || Value::Int(1));
+        if let Some(retries) = &retries {
+            self.field(answer, "attempts", || retries.first_attempt());
         }
         if !spec.changed_when.is_empty() {
             self.offer_result(answer);
@@ -217,13 +242,22 @@ impl Execution<'_> {
             Truth::False => {
                 if let Some(exception) = answer.fields.remove(&"exception".into()).filter(|_| unified) {
                     answer.fields.insert("failed_when_suppressed_exception", exception);
-                    if answer.fields.get("msg").and_then(Value::as_str) == Some(NO_MESSAGE) {
+                    if answer.fields.lookup(&"msg".into()).is_some_and(|message| message.identical(&NO_MESSAGE.into()))
+                    {
                         answer.fields.remove(&"msg".into());
                     }
                 }
                 Fate::Ok
             }
-            Truth::Maybe(cause) => Fate::CheckMayFail(cause),
+            Truth::Maybe(cause) => {
+                // A failure brings further keys.
+                let more = answer.fields.more().is_none().then(|| open_fields(&cause));
+                if let Some(mut fields) = more.filter(|_| unified) {
+                    answer.fields.known().iter().for_each(|(key, value)| fields.insert(key.clone(), value.clone()));
+                    answer.fields = fields;
+                }
+                Fate::CheckMayFail(cause)
+            }
             Truth::True => {
                 if unified && answer.fields.lookup(&"msg".into()).is_none() {
                     answer.fields.insert(
@@ -244,63 +278,7 @@ impl Execution<'_> {
         };
     }
 
-    /// How often the task is tried again, if it is.
-    fn retries(&mut self) -> Outcome<Option<i64>> {
-        let spec = &self.step.task.spec;
-        let retries = match &spec.retries {
-            _ if spec.until.is_empty() && (spec.retries.is_none() || !self.step.dialect().retries_without_until()) => 0,
-            Some(raw) => self
-                .render(Part::Surroundings, raw)?
-                .to_text()
-                .ok()
-                .and_then(|text| text.trim().parse().ok())
-                .unwrap_or(3),
-            None => 3,
-        };
-        Ok((retries > 0).then_some(retries))
-    }
-
-    fn retry(&mut self, answer: &mut Answer, retries: i64) -> Outcome<()> {
-        let until = &self.step.task.spec.until;
-        let counts = until.iter().any(|condition| condition.text().contains("attempts"));
-        for attempt in 1..=if counts { retries.saturating_add(1).min(MOST_ATTEMPTS) } else { 1 } {
-            self.field(answer, "attempts", || Value::Int(attempt));
-            if until.is_empty() && answer.has_failed().is_true() {
-                break;
-            }
-            self.offer_result(answer);
-            match if until.is_empty() { !answer.has_failed() } else { self.all_hold(until, |_| Part::Until)?.truth() } {
-                Truth::True => return Ok(()),
-                Truth::False => {}
-                Truth::Maybe(cause) => {
-                    self.field(answer, "attempts", || Value::unknown(cause.clone()));
-                    let has_run = !matches!(answer.fate, Fate::Skipped(_));
-                    if has_run
-                        && !until.is_empty()
-                        && !answer.has_failed().is_true()
-                        && self.step.task.spec.failed_when.is_empty()
-                    {
-                        answer.fate = Fate::CheckMayFail(cause);
-                    }
-                    return Ok(());
-                }
-            }
-        }
-        self.field(answer, "attempts", || Value::Int(retries));
-        if !self.step.task.spec.failed_when.is_empty() {
-            // The result says that it failed, but the verdict of `failed_when` is what counts.
-            answer.reports_failure = true;
-        } else if !answer.has_failed().is_true() {
-            let conditions: Vec<_> = until.iter().map(|condition| condition.text()).collect();
-            answer.fate = Fate::Failed(Box::new(Failure::new(
-                FailureKind::Check,
-                format!("until never holds: {}", conditions.join(" and ")),
-            )));
-        }
-        Ok(())
-    }
-
-    fn conclude(&mut self, mut answer: Answer, first_effect: usize) -> Attempt {
+    pub(super) fn conclude(&mut self, mut answer: Answer, first_effect: usize) -> Attempt {
         let (step, failed) = (self.step, answer.has_failed());
         let delegate = self.delegate.as_ref().map(|(name, _)| name.clone());
         if let Some(name) = delegate
@@ -315,16 +293,14 @@ impl Execution<'_> {
                 result.remove(&"changed".into());
             }
         }
-        let incidental = if self.may_fail { Risk::Incidental } else { Risk::None };
         let is_caught = matches!(&answer.fate, Fate::Failed(failure) if failure.kind == FailureKind::Template(ErrorKind::Arithmetic));
         let (verdict, risk) = match answer.fate {
-            Fate::Ok => (Verdict::Run, incidental),
+            Fate::Ok => (Verdict::Run, Risk::None),
             Fate::Skipped(reason) => (Verdict::Skip(reason), Risk::None),
-            Fate::MayBeSkipped(cause) => (Verdict::Maybe(cause), Risk::Incidental),
             Fate::ModuleMayFail(_) => (Verdict::Run, Risk::Incidental),
             Fate::CheckMayFail(cause) => (Verdict::Run, Risk::Check(cause)),
             Fate::Failed(failure) => {
-                self.effects.truncate(first_effect);
+                self.drop_effects(first_effect);
                 self.failure_verdict(*failure)
             }
         };
@@ -335,26 +311,43 @@ impl Execution<'_> {
         }
         let prediction = Prediction { verdict, risk, opaque: answer.opaque, resolved: answer.resolved };
         let result = if step.needs_result { result.into() } else { Value::None };
-        Attempt { prediction, result, changed: answer.changed, failed, raised: answer.raised && !is_caught }
+        let raised = answer.raised && !is_caught;
+        let mut attempt = Attempt { prediction, result, changed: answer.changed, failed, raised };
+        if let Some(cause) = answer.may_skip {
+            attempt.doubt(&cause);
+            attempt.or_result(&cause, || Dict::default().with_more(Some(Unknown::new(cause.clone()))).into());
+            self.doubt_effects(first_effect, &cause);
+            // `until` is asked of a skipped command too.
+            self.may_fail |= !step.task.spec.until.is_empty();
+        }
+        attempt
+    }
+
+    /// Takes back what an action has changed, apart from the files that it may have written before it failed.
+    pub(super) fn drop_effects(&mut self, first: usize) {
+        self.effects.extract_if(first.., |effect| !effect.change.outlasts_failure()).for_each(drop);
     }
 
     pub(super) fn failure_verdict(&mut self, mut failure: Failure) -> (Verdict, Risk) {
         let keyword =
             if failure.kind == FailureKind::Unreachable { Keyword::IgnoreUnreachable } else { Keyword::IgnoreErrors };
-        match self.flag_or_false(keyword) {
-            Truth::Maybe(cause) => (Verdict::Run, Risk::Check(cause)),
-            ignored => {
-                failure.ignored = ignored.is_true();
-                (Verdict::Fail(Arc::new(failure)), Risk::None)
-            }
-        }
+        failure.ignored = match self.flag_or_false(keyword) {
+            Truth::Maybe(cause) => return (Verdict::Run, Risk::Check(cause)),
+            Truth::True => true,
+            Truth::False => false,
+        };
+        (Verdict::Fail(Arc::new(failure)), Risk::None)
     }
 
     fn notify(&mut self, doubt: Option<&Arc<Cause>>) {
+        // A template that fails here has failed the task before.
         let Ok(Some(names)) = self.keyword(Keyword::Notify) else { return };
-        let names = names.revealed();
-        for name in names.as_list().map_or(std::slice::from_ref(&names), |list| list.members()) {
-            self.effects.push(Effect { change: Change::Notify(name.clone()), doubt: doubt.cloned() });
+        let names = self.names_in(&names.revealed(), Takes::NameOrList).unwrap_or_else(|fault| match fault {
+            Fault::Unknown(unknown) => vec![Named::any(&unknown.cause)],
+            _ => Vec::new(),
+        });
+        for one in names {
+            self.effects.push(Effect { change: Change::Notify(one.name), doubt: doubt.cloned().or(one.doubt) });
         }
     }
 

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use ecow::EcoString;
-
-use crate::value::{Cause, Definition, HostId, Name, Value, VarTable};
-use crate::vars::{FactLayer, Level};
+use super::Named;
+use crate::value::{Cause, Definition, HostId, Name, Truth, Value, VarTable};
+use crate::vars::{FactLayer, Level, Wildcard, Written};
 
 #[derive(Clone, Debug)]
 pub struct Effect {
@@ -39,23 +38,35 @@ pub enum Change {
         definition: Definition,
         target: Target,
     },
-    /// Variables whose names are unknown.
-    SetAnything(Arc<Cause>),
+    /// Variables whose names are unknown, or known in part.
+    SetUnnamed(Wildcard, Target),
+    /// A file of variables that cannot be read. It makes unknown the names that have no value.
+    Unread(Arc<Cause>),
     Facts(FactLayer, Target),
     /// The name of a handler, or a topic.
     Notify(Value),
-    AddHost {
-        name: Value,
-        groups: Vec<Value>,
-        vars: Arc<VarTable>,
-        /// Whether `ansible_play_hosts` lists it from now on, although it runs no task of this play.
-        is_listed: bool,
-    },
+    AddHost(Box<AddedHost>),
     GroupBy {
-        name: Value,
-        parents: Vec<EcoString>,
+        groups: Vec<Named>,
+        parents: Vec<Named>,
     },
+    /// A path on the controller, and the task that writes it.
+    Write(Written, Arc<Cause>),
     Include(Box<IncludeRequest>),
+}
+
+#[derive(Clone, Debug)]
+pub struct AddedHost {
+    /// A text, or an unknown one.
+    pub name: Value,
+    pub groups: Vec<Named>,
+    pub vars: Arc<VarTable>,
+    /// Why it may get further variables.
+    pub more_vars: Option<Arc<Cause>>,
+    /// Whether `ansible_play_hosts` lists it from now on, although it runs no task of this play.
+    pub is_listed: Truth,
+    /// Why its place among the members of its groups is unknown.
+    pub order_doubt: Option<Arc<Cause>>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +84,6 @@ pub struct IncludeRequest {
 impl Change {
     /// Whether it happens on a task that fails.
     pub fn outlasts_failure(&self) -> bool {
-        matches!(self, Self::Register(..) | Self::FailedWith(_))
+        matches!(self, Self::Register(..) | Self::FailedWith(_) | Self::Write(..))
     }
 }

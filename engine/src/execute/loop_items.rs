@@ -1,40 +1,49 @@
 //! What `loop` and `with_NAME` go through.
 
+use ecow::EcoString;
+
+use super::prediction::is_fatal;
 use super::{Execution, Part};
 use crate::playbook::Loop;
 use crate::value::{Dict, Fault, List, Outcome, Value};
 
 impl Execution<'_> {
     pub(super) fn loop_items(&mut self, each: &Loop) -> Outcome {
-        let items = match each.lookup.as_ref() {
-            None => self.render(Part::Loop, &each.items)?,
-            Some(lookup) => {
-                let terms = match lookup.rsplit('.').next() {
-                    Some("first_found") => {
-                        self.render_what_is_defined(&each.items)?.unwrap_or_else(|| Vec::new().into())
-                    }
-                    _ => self.render(Part::Loop, &each.items)?,
-                };
-                let terms = match spread_secret(terms) {
-                    Value::Dict(terms)
-                        if self.step.dialect().loop_terms_are_iterated() && !lookup.ends_with("dict") =>
-                    {
-                        terms.entries()?.keys().cloned().collect()
-                    }
-                    Value::Omit => return Err(Fault::error("a loop cannot be `omit`")),
-                    terms => terms,
-                };
-                let listed = terms.as_list().map_or(std::slice::from_ref(&terms), List::members);
-                let found =
-                    spread_secret(self.evaluate(Part::Loop, |evaluator| evaluator.loop_lookup(lookup, listed))?);
-                match (&found, terms.as_list().is_some_and(|terms| !terms.is_ordered())) {
-                    (Value::List(list), true) => List::clone(list).unordered().into(),
-                    (Value::List(_) | Value::Unknown(_), _) => found,
-                    _ => vec![found].into(),
-                }
-            }
+        let Some(lookup) = each.lookup.as_ref() else { return self.render(Part::Loop, &each.items).map(spread_secret) };
+        let terms = match lookup.rsplit('.').next() {
+            Some("first_found") => self.render_what_is_defined(&each.items)?.unwrap_or_else(|| Vec::new().into()),
+            _ => self.render(Part::Loop, &each.items)?,
         };
-        Ok(spread_secret(items))
+        self.look_up(lookup, terms).map(spread_secret)
+    }
+
+    fn look_up(&mut self, lookup: &EcoString, terms: Value) -> Outcome {
+        let terms = match spread_secret(terms) {
+            Value::Dict(terms) if self.step.dialect().loop_terms_are_iterated() && !lookup.ends_with("dict") => {
+                terms.entries()?.keys().cloned().collect()
+            }
+            Value::Omit => return Err(Fault::error("a loop cannot be `omit`")),
+            // It may be a list of any number of terms.
+            Value::Unknown(terms) if terms.candidates.is_empty() && terms.patterns() == ["*"] => {
+                return Ok(Value::Unknown(terms.without_candidates()));
+            }
+            Value::Unknown(terms) if !terms.candidates.is_empty() => {
+                let each = terms.candidates.iter().map(|one| match self.look_up(lookup, one.clone()) {
+                    Err(Fault::Unknown(unknown)) => Ok(Value::Unknown(unknown)),
+                    Err(fault) if !is_fatal(&fault) => Ok(Value::undefined("the lookup fails")),
+                    outcome => outcome,
+                });
+                return Ok(Value::one_of(&terms.cause, each.collect::<Outcome<Vec<_>>>()?));
+            }
+            terms => terms,
+        };
+        let listed = terms.as_list().map_or(std::slice::from_ref(&terms), List::members);
+        let found = spread_secret(self.evaluate(Part::Loop, |evaluator| evaluator.loop_lookup(lookup, listed))?);
+        Ok(match (&found, terms.as_list().is_some_and(|terms| !terms.is_ordered())) {
+            (Value::List(list), true) => List::clone(list).unordered().into(),
+            (Value::List(_) | Value::Unknown(_), _) => found,
+            _ => vec![found].into(),
+        })
     }
 
     /// `first_found` passes over the names that use an undefined variable.

@@ -9,30 +9,42 @@ use super::results::Answer;
 use super::{Execution, Part};
 use crate::name;
 use crate::playbook::{Loop, check_variable_name};
-use crate::value::{Cause, Dict, Fault, Name, Outcome, Truth, Value};
+use crate::value::{Cause, Dict, Fault, Name, Outcome, Truth, Unknown, Value};
 
 /// `loop_control`, rendered.
 pub(super) struct Control {
     variable: Name,
-    pub index_variable: Option<Name>,
-    pub extended: bool,
-    all_items: bool,
+    index_variable: Option<Name>,
+    extended: Truth,
+    all_items: Truth,
+}
+
+impl Control {
+    /// Whether an item can see its own position.
+    pub fn shows_position(&self) -> bool {
+        self.index_variable.is_some() || !self.extended.is_false()
+    }
 }
 
 impl Execution<'_> {
     pub(super) fn run_loop(&mut self, each: &Loop) -> Attempt {
         let items = match self.loop_items(each) {
             Ok(found) => found,
-            Err(Fault::Unknown(unknown)) => return self.unknown_loop(&unknown, &Control::default()),
+            Err(Fault::Unknown(unknown)) => Value::Unknown(unknown.without_candidates()),
             // The condition may be what guards the loop's variable.
             Err(fault @ Fault::Undefined(_)) => return self.attempt(Some(fault)),
             Err(fault) => return self.broken_loop(fault),
         };
-        let control = match self.control(each) {
-            Ok(control) => control,
-            Err(_) if items.as_list().is_some_and(|list| list.members().is_empty()) => return self.empty_loop(),
-            Err(Fault::Unknown(unknown)) => return self.unknown_loop(&unknown, &Control::default()),
-            Err(fault) => return self.broken_loop(fault),
+        let control = match (self.control(each), &items) {
+            (Ok(control), _) => control,
+            (Err(_), Value::List(list)) if list.members().is_empty() => return self.empty_loop(),
+            (Err(Fault::Unknown(unknown)), _) => return self.unreadable_loop(&unknown.cause),
+            (Err(fault), Value::Unknown(unknown)) => {
+                let mut attempt = self.perhaps(&unknown.cause, |this| this.broken_loop(fault));
+                attempt.or_result(&unknown.cause, || self.empty_loop().result);
+                return attempt;
+            }
+            (Err(fault), _) => return self.broken_loop(fault),
         };
         let may_fail = self.may_fail;
         let mut attempt = match &items {
@@ -40,19 +52,20 @@ impl Execution<'_> {
             Value::List(list) if list.members().is_empty() => self.empty_loop(),
             Value::List(list) => match list.items() {
                 Err(Fault::Unknown(order)) => self.unordered_loop(list, &order.cause, &control),
-                _ => self.known_loop(list.members(), &control),
+                _ => self.known_loop(list.members(), &control, &mut |_| {}),
             },
             other => self.broken_loop(
                 Fault::type_error(format!("loop needs a list, but this is of type {}", other.type_name())).about(other),
             ),
         };
-        if may_fail && matches!(attempt.prediction.verdict, Verdict::Run | Verdict::Maybe(_)) {
-            attempt.prediction.risk = attempt.prediction.risk.or(Risk::Incidental);
+        // An error in an item may take the place of the whole result.
+        if may_fail || (attempt.prediction.risk.is_some() && self.step.dialect().errors_end_loops()) {
+            self.allow_for_error(&mut attempt);
         }
         attempt
     }
 
-    fn broken_loop(&mut self, fault: Fault) -> Attempt {
+    pub(super) fn broken_loop(&mut self, fault: Fault) -> Attempt {
         let result = self.result_of(&Answer::raised(fault.clone())).into();
         let (verdict, risk) = self.failure_verdict(fault.into());
         Attempt {
@@ -68,7 +81,10 @@ impl Execution<'_> {
         let loader = self.step.environment.loader;
         let mut option = |raw: &Option<Value>| raw.as_ref().map(|raw| self.render(Part::Loop, raw)).transpose();
         let name = |value: Option<Value>| value.map(|name| name.to_text().map(|name| Name::new(&name))).transpose();
-        let flag = |value: Option<Value>, otherwise| value.and_then(|flag| flag.as_ansible_bool()).unwrap_or(otherwise);
+        let flag = |value: Option<Value>, otherwise: bool| match value.map(|flag| flag.ansible_truth()) {
+            Some(Ok(truth)) => truth,
+            _ => otherwise.into(),
+        };
         let is_number = |pause: &Value| pause.to_text().map_or(true, |text| text.trim().parse::<f64>().is_ok());
         if let Some(pause) = option(&each.pause)?.filter(|pause| !is_omit(pause) && !is_number(pause)) {
             return Err(pause.mismatch("a number of seconds"));
@@ -96,7 +112,14 @@ impl Execution<'_> {
         let own = [variable, (name!("ansible_loop_var"), control.variable.as_str().into())];
         let index =
             control.index_variable.map(|name| [(name, index), (name!("ansible_index_var"), name.as_str().into())]);
-        let extended = control.extended.then(|| (name!("ansible_loop"), extended()));
+        let extended = match (&control.extended, &control.all_items) {
+            (Truth::False, _) => None,
+            (Truth::Maybe(cause), _) | (_, Truth::Maybe(cause)) => {
+                Some(Value::Unknown(Unknown::new(cause.clone()).or_undefined()))
+            }
+            (Truth::True, _) => Some(extended()),
+        };
+        let extended = extended.map(|position| (name!("ansible_loop"), position));
         let set_by_items = self.locals.len() - self.loop_locals;
         self.locals.splice(..self.loop_locals, own.into_iter().chain(index.into_iter().flatten()).chain(extended));
         self.loop_locals = self.locals.len() - set_by_items;
@@ -128,31 +151,29 @@ impl Execution<'_> {
         Attempt { prediction, result: result.into(), changed: Truth::False, failed: Truth::False, raised: false }
     }
 
-    pub(super) fn known_loop(&mut self, items: &[Value], control: &Control) -> Attempt {
+    /// `before_item` is called once the loop's variables are set.
+    pub(super) fn known_loop(
+        &mut self,
+        items: &[Value],
+        control: &Control,
+        before_item: &mut dyn FnMut(&mut Self),
+    ) -> Attempt {
         let (step, mut tally) = (self.step, Tally::default());
         let Some(each) = &step.task.spec.each else { return self.empty_loop() };
-        let all_items = (control.extended && control.all_items).then(|| Value::from(items.to_vec()));
+        let has_all_items = matches!((&control.extended, &control.all_items), (Truth::True, Truth::True));
+        let all_items = has_all_items.then(|| Value::from(items.to_vec()));
         let mut stopped: Option<Arc<Cause>> = None;
         for (at, item) in items.iter().enumerate() {
             self.item = Some(at);
             self.enter_item(control, item, at.into(), || position(items, at, all_items.as_ref()));
-            let first_effect = self.effects.len();
-            let mut attempt = self.attempt(None);
-            if let Some(label) = each.label.as_ref().filter(|_| step.dialect().labels_fail_items() && !attempt.raised)
-                && let Err(fault @ Fault::Undefined(_)) = self.render(Part::Surroundings, label)
-            {
-                self.effects.truncate(first_effect);
-                let resolved = attempt.prediction.resolved.take();
-                attempt = Attempt { raised: false, ..self.broken_loop(fault) };
-                attempt.prediction.resolved = resolved;
-            }
+            before_item(self);
+            let mut attempt = match &stopped {
+                Some(cause) => self.perhaps(cause, |this| this.labelled_attempt(each)),
+                None => self.labelled_attempt(each),
+            };
             if attempt.raised && step.dialect().errors_end_loops() {
                 attempt.prediction.resolved = tally.resolved(step.conditions.keeps_values);
                 return attempt;
-            }
-            if let Some(cause) = &stopped {
-                attempt.prediction.doubt(cause);
-                self.effects[first_effect..].iter_mut().for_each(|effect| effect.doubt = Some(cause.clone()));
             }
             if step.needs_result {
                 attempt.result = self.item_result(&attempt.result);
@@ -164,19 +185,50 @@ impl Execution<'_> {
             {
                 tally.verdict = attempt.prediction.verdict.clone();
             }
+            self.may_fail = false;
+            let ends = match self.all_hold(&each.break_when, |_| Part::AfterResult).map(super::Held::truth) {
+                _ if each.break_when.is_empty() => Truth::False,
+                Ok(ends) => ends,
+                Err(fault) if stopped.is_none() => return self.broken_loop(fault),
+                Err(_) => {
+                    self.may_fail = true;
+                    Truth::True
+                }
+            };
+            if self.may_fail {
+                self.allow_for_error(&mut attempt);
+            }
             tally.add(item, attempt, step.conditions.keeps_values, step.needs_result);
-            match self.all_hold(&each.break_when, |_| Part::AfterResult).map(super::Held::truth) {
-                _ if each.break_when.is_empty() => {}
-                Ok(Truth::False) => {}
-                Ok(Truth::True) => break,
-                Ok(Truth::Maybe(cause)) => stopped = Some(cause),
-                Err(fault) => return self.broken_loop(fault),
+            match ends {
+                Truth::False => {}
+                Truth::True => break,
+                Truth::Maybe(cause) => stopped = Some(cause),
             }
         }
         self.item = None;
         let mut attempt = self.sum_up(tally);
         if let Some(cause) = stopped {
             attempt.forget_items(&cause);
+        }
+        attempt
+    }
+
+    /// One item. In some releases its label can fail it.
+    pub(super) fn labelled_attempt(&mut self, each: &Loop) -> Attempt {
+        let first_effect = self.effects.len();
+        let mut attempt = self.attempt(None);
+        let Some(label) = each.label.as_ref().filter(|_| self.step.dialect().labels_fail_items() && !attempt.raised)
+        else {
+            return attempt;
+        };
+        self.may_fail = false;
+        if let Err(fault @ Fault::Undefined(_)) = self.render(Part::Surroundings, label) {
+            self.drop_effects(first_effect);
+            let resolved = attempt.prediction.resolved.take();
+            attempt = Attempt { raised: false, ..self.broken_loop(fault) };
+            attempt.prediction.resolved = resolved;
+        } else if self.may_fail {
+            self.allow_for_error(&mut attempt);
         }
         attempt
     }
@@ -194,7 +246,8 @@ impl Execution<'_> {
                 Truth::Maybe(cause) => {
                     Some(Value::one_of(cause, [true.into(), Value::undefined("the key is missing")]))
                 }
-                certain => certain.is_true().then(|| true.into()),
+                Truth::True => Some(true.into()),
+                Truth::False => None,
             };
             let message = match (&tally.failed, &skipped) {
                 _ if !dialect.reports_false_condition() => "All items completed".into(),
@@ -205,8 +258,11 @@ impl Execution<'_> {
             };
             let always =
                 |truth: &Truth, is_always: bool| if is_always { Some(truth.clone().into()) } else { only_if(truth) };
-            let is_unreachable =
-                tally.results.iter().any(|item| matches!(item.revealed().get("unreachable"), Some(Value::Bool(true))));
+            let is_unreachable = |item: &Value| match item.revealed() {
+                Value::Dict(result) => matches!(result.lookup(&"unreachable".into()), Some(Value::Bool(true))),
+                _ => false,
+            };
+            let is_unreachable = tally.results.iter().any(is_unreachable);
             let fields = [
                 ("results", Some(tally.results.into())),
                 (
@@ -222,12 +278,6 @@ impl Execution<'_> {
         }
         let prediction = Prediction { verdict: tally.verdict, risk: tally.risk, opaque: tally.opaque, resolved };
         Attempt { prediction, result: result.into(), changed: tally.changed, failed: tally.failed, raised: false }
-    }
-}
-
-impl Default for Control {
-    fn default() -> Self {
-        Self { variable: name!("item"), index_variable: None, extended: false, all_items: true }
     }
 }
 

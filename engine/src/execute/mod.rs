@@ -1,28 +1,39 @@
 //! One task on one host. It is a pure function of the variables: what it changes comes back as effects.
+//!
+//! An unknown that an action cannot look past ends it with `?`, and the task then gets the worst case of its kind.
+
+#![deny(clippy::disallowed_methods)]
 
 mod actions;
 mod arguments;
 mod attempt;
 mod effect;
+mod environment;
 mod loop_items;
 mod looping;
+mod names;
 mod prediction;
 mod results;
+mod retry;
 mod reuse;
 mod step;
-mod unsure_loops;
+mod unknown_loop;
+mod unordered_loop;
 mod whole;
+mod worst_case;
 
 use std::sync::Arc;
 
-pub use effect::{Change, Effect, IncludeRequest, Target};
+pub(crate) use actions::has_local_connection;
+pub use effect::{AddedHost, Change, Effect, IncludeRequest, Target};
+pub use names::Named;
 pub use prediction::{Failure, FailureKind, Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 pub use step::{Conditions, Step};
 
 use crate::jinja::{self, Evaluator, Memo};
 use crate::playbook::Keyword;
 use crate::value::{Cause, Contents, Fault, HostId, Name, Outcome, Truth, Value};
-use crate::vars::{Delegate, HostScope, Sites};
+use crate::vars::{Delegate, HostScope, Sites, Wildcard};
 
 #[derive(Clone)]
 pub struct Executed {
@@ -106,6 +117,8 @@ struct Execution<'a> {
     host: HostId,
     /// The loop's variables, and what earlier items have set. A later one wins.
     locals: Vec<(Name, Value)>,
+    /// What earlier items have set under names that are unknown.
+    wild_locals: Vec<Wildcard>,
     /// How many of `locals` are the loop's.
     loop_locals: usize,
     delegate: Option<(Value, Option<HostId>)>,
@@ -124,6 +137,7 @@ impl<'a> Execution<'a> {
             scratch,
             host,
             locals: Vec::new(),
+            wild_locals: Vec::new(),
             loop_locals: 0,
             delegate: None,
             is_connected: false,
@@ -136,7 +150,7 @@ impl<'a> Execution<'a> {
 
     fn evaluate<T>(&mut self, part: Part, run: impl FnOnce(&mut Evaluator) -> T) -> T {
         let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
-        scope.locals = &self.locals;
+        (scope.locals, scope.wild_locals) = (&self.locals, &self.wild_locals);
         scope.connection = self.is_connected.then_some(match &self.delegate {
             Some((name, host)) => Delegate::Other(name, *host),
             None => Delegate::Own,
@@ -160,33 +174,63 @@ impl<'a> Execution<'a> {
         self.evaluate(part, |evaluator| evaluator.render(raw))
     }
 
+    /// The variables as the task sees them before it connects.
+    fn scope(&self) -> HostScope<'_> {
+        let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
+        (scope.locals, scope.wild_locals) = (&self.locals, &self.wild_locals);
+        scope
+    }
+
     /// The innermost value that is not `omit`.
     fn keyword(&mut self, keyword: Keyword) -> Outcome<Option<Value>> {
+        let (mut possible, mut doubt, mut last) = (Vec::new(), None, Value::None);
         for raw in self.step.task.keywords.values(keyword) {
-            let value = self.render(Part::Keyword(keyword), raw)?;
-            if !arguments::is_omit(&value) {
-                return Ok(Some(value).filter(|value| !value.revealed().is_none()));
+            match self.render(Part::Keyword(keyword), raw)? {
+                Value::Unknown(unknown) if unknown.candidates.iter().any(arguments::is_omit) => {
+                    possible.extend(unknown.candidates.iter().filter(|one| !arguments::is_omit(one)).cloned());
+                    doubt = Some(unknown.cause.clone());
+                }
+                value if arguments::is_omit(&value) => {}
+                value => {
+                    last = value;
+                    break;
+                }
             }
         }
-        Ok(None)
+        let value = match doubt {
+            Some(cause) => Value::one_of(&cause, possible.into_iter().chain([last])),
+            None => last,
+        };
+        Ok(Some(value).filter(|value| !value.revealed().is_none()))
     }
 
     fn flag(&mut self, keyword: Keyword, otherwise: bool) -> Outcome<Truth> {
         let Some(value) = self.keyword(keyword)? else { return Ok(otherwise.into()) };
-        as_truth(&value.revealed())
-            .ok_or_else(|| Fault::type_error(format!("{} must be a boolean", keyword.name())).about(&value))
+        value
+            .ansible_truth()
+            .map_err(|_| Fault::type_error(format!("{} must be a boolean", keyword.name())).about(&value))
     }
 
     /// As [`Self::flag`], where a broken keyword has failed the task already.
     fn flag_or_false(&mut self, keyword: Keyword) -> Truth {
-        self.flag(keyword, false).unwrap_or(Truth::False)
+        let may_fail = self.may_fail;
+        let flag = self.flag(keyword, false);
+        self.may_fail = may_fail;
+        flag.unwrap_or_else(unless_unknown)
     }
 
     /// Whether all conditions hold, and the first that does not. An error after an unknown one is only a risk.
     fn all_hold(&mut self, conditions: &[jinja::Expression], part: impl Fn(usize) -> Part) -> Outcome<Held> {
         let mut doubt = None;
         for (at, condition) in conditions.iter().enumerate() {
-            match self.evaluate(part(at), |evaluator| evaluator.condition(condition)) {
+            let truth = match &condition.written {
+                Value::Unknown(unknown) => {
+                    self.may_fail = true;
+                    Ok(Truth::Maybe(unknown.cause.clone()))
+                }
+                _ => self.evaluate(part(at), |evaluator| evaluator.condition(condition)),
+            };
+            match truth {
                 Ok(Truth::True) => {}
                 Ok(Truth::False) => return Ok(Held::No { at, earlier_doubt: doubt }),
                 Ok(Truth::Maybe(cause)) => drop(doubt.get_or_insert(cause)),
@@ -235,10 +279,10 @@ impl Held {
     }
 }
 
-/// A keyword or a module's option as a boolean. `None` if it is not one.
-fn as_truth(value: &Value) -> Option<Truth> {
-    match value.revealed() {
-        Value::Unknown(unknown) => Some(Truth::Maybe(unknown.cause.clone())),
-        known => known.as_ansible_bool().map(Truth::from),
+/// What a switch is worth whose value gave a fault: off, unless the fault is an unknown.
+fn unless_unknown(fault: Fault) -> Truth {
+    match fault {
+        Fault::Unknown(unknown) => Truth::Maybe(unknown.cause.clone()),
+        Fault::Error(_) | Fault::Undefined(_) => Truth::False,
     }
 }

@@ -121,7 +121,7 @@ impl Risk {
     }
 
     /// The one that tells more.
-    pub(super) fn or(self, other: Self) -> Self {
+    pub fn or(self, other: Self) -> Self {
         let rank = |risk: &Self| match risk {
             Self::None => 0,
             Self::Incidental => 1,

@@ -4,13 +4,11 @@ use std::sync::Arc;
 
 use super::prediction::{Failure, FailureKind, Skip};
 use super::{Execution, Resolved};
-use crate::value::{Cause, CauseKind, Contents, Dict, Fault, Truth, Unknown, Value};
+use crate::value::{Absent, Cause, CauseKind, Contents, Dict, Fault, Truth, Unknown, Value};
 
 pub(super) enum Fate {
     Ok,
     Skipped(Skip),
-    /// Whether it is in check mode is unknown.
-    MayBeSkipped(Arc<Cause>),
     Failed(Box<Failure>),
     /// A module whose failure the playbook expects.
     ModuleMayFail(Arc<Cause>),
@@ -19,13 +17,15 @@ pub(super) enum Fate {
 
 pub(super) struct Answer {
     pub fate: Fate,
+    /// Why the action may skip itself, as in check mode. The rest is what it answers if it does not.
+    pub may_skip: Option<Arc<Cause>>,
     pub changed: Truth,
     /// The rest of the result. Actions may leave it empty unless the step needs it.
     pub fields: Dict,
     /// It was an exception, so `changed_when`, `failed_when` and `until` are not looked at.
     pub raised: bool,
     /// Its result says `failed`, whatever its fate.
-    pub reports_failure: bool,
+    pub reports_failure: Truth,
     pub opaque: bool,
     /// Only if the step keeps values.
     pub resolved: Option<Arc<Resolved>>,
@@ -35,10 +35,11 @@ impl Answer {
     pub fn of(fate: Fate) -> Self {
         Self {
             fate,
+            may_skip: None,
             changed: Truth::False,
             fields: Dict::default(),
             raised: false,
-            reports_failure: false,
+            reports_failure: Truth::False,
             opaque: false,
             resolved: None,
         }
@@ -77,7 +78,7 @@ impl Answer {
 
     pub fn has_failed(&self) -> Truth {
         match &self.fate {
-            Fate::Ok | Fate::Skipped(_) | Fate::MayBeSkipped(_) => Truth::False,
+            Fate::Ok | Fate::Skipped(_) => Truth::False,
             Fate::Failed(failure) => (failure.kind != FailureKind::Unreachable).into(),
             Fate::ModuleMayFail(cause) | Fate::CheckMayFail(cause) => Truth::Maybe(cause.clone()),
         }
@@ -85,7 +86,12 @@ impl Answer {
 }
 
 /// A module that runs, on a host that is reachable, has neither of these in its result.
-pub(super) const NEVER_RETURNED: &[&str] = &["skipped", "unreachable"];
+pub(super) const NEVER_RETURNED: Absent = Absent::Keys(&["skipped", "unreachable"]);
+
+/// The result of a task that runs, of which nothing else is known.
+pub(super) fn open_fields(cause: &Arc<Cause>) -> Dict {
+    Dict::default().with_more(Some(Unknown::new(cause.clone()))).without(NEVER_RETURNED)
+}
 
 pub(super) fn error_wording() -> Arc<Cause> {
     Cause::new(CauseKind::Unsupported, "the wording of Ansible's error message")
@@ -106,7 +112,7 @@ impl Execution<'_> {
     pub(super) fn result_of(&self, answer: &Answer) -> Dict {
         let mut result = answer.fields.clone();
         result.insert("changed", answer.changed.clone().into());
-        result.insert("failed", answer.has_failed().or(answer.reports_failure.into()).into());
+        result.insert("failed", answer.has_failed().or(answer.reports_failure.clone()).into());
         if matches!(answer.fate, Fate::Skipped(_)) {
             result.insert("skipped", true.into());
         }
@@ -135,7 +141,7 @@ impl Execution<'_> {
             Truth::Maybe(cause) => Some(Value::Unknown(Unknown::new(cause).or_undefined())),
         };
         let Some(exception) = if_failed(NO_TRACEBACK.into()) else { return };
-        let message = answer.fields.get("msg").cloned().or_else(|| if_failed(NO_MESSAGE.into()));
+        let message = answer.fields.lookup(&"msg".into()).or_else(|| if_failed(NO_MESSAGE.into()));
         answer.fields.insert("exception", exception);
         message.into_iter().for_each(|message| answer.fields.insert("msg", message));
     }

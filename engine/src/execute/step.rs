@@ -7,14 +7,13 @@ use ecow::EcoString;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::arguments::Defaults;
 use super::reuse::{Found, Outcomes};
-use super::{Executed, Execution, Part, Scratch, Traced};
+use super::{Executed, Execution, Part, Scratch, Traced, unless_unknown};
 use crate::dialect::Dialect;
 use crate::jinja::{Environment, Expression, Memo};
 use crate::name;
-use crate::playbook::{Keyword, ModuleKind, Modules, Task};
-use crate::value::{Cause, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
+use crate::playbook::{Defaults, Keyword, ModuleKind, Modules, Task};
+use crate::value::{Cause, CauseKind, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
 use crate::vars::{Columns, HostScope, Sites, Stage, Volatile};
 
 /// What a step depends on besides its variables.
@@ -44,8 +43,10 @@ pub struct Step<'a> {
     pub(super) needs_result: bool,
     /// Whether later items, or its own checks, can read what it sets.
     pub(super) reads_itself: bool,
-    /// The files found so far, by the name that the task gives.
-    pub(super) files: RwLock<FxHashMap<EcoString, Option<PathBuf>>>,
+    /// Whether some host may run the module on the controller.
+    pub(super) may_be_local: bool,
+    /// The files found so far, by their subfolder and the name that the task gives.
+    pub(super) files: RwLock<FxHashMap<(&'static str, EcoString), Option<PathBuf>>>,
     variables: RwLock<FxHashMap<EcoString, Expression>>,
     result_cause: OnceLock<Arc<Cause>>,
 }
@@ -66,7 +67,14 @@ impl<'a> Step<'a> {
         if reads_itself {
             stage.volatile = volatile_names(task);
         }
+        let (input, has) = (stage.input, |keyword| task.keywords.get(keyword).is_some());
+        let may_be_local = has(Keyword::DelegateTo)
+            || has(Keyword::Connection)
+            || super::actions::is_local(input.options.connection.as_deref().unwrap_or(&input.loader.config.transport))
+            || stage.play.is_none_or(|play| play.has_local_hosts)
+            || stage.overrides_connection();
         Self {
+            may_be_local,
             connection_variables: stage.templated_connection_variables().into_iter().map(read).collect(),
             defaults: Defaults::of(task, modules, environment),
             fallible_keywords: task.keywords.fallible(),
@@ -89,7 +97,7 @@ impl<'a> Step<'a> {
 
     /// Under the free strategy, what `hostvars` shows depends on who asks.
     pub fn reuses(&self) -> bool {
-        self.conditions.reuses && self.stage.play.is_none_or(|play| play.racing.is_none())
+        self.conditions.reuses && self.stage.store.race().is_none_or(|race| !race.spares_own_hostvars)
     }
 
     pub fn scratch(&self) -> Scratch {
@@ -152,7 +160,18 @@ impl<'a> Step<'a> {
         if self.task.keywords.get(keyword).is_none() {
             return otherwise.into();
         }
-        Execution::new(self, &mut self.scratch(), host).flag(keyword, otherwise).unwrap_or(Truth::False)
+        Execution::new(self, &mut self.scratch(), host).flag(keyword, otherwise).unwrap_or_else(unless_unknown)
+    }
+
+    /// A keyword as Ansible's strategy reads it, on one host after another: any text but the empty one is true.
+    pub fn switches(&self, keyword: Keyword, hosts: &[HostId], otherwise: bool) -> impl Iterator<Item = Truth> {
+        let mut scratch = self.scratch();
+        hosts.iter().map(move |host| {
+            let value = Execution::new(self, &mut scratch, *host).keyword(keyword);
+            value
+                .and_then(|value| value.map_or(Ok(otherwise.into()), |value| value.truth()))
+                .unwrap_or_else(unless_unknown)
+        })
     }
 
     /// The task's name on a host, with secrets masked. It stays as written if it cannot be rendered.
@@ -183,12 +202,22 @@ impl<'a> Step<'a> {
         self.variables.write().entry(text.into()).or_insert_with(compile).clone()
     }
 
+    pub(super) fn error_cause(&self) -> Arc<Cause> {
+        self.task.result_cause("whether the task {} fails")
+    }
+
+    pub(super) fn file_cause(&self) -> Arc<Cause> {
+        let what = self.task.result_cause("what the task {} writes on the controller");
+        Cause::at(CauseKind::Controller, what.description.clone(), what.location)
+    }
+
     pub(super) fn result_cause(&self) -> &Arc<Cause> {
         self.result_cause.get_or_init(|| self.task.result_cause("the result of {}"))
     }
 }
 
 impl Execution<'_> {
+    /// As it is written, unless it renders to a known text.
     pub(super) fn name(&mut self) -> Value {
         let (written, may_fail) = (&self.step.task.spec.name, self.may_fail);
         let rendered = self.render(Part::Name, written).ok().filter(|name| !name.holds(Contents::UNKNOWN));
@@ -216,9 +245,11 @@ fn volatile_names(task: &Task) -> Volatile {
         _ => {}
     }
     for name in written {
-        match name.as_str().filter(|name| !Template::is_in(name) && *name != crate::kv::RAW_PARAMS) {
-            Some(name) => names.push(Name::new(name)),
-            None => return Volatile::All,
+        match name {
+            Value::Str(name) if !Template::is_in(name) && name.as_str() != crate::kv::RAW_PARAMS => {
+                names.push(Name::new(name))
+            }
+            _ => return Volatile::All,
         }
     }
     Volatile::Names(names)

@@ -2,9 +2,11 @@
 
 use super::attempt::Attempt;
 use super::prediction::Verdict;
-use super::{Change, Effect, Executed, Execution, Traced};
+use super::{Change, Effect, Executed, Execution, Target, Traced};
 use crate::playbook::Keyword;
-use crate::value::{Definition, Truth};
+use crate::python::glob_literal;
+use crate::value::{Definition, Name, Truth, Value};
+use crate::vars::{Level, Wildcard, Written};
 
 impl Execution<'_> {
     pub(super) fn run(mut self) -> (Executed, Vec<Traced>) {
@@ -17,14 +19,16 @@ impl Execution<'_> {
                 attempt
             }
         };
+        for path in std::mem::take(&mut self.scratch.memo.written) {
+            let written = Written::Tree(glob_literal(&path.to_string_lossy()).into());
+            self.effect(Change::Write(written, self.step.file_cause()));
+        }
         if let Verdict::Fail(_) = attempt.prediction.verdict {
-            self.effects.retain(|effect| !attempt.raised && matches!(effect.change, Change::Include(_)));
+            let is_kept = |change: &Change| !attempt.raised && matches!(change, Change::Include(_));
+            self.effects.retain(|effect| is_kept(&effect.change) || effect.change.outlasts_failure());
         } else if attempt.prediction.risk.is_some() && !self.flag_or_false(Keyword::IgnoreErrors).is_false() {
             let cause = attempt.failed.cause().unwrap_or_else(|| self.step.result_cause());
-            self.effects
-                .iter_mut()
-                .filter(|effect| effect.doubt.is_none())
-                .for_each(|effect| effect.doubt = Some(cause.clone()));
+            self.doubt_effects(0, cause);
         }
         if !self.step.environment.show_secrets && !self.flag_or_false(Keyword::NoLog).is_false() {
             self.keep_secret(&mut attempt);
@@ -47,19 +51,37 @@ impl Execution<'_> {
     }
 
     fn register(&mut self, attempt: &Attempt) {
+        let prediction = &attempt.prediction;
+        let can_fail = prediction.failure().is_some_and(|failure| !failure.ignored) || prediction.risk.is_some();
+        let is_ignored = matches!(self.flag_or_false(Keyword::IgnoreErrors), Truth::True);
         let result = self.as_variable(&attempt.result);
+        if !self.step.conditions.rescuable || !can_fail || is_ignored {
+            return self.register_as(&result, Change::Register);
+        }
+        if let Verdict::Fail(_) = prediction.verdict {
+            self.register_as(&result, Change::Register);
+            return self.effect(Change::FailedWith(result));
+        }
+        // The `rescue` may see the result of an error, and the rest of the block does not.
+        let cause = self.step.result_cause();
+        let either = Value::one_of(cause, [result.clone(), self.error_result()]);
+        self.register_as(&either, Change::Register);
+        self.effects.push(Effect { change: Change::FailedWith(either), doubt: Some(cause.clone()) });
+        self.register_as(&result, |name, definition| Change::Set {
+            level: Level::SetFact,
+            name,
+            definition,
+            target: Target::Own,
+        });
+    }
+
+    fn register_as(&mut self, result: &Value, change: impl Fn(Name, Definition) -> Change) {
         if self.step.task.spec.register.iter().any(|register| register.projection.is_some()) {
-            self.offer(&result);
+            self.offer(result);
         }
         for register in &self.step.task.spec.register {
-            let definition = Definition { value: self.registered(register, &result), location: register.location };
-            self.effects.push(Effect { change: Change::Register(register.name, definition), doubt: None });
-        }
-        let prediction = &attempt.prediction;
-        let can_fail = prediction.failure().map_or(prediction.risk.is_some(), |failure| !failure.ignored);
-        if self.step.conditions.rescuable && can_fail && !self.flag_or_false(Keyword::IgnoreErrors).is_true() {
-            let doubt = prediction.risk.is_some().then(|| self.step.result_cause().clone());
-            self.effects.push(Effect { change: Change::FailedWith(result), doubt });
+            let definition = Definition { value: self.registered(register, result), location: register.location };
+            self.effect(change(register.name, definition));
         }
     }
 
@@ -68,7 +90,9 @@ impl Execution<'_> {
         attempt.prediction.keep_secret();
         attempt.result = std::mem::take(&mut attempt.result).secret();
         for effect in &mut self.effects {
-            if let Change::Set { definition, .. } = &mut effect.change {
+            if let Change::Set { definition, .. } | Change::SetUnnamed(Wildcard { definition, .. }, _) =
+                &mut effect.change
+            {
                 definition.value = std::mem::take(&mut definition.value).secret();
             }
         }

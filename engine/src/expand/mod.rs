@@ -1,18 +1,20 @@
 //! Builds the task graph: expands roles and imports, whose names may need variables.
 
+mod behind;
 mod playbooks;
 mod roles;
 mod tasks;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use roles::RoleUse;
 
 use crate::input::Input;
-use crate::jinja::{Environment, Evaluator, Memo};
-use crate::playbook::{Frame, Modules, TaskFiles};
+use crate::jinja::{Environment, Evaluator, Expression, Memo};
+use crate::playbook::{BlockSpec, Frame, Keywords, Modules, Node, TaskFiles, TaskSpec};
 use crate::source::{Diagnostic, Location};
-use crate::value::Value;
+use crate::value::{Cause, Fault, Unknown, Value, VarTable};
 use crate::vars::{HostScope, PlayVars, Sites, Stage, Store};
 
 pub struct Expander<'a> {
@@ -58,25 +60,51 @@ impl<'a> Expander<'a> {
         self.modules.add_folders_of(folder, self.environment);
     }
 
-    /// Renders a name that Ansible needs before any host runs.
-    fn static_text(
+    /// Renders a name that Ansible needs before any host runs. It is a text, or an unknown.
+    fn static_name(
         &self,
         raw: &Value,
         place: &Place,
         frame: Option<&Frame>,
         location: Location,
-    ) -> Result<ecow::EcoString, Diagnostic> {
+    ) -> Result<StaticName, Diagnostic> {
         if let Value::Str(text) = raw {
-            return Ok(text.shared().clone());
+            return Ok(Ok(text.shared().clone()));
         }
         let (stage, sites) = (Stage::new(self.input, place.store, Some(place.play), frame), Sites::default());
         let scope = HostScope::new(&stage, &sites, None);
-        let text = Evaluator::new(self.environment, &scope, &mut Memo::disabled())
-            .render(raw)
-            .and_then(|value| value.to_text());
-        text.map_err(|fault| {
-            let help = "this is read before any host runs, so it sees no facts and no variables of the inventory";
-            fault.into_diagnostic().or_at(location).help(help)
-        })
+        let name = Evaluator::new(self.environment, &scope, &mut Memo::disabled()).render(raw);
+        if let Ok(Value::Unknown(unknown)) = name {
+            return Ok(Err(unknown));
+        }
+        match name.and_then(|value| value.to_text()) {
+            Ok(text) => Ok(Ok(text)),
+            Err(Fault::Unknown(unknown)) => Ok(Err(unknown)),
+            Err(fault) => {
+                let help = "this is read before any host runs, so it sees no facts and no variables of the inventory";
+                Err(fault.into_diagnostic().or_at(location).help(help))
+            }
+        }
+    }
+
+    /// An import whose name is unknown, as an include that only maybe runs. Its keywords and variables apply
+    /// to what that brings.
+    fn unknown_import(
+        &self,
+        action: &str,
+        arguments: Value,
+        cause: &Arc<Cause>,
+        (location, keywords, vars): (Location, &Keywords, &Arc<VarTable>),
+        frame: &Arc<Frame>,
+    ) -> Result<Node, Diagnostic> {
+        let mut spec = TaskSpec::implicit("", action, arguments, location);
+        let condition = Expression::new(Value::unknown(cause.clone()), Some(location));
+        // The tags of the candidates' tasks decide about them.
+        (spec.implicit, spec.keywords) = (false, Keywords::only(vec![condition], vec!["always".into()]));
+        let (keywords, vars, (tasks, rescue, always)) = (keywords.clone(), vars.clone(), Default::default());
+        spec.apply = Some(Arc::new(BlockSpec { location, keywords, vars, tasks, rescue, always }));
+        Ok(Node::Task(self.task(Arc::new(spec), frame)?))
     }
 }
+
+type StaticName = Result<ecow::EcoString, Arc<Unknown>>;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Expander, Place, RoleUse};
-use crate::playbook::{Frame, FrameKind, Keywords, Play, PlaySpec, PlaybookEntry, read_playbook};
-use crate::source::{Diagnostic, FileId};
-use crate::value::VarTable;
+use crate::playbook::{Frame, FrameKind, Keywords, Play, PlayRole, PlaySpec, PlaybookEntry, read_playbook};
+use crate::source::{Diagnostic, FileId, Location};
+use crate::value::{Cause, Value, VarTable};
 use crate::vars::{PlayVars, Store};
 use crate::{collections, limits};
 
@@ -77,7 +77,13 @@ impl Expander<'_> {
                 folder.to_owned(),
                 [import.vars.clone()].into_iter().chain(imported_vars(outer)).collect(),
             );
-            let name = self.static_text(&import.file, &Place { store, play: &mut play }, None, import.location)?;
+            let name = match self.static_name(&import.file, &Place { store, play: &mut play }, None, import.location)? {
+                Ok(name) => name,
+                Err(name) => {
+                    plays.push(self.unknown_playbook(&name.cause, import.location, folder, outer, store)?);
+                    continue;
+                }
+            };
             let imported = self.collection_playbook(name.trim()).unwrap_or_else(|| loader.path(folder, name.trim()));
             if !loader.world.is_file(&imported) {
                 return Err(Diagnostic::error(format!("there is no playbook '{name}' to import")).at(import.location));
@@ -95,6 +101,26 @@ impl Expander<'_> {
             self.read_plays(&imported, Some(&frame), store, plays)?;
         }
         Ok(())
+    }
+
+    /// One play on all hosts stands for a playbook whose name is unknown. Its one task may set anything.
+    fn unknown_playbook(
+        &mut self,
+        cause: &Arc<Cause>,
+        location: Location,
+        folder: &Path,
+        outer: Option<&Arc<Frame>>,
+        store: &Store,
+    ) -> Result<Play, Diagnostic> {
+        let mut spec = PlaySpec::of_all_hosts(&self.input.loader)?;
+        spec.location = location;
+        let mut play = self.play(spec, folder, outer, store)?;
+        let (anything, own) =
+            (Value::dict([("file", Value::unknown(cause.clone()))]), (location, &Keywords::default(), &Arc::default()));
+        play.sections[1].push(self.unknown_import("include_tasks", anything, cause, own, &play.frame)?);
+        let warning = format!("the plays of this playbook are not predicted: its name waits for {}", cause.description);
+        self.input.loader.warnings.add(Diagnostic::warning(warning).at(location));
+        Ok(play)
     }
 
     /// Parses the usual files of a play's roles on all threads. The loader keeps them, and errors come up again later.
@@ -125,12 +151,18 @@ impl Expander<'_> {
 
         self.read_ahead(&spec, folder);
         let (mut tasks, mut handlers) = (Vec::new(), Vec::new());
-        for (at, reference) in spec.roles.iter().enumerate() {
+        let mut at = 0;
+        for reference in &spec.roles {
+            if let Some(stand_in) = self.unknown_role(&RoleUse::listed(reference), &frame, place)? {
+                tasks.push(stand_in);
+                continue;
+            }
             let loaded = self.role(&RoleUse::listed(reference), &frame, place)?;
             // Roles that were imported on the way come after all of the play's own.
             let loader = &self.input.loader;
             let is_public = !loader.config.private_role_vars || loader.dialect.role_defaults_are_never_private();
-            place.play.roles.roles.insert(at, (loaded.role, is_public));
+            place.play.roles.roles.insert(at, PlayRole { role: loaded.role, is_public, doubt: None });
+            at += 1;
             tasks.extend(loaded.tasks);
             handlers.extend(loaded.handlers);
         }

@@ -1,15 +1,16 @@
 //! Roles and their dependencies.
 
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::tasks::check_depth;
-use super::{Expander, Place};
+use super::{Expander, Place, StaticName};
 use crate::playbook::{
     Frame, FrameKind, FromDependencies, FromFiles, Keywords, Node, Role, RoleFolder, RoleIdentity, RoleMeta, RoleRef,
     Task, TaskSpec,
 };
 use crate::source::Diagnostic;
-use crate::value::{Value, VarTable};
+use crate::value::{Fault, Value, VarTable};
 
 /// One request for a role: an entry of a list, or an include or import.
 #[derive(Clone)]
@@ -80,26 +81,40 @@ fn append(all: &mut Vec<Arc<VarTable>>, tables: &[Arc<VarTable>]) {
 }
 
 impl Expander<'_> {
+    fn role_name(&self, role: &RoleUse, outer: &Frame, place: &Place) -> Result<StaticName, Diagnostic> {
+        let frame = Some(outer).filter(|_| role.allow_duplicates.is_some());
+        self.static_name(&role.reference.name, place, frame, role.reference.location)
+    }
+
+    /// The task that stands for an entry of `roles:` or `dependencies:`, if its name is unknown.
+    pub(super) fn unknown_role(
+        &self,
+        used: &RoleUse,
+        outer: &Arc<Frame>,
+        place: &mut Place,
+    ) -> Result<Option<Node>, Diagnostic> {
+        let Err(name) = self.role_name(used, outer, place)? else { return Ok(None) };
+        place.play.roles.unknown = Some(name.cause.clone());
+        let RoleRef { location, keywords, vars, .. } = &used.reference;
+        let arguments = Value::dict([("name", Value::Unknown(name.clone()))]);
+        self.unknown_import("include_role", arguments, &name.cause, (*location, keywords, vars), outer).map(Some)
+    }
+
+    /// Where a role that is in no collection is looked for.
+    pub fn role_folders(&self, beside_parent: Option<&Path>, playbook_folder: &Path) -> Vec<PathBuf> {
+        let configured = self.input.loader.config.roles_path.iter().cloned();
+        let last = beside_parent.into_iter().chain([playbook_folder]).map(Path::to_owned);
+        [playbook_folder.join("roles")].into_iter().chain(configured).chain(last).collect()
+    }
+
     pub fn find_role(&self, role: &RoleUse, outer: &Frame, place: &Place) -> Result<RoleFolder, Diagnostic> {
-        let (loader, reference, playbook_folder) = (&self.input.loader, &role.reference, &place.play.folder);
-        let name = self.static_text(
-            &reference.name,
-            place,
-            Some(outer).filter(|_| role.allow_duplicates.is_some()),
-            reference.location,
-        )?;
+        let (loader, reference) = (&self.input.loader, &role.reference);
+        let name = self
+            .role_name(role, outer, place)?
+            .map_err(|name| Fault::Unknown(name).into_diagnostic().at(reference.location))?;
         let beside_parent =
             outer.role.as_ref().filter(|_| role.is_dependency).and_then(|parent| parent.folder.path.parent());
-        let mut folders = vec![playbook_folder.join("roles")];
-        folders.extend(
-            loader
-                .config
-                .roles_path
-                .iter()
-                .cloned()
-                .chain(beside_parent.map(Into::into))
-                .chain([playbook_folder.clone()]),
-        );
+        let folders = self.role_folders(beside_parent, &place.play.folder);
         let playbook_folders = self.environment.plugins.playbook_folders();
         RoleFolder::find(
             &name,
@@ -199,6 +214,10 @@ impl Expander<'_> {
             (LoadedRole { role, tasks: Vec::new(), handlers: Vec::new() }, FromDependencies::default());
         for reference in &meta.dependencies {
             let wanted = RoleUse { is_static: used.is_static, is_dependency: true, ..RoleUse::listed(reference) };
+            if let Some(stand_in) = self.unknown_role(&wanted, frame, place)? {
+                loaded.tasks.push(stand_in);
+                continue;
+            }
             let dependency = self.role(&wanted, frame, place)?;
             let (role, further) = (&dependency.role, dependency.role.dependencies());
             for name in further.names.iter().cloned().chain([role.folder.full_name()]) {

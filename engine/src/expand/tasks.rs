@@ -7,7 +7,7 @@ use ecow::EcoString;
 
 use super::{Expander, Place, RoleUse};
 use crate::limits;
-use crate::playbook::{Block, Entry, Frame, FrameKind, FromFiles, Keywords, Node, Task, TaskSpec, paths};
+use crate::playbook::{Block, Entry, Frame, FrameKind, FromFiles, Keywords, Node, PlayRole, Task, TaskSpec, paths};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Contents, Value, VarTable};
 
@@ -118,8 +118,15 @@ impl Expander<'_> {
     ) -> Result<Vec<Node>, Diagnostic> {
         let vars = spec.include_vars();
         let with_own_vars = frame.nest(FrameKind::Block, spec.location, &spec.keywords, vars.clone());
-        let name =
-            self.static_text(spec.included_file().unwrap_or(&Value::None), place, Some(&with_own_vars), spec.location)?;
+        let written = spec.included_file().unwrap_or(&Value::None);
+        let name = match self.static_name(written, place, Some(&with_own_vars), spec.location)? {
+            Ok(name) => name,
+            Err(name) => {
+                let (arguments, own) =
+                    (Value::dict([("file", Value::Unknown(name.clone()))]), (spec.location, &spec.keywords, &vars));
+                return Ok(vec![self.unknown_import("include_tasks", arguments, &name.cause, own, frame)?]);
+            }
+        };
         let world = &*self.input.loader.world;
         let folders = paths::include_folders(frame, true, &place.play.folder, world);
         let path = paths::first_existing(&folders, &name, world)
@@ -153,9 +160,16 @@ impl Expander<'_> {
     ) -> Result<Vec<Node>, Diagnostic> {
         let with_own_vars = frame.nest(FrameKind::Block, spec.location, &spec.keywords, spec.vars.clone());
         let arguments = spec.arguments.written.try_map_children(|raw| match raw {
-            Value::Template(_) => self.static_text(raw, place, Some(&with_own_vars), spec.location).map(Value::from),
+            Value::Template(_) => self
+                .static_name(raw, place, Some(&with_own_vars), spec.location)
+                .map(|name| name.map_or_else(Value::Unknown, Value::from)),
             other => Ok(other.clone()),
         })?;
+        if let Some(unknown) = arguments.find(Contents::UNKNOWN).and_then(Value::as_unknown) {
+            place.play.roles.unknown = Some(unknown.cause.clone());
+            let own = (spec.location, &spec.keywords, &spec.vars);
+            return Ok(vec![self.unknown_import("include_role", arguments.clone(), &unknown.cause, own, frame)?]);
+        }
         let mut role = RoleUse::of_task(spec, &arguments, spec.vars.clone(), true);
         if !self.input.loader.dialect.role_files_in_subfolders() {
             let FromFiles { tasks, vars, defaults, handlers } = &mut role.from;
@@ -205,7 +219,11 @@ impl Expander<'_> {
         let is_configured = config.all().origin("DEFAULT_PRIVATE_ROLE_VARS").is_some();
         let obeys_setting = is_configured && !self.input.loader.dialect.role_defaults_are_never_private();
         let by_default = if obeys_setting && role.is_static { !config.private_role_vars } else { role.is_static };
-        place.play.roles.roles.push((loaded.role, role.public.unwrap_or(by_default)));
+        place.play.roles.roles.push(PlayRole {
+            role: loaded.role,
+            is_public: role.public.unwrap_or(by_default),
+            doubt: None,
+        });
         place.play.roles.handlers.extend(loaded.handlers);
         if self.input.loader.dialect.roles_share_handlers() {
             place.play.roles.drop_repeated_handlers();

@@ -117,7 +117,7 @@ fn source(stage: &Stage, found: &Found) -> Source {
         (_, Level::RoleDefaults | Level::RoleVars, Some(at)) => {
             let holds = |role: &crate::playbook::Role| at.file.path().starts_with(&role.folder.path);
             let own = stage.frame.and_then(|frame| frame.role.as_ref());
-            let mut public = stage.play.into_iter().flat_map(|play| &play.roles.roles).map(|(role, _)| role);
+            let mut public = stage.play.into_iter().flat_map(|play| &play.roles.roles).map(|used| &used.role);
             match public.find(|role| holds(role)).filter(|_| own.is_some_and(|own| !own.chain().any(holds))) {
                 Some(role) => Source::OtherRole(role.folder.full_name()),
                 None => Source::Plain,

@@ -160,7 +160,7 @@ impl Watch<'_> {
     /// Notes what the hosts see here, unless that is nothing and they have seen the variable before.
     fn sight(&mut self, stage: &Stage, hosts: &[HostId], point: &Point, moment: Option<&Moment>) {
         let (sites, mut memo, mut last) = (Sites::default(), Memo::default(), None::<(Value, EcoString)>);
-        let is_racing = stage.play.is_some_and(|play| play.racing.is_some());
+        let is_racing = stage.store.race().is_some();
         let is_of_loop = |task: &crate::playbook::Task| task.spec.each.is_some() && self.pattern.is_some();
         let looping = moment.filter(|moment| is_of_loop(moment.task) && self.run.host.is_some());
         for &host in hosts {

@@ -124,7 +124,7 @@ impl Search<'_, '_> {
     fn matches_behind(&mut self, stage: &Stage, include: &Arc<Task>) -> Vec<(Arc<Task>, bool)> {
         let key = self.key(include);
         if !self.behind.contains_key(&key) {
-            let mut tasks = scout::tasks_behind(&mut self.expander, stage, include);
+            let mut tasks = self.expander.tasks_behind(stage.store, stage.play, include);
             tasks.retain(|(task, _)| self.pattern.matches(task));
             self.behind.insert(key.clone(), tasks);
         }
@@ -235,7 +235,7 @@ impl Search<'_, '_> {
             let (skip, reason) = match &prediction.verdict {
                 Verdict::Skip(skip) => (Some(*skip), Reason::IncludeSkipped),
                 Verdict::Fail(_) => (None, Reason::IncludeFails),
-                _ if !scout::is_computed(moment.task) => continue,
+                _ if !moment.task.spec.includes_computed_name() => continue,
                 Verdict::Maybe(cause) if prediction.opaque => (None, Reason::UnknownFile(cause.clone())),
                 _ if prediction.opaque => (None, Reason::UnknownFile(scout::unknown_name(moment, position))),
                 _ => (None, Reason::OtherFile),

@@ -108,6 +108,15 @@ impl Inventory {
         self.pending.moved_groups.push(group);
     }
 
+    /// The name that [`Self::add_group`] would give a group, where that may be known only in part.
+    pub fn group_name_for(&self, name: &crate::value::Value) -> crate::value::Value {
+        match name {
+            _ if !self.renames_groups => name.clone(),
+            crate::value::Value::Unknown(unknown) => crate::value::Value::Unknown(unknown.without_candidates()),
+            known => known.as_str().map_or_else(|| known.clone(), |name| safe_group_name(name).into()),
+        }
+    }
+
     /// The group of that name, which is made if need be.
     pub fn add_group(&mut self, name: &str) -> GroupId {
         let renamed = self.renames_groups.then(|| safe_group_name(name));

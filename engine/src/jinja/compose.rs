@@ -55,6 +55,11 @@ impl Evaluator<'_> {
             // Jinja2's loader takes every name as relative, and refuses to leave its folders.
             let name = name.expect_str()?.trim_start_matches('/');
             let mut paths = folders.iter().map(|folder| crate::source::normalize(&folder.join(name)));
+            if self.scope.writes_files()
+                && let Some(cause) = paths.clone().find_map(|path| self.scope.written(&path, super::FileRole::Source))
+            {
+                return Err(crate::value::Fault::unknown(cause));
+            }
             let found = paths.find(|path| self.environment.loader.world.is_file(path));
             if let Some(path) = found.filter(|_| !name.split('/').any(|part| part == "..")) {
                 let file = self.environment.template_file(

@@ -6,11 +6,13 @@ use ecow::EcoString;
 
 use super::access::Access;
 use super::evaluator::Evaluator;
-use super::files::{FileUse, find_file};
-use super::scope::unanswered_lookup;
+use super::files::FileUse;
+use super::scope::{FileRole, unanswered_lookup};
+use super::search::{check_unwritten, paths_tried};
 use crate::builtin::{Args, Context, PluginKind};
+use crate::candidates::{self, Wanted};
 use crate::dialect::Dialect;
-use crate::source::World;
+use crate::source::{World, normalize};
 use crate::value::{Fault, Mark, Name, Outcome, Text, Value};
 
 impl Evaluator<'_> {
@@ -106,13 +108,39 @@ impl Context for Evaluator<'_> {
         self.scope.search_path().to_vec()
     }
 
-    fn find_file(&mut self, subfolder: &str, name: &str) -> Option<PathBuf> {
+    fn find_file(&mut self, subfolder: &str, name: &str, if_missing: FileRole) -> Outcome<Option<PathBuf>> {
         let (world, search_path) = (&*self.environment.loader.world, self.scope.search_path());
+        check_unwritten(self.scope, world, subfolder, name, if_missing)?;
         let tries_tasks = self.dialect.role_lookups_search_tasks() && self.scope.is_in_role();
-        self.memo.found_file(subfolder, name, || find_file(world, search_path, subfolder, name, tries_tasks))
+        Ok(self.memo.found_file(subfolder, name, || {
+            let mut tried = paths_tried(world, search_path, subfolder, name, tries_tasks).into_iter();
+            tried.find(|path| world.exists(path)).map(|path| normalize(&path))
+        }))
+    }
+
+    fn unwritten(&self, path: &Path, role: FileRole) -> Outcome<()> {
+        let path = normalize(&self.world().cwd().join(path));
+        self.scope.written(&path, role).map_or(Ok(()), |cause| Err(Fault::unknown(cause)))
+    }
+
+    fn files_fitting(&mut self, folders: &[PathBuf], name: &crate::value::Unknown) -> Outcome<Vec<PathBuf>> {
+        let found = candidates::fitting(folders, name, Wanted::File, self.environment.loader);
+        let is_written = |glob: &EcoString| self.scope.may_write(folders, glob);
+        if !found.is_complete || name.patterns().iter().any(is_written) {
+            return Err(Fault::unknown(name.cause.clone()));
+        }
+        Ok(found.paths.into_iter().map(|(_, path)| path).collect())
+    }
+
+    fn will_write(&mut self, name: &str) {
+        let folder = self.scope.search_path().last().map_or(self.world().cwd(), PathBuf::as_path);
+        let path = self.world().absolute(folder, name);
+        self.memo.spoil();
+        self.memo.written.push(path);
     }
 
     fn read_file(&mut self, path: &Path) -> Outcome<Vec<u8>> {
+        self.unwritten(path, FileRole::Data)?;
         self.render.read_secret |= self.environment.loader.is_encrypted(path);
         self.environment.read(path)
     }

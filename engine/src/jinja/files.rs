@@ -13,7 +13,6 @@ use super::scope::{Owner, Scope};
 use super::syntax::Syntax;
 use super::trace::StepKind;
 use crate::dialect::Dialect;
-use crate::source::{World, normalize};
 use crate::value::{Cause, CauseKind, Dict, Mark, Name, Outcome, Text, Value};
 use crate::{bail, name};
 
@@ -121,31 +120,6 @@ impl Overlay {
             },
         })
     }
-}
-
-/// Finds a file as Ansible does for `src` and for lookups: `subfolder/name`, then `name`, in each folder.
-pub fn find_in_search_path(world: &dyn World, search_path: &[PathBuf], subfolder: &str, name: &str) -> Option<PathBuf> {
-    find_file(world, search_path, subfolder, name, false)
-}
-
-/// With `tries_tasks`, a folder directly below `tasks` is preceded by the role's `subfolder` and by `tasks` itself.
-pub(super) fn find_file(
-    world: &dyn World,
-    search_path: &[PathBuf],
-    subfolder: &str,
-    name: &str,
-    tries_tasks: bool,
-) -> Option<PathBuf> {
-    if name.starts_with(['/', '~']) {
-        return Some(world.absolute(world.cwd(), name)).filter(|path| world.exists(path));
-    }
-    let names_subfolder = name.split('/').next() == Some(subfolder);
-    let mut candidates = search_path.iter().flat_map(|folder| {
-        let tasks = folder.parent().filter(|parent| tries_tasks && parent.ends_with("tasks"));
-        let above = tasks.into_iter().flat_map(|tasks| [tasks.with_file_name(subfolder).join(name), tasks.join(name)]);
-        above.chain((!names_subfolder).then(|| folder.join(subfolder).join(name))).chain([folder.join(name)])
-    });
-    candidates.find(|path| world.exists(path)).map(|path| normalize(&path))
 }
 
 impl Evaluator<'_> {

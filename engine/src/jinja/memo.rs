@@ -41,6 +41,8 @@ pub struct Memo {
     pub(super) last_file: Option<(PathBuf, Syntax, Arc<TemplateFile>)>,
     /// For a loop's address and one of its items: something whose address stands for that round.
     pub(super) rounds: FxHashMap<(usize, EcoString), Value>,
+    /// The files that lookups would write, until the task takes them.
+    pub written: Vec<PathBuf>,
     disabled: bool,
     /// The varying reads of the evaluations in progress, innermost last.
     reads: Vec<(Query, Option<Value>)>,

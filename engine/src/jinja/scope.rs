@@ -23,6 +23,17 @@ pub struct Read<'a> {
     pub varies: bool,
 }
 
+/// What a path is to the run, which decides what a program on the controller is taken to do to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileRole {
+    /// A template, or a file of tasks or variables.
+    Source,
+    /// A file that a lookup reads or a test looks at, or one that is needed and missing.
+    Data,
+    /// A folder whose entries are read.
+    Listing,
+}
+
 pub trait Scope {
     fn variable(&self, owner: Owner, name: Name) -> Read<'_>;
 
@@ -50,6 +61,21 @@ pub trait Scope {
     /// `ansible_search_path`, which ends with the playbook's folder.
     fn search_path(&self) -> &[PathBuf] {
         &[]
+    }
+
+    /// Whether the run has written anything on the controller so far.
+    fn writes_files(&self) -> bool {
+        false
+    }
+
+    /// Whether a task writes a path in one of `folders` that fits a glob.
+    fn may_write(&self, _folders: &[PathBuf], _glob: &str) -> bool {
+        false
+    }
+
+    /// Why a path may have been written by now.
+    fn written(&self, _path: &std::path::Path, _role: FileRole) -> Option<std::sync::Arc<Cause>> {
+        None
     }
 
     fn is_in_role(&self) -> bool {

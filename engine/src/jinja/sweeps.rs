@@ -83,7 +83,8 @@ impl Evaluator<'_> {
         let mut inputs = Vec::new();
         for &name in names {
             // It is the same for every host of a task, and costly to build.
-            if name == crate::name!("groups") && self.render.local(name).is_none() && !self.has_custom_overlay() {
+            let is_hidden = || self.render.local(name).is_some() || self.has_custom_overlay();
+            if name == crate::name!("groups") && !is_hidden() && self.scope.member(self.owner, name, "all").is_some() {
                 continue;
             }
             match self.variable(name).map(|variable| variable.value) {

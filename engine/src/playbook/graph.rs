@@ -127,6 +127,11 @@ impl Task {
         self.module.as_ref().map_or(ModuleKind::Remote, |module| module.kind)
     }
 
+    /// Whether it stands in this file, or in one that this file has brought in.
+    pub fn is_inside(&self, file: &std::path::Path) -> bool {
+        self.frame.chain().map(|frame| frame.location).chain([self.spec.location]).any(|at| at.file.path() == file)
+    }
+
     /// What a `meta` task does.
     pub fn meta_action(&self) -> Option<&str> {
         self.spec.arguments.get(crate::kv::RAW_PARAMS).filter(|_| self.kind() == ModuleKind::Meta)?.as_str()
@@ -190,28 +195,45 @@ pub struct RoleIdentity {
     pub written: Value,
 }
 
+/// A role that a play uses. Dependencies are not listed.
+#[derive(Clone)]
+pub struct PlayRole {
+    pub role: Arc<Role>,
+    /// Whether the whole play sees its variables.
+    pub is_public: bool,
+    /// Why it may not have been included, or not as public.
+    pub doubt: Option<Arc<Cause>>,
+}
+
 /// The roles and handlers of a play, which grow as the play includes more.
 #[derive(Clone, Default)]
 pub struct PlayRoles {
-    /// Each with whether the whole play sees its variables. Dependencies are not listed.
-    pub roles: Vec<(Arc<Role>, bool)>,
-    /// Why one of them, by its position, may not have been included at all.
-    pub doubts: std::collections::BTreeMap<usize, Arc<crate::value::Cause>>,
+    pub roles: Vec<PlayRole>,
+    /// Why the play has a role that cannot be named, which may bring any variable and any handler.
+    pub unknown: Option<Arc<Cause>>,
     /// In groups as they were written, since a name is looked for in the last group first.
     pub handlers: Vec<Vec<Arc<Task>>>,
     pub(crate) identities: indexmap::IndexSet<RoleIdentity>,
 }
 
 impl PlayRoles {
-    /// Why the role that has brought a handler may not have been included.
-    pub fn doubt_of(&self, handler: &Task) -> Option<&Arc<crate::value::Cause>> {
-        let has_brought =
-            |role: &Role| handler.role().is_some_and(|own| own.chain().any(|link| std::ptr::eq(link, role)));
-        self.doubts.iter().find(|(at, _)| has_brought(&self.roles[**at].0)).map(|(_, cause)| cause)
+    pub fn doubts(&self) -> impl Iterator<Item = &Arc<Cause>> {
+        self.roles.iter().filter_map(|used| used.doubt.as_ref())
     }
 
-    pub fn doubt(&mut self, positions: std::ops::Range<usize>, cause: &Arc<crate::value::Cause>) {
-        self.doubts.extend(positions.map(|at| (at, cause.clone())));
+    pub fn any_doubt(&self) -> Option<&Arc<Cause>> {
+        self.unknown.as_ref().or_else(|| self.doubts().next())
+    }
+
+    /// Why the role that has brought a handler may not have been included.
+    pub fn doubt_of(&self, handler: &Task) -> Option<&Arc<Cause>> {
+        let has_brought =
+            |role: &Role| handler.role().is_some_and(|own| own.chain().any(|link| std::ptr::eq(link, role)));
+        self.roles.iter().find_map(|used| used.doubt.as_ref().filter(|_| has_brought(&used.role)))
+    }
+
+    pub fn doubt(&mut self, positions: std::ops::Range<usize>, cause: &Arc<Cause>) {
+        self.roles[positions].iter_mut().for_each(|used| used.doubt = Some(cause.clone()));
     }
 
     /// Keeps the first place of each handler that a role brings more than once. The last include or import of that

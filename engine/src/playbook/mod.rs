@@ -1,6 +1,8 @@
 //! Playbooks, roles and task files: what is written, and the task graph that is built from it.
 
+pub mod argument_spec;
 mod arguments;
+mod defaults;
 mod graph;
 mod keywords;
 mod module_facts;
@@ -11,8 +13,9 @@ mod role;
 mod task;
 
 pub use arguments::Arguments;
+pub use defaults::Defaults;
 pub(crate) use graph::RoleIdentity;
-pub use graph::{Block, Frame, FrameKind, FromDependencies, Node, Play, PlayRoles, Role, Task};
+pub use graph::{Block, Frame, FrameKind, FromDependencies, Node, Play, PlayRole, PlayRoles, Role, Task};
 pub use keywords::{Keyword, Keywords, check_variable_name};
 pub use modules::{Module, ModuleKind, Modules};
 pub use play::{PlaySpec, PlaybookEntry, PlaybookImport, Prompt, read_playbook};

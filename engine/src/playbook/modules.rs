@@ -66,6 +66,10 @@ impl ModuleKind {
         matches!(self, Self::IncludeRole | Self::IncludeTasks)
     }
 
+    pub fn runs_on_host(self) -> bool {
+        matches!(self, Self::Command | Self::Copy | Self::GatherFacts | Self::Setup | Self::Template | Self::Remote)
+    }
+
     /// Whether Ansible runs it for the first host only.
     pub fn runs_once(self) -> bool {
         matches!(self, Self::AddHost | Self::Pause)

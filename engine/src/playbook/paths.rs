@@ -61,38 +61,3 @@ pub fn include_folders(frame: &Frame, is_static: bool, playbook_folder: &Path, w
 pub fn first_existing(folders: &[PathBuf], name: &str, world: &dyn World) -> Option<PathBuf> {
     folders.iter().map(|folder| world.absolute(folder, name)).find(|path| world.exists(path))
 }
-
-/// The files that a name could mean, of which only `pattern` is known, each with that name.
-pub fn matching(folders: &[PathBuf], pattern: &str, world: &dyn World) -> Vec<(String, PathBuf)> {
-    let mut found: Vec<(String, PathBuf)> = Vec::new();
-    for folder in folders {
-        let mut paths = vec![if pattern.starts_with('/') {
-            ("/".to_owned(), PathBuf::from("/"))
-        } else {
-            (String::new(), folder.clone())
-        }];
-        for part in pattern.split('/').filter(|part| !part.is_empty()) {
-            let names = |path: &Path| match part.contains(['*', '?', '[']) {
-                true => world
-                    .list(path)
-                    .unwrap_or_default()
-                    .into_iter()
-                    .filter(|name| crate::python::fnmatch(part, name))
-                    .collect(),
-                false => vec![part.to_owned()],
-            };
-            let step = |(name, path): &(String, PathBuf)| {
-                let joined = |next: String| {
-                    (Path::new(name).join(&next).to_string_lossy().into_owned(), normalize(&path.join(next)))
-                };
-                names(path).into_iter().map(joined).collect::<Vec<_>>()
-            };
-            paths = paths.iter().flat_map(step).collect();
-        }
-        paths.retain(|(name, path)| {
-            world.is_file(path) && !found.iter().any(|known| known.0 == *name || known.1 == *path)
-        });
-        found.extend(paths);
-    }
-    found
-}

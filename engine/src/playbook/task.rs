@@ -165,6 +165,11 @@ impl TaskSpec {
     }
 
     /// The role that an include or import names.
+    /// Whether an include's file or role depends on variables.
+    pub fn includes_computed_name(&self) -> bool {
+        self.included_file().or(self.included_role()).is_some_and(|name| name.holds(crate::value::Contents::TEMPLATE))
+    }
+
     pub fn included_role(&self) -> Option<&Value> {
         self.arguments.get("name").or_else(|| self.arguments.get("role"))
     }

@@ -52,6 +52,11 @@ fn set_has(set: &str, c: char) -> bool {
     false
 }
 
+/// A glob that matches only this text.
+pub fn glob_literal(text: &str) -> String {
+    text.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]")
+}
+
 #[cfg(test)]
 mod tests {
     use super::fnmatch;

@@ -14,7 +14,7 @@ mod shlex;
 pub mod text;
 pub mod time;
 
-pub use fnmatch::fnmatch;
+pub use fnmatch::{fnmatch, glob_literal};
 pub use literal::{literal_eval, set_of, unescape};
 pub use number::{float_to_int, parse_float, parse_int, to_float};
 pub use sequence::{sort_by_keys, update};

@@ -1,102 +1,72 @@
 //! Applies what a task changes.
 
-use std::sync::Arc;
+use smallvec::SmallVec;
 
-use ecow::EcoString;
-
+use super::hosts::Status;
+use super::journal::Write;
 use super::{Simulation, Stop};
 use crate::execute::{Change, Effect, Target};
 use crate::name;
 use crate::playbook::Task;
-use crate::value::{Cause, CauseKind, Contents, Definition, Dict, HostId, Name, Unknown, Value, VarTable};
-use crate::vars::{Assignment, DoubtfulMember, Guard, Guards, Level, Made};
+use crate::value::{Cause, CauseKind, Contents, Definition, Dict, HostId, Name, Truth, Unknown, Value};
+use crate::vars::{Assignment, FactLayer, FactSource, Level, Made, PathCondition};
+
+/// One host's run of a task, as the source of an effect.
+struct Source<'a> {
+    made: Made,
+    path: PathCondition,
+    /// Whether the whole batch gets what it sets for itself.
+    shares: &'a Truth,
+}
 
 impl Simulation<'_, '_> {
-    /// `receivers` get what `host` sets: the host itself, or the whole batch under `run_once`.
     /// Tells whether the inventory has changed.
     pub(super) fn apply(
         &mut self,
         task: &Task,
         host: HostId,
-        receivers: &[HostId],
+        shares: &Truth,
         effects: Vec<Effect>,
     ) -> Result<bool, Stop> {
-        let (made, mut changes_inventory) = (Made { step: self.step, host }, false);
+        let (made, location, mut changes_inventory) = (Made { step: self.step, host }, task.spec.location, false);
         for Effect { change, doubt } in effects {
-            let mut guards = self.hosts[host].guards.clone();
-            if let Some(cause) = doubt {
-                guards = guards.with(Guard::closed(cause));
-            }
+            let source = Source { made, path: self.hosts[host].path.and_maybe(doubt.as_ref()), shares };
             match change {
                 Change::Register(name, definition) => {
-                    self.assign(Level::SetFact, name, definition, made, &guards, receivers, &Target::Own)
+                    self.assign(Level::SetFact, name, definition, &source, &Target::Own)
                 }
-                Change::Set { level, name, mut definition, target } => {
-                    let is_computed = level == Level::SetFact && task.spec.arguments.written.holds(Contents::TEMPLATE);
-                    if let Some(cause) = self.widening.clone().filter(|_| is_computed) {
-                        definition.value = Value::unknown(cause);
-                    }
-                    if level == Level::IncludeVars && self.input.loader.config.hash_behaviour_merge {
-                        for (host, guards) in self.targets(host, &guards, receivers, &target) {
-                            let assignment =
-                                Assignment { definition: definition.clone(), made, guards, previous: None };
-                            self.store.merge_included(name, host, assignment);
-                        }
-                    } else {
-                        self.assign(level, name, definition, made, &guards, receivers, &target);
+                Change::Set { level, name, definition, target } => {
+                    self.assign(level, name, definition, &source, &target)
+                }
+                Change::FailedWith(result) => self.record_failure(task, result, &source),
+                Change::SetUnnamed(wildcard, target) => {
+                    for (receiver, _) in self.receivers(&source, &target, None) {
+                        self.note(|| Write::Unnamed(receiver, wildcard.level, wildcard.glob.clone()));
+                        self.store.add_wildcard(receiver, wildcard.clone(), made);
                     }
                 }
-                Change::FailedWith(result) => {
-                    let described = [("name", task.spec.name.clone()), ("action", task.spec.action.clone())]
-                        .into_iter()
-                        .chain(
-                            Some(("args", task.spec.arguments.written.clone()))
-                                .filter(|(_, args)| !args.holds(Contents::TEMPLATE)),
-                        )
-                        .collect::<Dict>();
-                    let more =
-                        Unknown::new(Cause::new(CauseKind::Unsupported, "Ansible's own record of the failed task"));
-                    let is_first =
-                        self.batch.rescues.last().is_none_or(|scope| !scope.may_have_failed.contains_key(&host));
-                    for (name, value) in [
-                        (name!("ansible_failed_task"), described.with_more(Some(more)).into()),
-                        (name!("ansible_failed_result"), result),
-                    ] {
-                        let value = if is_first {
-                            value
-                        } else {
-                            Value::unknown(task.result_cause("which task fails, such as {}"))
-                        };
-                        self.assign(
-                            Level::SetFact,
-                            name,
-                            Definition { value, location: task.spec.location },
-                            made,
-                            &guards,
-                            receivers,
-                            &Target::Own,
-                        );
+                Change::Unread(cause) => {
+                    for (receiver, _) in self.receivers(&source, &Target::Own, None) {
+                        self.note(|| Write::Other(receiver, location));
+                        self.store.doubt_missing_names(receiver, cause.clone());
                     }
                 }
-                Change::SetAnything(cause) => {
-                    receivers.iter().for_each(|host| self.store.doubt_missing_names(*host, cause.clone()))
+                Change::Facts(layer, target) => self.add_facts(task, &layer, &source, &target),
+                Change::Notify(name) => {
+                    self.note(|| Write::Other(host, location));
+                    self.notify(host, &name, source.path)
                 }
-                Change::Facts(layer, target) => {
-                    for (receiver, guards) in self.targets(host, &guards, receivers, &target) {
-                        self.store.add_facts(receiver, layer.clone(), guards, made, &self.input.loader);
-                    }
-                }
-                Change::Notify(name) => self.notify(host, &name, guards),
-                Change::AddHost { name, groups, vars, is_listed } => {
-                    self.add_host(task, &name, &groups, vars, guards.any_cause());
-                    if is_listed {
-                        self.list_in_play(&name, guards.any_cause());
-                    }
+                Change::AddHost(added) => {
+                    self.add_host(task, &added, source.path.any_cause())?;
                     changes_inventory = true;
                 }
-                Change::GroupBy { name, parents } => {
-                    self.join(Some(host), &name, &parents, guards.any_cause())?;
+                Change::GroupBy { groups, parents } => {
+                    self.group_by(host, &groups, &parents, source.path.any_cause())?;
                     changes_inventory = true;
+                }
+                Change::Write(written, cause) => {
+                    self.note(|| Write::File(written.clone(), cause.clone()));
+                    self.store.written.add(&written, &cause);
                 }
                 Change::Include(_) => {}
             }
@@ -104,122 +74,87 @@ impl Simulation<'_, '_> {
         Ok(changes_inventory)
     }
 
-    /// Whose variables change, each with the stretches that this depends on.
-    fn targets(
-        &self,
-        host: HostId,
-        guards: &Guards,
-        receivers: &[HostId],
+    /// Whose variables change, each with the path condition that this has for them.
+    fn receivers(
+        &mut self,
+        source: &Source,
         target: &Target,
-    ) -> smallvec::SmallVec<[(HostId, Guards); 1]> {
-        // Another host does not go through this host's stretches, unless it is inside the same ones.
-        let seen_by = |other: HostId| match guards.any_cause() {
-            Some(cause) if other != host && !guards.covers(&self.hosts[other].guards) => {
-                (other, Guards::doubtful(cause.clone()))
-            }
-            _ => (other, guards.clone()),
+        name: Option<Name>,
+    ) -> SmallVec<[(HostId, PathCondition); 1]> {
+        let (own, schedule) = (source.made.host, &self.batch.schedule);
+        // Another host does not go through this host's regions.
+        let seen_by = |other: HostId, doubt: Option<&std::sync::Arc<Cause>>| match source.path.any_cause().or(doubt) {
+            Some(cause) if other != own => (other, PathCondition::doubtful(cause.clone())),
+            _ => (other, source.path.clone()),
         };
-        match target {
-            Target::Own => receivers.iter().copied().map(seen_by).collect(),
-            Target::Delegate(delegate) => [seen_by(*delegate)].into(),
+        let receivers: SmallVec<_> = match target {
+            Target::Own if source.shares.is_false() => return [(own, source.path.clone())].into(),
+            Target::Own => {
+                let reachable =
+                    self.play.roster.batch().iter().filter(|host| self.hosts[**host].status != Status::Unreachable);
+                return reachable.map(|host| seen_by(*host, source.shares.cause())).collect();
+            }
+            // Of several hosts that delegate to one, the last wins.
+            Target::Delegate(delegate) => match schedule.is_in_order.cause().or(schedule.is_together.cause()) {
+                Some(cause) => [(*delegate, PathCondition::doubtful(cause.clone()))].into(),
+                None => [seen_by(*delegate, None)].into(),
+            },
             Target::Anyone(cause) => (0..self.store.inventory.hosts().len() as u32)
-                .map(|at| (HostId(at), Guards::doubtful(cause.clone())))
+                .map(|at| (HostId(at), PathCondition::doubtful(cause.clone())))
                 .collect(),
-            Target::Nobody => Default::default(),
-        }
-    }
-
-    #[expect(clippy::too_many_arguments)]
-    fn assign(
-        &mut self,
-        level: Level,
-        name: Name,
-        definition: Definition,
-        made: Made,
-        guards: &Guards,
-        receivers: &[HostId],
-        target: &Target,
-    ) {
-        for (host, guards) in self.targets(made.host, guards, receivers, target) {
-            self.store.assign(
-                level,
-                name,
-                host,
-                Assignment { definition: definition.clone(), made, guards, previous: None },
-            );
-        }
-    }
-
-    fn add_host(
-        &mut self,
-        task: &Task,
-        name: &Value,
-        groups: &[Value],
-        mut vars: Arc<VarTable>,
-        doubt: Option<&Arc<Cause>>,
-    ) {
-        let all = || vec![EcoString::from("all")];
-        let Ok(text) = name.to_text() else {
-            let cause = name
-                .as_unknown()
-                .map_or_else(|| task.result_cause("the host that {} adds"), |unknown| unknown.cause.clone());
-            groups.iter().for_each(|group| drop(self.join(None, group, &[], Some(&cause))));
-            return self.store.add_doubtful_member(DoubtfulMember { host: None, patterns: Vec::new(), cause });
+            Target::Nobody => SmallVec::new(),
         };
-        let existed =
-            self.store.inventory.host_named(&text).is_some_and(|host| !self.store.inventory.host(host).implicit);
-        let host = self.store.inventory.add_host(&text, task.spec.location);
-        match doubt {
-            Some(cause) if existed => {
-                let unknown = Value::Unknown(Unknown::new(cause.clone()).or_undefined());
-                Arc::make_mut(&mut vars).values_mut().for_each(|definition| definition.value = unknown.clone());
-            }
-            Some(cause) => self.store.add_doubtful_member(DoubtfulMember {
-                host: Some(host),
-                patterns: all(),
-                cause: cause.clone(),
-            }),
-            None => {}
+        if receivers.iter().any(|(host, _)| *host != own) {
+            self.note(|| Write::Delegated(name));
         }
-        self.store.add_host_vars(host, vars);
-        groups.iter().for_each(|group| drop(self.join(Some(host), group, &[], doubt)));
+        receivers
     }
 
-    fn list_in_play(&mut self, name: &Value, doubt: Option<&Arc<Cause>>) {
-        let host = name.as_str().and_then(|name| self.store.inventory.host_named(name));
-        if host.is_some_and(|host| self.play.lists(host)) {
-            return;
-        }
-        match doubt.or(name.as_unknown().map(|unknown| &unknown.cause)) {
-            Some(cause) => drop(self.play.hosts_doubt.get_or_insert_with(|| cause.clone())),
-            None => host.into_iter().for_each(|host| self.play.list_host(host)),
+    fn assign(&mut self, level: Level, name: Name, definition: Definition, source: &Source, target: &Target) {
+        for (host, path) in self.receivers(source, target, Some(name)) {
+            self.note(|| Write::Variable(host, level, name));
+            let assignment = Assignment { definition: definition.clone(), made: source.made, path, previous: None };
+            if level == Level::IncludeVars && self.input.loader.config.hash_behaviour_merge {
+                self.store.merge_included(name, host, assignment);
+            } else {
+                self.store.assign(level, name, host, assignment);
+            }
         }
     }
 
-    /// Puts a host in a group. `None` is a host whose name is unknown.
-    fn join(
-        &mut self,
-        host: Option<HostId>,
-        group: &Value,
-        parents: &[EcoString],
-        doubt: Option<&Arc<Cause>>,
-    ) -> Result<(), Stop> {
-        let (mut patterns, cause) = match group {
-            Value::Unknown(unknown) => (unknown.patterns(), Some(&unknown.cause)),
-            name => (Vec::from_iter(name.to_text().ok()), doubt),
-        };
-        if let Some(cause) = cause.cloned() {
-            patterns.extend(parents.iter().filter(|parent| *parent != "all").cloned());
-            self.store.add_doubtful_member(DoubtfulMember { host, patterns, cause });
-        } else if let (Some(host), Some(name)) = (host, patterns.first()) {
-            let inventory = &mut self.store.inventory;
-            let group = inventory.add_group(name);
-            for parent in parents {
-                let parent = inventory.add_group(parent);
-                inventory.add_child(parent, group)?;
+    fn add_facts(&mut self, task: &Task, layer: &FactLayer, source: &Source, target: &Target) {
+        for (host, path) in self.receivers(source, target, None) {
+            match layer {
+                FactLayer::Known { facts, source: FactSource::Task, .. } => {
+                    let names = facts.known().keys().filter_map(|name| name.to_text().ok());
+                    names.for_each(|name| self.note(|| Write::Fact(host, Name::new(&name))));
+                }
+                _ => self.note(|| Write::Facts(host, task.spec.location)),
             }
-            inventory.add_member(group, host);
+            if host != source.made.host && !matches!(target, Target::Own) {
+                self.note(|| Write::Delegated(Some(name!("ansible_facts"))));
+            }
+            self.store.add_facts(host, layer.clone(), path, source.made, &self.input.loader);
         }
-        Ok(())
+    }
+
+    /// `ansible_failed_task` and `ansible_failed_result`, for a `rescue` to read.
+    fn record_failure(&mut self, task: &Task, result: Value, source: &Source) {
+        let spec = &task.spec;
+        let arguments =
+            Some(("args", spec.arguments.written.clone())).filter(|(_, args)| !args.holds(Contents::TEMPLATE));
+        let described: Dict =
+            [("name", spec.name.clone()), ("action", spec.action.clone())].into_iter().chain(arguments).collect();
+        let more = Unknown::new(Cause::new(CauseKind::Unsupported, "Ansible's own record of the failed task"));
+        let is_first =
+            self.batch.rescues.last().is_none_or(|scope| !scope.may_have_failed.contains_key(&source.made.host));
+        for (name, value) in [
+            (name!("ansible_failed_task"), described.with_more(Some(more)).into()),
+            (name!("ansible_failed_result"), result),
+        ] {
+            let value =
+                if is_first { value } else { Value::unknown(task.result_cause("which task fails, such as {}")) };
+            self.assign(Level::SetFact, name, Definition { value, location: spec.location }, source, &Target::Own);
+        }
     }
 }

@@ -12,14 +12,14 @@ use crate::jinja::{Evaluator, Memo, Owner};
 use crate::playbook::{Node, Task};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Contents, HostId, Value};
-use crate::vars::{Guard, Guards, HostScope, Sites, Stage};
+use crate::value::{Cause, Contents, Fault, HostId, Truth, Unknown, Value};
+use crate::vars::{HostScope, PathCondition, Sites, Stage};
 
 #[derive(Clone, Default)]
 pub(super) struct Notified {
     /// By the handler's address.
-    hosts: FxHashMap<usize, FxHashMap<HostId, Guards>>,
-    /// What each name has led to, while the play has this many groups of handlers and this many doubtful roles.
+    hosts: FxHashMap<usize, FxHashMap<HostId, PathCondition>>,
+    /// What each name has led to, while the play has this many groups of handlers and this many roles.
     found: ((usize, usize), FxHashMap<EcoString, Vec<Reached>>),
 }
 
@@ -30,64 +30,95 @@ fn address(handler: &Arc<Task>) -> usize {
     Arc::as_ptr(handler) as usize
 }
 
+fn may_be(name: &Unknown, text: &str) -> Truth {
+    Truth::Maybe(name.cause.clone()).and(name.patterns().iter().any(|glob| fnmatch(glob, text)).into())
+}
+
 /// Of two notifications, the more certain one counts.
-fn keep_surer(kept: &mut Guards, new: Guards) {
+fn keep_surer(kept: &mut PathCondition, new: PathCondition) {
     if kept.doubt(Owner::Task).is_some() || new.is_empty() {
         *kept = new;
     }
 }
 
 impl Simulation<'_, '_> {
-    /// Rendered without a host. One that does not render has no name.
-    fn handler_name(&self, handler: &Task) -> Option<EcoString> {
-        if !handler.spec.name.holds(Contents::TEMPLATE) {
-            return handler.spec.name.to_text().ok();
+    /// Rendered without a host: a text or an unknown. One that does not render has no name.
+    fn handler_name(&self, handler: &Task) -> Option<Value> {
+        let name = match handler.spec.name.holds(Contents::TEMPLATE) {
+            false => handler.spec.name.clone(),
+            true => {
+                let (stage, sites) = (Stage::at_task(self.input, &self.store, &self.play, handler), Sites::default());
+                let (scope, mut memo) = (HostScope::new(&stage, &sites, None), Memo::disabled());
+                Evaluator::new(self.environment, &scope, &mut memo).render(&handler.spec.name).ok()?
+            }
+        };
+        match name.to_text() {
+            Ok(text) => (!text.is_empty()).then(|| text.into()),
+            Err(Fault::Unknown(unknown)) => {
+                Some(if name.as_unknown().is_some() { name } else { Value::Unknown(unknown) })
+            }
+            Err(_) => None,
         }
-        let (stage, sites) = (Stage::at_task(self.input, &self.store, &self.play, handler), Sites::default());
-        let name = Evaluator::new(self.environment, &HostScope::new(&stage, &sites, None), &mut Memo::disabled())
-            .render(&handler.spec.name);
-        name.ok()?.to_text().ok()
+    }
+
+    /// Whether a notification, which may be unknown too, is the handler's name, with or without its role's.
+    fn is_named(&self, handler: &Task, notification: &Value) -> Truth {
+        let Some(name) = self.handler_name(handler) else { return Truth::False };
+        let roles = handler.role().into_iter().flat_map(|role| [role.folder.name.clone(), role.folder.full_name()]);
+        let mut prefixes = roles.map(|role| format!("{role} : ")).chain([String::new()]);
+        match (&name, notification) {
+            (Value::Str(name), Value::Str(wanted)) => {
+                prefixes.any(|prefix| wanted.strip_prefix(&prefix) == Some(name)).into()
+            }
+            (Value::Str(name), Value::Unknown(wanted)) => {
+                prefixes.fold(Truth::False, |any, prefix| any.or(may_be(wanted, &(prefix + name))))
+            }
+            (Value::Unknown(name), Value::Str(wanted)) => {
+                let own_parts = prefixes.filter_map(|prefix| wanted.strip_prefix(&prefix));
+                own_parts.fold(Truth::False, |any, own| any.or(may_be(name, own)))
+            }
+            _ => Truth::unless(name.as_unknown().map(|unknown| &unknown.cause)),
+        }
     }
 
     fn handlers_for(&mut self, notification: &EcoString) -> Vec<Reached> {
         let roles = &self.play.roles;
-        let state = (roles.handlers.len(), roles.doubts.len());
+        let state = (roles.handlers.len(), roles.roles.len());
         if self.batch.notified.found.0 != state {
             self.batch.notified.found = (state, FxHashMap::default());
         }
         if let Some(known) = self.batch.notified.found.1.get(notification) {
             return known.clone();
         }
-        let is_named = |handler: &&Arc<Task>| {
-            let Some(name) = self.handler_name(handler).filter(|name| !name.is_empty()) else { return false };
-            let prefixes =
-                handler.role().into_iter().flat_map(|role| [role.folder.name.clone(), role.folder.full_name()]);
-            name == *notification
-                || prefixes.into_iter().any(|role| *notification == format!("{role} : {name}").as_str())
-        };
-        let all = || roles.handlers.iter().rev().flatten();
-        let mut found = self.first_of(all().filter(is_named));
+        let (all, wanted) = (|| roles.handlers.iter().rev().flatten(), Value::from(notification.clone()));
+        let mut found =
+            self.first_of(all().filter_map(|handler| Some((handler, self.is_named(handler, &wanted).if_possible()?))));
         let mut listeners = indexmap::IndexMap::<_, Vec<_>>::new();
-        for (at, listener) in all().filter(|handler| handler.spec.listen.contains(notification)).enumerate() {
-            let name = self
-                .handler_name(listener)
-                .filter(|name| !name.is_empty() && self.input.loader.dialect.handlers_are_tasks());
-            listeners.entry(name.ok_or(at)).or_default().push(listener);
+        let listening: Vec<_> = all().filter(|handler| handler.spec.listen.contains(notification)).collect();
+        // Of the listeners that have one name, only the first runs.
+        let name_of = |listener| self.handler_name(listener).filter(|_| self.input.loader.dialect.handlers_are_tasks());
+        let mut unnamed = None;
+        for (at, listener) in listening.iter().enumerate() {
+            let name = name_of(listener);
+            unnamed = unnamed.or_else(|| Some(name.as_ref()?.as_unknown()?.cause.clone()));
+            let doubt = unnamed.clone().filter(|_| at > 0);
+            listeners.entry(name.and_then(|name| name.to_text().ok()).ok_or(at)).or_default().push((*listener, doubt));
         }
         found.extend(listeners.into_values().flat_map(|namesakes| self.first_of(namesakes.into_iter())));
         self.batch.notified.found.1.insert(notification.clone(), found.clone());
         found
     }
 
-    /// The first of some handlers with one name, and each that is first if the roles before it were not included.
-    fn first_of<'h>(&self, namesakes: impl Iterator<Item = &'h Arc<Task>>) -> Vec<Reached> {
+    /// The first of some handlers with one name, and each that is first if those before it have another name or are in
+    /// roles that were not included.
+    fn first_of<'h>(&self, namesakes: impl Iterator<Item = (&'h Arc<Task>, Option<Arc<Cause>>)>) -> Vec<Reached> {
         let source = |handler: &Task| (handler.spec.location, handler.role().map(|role| role.identity));
         let mut found: Vec<Reached> = Vec::new();
-        for handler in namesakes {
+        for (handler, doubt) in namesakes {
             found.retain(|(other, _)| source(other) != source(handler));
-            let own = self.play.roles.doubt_of(handler).cloned();
+            let own = doubt.or_else(|| self.play.roles.doubt_of(handler).cloned());
             let is_last = own.is_none();
-            found.push((handler.clone(), own.or_else(|| found.first()?.1.clone())));
+            found.push((handler.clone(), own.or_else(|| found.first()?.1.clone()).or(self.play.roles.unknown.clone())));
             if is_last {
                 break;
             }
@@ -95,34 +126,40 @@ impl Simulation<'_, '_> {
         found
     }
 
-    fn mark_all(&mut self, handlers: Vec<Reached>, host: HostId, guards: &Guards) {
-        for (handler, doubt) in handlers {
-            self.mark(&handler, host, doubt.map_or_else(|| guards.clone(), |cause| guards.with(Guard::closed(cause))));
-        }
+    fn mark_all(&mut self, handlers: Vec<Reached>, host: HostId, path: &PathCondition) {
+        handlers.into_iter().for_each(|(handler, doubt)| self.mark(&handler, host, path.and_maybe(doubt.as_ref())));
     }
 
-    pub(super) fn notify(&mut self, host: HostId, name: &Value, guards: Guards) {
-        if let Value::Unknown(unknown) = name {
-            let (patterns, guards) = (unknown.patterns(), guards.with(Guard::closed(unknown.cause.clone())));
-            let may_match = |name: &EcoString| patterns.iter().any(|pattern| fnmatch(pattern, name));
-            for handler in self.play.roles.handlers.concat() {
-                if self.handler_name(&handler).iter().chain(&handler.spec.listen).any(may_match) {
-                    self.mark(&handler, host, guards.clone());
-                }
+    pub(super) fn notify(&mut self, host: HostId, name: &Value, path: PathCondition) {
+        let name = match name {
+            Value::Str(name) => name.shared().clone(),
+            _ => {
+                self.mark_possible(host, name);
+                // The play may have more handlers by the time of the flush.
+                return self.hosts[host].unknown_notifications.push(name.clone());
             }
-            return;
-        }
-        let name = name.to_text().unwrap_or_default();
+        };
         let handlers = self.handlers_for(&name);
         // Since 2.14, a name is resolved at the flush, when the play may have more handlers.
         if self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks() {
-            self.mark_all(handlers, host, &guards);
+            self.mark_all(handlers, host, &path);
             return;
         }
         let waiting = &mut self.hosts[host].notifications;
         match waiting.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, kept)) => keep_surer(kept, guards),
-            None => waiting.push((name, guards)),
+            Some((_, kept)) => keep_surer(kept, path),
+            None => waiting.push((name, path)),
+        }
+    }
+
+    /// Marks each handler that an unknown name may mean.
+    fn mark_possible(&mut self, host: HostId, name: &Value) {
+        let Value::Unknown(unknown) = name else { return };
+        for handler in self.play.roles.handlers.concat() {
+            let listens = handler.spec.listen.iter().any(|topic| !may_be(unknown, topic).is_false());
+            if listens || !self.is_named(&handler, name).is_false() {
+                self.mark(&handler, host, PathCondition::doubtful(unknown.cause.clone()));
+            }
         }
     }
 
@@ -131,16 +168,23 @@ impl Simulation<'_, '_> {
             if let Change::Notify(name) = change
                 && let Ok(name) = name.to_text()
                 && self.handlers_for(&name).is_empty()
+                && self.play.roles.unknown.is_none()
             {
-                self.missing_handler(task, &name, doubt.is_none() && self.hosts[host].guards.is_empty())?;
+                self.missing_handler(task, &name, doubt.is_none() && self.hosts[host].path.any_cause().is_none())?;
             }
         }
         Ok(())
     }
 
     fn missing_handler(&self, task: &Task, name: &str, is_certain: bool) -> Flow {
-        let known: Vec<_> =
-            self.play.roles.handlers.iter().flatten().filter_map(|handler| self.handler_name(handler)).collect();
+        let known: Vec<_> = self
+            .play
+            .roles
+            .handlers
+            .iter()
+            .flatten()
+            .filter_map(|handler| self.handler_name(handler)?.public_text())
+            .collect();
         let problem =
             Diagnostic::error(format!("no handler is named '{name}' or listens to it")).at(task.spec.location);
         let problem = problem.suggest(name, known.iter().map(EcoString::as_str));
@@ -153,9 +197,9 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    fn mark(&mut self, handler: &Arc<Task>, host: HostId, guards: Guards) {
+    fn mark(&mut self, handler: &Arc<Task>, host: HostId, path: PathCondition) {
         let hosts = self.batch.notified.hosts.entry(address(handler)).or_default();
-        hosts.entry(host).and_modify(|kept| keep_surer(kept, guards.clone())).or_insert(guards);
+        hosts.entry(host).and_modify(|kept| keep_surer(kept, path.clone())).or_insert(path);
     }
 
     pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
@@ -164,7 +208,7 @@ impl Simulation<'_, '_> {
         }
         let takes_part =
             |run: &HostRun| run.status == Status::Ended || (run.status == Status::Failed && run.rests_in_always);
-        let stopped = self.play.batch.iter().filter(|host| takes_part(&self.hosts[**host]));
+        let stopped = self.play.roster.batch().iter().filter(|host| takes_part(&self.hosts[**host]));
         let (stopped, statuses): (Vec<_>, Vec<_>) = stopped.map(|host| (*host, self.hosts[*host].status)).unzip();
         stopped.iter().for_each(|host| self.hosts[*host].status = Status::Active);
         let flow = self.run_handlers(&[hosts, &stopped].concat());
@@ -178,10 +222,19 @@ impl Simulation<'_, '_> {
 
     fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {
         for &host in hosts {
-            for (name, guards) in std::mem::take(&mut self.hosts[host].notifications) {
+            for (name, path) in std::mem::take(&mut self.hosts[host].notifications) {
                 let handlers = self.handlers_for(&name);
-                self.mark_all(handlers, host, &guards);
+                self.mark_all(handlers, host, &path);
+                // A flush that only maybe happens leaves the name to be resolved again.
+                if let Some(cause) = self.hosts[host].path.any_cause().filter(|_| !self.hosts[host].path.covers(&path))
+                {
+                    let left = (name, PathCondition::doubtful(cause.clone()));
+                    self.hosts[host].notifications.push(left);
+                }
             }
+            std::mem::take(&mut self.hosts[host].unknown_notifications)
+                .iter()
+                .for_each(|name| self.mark_possible(host, name));
         }
         if self.batch.notified.hosts.is_empty() {
             if self.sink.wants_left_out() {
@@ -219,16 +272,14 @@ impl Simulation<'_, '_> {
         let (mut members, mut others) = (Vec::new(), Vec::new());
         let mut notified = self.batch.notified.hosts.remove(&address(handler)).unwrap_or_default();
         for &host in hosts {
-            let Some(guards) = notified.remove(&host) else {
+            let Some(path) = notified.remove(&host) else {
                 others.push(host);
                 continue;
             };
-            members.push((host, guards.doubt(Owner::Task).cloned()));
+            members.push((host, path.doubt(Owner::Task).cloned()));
             // A flush that only maybe happens leaves the notification for the next one.
-            if let Some(cause) =
-                self.hosts[host].guards.any_cause().filter(|_| !self.hosts[host].guards.covers(&guards))
-            {
-                notified.insert(host, Guards::doubtful(cause.clone()));
+            if let Some(cause) = self.hosts[host].path.any_cause().filter(|_| !self.hosts[host].path.covers(&path)) {
+                notified.insert(host, PathCondition::doubtful(cause.clone()));
             }
         }
         if !notified.is_empty() {

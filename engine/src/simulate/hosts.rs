@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use crate::value::{Cause, HostId};
-use crate::vars::Guards;
+use crate::value::{Cause, HostId, Truth};
+use crate::vars::PathCondition;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Status {
@@ -20,13 +20,25 @@ pub(super) enum Status {
     LeavingRole,
 }
 
+/// Whether a host that is not certain to have failed is still in the run.
+#[derive(Clone, Default)]
+pub(super) enum Survival {
+    #[default]
+    Certain,
+    /// It may have failed at a check of its own. It is taken to go on, but `ansible_play_hosts` is unknown.
+    Assumed(Arc<Cause>),
+    /// A failure that is certain may have ended it, so its tasks are `maybe`.
+    Unknown(Arc<Cause>),
+}
+
 #[derive(Clone, Default)]
 pub(super) struct HostRun {
     pub status: Status,
     /// It failed along with another host. A `rescue` lets it finish the play, but it counts as failed in the next.
     pub is_written_off: bool,
-    /// Why it may have failed at a check, and so have left the play that the other hosts see.
-    pub may_have_left: Option<Arc<Cause>>,
+    pub survival: Survival,
+    /// Why it may not be in the batch at all.
+    pub absence: Option<Arc<Cause>>,
     /// It has failed, and the last thing that it did was to get through an `always` section.
     pub rests_in_always: bool,
     /// It has been failed twice over, so it misses the next `rescue` or `always` section.
@@ -35,10 +47,11 @@ pub(super) struct HostRun {
     pub handlers_passed: usize,
     /// After its failure: where in the batch's list of missed nodes `clear_host_errors` would let it go on.
     pub resumes_at: Option<usize>,
-    /// The stretches that it is inside of and only maybe goes through.
-    pub guards: Guards,
-    /// Names and topics that are not resolved to handlers yet, each with the stretches that it was notified in.
-    pub notifications: Vec<(EcoString, Guards)>,
+    /// The regions that it is in.
+    pub path: PathCondition,
+    /// Names and topics that are not resolved to handlers yet, each with the path condition of its notification.
+    pub notifications: Vec<(EcoString, PathCondition)>,
+    pub unknown_notifications: Vec<crate::value::Value>,
 }
 
 #[derive(Clone, Default)]
@@ -61,6 +74,12 @@ impl Hosts {
         (0..self.0.len() as u32).map(HostId).filter(|host| self.has_failed(*host)).collect()
     }
 
+    pub fn has_any_failed(&self) -> Truth {
+        let doubt =
+            self.0.iter().find_map(|run| if let Survival::Unknown(cause) = &run.survival { Some(cause) } else { None });
+        Truth::from(!self.all_failed().is_empty()).or(!Truth::unless(doubt))
+    }
+
     pub fn with_status(&self, hosts: &[HostId], status: Status) -> Vec<HostId> {
         hosts.iter().copied().filter(|host| self[*host].status == status).collect()
     }
@@ -71,13 +90,19 @@ impl Hosts {
         }
     }
 
+    pub fn maybe_start_play(&mut self, cause: &Arc<Cause>) {
+        for run in self.0.iter_mut().filter(|run| run.is_written_off && run.status == Status::Active) {
+            (run.is_written_off, run.survival) = (false, Survival::Unknown(cause.clone()));
+        }
+    }
+
     /// Only a failure lasts beyond a batch.
     pub fn end_batch(&mut self, hosts: &[HostId]) {
         for &host in hosts {
-            let (is_written_off, may_have_left) = (self[host].is_written_off, self[host].may_have_left.take());
+            let (is_written_off, survival) = (self[host].is_written_off, std::mem::take(&mut self[host].survival));
             let status = if self.has_failed(host) { self[host].status } else { Status::Active };
             let resumes_at = (status == Status::Unreachable).then_some(0);
-            self[host] = HostRun { status, is_written_off, may_have_left, resumes_at, ..HostRun::default() };
+            self[host] = HostRun { status, is_written_off, survival, resumes_at, ..HostRun::default() };
         }
     }
 }

@@ -1,23 +1,24 @@
 //! `include_tasks` and `include_role`.
 
+use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ecow::EcoString;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::hosts::Status;
+use super::journal::Write;
 use super::lanes::Results;
-use super::walk::doubt_of_all;
+use super::schedule::Schedule;
 use super::{Flow, Member, Simulation};
 use crate::execute::{Change, Failure, FailureKind, IncludeRequest, Risk, Verdict};
 use crate::expand::{Place, RoleUse};
-use crate::kv::RAW_PARAMS;
-use crate::limits;
 use crate::playbook::{FrameKind, ModuleKind, Node, Task, paths};
 use crate::source::Diagnostic;
-use crate::value::{Cause, Contents, Definition, HostId, Value, VarTable};
+use crate::standing::Standing;
+use crate::value::{Cause, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
+use crate::vars::{Level, Made, Wildcard};
 
 /// The hosts that include the same tasks with the same loop variables.
 pub(super) struct Inclusion {
@@ -27,42 +28,81 @@ pub(super) struct Inclusion {
     positions: Vec<usize>,
     /// Several, if the name is unknown.
     alternatives: Vec<Alternative>,
-    /// The positions of the roles that it has added to the play.
-    roles: std::ops::Range<usize>,
+    /// Why it may bring tasks that are not among the alternatives.
+    unseen: Option<Arc<Cause>>,
+    /// Why it may go on calling itself.
+    recursion: Option<Recursion>,
 }
 
-struct Alternative {
-    nodes: Result<Vec<Node>, Diagnostic>,
+enum Recursion {
+    /// Its tasks stand for all further rounds.
+    Starts(Arc<Cause>),
+    /// It is inside those, and is not opened.
+    CutOff(Arc<Cause>),
+}
+
+pub(super) struct Alternative {
+    pub nodes: Result<Vec<Node>, Diagnostic>,
     /// Why it may not be the one.
-    doubt: Option<Arc<Cause>>,
+    pub doubt: Option<Arc<Cause>>,
     /// It only fits a pattern, so its tasks are not worth showing.
-    is_guess: bool,
+    pub is_guess: bool,
+}
+
+/// An include's arguments and loop variables. Those that look alike are taken together, even if they hold unknowns.
+#[derive(Clone)]
+struct Alike(Value);
+
+impl PartialEq for Alike {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.identical(&other.0) || matches!(self.0.equals(&other.0), Ok(true))
+    }
+}
+
+impl Eq for Alike {}
+
+impl Hash for Alike {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl Inclusion {
+    /// Why it is unknown whether its hosts include the same, or the same as others.
+    fn unknown(&self) -> Option<Arc<Cause>> {
+        let mut values = self.request.locals.iter().map(|(_, value)| value).chain([&self.request.arguments]);
+        values.find_map(|value| match value.refuse(Contents::UNKNOWN) {
+            Err(Fault::Unknown(unknown)) => Some(unknown.cause.clone()),
+            _ => None,
+        })
+    }
 }
 
 impl Simulation<'_, '_> {
     /// Loads what the hosts include, and fails those whose file or role is missing.
     pub(super) fn load_includes(&mut self, task: &Task, hosts: &[HostId], results: &mut Results) -> Vec<Inclusion> {
-        let mut groups: IndexMap<(Value, usize), Inclusion, FxBuildHasher> = IndexMap::default();
+        let mut groups: IndexMap<(Alike, usize), Inclusion, FxBuildHasher> = IndexMap::default();
         for (position, (host, effects)) in hosts.iter().zip(&results.effects).enumerate() {
             for effect in effects {
                 let Change::Include(request) = &effect.change else { continue };
-                let key = Value::tuple(
-                    [request.arguments.clone()]
-                        .into_iter()
-                        .chain(request.locals.iter().map(|(_, value)| value.clone()))
-                        .collect(),
-                );
+                let locals = request.locals.iter().map(|(_, value)| value.clone());
+                let repeats = request.repeats.is_some().into();
+                let key = Alike(Value::tuple([request.arguments.clone(), repeats].into_iter().chain(locals).collect()));
                 // A host that has the same item twice includes twice.
                 let has_host = |round: &usize| {
                     groups.get(&(key.clone(), *round)).is_some_and(|group| group.positions.last() == Some(&position))
                 };
                 let round = (0..).find(|round| !has_host(round)).unwrap_or(0);
-                let new = || Inclusion {
-                    request: IncludeRequest::clone(request),
-                    members: Vec::new(),
-                    positions: Vec::new(),
-                    alternatives: Vec::new(),
-                    roles: 0..0,
+                let new = || {
+                    let (members, positions, alternatives, unseen, recursion) = Default::default();
+                    Inclusion {
+                        request: IncludeRequest::clone(request),
+                        members,
+                        positions,
+                        alternatives,
+                        unseen,
+                        recursion,
+                    }
                 };
                 let group = groups.entry((key, round)).or_insert_with(new);
                 group.members.push((*host, effect.doubt.clone()));
@@ -73,46 +113,62 @@ impl Simulation<'_, '_> {
         for inclusion in &mut inclusions {
             let first = self.play.roles.roles.len();
             self.load(task, inclusion, results);
-            inclusion.roles = first..self.play.roles.roles.len();
+            if let Some(cause) = self.doubt_about_roles(inclusion) {
+                self.play.roles.doubt(first..self.play.roles.roles.len(), &cause);
+            }
         }
         inclusions
     }
 
+    /// Why the roles that an include brings may not be in the play, as its hosts see it.
+    fn doubt_about_roles(&self, inclusion: &Inclusion) -> Option<Arc<Cause>> {
+        let doubts =
+            inclusion.members.iter().map(|(host, doubt)| doubt.as_ref().or(self.hosts[*host].path.any_cause()));
+        let of_all = doubts.collect::<Option<Vec<_>>>().and_then(|doubts| doubts.first().copied().cloned());
+        let is_of_some = inclusion.members.len() < self.play.roster.batch().len();
+        let which = inclusion.alternatives.iter().find_map(|alternative| alternative.doubt.clone());
+        of_all.or(which).or(self.batch.schedule.is_together.cause().filter(|_| is_of_some).cloned())
+    }
+
     fn load(&mut self, task: &Task, inclusion: &mut Inclusion, results: &mut Results) {
-        let is_certain = |(host, doubt): &Member| doubt.is_none() && self.hosts[*host].guards.visible_cause().is_none();
-        let (arguments, is_certain) = (&inclusion.request.arguments, inclusion.members.iter().any(is_certain));
         let is_include = |frame: &&crate::playbook::Frame| {
             matches!(frame.kind, FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_))
         };
         let rounds = task.frame.chain().filter(is_include).filter(|frame| frame.location == task.spec.location).count();
-        let unknown = arguments
-            .find(Contents::UNKNOWN)
-            .and_then(Value::as_unknown)
-            .filter(|_| names_are_unknown(task, arguments))
-            .cloned();
-        let mut is_opaque = unknown.is_some();
-        let loaded = match &unknown {
-            // A recursion that an unknown ends: the rounds so far stand for the rest.
-            _ if rounds > 0 && !is_certain => {
-                is_opaque = true;
-                let doubt = inclusion
-                    .members
-                    .iter()
-                    .find_map(|(host, doubt)| doubt.as_ref().or(self.hosts[*host].guards.visible_cause()));
-                inclusion.request.repeats = doubt.cloned();
-                if rounds > 1 {
-                    Ok(Vec::new())
-                } else {
-                    self.load_named(task, &inclusion.request).map(|one| vec![Alternative { is_guess: true, ..one }])
-                }
+        let doubts: Option<Vec<_>> = inclusion.members.iter().map(|member| self.doubt_of(member)).collect();
+        // A recursion that an unknown ends. Those before it in the chain of files may have been certain.
+        let cause = doubts.and_then(|doubts| doubts.first().copied().cloned()).filter(|_| rounds > 0);
+        let is_inside = self.recursions.contains(&task.spec.location);
+        inclusion.recursion = cause.map(if is_inside { Recursion::CutOff } else { Recursion::Starts });
+        let loaded = match &inclusion.recursion {
+            Some(Recursion::CutOff(_)) => Ok((Vec::new(), None)),
+            Some(Recursion::Starts(cause)) => {
+                // The variables that it hands on may differ in each round.
+                let computed = task.spec.include_vars();
+                let computed =
+                    computed.iter().filter(|(_, one)| one.value.holds(Contents::TEMPLATE)).map(|(name, _)| *name);
+                let names: Vec<_> = computed.chain(inclusion.request.locals.iter().map(|(name, _)| *name)).collect();
+                inclusion.request.locals =
+                    names.into_iter().map(|name| (name, Value::unknown(cause.clone()))).collect();
+                self.alternatives(task, &inclusion.request)
             }
-            Some(unknown) => Ok(self.load_candidates(task, inclusion, &unknown.cause)),
-            None => self.load_named(task, &inclusion.request).map(|one| vec![one]),
+            None => self.alternatives(task, &inclusion.request),
         };
+        let is_unsure = |(all, unseen): &(Vec<Alternative>, Option<_>)| {
+            unseen.is_some() || !matches!(&all[..], [Alternative { doubt: None, .. }])
+        };
+        let is_opaque = loaded.as_ref().is_ok_and(is_unsure);
         for (position, (host, doubt)) in inclusion.positions.iter().zip(&inclusion.members) {
             let prediction = &mut results.predictions[*position];
-            prediction.opaque |= is_opaque;
-            let Err(problem) = &loaded else { continue };
+            prediction.opaque |= is_opaque || inclusion.recursion.is_some();
+            let problem = match &loaded {
+                Err(problem) => problem,
+                Ok(_) if is_opaque => {
+                    prediction.risk = std::mem::take(&mut prediction.risk).or(Risk::Incidental);
+                    continue;
+                }
+                Ok(_) => continue,
+            };
             let help = problem.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
             let mut failure = Failure::new(FailureKind::Arguments, format!("{}{help}", problem.message));
             if inclusion.request.is_secret {
@@ -127,7 +183,9 @@ impl Simulation<'_, '_> {
                 _ => prediction.risk = Risk::IfRun(failure),
             }
         }
-        inclusion.alternatives = loaded.unwrap_or_default();
+        if let Ok(loaded) = loaded {
+            (inclusion.alternatives, inclusion.unseen) = loaded;
+        }
     }
 
     fn variables(task: &Task, request: &IncludeRequest) -> Arc<VarTable> {
@@ -140,21 +198,22 @@ impl Simulation<'_, '_> {
 
     /// The variables under `apply`, as they were rendered with the include's other arguments.
     fn applied(task: &Task, request: &IncludeRequest) -> Option<Arc<VarTable>> {
+        let entry = |of: &Value, key: &str| of.as_dict()?.lookup(&key.into());
         let (mut vars, rendered) =
-            (task.spec.apply.as_ref()?.vars.clone(), request.arguments.get("apply")?.get("vars")?);
+            (task.spec.apply.as_ref()?.vars.clone(), entry(&entry(&request.arguments, "apply")?, "vars")?);
         for (name, definition) in Arc::make_mut(&mut vars) {
-            let value = rendered.get(name.as_str()).cloned().unwrap_or(Value::Omit);
+            let value = entry(&rendered, name.as_str()).unwrap_or(Value::Omit);
             definition.value = if request.is_secret { value.secret() } else { value };
         }
         Some(vars)
     }
 
-    fn folders(&self, task: &Task) -> Vec<PathBuf> {
+    pub(super) fn folders(&self, task: &Task) -> Vec<PathBuf> {
         paths::include_folders(&task.frame, false, &self.play.folder, &*self.input.loader.world)
     }
 
     /// The error is one that fails the host. One inside the included file stops the run, unless it is a missing file.
-    fn load_named(&mut self, task: &Task, request: &IncludeRequest) -> Result<Alternative, Diagnostic> {
+    pub(super) fn load_named(&mut self, task: &Task, request: &IncludeRequest) -> Result<Alternative, Diagnostic> {
         let (vars, folders) = (Self::variables(task, request), self.folders(task));
         let applied = Self::applied(task, request).filter(|_| self.input.loader.dialect.includes_render_keywords());
         let place = &mut Place { store: &self.store, play: &mut self.play };
@@ -163,7 +222,9 @@ impl Simulation<'_, '_> {
             let folder = self.expander.find_role(&role, &task.frame, place)?;
             self.expander.include_role(task, &role, &folder.path, applied, place)
         } else {
-            let name = file_name(&request.arguments).and_then(|name| name.to_text().ok()).unwrap_or_default();
+            let name =
+                super::candidates::file_name(&request.arguments).map_or(Ok("".into()), |(_, name)| name.to_text());
+            let name = name.map_err(Fault::into_diagnostic)?;
             let world = &*self.input.loader.world;
             let path = paths::first_existing(&folders, &name, world).filter(|path| world.is_file(path));
             let path = path.ok_or_else(|| self.expander.missing_file(&name, &folders))?;
@@ -176,59 +237,17 @@ impl Simulation<'_, '_> {
         Ok(Alternative { nodes, doubt: None, is_guess: false })
     }
 
-    /// Every file or role that an unknown name could mean.
-    fn load_candidates(&mut self, task: &Task, inclusion: &Inclusion, cause: &Arc<Cause>) -> Vec<Alternative> {
-        let (request, world) = (&inclusion.request, &*self.input.loader.world);
-        let key = ["name", "role", "file", RAW_PARAMS]
-            .into_iter()
-            .find(|key| request.arguments.get(key).is_some())
-            .unwrap_or("name");
-        let patterns = request
-            .arguments
-            .get(key)
-            .and_then(Value::as_unknown)
-            .map(|unknown| unknown.patterns())
-            .unwrap_or_default();
-        let is_open = |path: &PathBuf| {
-            task.frame.chain().map(|frame| frame.location).chain([task.spec.location]).any(|at| at.file.path() == path)
-        };
-        let mut names: Vec<(EcoString, bool)> = Vec::new();
-        for pattern in &patterns {
-            if !pattern.contains('*') {
-                names.push((pattern.clone(), false));
-            } else if task.kind() == ModuleKind::IncludeTasks {
-                let files = paths::matching(&self.folders(task), pattern, world).into_iter();
-                names.extend(files.filter(|(_, path)| !is_open(path)).map(|(name, _)| (name.into(), true)));
-            }
-        }
-        let is_anywhere =
-            |pattern: &EcoString| pattern == "*" || (pattern.contains('*') && task.kind() == ModuleKind::IncludeRole);
-        if names.is_empty() || patterns.iter().any(is_anywhere) {
-            inclusion.members.iter().for_each(|(host, _)| self.store.doubt_missing_names(*host, cause.clone()));
-        }
-        let mut alternatives = Vec::new();
-        for (name, is_guess) in names {
-            let mut arguments = request.arguments.as_dict().cloned().unwrap_or_default();
-            arguments.insert(key, name.into());
-            let loaded = self.load_named(task, &IncludeRequest { arguments: arguments.into(), ..request.clone() });
-            alternatives.extend(loaded.ok().filter(|one| one.nodes.is_ok()).map(|one| Alternative {
-                doubt: Some(cause.clone()),
-                is_guess,
-                ..one
-            }));
-        }
-        alternatives
-    }
-
-    pub(super) fn run_includes(&mut self, task: &Task, inclusions: Vec<Inclusion>) -> Flow {
+    pub(super) fn run_includes(&mut self, task: &Arc<Task>, inclusions: Vec<Inclusion>) -> Flow {
         for inclusion in &inclusions {
-            for problem in inclusion.alternatives.iter().filter_map(|alternative| alternative.nodes.as_ref().err()) {
+            for Alternative { nodes, doubt, .. } in &inclusion.alternatives {
                 let is_certain =
-                    |(host, doubt): &Member| doubt.is_none() && self.hosts[*host].guards.visible_cause().is_none();
-                if inclusion.members.iter().any(is_certain) || limits::is_exceeded(problem) {
-                    return Err(problem.clone().into());
-                } else if self.silence == 0 {
-                    self.input.loader.warnings.add(problem.clone());
+                    doubt.is_none() && inclusion.members.iter().any(|member| self.doubt_of(member).is_none());
+                match nodes {
+                    Err(problem) if is_certain || problem.is_limit => return Err(problem.clone().into()),
+                    Err(problem) if self.silence == 0 && doubt.is_none() => {
+                        self.input.loader.warnings.add(problem.clone())
+                    }
+                    _ => {}
                 }
             }
         }
@@ -237,7 +256,7 @@ impl Simulation<'_, '_> {
         let caught = members.filter(|_| self.batch.catches(task)).collect::<Vec<_>>();
         let failed = self.hosts.with_status(&caught, Status::Failed);
         failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
-        self.run_inclusions(inclusions)?;
+        self.run_in_groups(task, &inclusions)?;
         self.hosts
             .with_status(&failed, Status::Active)
             .iter()
@@ -245,46 +264,74 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    fn run_inclusions(&mut self, inclusions: Vec<Inclusion>) -> Flow {
-        for Inclusion { request, members, alternatives, roles, .. } in inclusions {
-            let which = alternatives.iter().find_map(|alternative| alternative.doubt.clone());
-            for Alternative { nodes, doubt, is_guess } in alternatives {
-                let nodes = nodes.unwrap_or_default();
-                let run = |this: &mut Self, doubt: Option<&Arc<Cause>>| {
-                    let members: Vec<Member> =
-                        members.iter().map(|(host, own)| (*host, own.as_ref().or(doubt).cloned())).collect();
-                    this.guarded(&members, |this, hosts| this.nested(hosts, |this| this.nodes(&nodes, hosts)))
-                };
-                if let Some(cause) = &request.repeats {
-                    // One round stands for all earlier ones.
-                    let outer = self.widening.replace(cause.clone());
-                    self.silently(|this| run(this, Some(cause)))?;
-                    self.widening = outer;
-                }
-                if request.repeats.is_some() && self.silence > 0 {
-                } else if is_guess {
-                    self.silently(|this| run(this, doubt.as_ref()))?;
-                } else {
-                    run(self, doubt.as_ref())?;
-                }
-            }
-            if let Some(cause) = doubt_of_all(&members).or(which.as_ref()) {
-                self.play.roles.doubt(roles, cause);
-            }
+    /// Ansible takes together the hosts that include the same, and one such group after the other. An unknown in what
+    /// they include, or in whether they do, hides which groups there are and in which order.
+    fn run_in_groups(&mut self, task: &Arc<Task>, inclusions: &[Inclusion]) -> Flow {
+        let run = |this: &mut Self| inclusions.iter().try_for_each(|inclusion| this.run_inclusion(task, inclusion));
+        let members = || inclusions.iter().flat_map(|inclusion| &inclusion.members);
+        let Some((first, _)) = members().next().filter(|(first, _)| members().any(|(host, _)| host != first)) else {
+            return run(self);
+        };
+        let unknown = inclusions.iter().find_map(|inclusion| inclusion.unknown().or(inclusion.request.repeats.clone()));
+        let absent = || members().find_map(|member| self.doubt_of(member).cloned());
+        let unordered =
+            || absent().or(self.batch.schedule.is_in_order.cause().cloned()).filter(|_| inclusions.len() > 1);
+        let Some(cause) = unknown.clone().or_else(unordered) else { return run(self) };
+        if task.spec.each.is_some() && inclusions.len() > 1 {
+            self.input.loader.relies.on(Standing::ItemsInOrder);
+        }
+        let (outer, is_known) = (self.batch.schedule.clone(), Truth::unless(unknown.as_ref()));
+        let has_one_leader = inclusions.iter().all(|inclusion| inclusion.members[0].0 == *first);
+        self.batch.schedule = Schedule {
+            is_in_order: outer.is_in_order.clone().and(is_known.clone().or(has_one_leader.into())),
+            is_together: outer.is_together.clone().and(is_known),
+            ..outer.clone()
+        };
+        let flow = self.racing_through(task, &cause, run);
+        self.batch.schedule = outer;
+        flow
+    }
+
+    fn run_inclusion(&mut self, task: &Task, inclusion: &Inclusion) -> Flow {
+        let location = task.spec.location;
+        if let Some(Recursion::CutOff(cause)) = &inclusion.recursion {
+            self.widen_all(cause, location);
+        }
+        let starts = if let Some(Recursion::Starts(cause)) = &inclusion.recursion { Some(cause) } else { None };
+        self.recursions.extend(starts.map(|_| location));
+        if let Some(cause) = starts.or(inclusion.request.repeats.as_ref()) {
+            self.any_number_of_rounds(cause, location, |this| this.run_alternatives(task, inclusion, Some(cause)))?;
+        }
+        if starts.is_some() {
+            self.recursions.pop();
+        } else if inclusion.request.repeats.is_none() || self.silence == 0 {
+            self.run_alternatives(task, inclusion, None)?;
         }
         Ok(())
     }
-}
 
-fn file_name(arguments: &Value) -> Option<&Value> {
-    arguments.get(RAW_PARAMS).or(arguments.get("file"))
-}
-
-/// Whether what is included depends on an unknown. Other arguments, such as `apply`, are rendered later.
-fn names_are_unknown(task: &Task, arguments: &Value) -> bool {
-    let options: &[&str] = match task.kind() {
-        ModuleKind::IncludeRole => &["name", "role", "tasks_from", "vars_from", "defaults_from", "handlers_from"],
-        _ => &["file", RAW_PARAMS],
-    };
-    options.iter().filter_map(|option| arguments.get(option)).any(|name| name.holds(Contents::UNKNOWN))
+    fn run_alternatives(&mut self, task: &Task, inclusion: &Inclusion, doubt: Option<&Arc<Cause>>) -> Flow {
+        let location = task.spec.location;
+        for &(host, _) in &inclusion.members {
+            self.note(|| Write::Other(host, location));
+            if let Some(cause) = &inclusion.unseen {
+                self.note(|| Write::Unnamed(host, Level::SetFact, "*".into()));
+                self.store.add_wildcard(
+                    host,
+                    Wildcard::any(Level::SetFact, cause, location),
+                    Made { step: self.step, host },
+                );
+            }
+        }
+        for alternative in &inclusion.alternatives {
+            let (Ok(nodes), doubt) = (&alternative.nodes, doubt.or(alternative.doubt.as_ref())) else { continue };
+            let members: Vec<Member> =
+                inclusion.members.iter().map(|(host, own)| (*host, own.as_ref().or(doubt).cloned())).collect();
+            let run = |this: &mut Self| {
+                this.guarded(&members, |this, hosts| this.nested(hosts, |this| this.nodes(nodes, hosts)))
+            };
+            if alternative.is_guess { self.silently(run)? } else { run(self)? }
+        }
+        Ok(())
+    }
 }

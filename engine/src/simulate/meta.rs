@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::hosts::Status;
+use super::journal::Write;
 use super::{Flow, Member, Simulation};
 use crate::execute::Verdict;
 use crate::playbook::Task;
 use crate::source::Diagnostic;
 use crate::value::{Cause, HostId, Truth};
-use crate::vars::{FactLayer, Guards, Made};
+use crate::vars::{FactLayer, Made, PathCondition};
 
 const FOR_EACH_HOST: [&str; 5] = ["noop", "reset_connection", "flush_handlers", "end_host", "end_role"];
 const FOR_THE_BATCH: [&str; 5] = ["refresh_inventory", "clear_facts", "clear_host_errors", "end_batch", "end_play"];
@@ -23,21 +26,19 @@ impl Simulation<'_, '_> {
             return Err(problem.suggest(action, FOR_EACH_HOST.into_iter().chain(FOR_THE_BATCH)).into());
         }
         if action == "flush_handlers" && !dialect.conditional_flush() {
-            let everyone = self.hosts.with_status(&self.play.batch, Status::Active);
-            return self.flush(&everyone);
+            return self.flush_everyone(hosts);
         }
         if action == "flush_handlers" && self.batch.is_flushing {
             return Err(Diagnostic::error("flush_handlers cannot be a handler").at(location).into());
         }
-        let asked = if FOR_THE_BATCH.contains(&action) && !self.batch.is_free {
-            self.candidates_for_once(hosts, &Truth::True).len()
-        } else {
-            hosts.len()
-        };
+        let is_for_batch = FOR_THE_BATCH.contains(&action);
+        let turns = if is_for_batch { self.turns(hosts, || Truth::True).0 } else { Vec::new() };
+        let asked = if is_for_batch { turns.len() } else { hosts.len() };
         let mut members: Vec<Member> = Vec::new();
         for (host, prediction) in hosts.iter().zip(self.evaluate(task, &hosts[..asked])?.predictions) {
             match prediction.verdict {
-                Verdict::Run => members.push((*host, None)),
+                // A host that may have failed may be in a `rescue` instead.
+                Verdict::Run => members.push((*host, self.hosts[*host].path.any_cause().cloned())),
                 Verdict::Maybe(cause) => members.push((*host, Some(cause))),
                 Verdict::Skip(_) => {}
                 Verdict::Fail(_) if ["noop", "reset_connection", "refresh_inventory"].contains(&action) => {}
@@ -51,38 +52,42 @@ impl Simulation<'_, '_> {
                 }
             }
         }
-        let Some((first, doubt)) = members.first().cloned() else { return Ok(()) };
-        let doubt = doubt.or_else(|| self.hosts[hosts[0]].guards.visible_cause().cloned());
-        let everyone: Vec<Member> = self
-            .play
-            .batch
-            .iter()
-            .filter(|_| FOR_THE_BATCH.contains(&action))
-            .map(|host| (*host, doubt.clone()))
-            .collect();
+        let Some((first, _)) = members.first().cloned() else { return Ok(()) };
+        members.iter().for_each(|(host, _)| self.note(|| Write::Other(*host, location)));
+        // It is certain if whichever host is asked says so.
+        let is_certain = members.len() == asked && members.iter().any(|(_, doubt)| doubt.is_none());
+        let unsure = members.iter().chain(&turns).find_map(|member| self.doubt_of(member)).filter(|_| !is_certain);
+        let doubt = self.batch.schedule.race().filter(|_| self.play.roster.batch().len() > 1).or(unsure.cloned());
+        let doubt_for = |host: HostId| doubt.clone().or_else(|| self.hosts[host].absence.clone());
+        let everyone: Vec<Member> =
+            self.play.roster.batch().iter().filter(|_| is_for_batch).map(|host| (*host, doubt_for(*host))).collect();
         match action {
             "flush_handlers" => {
-                // A host that is only maybe here is under a guard already.
-                members.iter_mut().for_each(|(host, doubt)| {
-                    drop(doubt.take_if(|cause| self.hosts[*host].guards.visible_cause() == Some(cause)))
-                });
+                // A host that is only maybe here is in a region already.
+                for (host, doubt) in &mut members {
+                    let path = &self.hosts[*host].path;
+                    doubt.take_if(|cause| path.iter().any(|region| Arc::ptr_eq(&region.cause, cause)));
+                }
                 self.guarded(&members, |this, hosts| this.flush(hosts))?;
                 self.rewind_handlers(&members.iter().map(|(host, _)| *host).collect::<Vec<_>>());
             }
             "end_host" => self.end(&members, Status::Ended, true),
             "end_role" => self.end(&members, Status::LeavingRole, false),
-            "end_batch" => self.end(&everyone, Status::Ended, dialect.ended_hosts_leave_play()),
-            "end_play" => {
+            "end_batch" | "end_play" => {
                 self.end(&everyone, Status::Ended, dialect.ended_hosts_leave_play());
-                self.batch.ends_play = Some(doubt);
+                let ends_play = Truth::unless(doubt.as_ref()).and((action == "end_play").into());
+                (self.batch.ends_play, self.batch.has_ended) = (self.batch.ends_play.clone().or(ends_play), true);
             }
             "refresh_inventory" => self.drop_added_hosts()?,
             "clear_facts" => {
-                let (guards, made) =
-                    (doubt.map_or_else(Guards::default, Guards::doubtful), Made { step: self.step, host: first });
-                everyone.iter().for_each(|(host, _)| {
-                    self.store.add_facts(*host, FactLayer::Cleared, guards.clone(), made, &self.input.loader)
-                });
+                let made = Made { step: self.step, host: first };
+                for (host, doubt) in everyone {
+                    self.note(|| Write::Facts(host, location));
+                    self.note(|| Write::Delegated(None));
+                    self.note(|| Write::Delegated(Some(crate::name!("ansible_facts"))));
+                    let path = PathCondition::default().and_maybe(doubt.as_ref());
+                    self.store.add_facts(host, FactLayer::Cleared, path, made, &self.input.loader);
+                }
                 self.read_changing_files()?;
             }
             "clear_host_errors" => everyone.into_iter().try_for_each(|(host, doubt)| self.clear_errors(host, doubt))?,
@@ -91,16 +96,30 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
+    /// In some releases, one host that gets to `flush_handlers` runs the handlers of all.
+    fn flush_everyone(&mut self, hosts: &[HostId]) -> Flow {
+        let doubts: Option<Vec<_>> = hosts.iter().map(|host| self.hosts[*host].path.any_cause()).collect();
+        let doubt = doubts.and_then(|doubts| doubts.first().copied().cloned());
+        let here: FxHashSet<_> = hosts.iter().filter(|_| doubt.is_some()).collect();
+        let active = self.hosts.with_status(self.play.roster.batch(), Status::Active);
+        let everyone: Vec<Member> =
+            active.into_iter().map(|host| (host, doubt.clone().filter(|_| !here.contains(&host)))).collect();
+        self.guarded(&everyone, |this, hosts| this.flush(hosts))
+    }
+
     /// A host goes on from where it stopped if it can, and else takes part again from the next play on.
     fn clear_errors(&mut self, host: HostId, doubt: Option<Arc<Cause>>) -> Flow {
         let run = &mut self.hosts[host];
-        run.is_written_off = false;
         let has_failed = matches!(run.status, Status::Failed | Status::Unreachable);
+        if let Some(cause) = doubt.as_ref().filter(|_| has_failed || run.is_written_off) {
+            self.doubt_the_rest(&[host], cause);
+        }
+        let run = &mut self.hosts[host];
+        run.is_written_off = false;
         if let Some(first) = run.resumes_at.take().filter(|_| has_failed) {
             (run.status, run.rests_in_always) = (Status::Active, false);
             let missed = self.batch.missed[first..].iter().filter(|(_, hosts)| hosts.contains(host.index()));
             let missed: Vec<_> = missed.map(|(node, _)| node.clone()).collect();
-            self.open(&[(host, doubt)]);
             return self.nodes(&missed, &[host]);
         }
         if has_failed {
@@ -114,15 +133,18 @@ impl Simulation<'_, '_> {
             if self.hosts.is_active(*host) {
                 self.hosts[*host].status = status;
                 if leaves_play {
-                    self.play.set_removed(*host, true);
+                    self.play.roster.set_removed(*host, Truth::True);
                 }
             }
         }
-        let guards = self.open(members);
+        let regions = self.open(members);
         if status == Status::LeavingRole {
-            self.batch.role_guards.extend(guards);
-        } else if let Some(guard) = guards.first().filter(|_| leaves_play) {
-            self.play.hosts_doubt.get_or_insert_with(|| guard.cause.clone());
+            return self.batch.role_regions.extend(regions);
+        }
+        for (host, cause) in members.iter().filter_map(|(host, doubt)| Some((*host, doubt.as_ref()?))) {
+            if leaves_play {
+                self.play.roster.set_removed(host, Truth::Maybe(cause.clone()));
+            }
         }
     }
 }

@@ -1,12 +1,26 @@
 //! A whole run: plays, batches, blocks, includes and handlers, with every host stepped through each task.
+//!
+//! Whatever is decided here has three values. What only maybe happens is simulated inside a region of the host's path
+//! condition (`regions.rs`), and what happens any number of times, or at any time, to a fixpoint (`repeat.rs`, `race.rs`).
 
+#![deny(clippy::disallowed_methods)]
+
+mod blocks;
+mod candidates;
 mod effects;
+mod failure;
 mod handlers;
 mod hosts;
 mod include;
+mod inventory;
+mod journal;
 mod lanes;
 mod meta;
 mod play;
+mod race;
+mod regions;
+mod repeat;
+mod schedule;
 mod select;
 mod sink;
 mod tags;
@@ -78,7 +92,9 @@ pub fn simulate<'a>(
         play_number: 0,
         step: 0,
         silence: 0,
-        widening: None,
+        journals: Vec::new(),
+        recursions: Vec::new(),
+        subgroups: Vec::new(),
     };
     simulation.sink.start();
     match simulation.playbooks() {
@@ -109,8 +125,12 @@ struct Simulation<'a, 's> {
     step: u32,
     /// Above 0 while tasks are gone through only for what they may set. The sink hears nothing of them.
     silence: usize,
-    /// Set while tasks stand for any number of earlier rounds, so that what they compute is unknown.
-    widening: Option<Arc<Cause>>,
+    /// One for each fixpoint that is being searched, outermost first.
+    journals: Vec<journal::Journal>,
+    /// The includes whose tasks stand for all further rounds of a recursion.
+    recursions: Vec<crate::source::Location>,
+    /// The parents that `group_by` has given groups.
+    subgroups: Vec<inventory::Subgroup>,
 }
 
 enum Stop {

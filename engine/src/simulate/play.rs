@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
-use super::hosts::Status;
-use super::walk::{RescueScope, RoleProgress};
+use super::blocks::RescueScope;
+use super::failure::Tolerance;
+use super::hosts::{Status, Survival};
+use super::schedule::Schedule;
+use super::select::Selection;
+use super::walk::RoleProgress;
 use super::{Flow, LeftOut, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
 use crate::config::Gathering;
+use crate::execute::has_local_connection;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
 use crate::playbook::{Block, Frame, Keyword, Node, Play, Task, TaskSpec};
 use crate::source::{Diagnostic, Location};
-use crate::value::{Cause, CauseKind, Contents, Definition, HostId, Value, VarTable};
-use crate::vars::{Guard, HostScope, PlayVars, Sites, Stage};
+use crate::value::{Cause, CauseKind, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
+use crate::vars::{HostList, HostScope, PlayVars, Region, Sites, Stage};
 
 /// What lasts for one batch of one play.
 #[derive(Clone, Default)]
@@ -30,21 +35,20 @@ pub(super) struct Batch {
     /// What failed hosts have missed, which `clear_host_errors` lets them catch up on.
     pub missed: Vec<(Node, fixedbitset::FixedBitSet)>,
     /// To be closed where the current role ends.
-    pub role_guards: Vec<Arc<Guard>>,
-    /// Each host goes through the play at its own pace.
-    pub is_free: bool,
+    pub role_regions: Vec<Arc<Region>>,
+    pub schedule: Schedule,
+    pub has_run_module: bool,
     pub is_flushing: bool,
     /// The play's `vars_files` if a name among them is a template, which new facts or groups can change.
     pub changing_files: Vec<(Vec<Value>, Location)>,
-    pub forces_handlers: bool,
-    pub max_fail_percentage: Option<f64>,
+    pub forces_handlers: Truth,
+    pub tolerance: Tolerance,
     /// How many hosts had failed before the batch started.
     pub failed_before: usize,
-    /// Why it is not certain which host comes first.
-    pub order_doubt: Option<Arc<Cause>>,
-    /// `meta: end_play`, if it is certain, or else why it is not.
-    pub ends_play: Option<Option<Arc<Cause>>>,
-    pub ends_playbook: bool,
+    /// Whether `end_batch` or `end_play` may have run.
+    pub has_ended: bool,
+    pub ends_play: Truth,
+    pub ends_playbook: Truth,
 }
 
 impl Batch {
@@ -70,23 +74,23 @@ impl Simulation<'_, '_> {
         }
         if options.playbooks.is_empty() {
             let play = self.expander.empty_play(loader.world.cwd(), &self.store)?;
-            return self.play("", &play, true).map(drop);
+            return self.play("", &play, Truth::True).map(drop);
         }
         options.playbooks.iter().try_for_each(|name| self.expander.find_playbook(name).map(drop))?;
-        let mut is_reached = true;
+        let mut is_reached = Truth::True;
         for name in &options.playbooks {
             let plays = match self.expander.playbook(name, &self.store) {
-                Err(_) if !is_reached => break,
+                Err(_) if is_reached.is_false() => break,
                 plays => plays?,
             };
             for play in &plays {
-                is_reached = match self.play(name, play, is_reached) {
-                    Err(Stop::Input(_)) if !is_reached => false,
+                is_reached = match self.play(name, play, is_reached.clone()) {
+                    Err(Stop::Input(_)) if is_reached.is_false() => Truth::False,
                     goes_on => goes_on?,
                 };
                 self.play_number += 1;
             }
-            is_reached &= self.hosts.all_failed().is_empty();
+            is_reached = is_reached.and(!self.hosts.has_any_failed());
         }
         if let Some(name) = self.start_at.filter(|_| !self.options.lists_only) {
             loader.warnings.add(
@@ -113,10 +117,11 @@ impl Simulation<'_, '_> {
             .map_err(|fault| fault.into_diagnostic())
     }
 
-    fn flag_of(&self, play: &Play, keyword: &str) -> Result<Option<bool>, Diagnostic> {
-        Ok(self
-            .setting(play, keyword)?
-            .map(|(value, _)| value.as_ansible_bool().unwrap_or(value.holds(Contents::UNKNOWN))))
+    fn flag_of(&self, play: &Play, keyword: &str, otherwise: bool) -> Result<Truth, Diagnostic> {
+        Ok(match self.setting(play, keyword)? {
+            Some((value, _)) => value.ansible_truth().unwrap_or_else(|_| Truth::False),
+            None => otherwise.into(),
+        })
     }
 
     fn prompts(&self, play: &Play) -> Result<Arc<VarTable>, Diagnostic> {
@@ -135,7 +140,11 @@ impl Simulation<'_, '_> {
                     unknown(CauseKind::Prompt(prompt.name.as_str().into()), "the answer to the prompt for")
                 }
                 _ if prompt.encrypted => unknown(CauseKind::Random, "the salted hash of"),
-                Some(default) => self.render_for_play(default)?.to_text().unwrap_or_default().into(),
+                Some(default) => match self.render_for_play(default)?.to_text() {
+                    Ok(text) => text.into(),
+                    Err(Fault::Unknown(unknown)) => Value::Unknown(unknown),
+                    Err(fault) => return Err(fault.into_diagnostic().at(prompt.location)),
+                },
                 None => "None".into(),
             };
             table.insert(prompt.name, Definition { value, location: prompt.location });
@@ -144,101 +153,137 @@ impl Simulation<'_, '_> {
     }
 
     /// Tells whether the playbook goes on.
-    fn play(&mut self, playbook: &str, play: &Play, is_reached: bool) -> Result<bool, Stop> {
+    fn play(&mut self, playbook: &str, play: &Play, is_reached: Truth) -> Result<Truth, Stop> {
         self.store.enter_playbook(&play.folder, &self.input.loader);
         self.play = PlayVars::new(play.folder.clone(), play.vars.clone());
         self.play.roles = play.roles.clone();
         self.play.read_files(&play.spec.vars_files, &[], self.input, &self.store, self.environment)?;
         self.play.prompts = self.prompts(play)?;
         let selection = self.select(play)?;
-        let name = play
-            .spec
-            .setting("name")
-            .map(|(raw, _)| self.render_for_play(&raw).ok().and_then(|name| name.public_text()).ok_or(raw));
-        self.play.name = name.map_or_else(
-            || selection.patterns.join(",").into(),
-            |name| name.unwrap_or_else(|raw| raw.to_text().unwrap_or_default()),
-        );
-        self.play.list_hosts(selection.in_inventory_order.clone());
-        self.play.hosts_doubt = selection.doubt.clone();
         self.hosts.grow_to(self.store.inventory.hosts().len());
-        self.play.survivors_doubt =
-            selection.hosts.iter().find_map(|(host, _)| self.hosts[*host].may_have_left.clone());
-        let sizes = self.batch_sizes(play, selection.hosts.len())?;
+        self.name_play(play, &selection);
+        self.list_hosts(&selection);
+        let (sizes, is_together) = self.batch_sizes(play, &selection)?;
         let stage = Stage::new(self.input, &self.store, Some(&self.play), None);
-        let (number, name, patterns, hosts) =
-            (self.play_number, &self.play.name, &selection.patterns, &selection.hosts);
         heard(self.sink.play(&PlayStart {
-            number,
+            number: self.play_number,
             playbook,
             play,
             stage: &stage,
-            name,
-            patterns,
-            hosts,
+            name: &self.play.name,
+            patterns: &selection.patterns,
+            hosts: &selection.hosts,
             batches: sizes.len(),
-            is_reached,
+            batches_doubt: is_together.cause(),
+            is_reached: !is_reached.is_false(),
         }))?;
-        if !is_reached || self.options.lists_only {
+        if is_reached.is_false() || self.options.lists_only {
             return Ok(is_reached);
         }
-        if !sizes.is_empty() {
-            self.hosts.start_play();
-        }
-        for (host, _) in selection.hosts.iter().filter(|(host, _)| self.hosts.has_failed(*host)) {
-            self.play.set_removed(*host, true);
-        }
-        let (mut rest, mut ended) = (selection.hosts.as_slice(), None);
+        self.start_hosts(&selection);
+        let schedule = Schedule { is_together, is_in_order: selection.is_ordered[1].clone(), is_free: Truth::False };
+        let (mut rest, mut goes_on, mut has_batch) = (selection.hosts.as_slice(), is_reached, Truth::True);
         for size in sizes {
+            let Some(doubt) = goes_on.clone().and(has_batch.clone()).if_possible() else { break };
             let (batch, later) = rest.split_at(size);
             rest = later;
-            let batch: Vec<Member> =
-                batch.iter().map(|(host, doubt)| (*host, doubt.clone().or_else(|| ended.clone()))).collect();
-            self.start_batch(play, &batch, selection.doubt.clone())?;
+            self.start_batch(play, batch, &schedule)?;
             self.batch.patterns.clone_from(&selection.patterns);
-            if self.play.hosts.len() > selection.hosts.len() {
+            if self.play.roster.hosts().len() > selection.hosts.len() {
                 self.drop_added_hosts()?;
             }
-            self.run_batch(play, &batch)?;
-            let counts = |host: HostId| self.hosts.has_failed(host) || self.hosts[host].is_written_off;
-            let failed = batch.iter().filter(|(host, _)| counts(*host)).count();
-            if self.batch.ends_playbook || failed.saturating_sub(self.batch.failed_before) == batch.len() {
-                return Ok(false);
-            }
-            match self.batch.ends_play.take() {
-                Some(None) => break,
-                Some(doubt) => ended = doubt,
+            self.run_batch(play, batch, doubt)?;
+            goes_on = goes_on.and(!self.batch.ends_playbook.clone().or(self.has_batch_failed(batch)));
+            has_batch = has_batch.and(!self.batch.ends_play.clone());
+        }
+        Ok(goes_on)
+    }
+
+    fn name_play(&mut self, play: &Play, selection: &Selection) {
+        let Some((raw, _)) = play.spec.setting("name") else {
+            let pattern = self.setting(play, "hosts").ok().flatten();
+            self.play.name_doubt =
+                pattern.and_then(|(pattern, _)| Some(pattern.find(Contents::UNKNOWN)?.as_unknown()?.cause.clone()));
+            return self.play.name = selection.patterns.join(",").into();
+        };
+        let name = self.render_for_play(&raw).ok();
+        self.play.name_doubt = name.as_ref().and_then(Value::as_unknown).map(|unknown| unknown.cause.clone());
+        self.play.name = name.and_then(|name| name.public_text()).or_else(|| raw.to_text().ok()).unwrap_or_default();
+    }
+
+    fn list_hosts(&mut self, selection: &Selection) {
+        let roster = &mut self.play.roster;
+        roster.set_hosts(selection.in_inventory_order.clone());
+        let lists = [HostList::All, HostList::Batch].into_iter().zip(&selection.is_ordered);
+        roster.unordered_from =
+            lists.filter(|(_, is_ordered)| is_ordered.cause().is_some()).map(|(list, _)| list).next();
+        selection
+            .hosts
+            .iter()
+            .find_map(|(_, doubt)| doubt.as_ref())
+            .into_iter()
+            .for_each(|cause| roster.doubt(HostList::All, cause));
+    }
+
+    /// Takes over what earlier plays have done to the hosts.
+    fn start_hosts(&mut self, selection: &Selection) {
+        let doubts: Option<Vec<_>> = selection.hosts.iter().map(|(_, doubt)| doubt.as_ref()).collect();
+        match doubts.as_deref() {
+            Some([]) => {}
+            // Hosts that were written off count as failed only from the next play that has hosts.
+            Some([cause, ..]) => self.hosts.maybe_start_play(cause),
+            None => self.hosts.start_play(),
+        }
+        for (host, _) in &selection.hosts {
+            let has_failed = match &self.hosts[*host].survival {
+                _ if self.hosts.has_failed(*host) => Truth::True,
+                Survival::Assumed(cause) | Survival::Unknown(cause) => Truth::Maybe(cause.clone()),
+                Survival::Certain => continue,
+            };
+            self.play.roster.set_removed(*host, has_failed);
+        }
+    }
+
+    fn start_batch(&mut self, play: &Play, batch: &[Member], schedule: &Schedule) -> Flow {
+        let hosts: Vec<HostId> = batch.iter().map(|(host, _)| *host).collect();
+        self.play.start_batch(hosts.clone(), play.roles.clone());
+        schedule.is_together.cause().into_iter().for_each(|cause| self.play.roster.doubt(HostList::Batch, cause));
+        for (host, doubt) in batch {
+            self.hosts[*host].absence.clone_from(doubt);
+            match self.store.broken_file(*host).filter(|_| self.hosts.is_active(*host)) {
+                Some(problem) if doubt.is_none() => return Err(problem.clone().into()),
+                Some(problem) => self.input.loader.warnings.add(problem.clone()),
                 None => {}
             }
         }
-        Ok(true)
-    }
-
-    fn start_batch(&mut self, play: &Play, batch: &[Member], order_doubt: Option<Arc<Cause>>) -> Flow {
-        let hosts: Vec<HostId> = batch.iter().map(|(host, _)| *host).collect();
-        self.play.start_batch(hosts.clone(), play.roles.clone());
-        if let Some(problem) =
-            hosts.iter().filter(|host| self.hosts.is_active(**host)).find_map(|host| self.store.broken_file(*host))
-        {
-            return Err(problem.clone().into());
-        }
-        let strategy = self.setting(play, "strategy")?.and_then(|(name, _)| name.to_text().ok());
-        let strategy = strategy.as_deref().unwrap_or(&self.input.loader.config.strategy);
-        self.check_strategy(strategy, play)?;
+        let (stage, sites) = (Stage::new(self.input, &self.store, None, None), Sites::default());
+        self.play.has_local_hosts =
+            hosts.iter().any(|host| has_local_connection(&HostScope::new(&stage, &sites, Some(*host))));
         let files = &play.spec.vars_files;
         let may_change = files.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
         self.batch = Batch {
             changing_files: if may_change { files.clone() } else { Vec::new() },
-            is_free: strategy.ends_with("free") || strategy.ends_with("host_pinned"),
-            forces_handlers: self.flag_of(play, "force_handlers")?.unwrap_or(self.input.options.force_handlers),
-            max_fail_percentage: self
-                .setting(play, "max_fail_percentage")?
-                .and_then(|(share, _)| share.to_text().ok()?.trim_end_matches('%').parse().ok()),
+            schedule: Schedule { is_free: self.is_free(play)?, ..schedule.clone() },
+            forces_handlers: self.flag_of(play, "force_handlers", self.input.options.force_handlers)?,
+            tolerance: match self.setting(play, "max_fail_percentage")?.map(|(share, _)| share.to_text()) {
+                Some(Ok(share)) => share.trim_end_matches('%').parse().map_or(Tolerance::Any, Tolerance::Percent),
+                Some(Err(Fault::Unknown(unknown))) => Tolerance::Unknown(unknown.cause.clone()),
+                _ => Tolerance::Any,
+            },
             failed_before: hosts.iter().filter(|host| self.hosts.has_failed(**host)).count(),
-            order_doubt: order_doubt.filter(|cause| cause.kind == CauseKind::Random),
             ..Batch::default()
         };
         Ok(())
+    }
+
+    fn is_free(&self, play: &Play) -> Result<Truth, Stop> {
+        let strategy = match self.setting(play, "strategy")?.map(|(name, _)| name.to_text()) {
+            Some(Ok(name)) => name,
+            Some(Err(Fault::Unknown(unknown))) => return Ok(Truth::Maybe(unknown.cause.clone())),
+            _ => self.input.loader.config.strategy.as_str().into(),
+        };
+        self.check_strategy(&strategy, play)?;
+        Ok((strategy.ends_with("free") || strategy.ends_with("host_pinned")).into())
     }
 
     /// A strategy that is not Ansible's own is taken for a linear one, if there is a place that it can come from.
@@ -258,27 +303,31 @@ impl Simulation<'_, '_> {
             .into())
     }
 
-    fn run_batch(&mut self, play: &Play, batch: &[Member]) -> Flow {
-        if self.batch.is_free && batch.len() > 1 {
-            // A first pass finds what hosts set during the play, which other hosts cannot count on.
-            let before = (self.store.clone(), self.play.clone(), self.hosts.clone(), self.batch.clone(), self.start_at);
-            let first_step = self.step;
-            let _ = self.silently(|this| this.guarded(batch, |this, hosts| this.sections(play, hosts)));
-            let racing = self.store.names_set_since(first_step);
-            (self.store, self.play, self.hosts, self.batch, self.start_at) = before;
-            self.play.racing = Some(Arc::new(racing));
+    /// `doubt` is why the run may have ended before it.
+    fn run_batch(&mut self, play: &Play, batch: &[Member], doubt: Option<Arc<Cause>>) -> Flow {
+        let doubt_of = |(host, absence): &Member| match &self.hosts[*host].survival {
+            Survival::Unknown(cause) => (*host, Some(cause.clone())),
+            _ => (*host, absence.clone().or_else(|| doubt.clone())),
+        };
+        let mut members: Vec<Member> = batch.iter().map(doubt_of).collect();
+        let race = self.batch.schedule.race().filter(|_| batch.len() > 1);
+        if let Some(cause) = &race {
+            self.start_race(play, &mut members, cause)?;
         }
         self.announce_batch(false)?;
-        self.guarded(batch, |this, hosts| this.sections(play, hosts))?;
+        self.guarded(&members, |this, hosts| this.sections(play, hosts))?;
         self.announce_batch(true)?;
-        self.store.close(self.play.batch.iter().flat_map(|host| self.hosts[*host].guards.iter()));
-        self.hosts.end_batch(&self.play.batch);
+        if race.is_some() {
+            self.store.set_race(None);
+        }
+        self.store.close(self.play.roster.batch().iter().flat_map(|host| self.hosts[*host].path.iter()));
+        self.hosts.end_batch(self.play.roster.batch());
         Ok(())
     }
 
     pub(super) fn read_changing_files(&mut self) -> Flow {
         if !self.batch.changing_files.is_empty() {
-            let hosts = self.play.batch.clone();
+            let hosts = self.play.roster.batch().to_vec();
             self.play.read_files(&self.batch.changing_files, &hosts, self.input, &self.store, self.environment)?;
         }
         Ok(())
@@ -287,12 +336,12 @@ impl Simulation<'_, '_> {
     fn announce_batch(&mut self, has_ended: bool) -> Flow {
         heard(self.sink.batch(
             &Stage::new(self.input, &self.store, Some(&self.play), None),
-            &self.play.batch,
+            self.play.roster.batch(),
             has_ended,
         ))
     }
 
-    fn sections(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
+    pub(super) fn sections(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
         self.play.read_files(&play.spec.vars_files, hosts, self.input, &self.store, self.environment)?;
         let mut has_start = self.start_at.is_none();
         if let Some(wanted) = self.start_at {
@@ -304,16 +353,25 @@ impl Simulation<'_, '_> {
         if has_start {
             self.gather(play, hosts)?;
         }
-        if let Some(check) = self.play_argument_check(play)? {
-            self.nodes(&[check], hosts)?;
+        if let Some((check, doubt)) = self.play_argument_check(play)? {
+            let members: Vec<Member> = hosts.iter().map(|host| (*host, doubt.clone())).collect();
+            self.guarded(&members, |this, hosts| this.nodes(&[check], hosts))?;
         }
         for section in &play.sections {
-            if self.batch.forces_handlers {
-                let block = Block { tasks: section.clone(), rescue: Vec::new(), always: vec![Node::Flush] };
-                self.nodes(&[Node::Block(Arc::new(block))], hosts)?;
-            } else {
-                self.nodes(section, hosts)?;
-                self.nodes(&[Node::Flush], hosts)?;
+            match self.batch.forces_handlers.clone() {
+                Truth::True => {
+                    let block = Block { tasks: section.clone(), rescue: Vec::new(), always: vec![Node::Flush] };
+                    self.nodes(&[Node::Block(Arc::new(block))], hosts)?;
+                }
+                Truth::Maybe(cause) => {
+                    let active = self.hosts.with_status(hosts, Status::Active);
+                    self.nodes(section, hosts)?;
+                    self.always(&[Node::Flush], &active, Some(&cause))?;
+                }
+                Truth::False => {
+                    self.nodes(section, hosts)?;
+                    self.nodes(&[Node::Flush], hosts)?;
+                }
             }
         }
         if self.input.loader.dialect.flushes_at_end_of_play() {
@@ -335,19 +393,18 @@ impl Simulation<'_, '_> {
 
     fn gather(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
         let gathering = self.input.loader.config.gathering;
-        if !self.flag_of(play, "gather_facts")?.unwrap_or(gathering != Gathering::Explicit) {
+        let Some(doubt) = self.flag_of(play, "gather_facts", gathering != Gathering::Explicit)?.if_possible() else {
             return Ok(());
-        }
+        };
         let options = ["gather_subset", "gather_timeout", "fact_path"]
             .into_iter()
             .filter_map(|option| Some((option, play.spec.setting(option)?.0)));
         let task = [self.implicit_task(play, "Gathering Facts", "gather_facts", Value::dict(options))?];
         let (mut members, mut cached) = (Vec::new(), Vec::new());
         for host in self.hosts.with_status(hosts, Status::Active) {
-            match if gathering == Gathering::Smart { self.store.has_gathered(host) } else { false.into() } {
-                Value::Unknown(unknown) => members.push((host, Some(unknown.cause.clone()))),
-                mark if mark.truthy().unwrap_or(false) => cached.push(host),
-                _ => members.push((host, None)),
+            match if gathering == Gathering::Smart { self.store.has_gathered(host) } else { Truth::False } {
+                Truth::True => cached.push(host),
+                unsure => members.push((host, unsure.cause().or(doubt.as_ref()).cloned())),
             }
         }
         self.leave_out(&task, &cached, LeftOut::FactsAreCached);
@@ -358,13 +415,20 @@ impl Simulation<'_, '_> {
     }
 
     /// `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook `NAME.yml`.
-    fn play_argument_check(&self, play: &Play) -> Result<Option<Node>, Diagnostic> {
-        let Some((wanted, location)) =
-            self.setting(play, "validate_argspec")?.filter(|(wanted, _)| wanted.truthy().unwrap_or(false))
-        else {
-            return Ok(None);
+    fn play_argument_check(&self, play: &Play) -> Result<Option<(Node, Option<Arc<Cause>>)>, Diagnostic> {
+        let Some((wanted, location)) = self.setting(play, "validate_argspec")? else { return Ok(None) };
+        let check = |name: &str, options: Value| {
+            let title = format!("Validating arguments against arg spec {name}");
+            self.implicit_task(play, &title, "validate_argument_spec", Value::dict([("argument_spec", options)]))
         };
-        let (loader, name) = (&self.input.loader, wanted.as_str().unwrap_or(&self.play.name));
+        let (loader, name) = match &wanted {
+            Value::Unknown(unknown) => {
+                return Ok(Some((check(&self.play.name, wanted.clone())?, Some(unknown.cause.clone()))));
+            }
+            _ if !matches!(wanted.truthy(), Ok(true)) => return Ok(None),
+            Value::Str(name) => (&self.input.loader, name.as_str()),
+            _ => (&self.input.loader, self.play.name.as_str()),
+        };
         let files = ["yml", "yaml", "json"]
             .map(|extension| play.spec.location.file.path().with_extension(format!("meta.{extension}")));
         let meta = files.iter().find(|file| loader.world.is_file(file)).map(|file| loader.yaml(file)).transpose()?;
@@ -372,13 +436,6 @@ impl Simulation<'_, '_> {
         let missing = || {
             Diagnostic::error(format!("there is no argument spec '{name}' in {}", loader.show(&files[0]))).at(location)
         };
-        let arguments = Value::dict([("argument_spec", options.ok_or_else(missing)?.to_value())]);
-        self.implicit_task(
-            play,
-            &format!("Validating arguments against arg spec {name}"),
-            "validate_argument_spec",
-            arguments,
-        )
-        .map(Some)
+        Ok(Some((check(name, options.ok_or_else(missing)?.to_value())?, None)))
     }
 }

@@ -9,7 +9,7 @@ use super::Member;
 use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::playbook::{Play, Task};
 use crate::value::{Cause, HostId};
-use crate::vars::{Guards, Stage};
+use crate::vars::{PathCondition, Stage};
 
 pub struct PlayStart<'a> {
     /// From 0, with `import_playbook` flattened.
@@ -26,7 +26,9 @@ pub struct PlayStart<'a> {
     pub hosts: &'a [Member],
     /// How many batches `serial` makes of them.
     pub batches: usize,
-    /// Whether the run gets this far. It does not once a whole batch has failed.
+    /// Why that is unknown. One batch then stands for all.
+    pub batches_doubt: Option<&'a Arc<Cause>>,
+    /// Whether the run may get this far. It does not once a whole batch has failed.
     pub is_reached: bool,
 }
 
@@ -46,13 +48,13 @@ pub struct Moment<'a> {
     pub effects: &'a [Vec<Effect>],
     /// Empty unless the sink wants them.
     pub reads: &'a Reads,
-    pub(super) guards: &'a dyn Fn(HostId) -> &'a Guards,
+    pub(super) path: &'a dyn Fn(HostId) -> &'a PathCondition,
 }
 
 impl Moment<'_> {
     /// Why the host may not get to this task at all, such as an include whose condition is unknown.
     pub fn doubt(&self, host: HostId) -> Option<&Arc<Cause>> {
-        (self.guards)(host).visible_cause()
+        (self.path)(host).visible_cause()
     }
 
     /// As Ansible prints it: rendered for the first host, after the role's name.

@@ -1,5 +1,7 @@
 //! `--tags`, `--skip-tags` and `--start-at-task`.
 
+use std::sync::Arc;
+
 use ecow::EcoString;
 
 use super::Simulation;
@@ -7,25 +9,47 @@ use crate::jinja::{Environment, Evaluator, Memo};
 use crate::playbook::{ModuleKind, Node, Task};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Contents, Value};
+use crate::value::{Contents, Truth, Unknown, Value};
 use crate::vars::{HostScope, Sites, Stage};
 
-/// A task's own and inherited tags, rendered without a host.
+/// A task's own and inherited tags, rendered without a host. An unknown one is named as such.
 pub fn tag_names(task: &Task, stage: &Stage, environment: &Environment) -> Result<Vec<EcoString>, Diagnostic> {
-    fn flatten(tag: &Value, names: &mut Vec<EcoString>) {
-        match tag.as_list() {
-            Some(list) => list.members().iter().for_each(|tag| flatten(tag, names)),
-            None => names.extend(tag.to_text().ok().filter(|name| !names.contains(name))),
+    let (mut names, unknowns) = rendered_tags(task, stage, environment)?;
+    names.extend(unknowns.into_iter().map(|unknown| Value::Unknown(unknown).to_string().into()));
+    Ok(names)
+}
+
+/// The known tags, and the unknown ones.
+type Tags = (Vec<EcoString>, Vec<Arc<Unknown>>);
+
+fn rendered_tags(task: &Task, stage: &Stage, environment: &Environment) -> Result<Tags, Diagnostic> {
+    fn flatten(tag: &Value, tags: &mut Tags) {
+        match (tag, tag.to_text()) {
+            (Value::List(list), _) => list.members().iter().for_each(|tag| flatten(tag, tags)),
+            (Value::Unknown(unknown), _) => tags.1.push(unknown.clone()),
+            (_, name) => tags.0.extend(name.ok().filter(|name| !tags.0.contains(name))),
         }
     }
-    let mut names = Vec::new();
+    let mut tags = Tags::default();
     for tag in &task.keywords.tags {
         let sites = Sites::default();
         let rendered =
             Evaluator::new(environment, &HostScope::new(stage, &sites, None), &mut Memo::disabled()).render(tag);
-        flatten(&rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed(), &mut names);
+        flatten(&rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed(), &mut tags);
     }
-    Ok(names)
+    Ok(tags)
+}
+
+/// Whether an unknown may be this tag, or a list that holds it.
+fn may_hold(tag: &Value, wanted: &str) -> bool {
+    match tag {
+        Value::List(list) => list.members().iter().any(|tag| may_hold(tag, wanted)),
+        Value::Unknown(unknown) if unknown.candidates.is_empty() => {
+            unknown.patterns().iter().any(|glob| fnmatch(glob, wanted))
+        }
+        Value::Unknown(unknown) => unknown.candidates.iter().any(|tag| may_hold(tag, wanted)),
+        known => known.to_text().is_ok_and(|name| name == wanted),
+    }
 }
 
 fn has(tags: &[EcoString], tag: &str) -> bool {
@@ -61,29 +85,44 @@ impl Simulation<'_, '_> {
     }
 
     /// A `rescue` whose tasks the tags leave out rescues nothing.
-    pub(super) fn selects_any(&self, nodes: &[Node]) -> Result<bool, Diagnostic> {
+    pub(super) fn selects_any(&self, nodes: &[Node]) -> Result<Truth, Diagnostic> {
         let mut tasks = Vec::new();
         nodes.iter().for_each(|node| node.each_task(&mut |task| tasks.push(task)));
-        tasks.into_iter().try_fold(false, |any, task| Ok(any || self.is_selected(task)?))
+        tasks.into_iter().try_fold(Truth::False, |any, task| {
+            Ok(if any == Truth::True { any } else { any.or(self.is_selected(task)?) })
+        })
     }
 
-    pub(super) fn is_selected(&self, task: &Task) -> Result<bool, Diagnostic> {
+    pub(super) fn is_selected(&self, task: &Task) -> Result<Truth, Diagnostic> {
         if task.frame.in_handlers || (task.kind() == ModuleKind::Meta && !self.input.loader.dialect.meta_obeys_tags()) {
-            return Ok(true);
+            return Ok(Truth::True);
         }
-        // A number is a tag, but no word on the command line equals it.
-        let mut tags: Vec<EcoString> =
-            task.keywords.tags.iter().map(|tag| tag.as_str().unwrap_or(",").into()).collect();
-        if task.keywords.tags.iter().any(|tag| tag.holds(Contents::TEMPLATE) || tag.as_list().is_some()) {
-            tags = tag_names(task, &Stage::at_task(self.input, &self.store, &self.play, task), self.environment)?;
-        }
+        let is_computed = |tag: &Value| tag.holds(Contents::TEMPLATE | Contents::UNKNOWN) || tag.as_list().is_some();
+        let (tags, unknowns) = if task.keywords.tags.iter().any(is_computed) {
+            rendered_tags(task, &Stage::at_task(self.input, &self.store, &self.play, task), self.environment)?
+        } else {
+            // A number is a tag, but no word on the command line equals it.
+            let name = |tag: &Value| if let Value::Str(name) = tag { name.shared().clone() } else { ",".into() };
+            (task.keywords.tags.iter().map(name).collect(), Vec::new())
+        };
         // A bare `include` is opened whatever `--tags` says, since its tasks may have tags of their own.
         let options = &self.input.options;
-        Ok(if task.spec.core_action() == "include" { !options.skips(&tags) } else { options.selects(&tags) })
+        let selects = |tags: &[EcoString]| {
+            if task.spec.core_action() == "include" { !options.skips(tags) } else { options.selects(tags) }
+        };
+        let Some(first) = unknowns.first() else { return Ok(selects(&tags).into()) };
+        // One more tag is enough to turn the answer, if any are. A comma stands for a tag that nothing names.
+        let named = options.tags.iter().chain(&options.skip_tags).map(String::as_str).chain(["always", "never"]);
+        let possible = named.filter(|name| unknowns.iter().any(|tag| may_hold(&Value::Unknown(tag.clone()), name)));
+        let is_decided =
+            possible.chain([","]).all(|name| selects(&[&tags[..], &[name.into()]].concat()) == selects(&tags));
+        Ok(if is_decided { selects(&tags).into() } else { Truth::Maybe(first.cause.clone()) })
     }
 }
 
 pub(super) fn starts_at(task: &Task, wanted: &str) -> bool {
-    let name = task.spec.name.as_str().unwrap_or("");
-    [name, &task.title(name)].iter().any(|name| !name.is_empty() && (*name == wanted || fnmatch(wanted, name)))
+    let name = task.spec.name.public_text().unwrap_or_default();
+    [&name, task.title(&name).as_str()]
+        .iter()
+        .any(|name| !name.is_empty() && (*name == wanted || fnmatch(wanted, name)))
 }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::hosts::Status;
+use super::hosts::{Status, Survival};
 use super::lanes::Results;
-use super::{Flow, LeftOut, Member, Moment, Simulation, Stop, heard};
+use super::{Flow, LeftOut, Moment, Simulation, Stop, heard};
 use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
-use crate::value::{HostId, Truth};
-use crate::vars::{Guard, Stage};
+use crate::standing::Standing;
+use crate::value::{Contents, HostId, Truth, Value};
+use crate::vars::{FactLayer, Made, OpenFacts, PathCondition, Stage};
 
 /// The step of a task. It borrows only what it reads, so that the sink stays free.
 macro_rules! step_of {
@@ -25,43 +26,64 @@ macro_rules! step_of {
     }};
 }
 
+/// Who a task's failure, and what it sets, reach besides its own host.
+struct Reach<'a> {
+    /// For each of its hosts, whether that runs it for the whole batch. Empty if none does.
+    for_all: &'a [Truth],
+    is_fatal: Truth,
+}
+
 impl Simulation<'_, '_> {
     pub(super) fn task(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
-        let (mut once, mut is_fatal) =
-            (Truth::from(task.kind().runs_once()), self.input.loader.config.any_errors_fatal);
-        if [Keyword::RunOnce, Keyword::AnyErrorsFatal].iter().any(|keyword| task.keywords.get(*keyword).is_some()) {
-            let step = step_of!(self, task);
-            once = once.or(step.flag(Keyword::RunOnce, hosts[0], false));
-            is_fatal = step.flag(Keyword::AnyErrorsFatal, hosts[0], is_fatal).is_true();
-        }
-        let is_handled = self.batch.has_cleanup || !self.batch.rescues.is_empty();
-        is_fatal &= !(is_handled && self.input.loader.dialect.handled_errors_are_not_fatal());
-        if self.batch.is_free || once.is_false() {
-            return self.run(task, hosts, false, is_fatal && !self.batch.is_free);
-        }
-        let members = self.candidates_for_once(hosts, &once);
+        let is_fatal = self.is_fatal(task, hosts);
+        let (members, for_all) = match task.keywords.get(Keyword::RunOnce) {
+            _ if task.kind().runs_once() => self.turns(hosts, || Truth::True),
+            None | Some(Value::Bool(false)) => return self.run(task, hosts, Reach { for_all: &[], is_fatal }),
+            Some(_) => {
+                let step = step_of!(self, task);
+                let (mut switches, mut last) = (step.switches(Keyword::RunOnce, hosts, false), None);
+                self.turns(hosts, || {
+                    last.take_if(|_| self.input.loader.dialect.each_host_decides_run_once());
+                    last.get_or_insert_with(|| switches.next().unwrap_or(Truth::False)).clone()
+                })
+            }
+        };
         self.leave_task_out(task, &hosts[members.len()..], LeftOut::RunOnce);
-        self.guarded(&members, |this, hosts| this.run(task, hosts, once.is_true(), is_fatal))
+        self.guarded(&members, |this, hosts| this.run(task, hosts, Reach { for_all: &for_all, is_fatal }))
     }
 
-    /// The first host, and each that would come first if those before it are not there.
-    pub(super) fn candidates_for_once(&self, hosts: &[HostId], once: &Truth) -> Vec<Member> {
-        let mut members = Vec::new();
-        let mut doubt = self.batch.order_doubt.clone().filter(|_| hosts.len() > 1);
-        for &host in hosts {
-            members.push((host, doubt.clone()));
-            match self.hosts[host].guards.visible_cause().or(once.cause()).or(self.batch.order_doubt.as_ref()) {
-                Some(cause) => doubt = Some(cause.clone()),
-                None => break,
+    /// `any_errors_fatal`
+    fn is_fatal(&self, task: &Task, hosts: &[HostId]) -> Truth {
+        let (loader, written) = (&self.input.loader, |keyword| task.keywords.get(keyword));
+        let is_handled = self.batch.has_cleanup || !self.batch.rescues.is_empty();
+        let is_on = |raw: &Value| raw.truth().unwrap_or_else(|_| Truth::True);
+        let is_fatal = match written(Keyword::AnyErrorsFatal) {
+            _ if is_handled && loader.dialect.handled_errors_are_not_fatal() => Truth::False,
+            None => loader.config.any_errors_fatal.into(),
+            Some(raw) if loader.dialect.fatal_errors_are_not_rendered() || !raw.holds(Contents::TEMPLATE) => is_on(raw),
+            Some(_) => {
+                // The first host decides, whichever that is.
+                let (step, asked) = (step_of!(self, task), self.turns(hosts, || Truth::True).0);
+                let mut switches =
+                    step.switches(Keyword::AnyErrorsFatal, &hosts[..asked.len()], loader.config.any_errors_fatal);
+                let first = switches.next().unwrap_or(Truth::False);
+                let doubt = asked
+                    .iter()
+                    .find_map(|member| self.doubt_of(member))
+                    .filter(|_| switches.any(|other| other != first));
+                doubt.map_or(first, |cause| Truth::Maybe(cause.clone()))
             }
+        };
+        match written(Keyword::IgnoreErrors).filter(|_| loader.dialect.fatal_errors_are_not_rendered()) {
+            Some(raw) => is_fatal.and(!is_on(raw)),
+            None => is_fatal,
         }
-        members
     }
 
     fn predict(&mut self, task: &Task, hosts: &[HostId]) -> Result<Results, Stop> {
         let mut results = self.workers.execute(&step_of!(self, task), hosts);
         for (host, prediction) in hosts.iter().zip(&mut results.predictions) {
-            if let Some(cause) = self.hosts[*host].guards.visible_cause() {
+            if let Some(cause) = self.hosts[*host].path.visible_cause() {
                 prediction.doubt(cause);
             }
             if let Some(failure) = prediction.failure().filter(|failure| failure.is_fatal()) {
@@ -93,7 +115,7 @@ impl Simulation<'_, '_> {
             return Ok(());
         }
         let (step, runs) = (step_of!(self, task), &self.hosts);
-        let (predictions, effects, guards) = (&results.predictions, &results.effects, &|host| &runs[host].guards);
+        let (predictions, effects, path) = (&results.predictions, &results.effects, &|host| &runs[host].path);
         heard(self.sink.task(&Moment {
             play: self.play_number,
             number: self.step,
@@ -103,43 +125,37 @@ impl Simulation<'_, '_> {
             predictions,
             effects,
             reads: &results.reads,
-            guards,
+            path,
         }))
     }
 
-    /// `for_all`: the task stands for every host of the batch.
-    fn run(&mut self, task: &Arc<Task>, hosts: &[HostId], for_all: bool, is_fatal: bool) -> Flow {
+    fn run(&mut self, task: &Arc<Task>, hosts: &[HostId], reach: Reach) -> Flow {
         if !task.kind().is_include() {
             let results = self.evaluate(task, hosts)?;
-            return self.settle(task, hosts, results, for_all, is_fatal);
+            return self.settle(task, hosts, results, reach);
         }
         let mut results = self.predict(task, hosts)?;
         let inclusions = self.load_includes(task, hosts, &mut results);
         self.announce(task, hosts, &results)?;
-        self.settle(task, hosts, results, for_all, is_fatal)?;
+        self.settle(task, hosts, results, reach)?;
         self.run_includes(task, inclusions)
     }
 
     /// Applies the effects, and fails the hosts that fail.
-    fn settle(&mut self, task: &Arc<Task>, hosts: &[HostId], results: Results, for_all: bool, is_fatal: bool) -> Flow {
-        let (mut has_failure, mut risk, mut changes_inventory) = (false, None, false);
-        if !(for_all || is_fatal) && self.batch.rescues.is_empty() {
-            self.note_who_may_leave(task, hosts, &results.predictions);
-        }
+    fn settle(&mut self, task: &Arc<Task>, hosts: &[HostId], results: Results, reach: Reach) -> Flow {
+        let (mut failure, mut region, mut changes_inventory) = (None, None, false);
+        let for_all = |at: usize| reach.for_all.get(at).cloned().unwrap_or(Truth::False);
+        self.note_risks(task, hosts, &results.predictions);
+        self.discover_interpreter(task);
         let may_rename_files = !self.batch.changing_files.is_empty()
-            && results.effects.iter().flatten().any(|effect| matches!(effect.change, Change::Facts(..)));
-        // `pause` and `add_host` run on one host too, but share their result only under the keyword.
-        let shares = for_all
-            && (!task.kind().runs_once() || step_of!(self, task).flag(Keyword::RunOnce, hosts[0], false).is_true());
-        let everyone: Vec<_> = self
-            .play
-            .batch
-            .iter()
-            .copied()
-            .filter(|host| shares && self.hosts[*host].status != Status::Unreachable)
-            .take(if shares { usize::MAX } else { 0 })
-            .collect();
-        for ((&host, prediction), effects) in hosts.iter().zip(&results.predictions).zip(results.effects) {
+            && results
+                .effects
+                .iter()
+                .flatten()
+                .any(|effect| matches!(effect.change, Change::Facts(..) | Change::Write(..)));
+        for (at, ((&host, prediction), effects)) in
+            hosts.iter().zip(&results.predictions).zip(results.effects).enumerate()
+        {
             let is_noted = || task.role().is_none_or(|role| self.batch.roles.has_started(role, host));
             if effects.is_empty()
                 && (matches!(prediction.verdict, Verdict::Skip(_))
@@ -147,100 +163,103 @@ impl Simulation<'_, '_> {
             {
                 continue;
             }
-            let receivers = if shares { &everyone[..] } else { std::slice::from_ref(&host) };
-            let may_fail =
-                effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)) && effect.doubt.is_some());
             if !effects.is_empty() {
+                let shares = self.shares(task, host, for_all(at));
+                let may_fail = effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)))
+                    && !matches!(prediction.verdict, Verdict::Fail(_));
                 let mut others = effects;
                 let lasting = others.extract_if(.., |effect| effect.change.outlasts_failure()).collect();
-                self.apply(task, host, receivers, lasting)?;
+                self.apply(task, host, &shares, lasting)?;
                 if may_fail {
-                    self.note_possible_failure(task, receivers, &mut risk);
+                    let spreads = !for_all(at).is_false() && region.is_none();
+                    let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
+                    self.note_possible_failure(task, everyone.as_deref().unwrap_or(&[host]), &mut region);
                 }
-                changes_inventory |= self.apply(task, host, receivers, others)?;
+                changes_inventory |= self.apply(task, host, &shares, others)?;
             }
             let has_run = match &prediction.verdict {
                 Verdict::Skip(_) => continue,
                 Verdict::Maybe(cause) => Truth::Maybe(cause.clone()),
-                Verdict::Fail(failure) if !failure.ignored => {
-                    has_failure = true;
+                Verdict::Fail(failed) if !failed.ignored => {
+                    failure = Some(failure.unwrap_or(Truth::False).or(for_all(at)));
                     self.fail(
                         host,
-                        if failure.kind == FailureKind::Unreachable { Status::Unreachable } else { Status::Failed },
+                        if failed.kind == FailureKind::Unreachable { Status::Unreachable } else { Status::Failed },
                     );
                     Truth::True
                 }
-                Verdict::Run | Verdict::Fail(_) => Truth::True,
+                Verdict::Run | Verdict::Fail(_) => Truth::unless(self.hosts[host].path.any_cause()),
             };
             if let Some(role) = task.role() {
                 self.batch.roles.note_run(role, host, has_run);
             }
         }
         if changes_inventory {
-            self.store.inventory.reconcile();
-            self.store.catch_up(self.input)?;
-            self.hosts.grow_to(self.store.inventory.hosts().len());
+            self.catch_up_with_inventory()?;
         }
         if may_rename_files || changes_inventory {
             self.read_changing_files()?;
         }
-        if risk.is_some() && is_fatal {
-            self.note_possible_failure(task, &self.hosts.with_status(&self.play.batch, Status::Active), &mut risk);
+        if region.is_some() && !reach.is_fatal.is_false() {
+            self.note_possible_failure(
+                task,
+                &self.hosts.with_status(self.play.roster.batch(), Status::Active),
+                &mut region,
+            );
         }
-        if has_failure {
-            self.spread_failure(task, for_all, is_fatal);
+        if let Some(for_all) = failure {
+            self.spread_failure(task, for_all, reach.is_fatal);
         }
         Ok(())
     }
 
-    /// The hosts that may fail at a check while the others go on.
-    fn note_who_may_leave(&mut self, task: &Task, hosts: &[HostId], predictions: &[Prediction]) {
+    /// Whether the whole batch gets what the host sets.
+    fn shares(&self, task: &Task, host: HostId, for_all: Truth) -> Truth {
+        match task.keywords.get(Keyword::RunOnce) {
+            Some(_) if for_all.is_false() => for_all,
+            // `pause` and `add_host` run on one host too, but share their result only under the keyword.
+            None | Some(Value::Bool(false)) => Truth::False,
+            Some(Value::Bool(true)) => for_all,
+            Some(_) => for_all.and(step_of!(self, task).flag(Keyword::RunOnce, host, false)),
+        }
+    }
+
+    /// The hosts that may fail while the others go on.
+    fn note_risks(&mut self, task: &Task, hosts: &[HostId], predictions: &[Prediction]) {
+        if !predictions.iter().any(|prediction| prediction.risk.is_some()) {
+            return;
+        }
+        self.input.loader.relies.on(Standing::HostsGoOn);
         let at_risk = hosts.iter().zip(predictions).filter(|(host, prediction)| {
-            matches!(prediction.risk, Risk::Check(_) | Risk::IfRun(_)) && self.hosts[**host].may_have_left.is_none()
+            matches!(prediction.risk, Risk::Check(_) | Risk::IfRun(_))
+                && matches!(self.hosts[**host].survival, Survival::Certain)
         });
-        let mut at_risk: Vec<_> = at_risk.collect();
+        let mut at_risk: Vec<_> = at_risk.filter(|_| self.batch.rescues.is_empty()).collect();
         if !at_risk.is_empty() && task.keywords.get(Keyword::IgnoreErrors).is_some() {
             let step = step_of!(self, task);
-            at_risk.retain(|(host, _)| !step.flag(Keyword::IgnoreErrors, **host, false).is_true());
+            at_risk.retain(|(host, _)| !matches!(step.flag(Keyword::IgnoreErrors, **host, false), Truth::True));
         }
         for (host, prediction) in at_risk {
             if let (Verdict::Maybe(cause), _) | (_, Risk::Check(cause)) = (&prediction.verdict, &prediction.risk) {
-                self.hosts[*host].may_have_left = Some(cause.clone());
-                self.play.survivors_doubt.get_or_insert_with(|| cause.clone());
+                self.hosts[*host].survival = Survival::Assumed(cause.clone());
+                self.play.roster.set_removed(*host, Truth::Maybe(cause.clone()));
             }
         }
     }
 
-    /// From here to the end of the block, what these hosts set is only maybe set when the `rescue` runs.
-    fn note_possible_failure(&mut self, task: &Task, hosts: &[HostId], guard: &mut Option<Arc<Guard>>) {
-        let Some(scope) = self.batch.rescues.last_mut() else { return };
-        let guard = guard.get_or_insert_with(|| {
-            scope.guards.push(Guard::open(task.result_cause("whether the task {} fails"), false));
-            scope.guards[scope.guards.len() - 1].clone()
-        });
-        for &host in hosts {
-            let earlier = scope.may_have_failed.insert(host, guard.clone());
-            self.hosts[host].guards = self.hosts[host].guards.without(earlier.as_ref()).with(guard.clone());
+    /// The first module that runs on a host may return `discovered_interpreter_python`.
+    fn discover_interpreter(&mut self, task: &Task) {
+        if self.input.assumptions.complete
+            || !task.kind().runs_on_host()
+            || std::mem::replace(&mut self.batch.has_run_module, true)
+        {
+            return;
         }
-    }
-
-    /// `run_once`, `any_errors_fatal` and `max_fail_percentage`.
-    fn spread_failure(&mut self, task: &Task, for_all: bool, is_fatal: bool) {
-        let failed = self.play.batch.iter().filter(|host| self.hosts[**host].status == Status::Failed).count();
-        let share = 100.0 * failed.saturating_sub(self.batch.failed_before) as f64 / self.play.batch.len() as f64;
-        let is_too_many = self.batch.rescues.is_empty()
-            && !self.batch.is_free
-            && self.batch.max_fail_percentage.is_some_and(|most| share > most);
-        if for_all || is_fatal || is_too_many {
-            for host in self.hosts.with_status(&self.play.batch, Status::Active) {
-                self.fail(host, Status::Failed);
-                let is_written_off = self.input.loader.dialect.handlers_are_tasks();
-                self.hosts[host].is_written_off = is_written_off;
-                self.hosts[host].misses_section =
-                    is_written_off && for_all && !task.kind().runs_once() && self.batch.catches(task);
+        for &host in self.play.roster.batch() {
+            if !self.store.may_know_interpreter(host) {
+                let (layer, made) = (FactLayer::Open(OpenFacts::Interpreter), Made { step: self.step, host });
+                self.store.add_facts(host, layer, PathCondition::default(), made, &self.input.loader);
             }
-            let is_final = !self.input.loader.dialect.handlers_are_tasks() && is_fatal && self.batch.rescues.is_empty();
-            self.batch.ends_playbook |= is_too_many || is_final;
         }
     }
 }

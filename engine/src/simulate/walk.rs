@@ -6,18 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
-use super::{Flow, LeftOut, Member, Simulation, tags};
-use crate::playbook::{Block, FrameKind, ModuleKind, Node, Role, Task};
+use super::{Flow, LeftOut, Simulation, tags};
+use crate::playbook::{ModuleKind, Node, Role, Task};
 use crate::value::{Cause, HostId, Truth};
-use crate::vars::Guard;
-
-/// The hosts that may have failed inside a block with a `rescue`.
-#[derive(Clone, Default)]
-pub(super) struct RescueScope {
-    /// Each with the guard that its latest possible failure has opened.
-    pub may_have_failed: FxHashMap<HostId, Arc<Guard>>,
-    pub guards: Vec<Arc<Guard>>,
-}
 
 /// For each role, by its identity: the hosts on which a task of it has run, and those that have finished it.
 #[derive(Clone, Default)]
@@ -63,9 +54,9 @@ impl RoleProgress {
         self.of(role).0.raise(host, has_run);
     }
 
-    fn finish(&mut self, role: &Role, hosts: &[HostId]) {
+    fn finish(&mut self, role: &Role, host: HostId, is_here: Truth) {
         let (started, finished) = self.of(role);
-        hosts.iter().for_each(|host| finished.raise(*host, started.get(*host)));
+        finished.raise(host, started.get(host).and(is_here));
     }
 
     fn finished(&self, role: &Role) -> Option<&HostTruths> {
@@ -141,10 +132,10 @@ impl Simulation<'_, '_> {
         if self.batch.is_flushing {
             hosts.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
         }
-        if !self.is_selected(task)? {
+        let Some(by_tags) = self.is_selected(task)?.if_possible() else {
             self.leave_task_out(task, hosts, LeftOut::Tags);
             return Ok(());
-        }
+        };
         self.start_at = self.start_at.filter(|wanted| !tags::starts_at(task, wanted));
         if self.start_at.is_some() {
             self.leave_task_out(task, hosts, LeftOut::StartAtTask);
@@ -154,14 +145,15 @@ impl Simulation<'_, '_> {
             if task.kind() == ModuleKind::Meta { this.meta(task, hosts) } else { this.task(task, hosts) }
         };
         let runs_once = task.role().filter(|role| !role.allow_duplicates && !task.frame.in_handlers);
-        let Some(finished) = runs_once.and_then(|role| self.batch.roles.finished(role)) else {
+        let finished = runs_once.and_then(|role| self.batch.roles.finished(role));
+        if finished.is_none() && by_tags.is_none() {
             return run(self, hosts);
-        };
+        }
         let (mut members, mut done) = (Vec::new(), Vec::new());
         for &host in hosts {
-            match finished.get(host) {
+            match finished.map_or(Truth::False, |finished| finished.get(host)) {
                 Truth::True => done.push(host),
-                unsure => members.push((host, unsure.cause().cloned())),
+                unsure => members.push((host, unsure.cause().or(by_tags.as_ref()).cloned())),
             }
         }
         self.leave_task_out(task, &done, LeftOut::RoleHasRun);
@@ -172,119 +164,12 @@ impl Simulation<'_, '_> {
         for host in self.hosts.with_status(hosts, Status::LeavingRole) {
             self.hosts[host].status = Status::Active;
         }
-        let guards = std::mem::take(&mut self.batch.role_guards);
-        self.close(&guards, hosts);
+        let regions = std::mem::take(&mut self.batch.role_regions);
+        self.close(&regions, hosts);
         if !self.skips_implicit_steps() {
-            self.batch.roles.finish(role, &self.hosts.with_status(hosts, Status::Active));
-        }
-    }
-
-    pub(super) fn block(&mut self, block: &Block, hosts: &[HostId]) -> Flow {
-        let has_rescue = self.selects_any(&block.rescue)?;
-        let has_cleanup = !matches!(block.always[..], [] | [Node::Flush]);
-        let outer = std::mem::replace(&mut self.batch.has_cleanup, has_cleanup);
-        let own_frame = block.tasks.iter().find_map(|node| match node {
-            Node::Task(task) if matches!(task.frame.kind, FrameKind::Block) => Some(&task.frame),
-            _ => None,
-        });
-        let catching = own_frame.filter(|_| has_cleanup || has_rescue).cloned();
-        let outer_catching = std::mem::replace(&mut self.batch.catching, catching);
-        if !has_rescue {
-            self.nodes(&block.tasks, hosts)?;
-            self.leave_out(&block.rescue, hosts, LeftOut::Tags);
-        } else {
-            self.batch.rescues.push(RescueScope::default());
-            self.nodes(&block.tasks, hosts)?;
-            let scope = self.batch.rescues.pop().unwrap_or_default();
-            self.close(&scope.guards, hosts);
-            self.batch.catching = None;
-            self.rescue(&block.rescue, hosts, &scope)?;
-        }
-        (self.batch.has_cleanup, self.batch.catching) = (outer, outer_catching);
-        if block.always.is_empty() {
-            return Ok(());
-        }
-        let mut failed = self.hosts.with_status(hosts, Status::Failed);
-        failed.retain(|host| !std::mem::take(&mut self.hosts[*host].misses_section));
-        failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
-        self.nodes(&block.always, hosts)?;
-        for host in failed {
-            self.hosts[host].rests_in_always = self.hosts.is_active(host);
-            self.hosts[host].resumes_at = self.hosts.is_active(host).then_some(self.batch.missed.len());
-            if self.hosts[host].status != Status::Unreachable {
-                self.hosts[host].status = Status::Failed;
+            for host in self.hosts.with_status(hosts, Status::Active) {
+                self.batch.roles.finish(role, host, Truth::unless(self.hosts[host].path.any_cause()));
             }
         }
-        Ok(())
     }
-
-    fn rescue(&mut self, tasks: &[Node], hosts: &[HostId], scope: &RescueScope) -> Flow {
-        let (mut members, mut others) = (Vec::new(), Vec::new());
-        for &host in hosts {
-            let misses_it = std::mem::take(&mut self.hosts[host].misses_section);
-            match (self.hosts[host].status, scope.may_have_failed.get(&host)) {
-                (Status::Failed, _) if !misses_it => {
-                    self.hosts[host].status = Status::Active;
-                    self.play.set_removed(host, self.hosts[host].is_written_off);
-                    members.push((host, None));
-                }
-                (Status::Active, Some(guard)) => members.push((host, Some(guard.cause.clone()))),
-                _ => others.push(host),
-            }
-        }
-        self.leave_out(tasks, &others, LeftOut::NothingToRescue);
-        self.guarded(&members, |this, hosts| this.nodes(tasks, hosts))
-    }
-
-    /// Runs `body` on the members. For those with a doubt, its tasks are `maybe` and what it sets is a candidate.
-    pub(super) fn guarded(&mut self, members: &[Member], body: impl FnOnce(&mut Self, &[HostId]) -> Flow) -> Flow {
-        let (hosts, guards): (Vec<_>, _) = (members.iter().map(|(host, _)| *host).collect(), self.open(members));
-        let roles = self.play.roles.roles.len();
-        if !hosts.is_empty() {
-            body(self, &hosts)?;
-        }
-        if let Some(cause) = doubt_of_all(members) {
-            self.play.roles.doubt(roles..self.play.roles.roles.len(), cause);
-        }
-        self.close(&guards, &hosts);
-        Ok(())
-    }
-
-    /// Puts the members with a doubt under a guard, until that is closed.
-    pub(super) fn open(&mut self, members: &[Member]) -> Vec<Arc<Guard>> {
-        let mut guards: FxHashMap<&Cause, Arc<Guard>> = FxHashMap::default();
-        for (host, cause) in members.iter().filter_map(|(host, doubt)| Some((*host, doubt.as_ref()?))) {
-            let guard = guards.entry(cause).or_insert_with(|| Guard::open(cause.clone(), true));
-            self.hosts[host].guards = self.hosts[host].guards.with(guard.clone());
-        }
-        guards.into_values().collect()
-    }
-
-    fn close(&mut self, guards: &[Arc<Guard>], hosts: &[HostId]) {
-        if !guards.is_empty() {
-            self.store.close(guards);
-            hosts.iter().for_each(|host| self.hosts[*host].guards = self.hosts[*host].guards.still_open());
-        }
-    }
-
-    pub(super) fn silently(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        self.silence += 1;
-        let flow = body(self);
-        self.silence -= 1;
-        flow
-    }
-
-    pub(super) fn fail(&mut self, host: HostId, status: Status) {
-        self.hosts[host].status = status;
-        self.hosts[host].rests_in_always = false;
-        self.hosts[host].resumes_at = (status == Status::Unreachable).then_some(self.batch.missed.len());
-        if self.batch.rescues.is_empty() || status == Status::Unreachable {
-            self.play.set_removed(host, true);
-        }
-    }
-}
-
-/// Why it may be that none of the members takes part.
-pub(super) fn doubt_of_all(members: &[Member]) -> Option<&Arc<Cause>> {
-    members.first()?.1.as_ref().filter(|_| members.iter().all(|(_, doubt)| doubt.is_some()))
 }

@@ -178,13 +178,32 @@ impl List {
 
 pub type Map = IndexMap<Value, Value, FxBuildHasher>;
 
+/// The keys that a mapping which is known only in part is certain to lack.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Absent {
+    #[default]
+    Nothing,
+    Keys(&'static [&'static str]),
+    Where(fn(&str) -> bool),
+}
+
+impl Absent {
+    fn contains(self, key: &str) -> bool {
+        match self {
+            Self::Nothing => false,
+            Self::Keys(keys) => keys.contains(&key),
+            Self::Where(is_absent) => is_absent(key),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Dict {
     entries: Map,
     /// Set when there may be further keys.
     more: Option<Arc<Unknown>>,
     /// Keys that are not among the further ones.
-    absent: &'static [&'static str],
+    absent: Absent,
     contents: Contents,
     pub(super) extent: Extent,
 }
@@ -209,24 +228,24 @@ impl Dict {
         let contents =
             entries.iter().fold(Contents::empty(), |all, (key, item)| all | key.contents() | item.contents());
         let extent = entries.iter().fold(Extent::default(), |all, (key, item)| all.with(key).with(item));
-        Self { entries, more: None, absent: &[], contents, extent }
+        Self { entries, more: None, absent: Absent::Nothing, contents, extent }
     }
 
     /// A mapping that may have further keys, for the reason that `more` gives.
     pub fn with_more(mut self, more: Option<Arc<Unknown>>) -> Self {
         if let Some(more) = more {
             self.contents |= Contents::UNKNOWN;
-            self.more = Some(more.or_undefined());
+            (self.more, self.absent) = (Some(more.or_undefined()), Absent::Nothing);
         }
         self
     }
 
     /// Rules out some keys of a mapping that is known only in part.
-    pub fn without(self, absent: &'static [&'static str]) -> Self {
+    pub fn without(self, absent: Absent) -> Self {
         Self { absent, ..self }
     }
 
-    pub fn absent(&self) -> &'static [&'static str] {
+    pub fn absent(&self) -> Absent {
         self.absent
     }
 
@@ -262,7 +281,7 @@ impl Dict {
 
     /// The entry for `key`, or an unknown that may be undefined if there may be one.
     pub fn lookup(&self, key: &Value) -> Option<Value> {
-        let is_absent = || key.as_str().is_some_and(|key| self.absent.contains(&key));
+        let is_absent = || key.as_str().is_some_and(|key| self.absent.contains(key));
         self.entries.get(key).cloned().or_else(|| self.more.clone().filter(|_| !is_absent()).map(Value::Unknown))
     }
 
@@ -282,7 +301,7 @@ impl Dict {
         let replaced = self.entries.insert(key, value);
         self.extent = replaced.as_ref().map_or(with_key, |old| same_key.without(old));
         if replaced.is_some_and(|old| !old.contents().is_empty()) {
-            *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take());
+            *self = Self::new(std::mem::take(&mut self.entries)).with_more(self.more.take()).without(self.absent);
         }
     }
 }

@@ -142,6 +142,28 @@ impl Value {
         self.as_dict().ok_or_else(|| self.mismatch("a dictionary"))
     }
 
+    /// Python's `bool()`, in three values.
+    pub fn truth(&self) -> Outcome<super::Truth> {
+        match self.truthy() {
+            Ok(flag) => Ok(flag.into()),
+            Err(super::Fault::Unknown(unknown)) => Ok(super::Truth::Maybe(unknown.cause.clone())),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    /// A boolean keyword or module option, in three values. It fails for a value that is no boolean to Ansible.
+    pub fn ansible_truth(&self) -> Outcome<super::Truth> {
+        match self {
+            Self::Secret(inner) => inner.ansible_truth(),
+            Self::Unknown(unknown) => {
+                let mut flags = unknown.candidates.iter().map(Self::as_ansible_bool);
+                let agreed = flags.next().flatten().filter(|first| flags.all(|flag| flag == Some(*first)));
+                Ok(agreed.map_or_else(|| super::Truth::Maybe(unknown.cause.clone()), Into::into))
+            }
+            known => known.as_ansible_bool().map(Into::into).ok_or_else(|| known.mismatch("a boolean")),
+        }
+    }
+
     /// How Ansible reads a boolean keyword, setting or module option. `None` if it is not one.
     pub fn as_ansible_bool(&self) -> Option<bool> {
         match self.as_str().map(|text| text.trim().to_lowercase()).as_deref() {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use chrono::{FixedOffset, NaiveDate, NaiveDateTime, TimeDelta};
 use num_bigint::BigInt;
 
-pub use container::{Contents, Dict, List, ListKind, Map};
+pub use container::{Absent, Contents, Dict, List, ListKind, Map};
 pub use ecow::{EcoString, eco_format};
 pub use fault::{Error, ErrorKind, Fault, Outcome, Undefined};
 pub use name::{Name, NameMap, NameSet};

@@ -54,6 +54,13 @@ impl Cause {
     pub fn at(kind: CauseKind, description: impl Into<EcoString>, location: Option<Location>) -> Arc<Self> {
         Arc::new(Self { kind, description: description.into(), location })
     }
+
+    /// Whether what it hides is one word, such as a distribution or a host name, and so no path and no list.
+    pub fn hides_a_word(&self) -> bool {
+        const FREE_TEXT: [&str; 8] = ["env", "local", "mounts", "python", "user_dir", "user_shell", "cmdline", "lvm"];
+        let is_word = |fact: &str| fact.strip_prefix("ansible_").is_some_and(|short| !FREE_TEXT.contains(&short));
+        matches!(&self.kind, CauseKind::Fact(fact) if is_word(fact))
+    }
 }
 
 /// A value that playsim cannot know.
@@ -85,6 +92,16 @@ impl Unknown {
             pattern: None,
             truth: None,
         })
+    }
+
+    /// A text that matches a glob.
+    pub fn matching(cause: &Arc<Cause>, glob: &str) -> Value {
+        match glob.contains('*') {
+            true => {
+                Value::Unknown(Arc::new(Self { pattern: Some(glob.into()), ..Self::clone(&Self::new(cause.clone())) }))
+            }
+            false => glob.into(),
+        }
     }
 
     pub fn or_undefined(self: &Arc<Self>) -> Arc<Self> {
@@ -184,9 +201,10 @@ impl Value {
 }
 
 /// Three-valued logic.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Truth {
     True,
+    #[default]
     False,
     Maybe(Arc<Cause>),
 }
@@ -209,6 +227,20 @@ impl Truth {
 
     pub fn is_false(&self) -> bool {
         matches!(self, Self::False)
+    }
+
+    /// True, unless there is a doubt.
+    pub fn unless(doubt: Option<&Arc<Cause>>) -> Self {
+        doubt.cloned().map_or(Self::True, Self::Maybe)
+    }
+
+    /// `None` if it is false, and otherwise why it may not be true.
+    pub fn if_possible(self) -> Option<Option<Arc<Cause>>> {
+        match self {
+            Self::True => Some(None),
+            Self::False => None,
+            Self::Maybe(cause) => Some(Some(cause)),
+        }
     }
 
     pub fn cause(&self) -> Option<&Arc<Cause>> {

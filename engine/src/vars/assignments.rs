@@ -1,6 +1,7 @@
 //! What tasks have set: `set_fact`, `register` and `include_vars`.
 
-use super::guard::Guards;
+use super::path::PathCondition;
+use crate::jinja::Owner;
 use crate::value::{Definition, HostId, Name, NameMap, Unknown, Value};
 
 /// Which run of which task made a definition.
@@ -15,7 +16,7 @@ pub struct Made {
 pub struct Assignment {
     pub definition: Definition,
     pub made: Made,
-    pub guards: Guards,
+    pub path: PathCondition,
     /// What holds if this one did not happen.
     pub previous: Option<Box<Assignment>>,
 }
@@ -27,19 +28,26 @@ impl Assignment {
     }
 
     fn over(mut self, mut earlier: Option<Assignment>) -> Self {
-        while let Some(replaced) = earlier.take_if(|earlier| self.guards.covers(&earlier.guards)) {
+        while let Some(replaced) = earlier.take_if(|earlier| self.path.covers(&earlier.path)) {
             earlier = replaced.previous.map(|previous| *previous);
+        }
+        // A value that is only maybe set again is still one candidate.
+        let is_repeated = |earlier: &mut Assignment| {
+            let is_closed = |path: &PathCondition| path.doubt(Owner::Task).is_some();
+            is_closed(&earlier.path)
+                && earlier.definition.value.identical(&self.definition.value)
+                && is_closed(&self.path)
+        };
+        if let Some(repeated) = earlier.take_if(is_repeated) {
+            earlier = repeated.previous.map(|previous| *previous);
         }
         // A long history tells no more than "unknown" does, and would make every read slow.
         if let Some(long) = earlier.as_mut().filter(|earlier| earlier.history().count() > Unknown::MOST_CANDIDATES)
-            && let Some(cause) = long.guards.any_cause().cloned()
+            && let Some(cause) = long.path.any_cause().cloned()
         {
             long.definition.value = Value::unknown(cause.clone());
-            long.guards = if long.history().any(|one| one.guards.is_empty()) {
-                Guards::default()
-            } else {
-                Guards::doubtful(cause)
-            };
+            let is_set = long.history().any(|one| one.path.is_empty());
+            long.path = if is_set { PathCondition::default() } else { PathCondition::doubtful(cause) };
             long.previous = None;
         }
         self.previous = earlier.map(Box::new);
@@ -77,13 +85,5 @@ impl Assignments {
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
         self.0.keys().copied()
-    }
-
-    /// The names that some host has set at or after a step.
-    pub fn names_since(&self, step: u32) -> impl Iterator<Item = Name> {
-        let is_recent = move |column: &Column| {
-            column.0.iter().flatten().flat_map(|page| page.iter().flatten()).any(|one| one.made.step >= step)
-        };
-        self.0.iter().filter(move |(_, column)| is_recent(column)).map(|(name, _)| *name)
     }
 }

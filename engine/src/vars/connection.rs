@@ -53,6 +53,18 @@ pub(super) fn is_connection_variable(name: &str) -> bool {
 }
 
 impl Stage<'_> {
+    /// Whether the play, or a task that has run, may have set `ansible_connection`.
+    pub fn overrides_connection(&self) -> bool {
+        let name = crate::name!("ansible_connection");
+        let in_files = self.play.is_some_and(|play| {
+            play.host_file_names.contains(&name) || play.files.iter().any(|file| file.table.contains_key(&name))
+        });
+        in_files
+            || self.bands.iter().flatten().any(|layer| layer.table.contains_key(&name))
+            || self.store.assigned.has(name)
+            || self.store.included.has(name)
+    }
+
     /// The connection variables that are written as a template somewhere. One that fails makes every task fail.
     pub fn templated_connection_variables(&self) -> Vec<Name> {
         let of_become = [
@@ -77,6 +89,9 @@ impl<'a> HostScope<'a> {
     pub(super) fn connection_default(&self, name: Name) -> Option<Cow<'a, Value>> {
         self.sites.bind_to_task();
         let (delegate, task, &(setting, names)) = (self.connection?, self.stage.task?, setting_of(name.as_str())?);
+        if let Delegate::Other(Value::Unknown(unknown), _) = delegate {
+            return owned(Value::Unknown(unknown.or_undefined()));
+        }
         let unconnected = Self { connection: None, ..*self };
         let owner = match delegate {
             Delegate::Own => Some(Owner::Task),
@@ -102,6 +117,9 @@ impl<'a> HostScope<'a> {
                 )
             }),
             Setting::Address => match delegate {
+                Delegate::Own if let Some(name) = self.stage.store.memberships.name_of(self.host?) => {
+                    owned(Value::Unknown(name.clone()))
+                }
                 Delegate::Own => owned(self.stage.store.inventory.host(self.host?).name.clone()),
                 Delegate::Other(name, _) => Some(Cow::Borrowed(name)),
             },

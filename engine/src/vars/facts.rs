@@ -8,14 +8,14 @@ use std::time::SystemTime;
 use ecow::{EcoString, eco_format};
 
 use super::assignments::Made;
-use super::guard::Guards;
 use super::level::Level;
+use super::path::PathCondition;
 use super::resolve::Found;
 use crate::catalog;
 use crate::jinja::Owner;
 use crate::python::fnmatch;
 use crate::source::Location;
-use crate::value::{Cause, CauseKind, Dict, Unknown, Value};
+use crate::value::{Absent, Cause, CauseKind, Dict, Unknown, Value};
 
 #[derive(Clone, Debug)]
 pub enum FactSource {
@@ -31,10 +31,14 @@ pub enum FactSource {
 /// Facts whose values nobody has supplied.
 #[derive(Clone, Debug, PartialEq)]
 pub enum OpenFacts {
-    /// What `setup` can return, narrowed by its `filter`.
-    Gathered { filter: Vec<EcoString> },
-    /// Names or globs that a module is known to return.
-    Named { globs: Arc<[EcoString]>, cause: Arc<Cause> },
+    /// What `setup` can return, narrowed by its `filter`. It is certain to return the names in `always`.
+    Gathered { filter: Vec<EcoString>, always: &'static [&'static str] },
+    /// `discovered_interpreter_python`, which the first module that runs on a host may return.
+    Interpreter,
+    /// Names or globs that a module is known to return. With `always`, it returns each.
+    Named { globs: Arc<[EcoString]>, always: bool, cause: Arc<Cause> },
+    /// `set_fact` with `cacheable`, under names that are unknown. It may replace any fact.
+    Unnamed(Arc<Cause>),
     /// A module that may return anything. It only makes missing names unknown.
     Any(Arc<Cause>),
 }
@@ -51,6 +55,34 @@ pub enum FactLayer {
     Cleared,
 }
 
+const INTERPRETER: &str = "discovered_interpreter_python";
+/// Linux and the BSDs allow an interface no longer name.
+const MOST_INTERFACE_BYTES: usize = 15;
+
+fn fact_cause(name: &str) -> Arc<Cause> {
+    Cause::new(CauseKind::Fact(name.into()), eco_format!("the fact {name}"))
+}
+
+/// Each network interface is a fact, and it may have any name that Ansible does not use itself.
+pub(super) fn may_be_interface(name: &str) -> bool {
+    name.strip_prefix("ansible_").is_some_and(|short| {
+        (1..=MOST_INTERFACE_BYTES).contains(&short.len())
+            && is_injected(name)
+            && !catalog::is_setup_fact(name)
+            && !catalog::is_own_variable(name)
+            && !catalog::is_module_fact(short)
+    })
+}
+
+pub(super) fn may_be_gathered(name: &str) -> bool {
+    catalog::is_setup_fact(name) || may_be_interface(name) || name == INTERPRETER
+}
+
+/// Whether gathering never returns this key of `ansible_facts`.
+fn is_never_gathered(key: &str) -> bool {
+    !may_be_gathered(key) && !may_be_gathered(&format!("ansible_{key}"))
+}
+
 impl OpenFacts {
     pub fn filter_admits(filter: &[EcoString], name: &str) -> bool {
         filter.is_empty()
@@ -60,17 +92,40 @@ impl OpenFacts {
     /// Why the fact of that name is unknown, if it is one of these.
     pub(super) fn cause_for(&self, name: &str) -> Option<Arc<Cause>> {
         match self {
-            Self::Gathered { filter } => (catalog::is_setup_fact(name) && Self::filter_admits(filter, name))
-                .then(|| Cause::new(CauseKind::Fact(name.into()), eco_format!("the fact {name}"))),
-            Self::Named { globs, cause } => globs.iter().any(|glob| fnmatch(glob, name)).then(|| cause.clone()),
+            Self::Gathered { filter, .. } => {
+                (catalog::is_setup_fact(name) && Self::filter_admits(filter, name)).then(|| fact_cause(name))
+            }
+            Self::Interpreter => (name == INTERPRETER).then(|| fact_cause(name)),
+            Self::Unnamed(cause) => super::wildcard::fits("*", crate::value::Name::new(name)).then(|| cause.clone()),
+            Self::Named { globs, cause, .. } => globs.iter().any(|glob| fnmatch(glob, name)).then(|| cause.clone()),
             Self::Any(_) => None,
+        }
+    }
+
+    /// Why a name that nothing defines may be one of these facts all the same.
+    pub(super) fn cause_if_missing(&self, name: &str) -> Option<Arc<Cause>> {
+        match self {
+            Self::Gathered { filter, .. } => {
+                (may_be_interface(name) && Self::filter_admits(filter, name)).then(|| fact_cause(name))
+            }
+            Self::Any(cause) => Some(cause.clone()),
+            Self::Named { .. } | Self::Unnamed(_) | Self::Interpreter => None,
+        }
+    }
+
+    /// Whether the module is certain to have returned this fact.
+    fn always_has(&self, name: &str) -> bool {
+        match self {
+            Self::Gathered { always, .. } => always.contains(&short_name(name)),
+            other => matches!(other, Self::Named { always: true, .. }),
         }
     }
 
     pub fn cause(&self) -> Arc<Cause> {
         match self {
+            Self::Interpreter => fact_cause(INTERPRETER),
             Self::Gathered { .. } => Cause::new(CauseKind::Fact(EcoString::new()), "the gathered facts"),
-            Self::Named { cause, .. } | Self::Any(cause) => cause.clone(),
+            Self::Named { cause, .. } | Self::Unnamed(cause) | Self::Any(cause) => cause.clone(),
         }
     }
 }
@@ -78,7 +133,7 @@ impl OpenFacts {
 #[derive(Clone, Default)]
 pub(super) struct HostFacts {
     /// Oldest first.
-    layers: Vec<(FactLayer, Guards, Option<Made>)>,
+    layers: Vec<(FactLayer, PathCondition, Option<Made>)>,
     namespace: OnceLock<Box<Value>>,
 }
 
@@ -97,8 +152,8 @@ pub(super) fn is_injected(name: &str) -> bool {
 }
 
 impl HostFacts {
-    pub fn push(&mut self, layer: FactLayer, guards: Guards, made: Option<Made>) {
-        self.layers.retain(|(earlier, earlier_guards, _)| {
+    pub fn push(&mut self, layer: FactLayer, path: PathCondition, made: Option<Made>) {
+        self.layers.retain(|(earlier, earlier_path, _)| {
             let repeated = match (earlier, &layer) {
                 (_, FactLayer::Cleared) => true,
                 (FactLayer::Known { facts: earlier, .. }, FactLayer::Known { facts, .. }) => {
@@ -109,10 +164,10 @@ impl HostFacts {
                 (FactLayer::Open(earlier), FactLayer::Open(open)) => earlier == open,
                 _ => false,
             };
-            !(repeated && guards.covers(earlier_guards))
+            !(repeated && path.covers(earlier_path))
         });
         self.layers.reserve_exact(1);
-        self.layers.push((layer, guards, made));
+        self.layers.push((layer, path, made));
         self.namespace.take();
     }
 
@@ -123,17 +178,17 @@ impl HostFacts {
         reader: Owner,
         visit: &mut dyn FnMut(Found<'a>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let unknown = |cause: Arc<Cause>| Found {
-            doubt: Some(cause.clone()),
+        let unknown = |cause: Arc<Cause>, is_certain: bool| Found {
+            doubt: (!is_certain).then(|| cause.clone()),
             ..Found::at_level(Level::Facts, Cow::Owned(Value::unknown(cause)))
         };
-        let (mut gathered, mut cleared, mut is_known) = (None, None, false);
-        for (layer, guards, made) in self.layers.iter().rev() {
+        let (mut gathered, mut cleared) = (None::<(_, bool)>, None);
+        for (layer, path, made) in self.layers.iter().rev() {
             match layer {
                 FactLayer::Known { facts, location, source } => {
                     let Some(value) = names.iter().find_map(|name| facts.get(name)) else { continue };
-                    let doubt = guards.doubt(reader).or(cleared).cloned();
-                    is_known |= doubt.is_none();
+                    let doubt = path.doubt(reader).or(cleared).cloned();
+                    let is_known = doubt.is_none();
                     let found = Found::at_level(Level::Facts, Cow::Borrowed(value));
                     visit(Found { location: Some(*location), doubt, made: *made, fact_source: Some(source), ..found })?;
                     // A newer fact replaces an older one whole, even where mappings are merged.
@@ -141,31 +196,46 @@ impl HostFacts {
                         return ControlFlow::Continue(());
                     }
                 }
-                FactLayer::Open(open) => match names.iter().find_map(|name| open.cause_for(name)) {
+                FactLayer::Open(open) => {
+                    let Some(cause) = names.iter().find_map(|name| open.cause_for(name)) else { continue };
+                    let is_certain = path.doubt(reader).or(cleared).is_none() && open.always_has(names[0]);
                     // A host that is gathered again answers as before, apart from the facts that always change.
-                    Some(cause)
-                        if matches!(open, OpenFacts::Gathered { .. }) && !catalog::is_volatile_fact(names[0]) =>
-                    {
-                        gathered = Some(cause)
+                    let is_stable = matches!(open, OpenFacts::Gathered { .. } | OpenFacts::Interpreter);
+                    if is_stable && !catalog::is_volatile_fact(names[0]) {
+                        gathered = Some((cause, is_certain || gathered.is_some_and(|(_, is_certain)| is_certain)));
+                        continue;
                     }
-                    Some(cause) => visit(unknown(cause))?,
-                    None => {}
-                },
-                FactLayer::Cleared => match guards.doubt(reader) {
+                    visit(unknown(cause, is_certain))?;
+                    if is_certain {
+                        return ControlFlow::Continue(());
+                    }
+                }
+                FactLayer::Cleared => match path.doubt(reader) {
                     Some(cause) => cleared = Some(cause),
                     None => break,
                 },
             }
         }
-        gathered.filter(|_| !is_known).map_or(ControlFlow::Continue(()), |cause| visit(unknown(cause)))
+        gathered.map_or(ControlFlow::Continue(()), |(cause, is_certain)| visit(unknown(cause, is_certain)))
+    }
+
+    fn open(&self) -> impl Iterator<Item = &OpenFacts> {
+        self.layers.iter().filter_map(|(layer, ..)| if let FactLayer::Open(open) = layer { Some(open) } else { None })
     }
 
     /// Why a name that is nowhere defined may be a fact all the same.
-    pub fn may_have_any(&self) -> Option<&Arc<Cause>> {
-        self.layers.iter().find_map(|(layer, ..)| match layer {
-            FactLayer::Open(OpenFacts::Any(cause)) => Some(cause),
-            _ => None,
-        })
+    pub fn cause_if_missing(&self, name: &str) -> Option<Arc<Cause>> {
+        self.open().find_map(|open| open.cause_if_missing(name))
+    }
+
+    /// Whether a module other than `setup` has returned facts that are unknown.
+    pub fn has_facts_of_modules(&self) -> bool {
+        self.open().any(|open| !matches!(open, OpenFacts::Gathered { .. } | OpenFacts::Interpreter))
+    }
+
+    /// Whether a module may have discovered the host's Python.
+    pub fn may_know_interpreter(&self) -> bool {
+        self.open().any(|open| *open == OpenFacts::Interpreter)
     }
 
     pub fn known_names(&self) -> impl Iterator<Item = &str> {
@@ -177,17 +247,11 @@ impl HostFacts {
     }
 
     pub fn open_cause(&self) -> Option<Arc<Cause>> {
-        self.layers
-            .iter()
-            .find_map(|(layer, ..)| if let FactLayer::Open(open) = layer { Some(open.cause()) } else { None })
+        self.open().next().map(OpenFacts::cause)
     }
 
     pub fn is_cached(&self) -> bool {
         matches!(self.layers.first(), Some((FactLayer::Known { source: FactSource::Cache { .. }, .. }, ..)))
-    }
-
-    pub fn changed_since(&self, step: u32) -> bool {
-        self.layers.iter().any(|(_, _, made)| made.is_some_and(|made| made.step >= step))
     }
 
     /// `ansible_facts[key]`
@@ -201,22 +265,39 @@ impl HostFacts {
             _ => &spellings[..],
         };
         let value = super::resolve::winner(false, |visit| self.definitions(names, reader, visit));
-        value.or_else(|| {
-            self.may_have_any().map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause.clone()).or_undefined())))
-        })
+        let if_missing = || names.iter().find_map(|name| self.cause_if_missing(name));
+        match value {
+            None => if_missing().map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined()))),
+            Some(value) if value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) => {
+                let other = if_missing()
+                    .map(|cause| Value::one_of(&cause, [value.clone().into_owned(), Value::unknown(cause.clone())]));
+                Some(other.map_or(value, Cow::Owned))
+            }
+            value => value,
+        }
     }
 
     /// `ansible_facts`
     pub fn namespace(&self, reader: Owner) -> Cow<'_, Value> {
         let build = || {
-            let entries = self
-                .known_names()
-                .map(short_name)
-                .filter_map(|key| Some((key, self.member(key, reader)?.into_owned())));
-            Value::from(entries.collect::<Dict>().with_more(self.open_cause().map(Unknown::new)))
+            let listed = self.open().flat_map(|open| match open {
+                OpenFacts::Gathered { always, .. } => always.to_vec(),
+                OpenFacts::Named { globs, .. } => {
+                    globs.iter().map(|glob| &**glob).filter(|glob| !glob.contains('*')).collect()
+                }
+                OpenFacts::Interpreter | OpenFacts::Unnamed(_) | OpenFacts::Any(_) => Vec::new(),
+            });
+            let keys = self.known_names().chain(listed).map(short_name);
+            let entries: Dict = keys.filter_map(|key| Some((key, self.member(key, reader)?.into_owned()))).collect();
+            let is_bounded = self.open().all(|open| match open {
+                OpenFacts::Named { globs, .. } => !globs.iter().any(|glob| glob.contains('*')),
+                other => !matches!(other, OpenFacts::Unnamed(_) | OpenFacts::Any(_)),
+            });
+            let absent = if is_bounded { Absent::Where(is_never_gathered) } else { Absent::Nothing };
+            Value::from(entries.with_more(self.open_cause().map(Unknown::new)).without(absent))
         };
         // What is certain depends on who asks, and when, if any layer is guarded.
-        match self.layers.iter().all(|(_, guards, _)| guards.is_empty()) {
+        match self.layers.iter().all(|(_, path, _)| path.is_empty()) {
             true => Cow::Borrowed(self.namespace.get_or_init(|| Box::new(build()))),
             false => Cow::Owned(build()),
         }

@@ -1,17 +1,19 @@
 //! `vars_files`, whose names may depend on the host.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::play::{FileLayer, PlayVars};
 use super::scope::HostScope;
 use super::sites::Sites;
 use super::stage::Stage;
 use super::store::Store;
+use crate::candidates;
 use crate::input::Input;
-use crate::jinja::{Environment, Evaluator, Memo, find_in_search_path};
-use crate::playbook::paths;
+use crate::jinja::{Environment, Evaluator, FileRole, Memo, find_in_search_path};
+use crate::loader::Loader;
 use crate::source::{Diagnostic, Location};
-use crate::value::{Contents, Fault, HostId, Value};
+use crate::value::{Cause, Contents, Fault, HostId, Value, VarTable};
 
 impl PlayVars {
     /// Reads the play's `vars_files` without a host, and for each of `hosts` if that can make a difference.
@@ -32,7 +34,9 @@ impl PlayVars {
                 self.put_files(host, files.clone());
                 let mut stage = Stage::new(input, store, Some(self), None);
                 stage.sees_assignments = false;
-                files.extend(read_entry(names, *location, host, &stage, environment)?);
+                let (layers, unknown_file) = read_entry(names, *location, host, &stage, environment)?;
+                files.extend(layers);
+                self.unknown_file = self.unknown_file.take().or(unknown_file);
             }
             self.put_files(host, files);
         }
@@ -48,50 +52,49 @@ impl PlayVars {
     }
 }
 
-/// The first of `names` that exists.
+/// The first of `names` that exists, and why it may be a file that cannot be found.
 fn read_entry(
     names: &[Value],
     location: Location,
     host: Option<HostId>,
     stage: &Stage,
     environment: &Environment,
-) -> Result<Vec<FileLayer>, Diagnostic> {
+) -> Result<(Vec<FileLayer>, Option<Arc<Cause>>), Diagnostic> {
     let (loader, sites, mut memo) = (environment.loader, Sites::default(), Memo::disabled());
     let scope = HostScope::new(stage, &sites, host);
     let folder = stage.play.map(|play| play.folder.clone()).unwrap_or_default();
-    let (mut layers, mut doubt) = (Vec::new(), None);
+    let (mut layers, mut doubt, mut unknown_file) = (Vec::new(), None, None);
     for name in names {
         let name = match Evaluator::new(environment, &scope, &mut memo).render(name) {
             Ok(name) => name.revealed(),
             // Ansible tries again for each task, and passes over the entry until its variables exist.
-            Err(Fault::Undefined(_)) => return Ok(layers),
+            Err(Fault::Undefined(_)) => return Ok((layers, unknown_file)),
             Err(fault) => return Err(fault.into_diagnostic().or_at(location)),
         };
         if let Value::Unknown(unknown) = &name {
             doubt = Some(unknown.cause.clone());
             let folders: [PathBuf; 2] = [folder.join("vars"), folder.clone()];
-            let files =
-                unknown.patterns().into_iter().flat_map(|pattern| paths::matching(&folders, &pattern, &*loader.world));
-            layers.extend(
-                files
-                    .filter_map(|(_, path)| loader.vars_file(&path).ok())
-                    .map(|table| FileLayer { table, doubt: doubt.clone() }),
-            );
+            let found = candidates::fitting(&folders, unknown, candidates::Wanted::File, loader);
+            let tables = found.paths.iter().filter_map(|(_, path)| tables_of(path, loader).ok()).flatten();
+            layers.extend(tables.map(|table| FileLayer { table, doubt: doubt.clone() }));
+            unknown_file = unknown_file.or(doubt.clone().filter(|_| !found.is_complete));
             continue;
         }
         let name = name
             .as_str()
             .ok_or_else(|| Diagnostic::error("an entry of vars_files must be a file's name").at(location))?;
         let subfolder = if loader.dialect.finds_vars_files_in_vars() { "vars" } else { "." };
-        if let Some(path) = find_in_search_path(&*loader.world, std::slice::from_ref(&folder), subfolder, name) {
-            let node = loader.yaml(&path)?;
-            let tables = match node.as_seq() {
-                Some(parts) => parts.iter().map(|part| part.to_table().map(Into::into)).collect::<Result<_, _>>()?,
-                None => vec![loader.vars_file(&path)?],
-            };
+        let found = find_in_search_path(&*loader.world, std::slice::from_ref(&folder), subfolder, name);
+        let (path, role) =
+            found.clone().map_or((loader.path(&folder, name), FileRole::Data), |path| (path, FileRole::Source));
+        if let Some(cause) = stage.store.written.doubt(&path, role, stage.input) {
+            (doubt, unknown_file) = (Some(cause.clone()), Some(cause));
+        }
+        if let Some(path) = found {
+            let tables = tables_of(&path, loader)?;
             // It counts only if none of the unknown names before it exists, so it goes below them.
             layers.splice(0..0, tables.into_iter().map(|table| FileLayer { table, doubt: doubt.clone() }));
-            return Ok(layers);
+            return Ok((layers, unknown_file));
         }
     }
     let depends_on_host = host.is_none() && names.iter().any(|name| name.holds(Contents::TEMPLATE));
@@ -104,5 +107,13 @@ fn read_entry(
     } else {
         return Err(Diagnostic::error(missing).at(location));
     }
-    Ok(layers)
+    Ok((layers, unknown_file))
+}
+
+/// A file may hold a list of mappings.
+fn tables_of(path: &Path, loader: &Loader) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
+    match loader.yaml(path)?.as_seq() {
+        Some(parts) => parts.iter().map(|part| part.to_table().map(Into::into)).collect(),
+        None => Ok(vec![loader.vars_file(path)?]),
+    }
 }

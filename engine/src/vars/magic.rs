@@ -2,15 +2,13 @@
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::connection::Delegate;
+use super::roster::HostList;
 use super::scope::{HostScope, owned};
-use crate::inventory::GroupId;
 use crate::jinja::Owner;
 use crate::playbook::Role;
-use crate::python::fnmatch;
-use crate::value::{Cause, CauseKind, Dict, HostId, List, ListKind, Name, Unknown, Value, View};
+use crate::value::{Cause, CauseKind, Dict, List, ListKind, Name, Value, View};
 
 /// Where among the levels a magic variable stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -114,7 +112,7 @@ impl<'a> HostScope<'a> {
         let lists_private = loader.dialect.lists_private_roles();
         let roles = || {
             play().map(|play| {
-                play.roles.roles.iter().filter(|(_, public)| *public || lists_private).map(|(role, _)| &**role)
+                play.roles.roles.iter().filter(|used| used.is_public || lists_private).map(|used| &*used.role)
             })
         };
         let dependencies = || Some(roles()?.flat_map(|role| role.dependencies().names.iter().cloned()));
@@ -122,6 +120,10 @@ impl<'a> HostScope<'a> {
         let host = || self.host_of(owner);
         let on_controller = |what| owned(Value::unknown(Cause::new(CauseKind::Controller, what)));
         match magic {
+            Magic::Hostname | Magic::ShortHostname if let Some(name) = store.memberships.name_of(host()?) => {
+                let is_whole = magic == Magic::Hostname;
+                owned(Value::Unknown(if is_whole { name.clone() } else { name.without_candidates() }))
+            }
             Magic::Hostname => owned(store.inventory.host(host()?).name.clone()),
             Magic::ShortHostname => {
                 let name = store.inventory.host(host()?).name.as_str();
@@ -133,7 +135,7 @@ impl<'a> HostScope<'a> {
                     name.split('.').next()?
                 })
             }
-            Magic::GroupNames => owned(self.group_names(host()?)),
+            Magic::GroupNames => owned(store.memberships.group_names(host()?, &store.inventory)),
             Magic::InventoryFile | Magic::InventoryDir if store.inventory.host(host()?).implicit => None,
             Magic::InventoryFile => owned(store.inventory.source_of(host()?).map_or(Value::None, path_value)),
             Magic::InventoryDir => owned(store.inventory.directory_of(host()?).map_or(Value::None, path_value)),
@@ -173,12 +175,13 @@ impl<'a> HostScope<'a> {
             Magic::InventorySources => {
                 owned(store.inventory.sources().iter().map(|source| source.as_str().into()).collect::<Value>())
             }
+            Magic::PlayName if let Some(cause) = &play()?.name_doubt => owned(Value::unknown(cause.clone())),
             Magic::PlayName => owned(play()?.name.clone()),
-            Magic::PlayHostsAll | Magic::PlayHosts | Magic::PlayBatch => {
-                play().map(|play| self.play_hosts(play, magic))
-            }
+            Magic::PlayHostsAll => Some(play()?.roster.value(HostList::All, store)),
+            Magic::PlayHosts => Some(play()?.roster.value(HostList::Remaining, store)),
+            Magic::PlayBatch => Some(play()?.roster.value(HostList::Batch, store)),
             Magic::PlayRoleNames | Magic::DependentRoleNames | Magic::RoleNames
-                if let Some(cause) = self.stage.play.and_then(|play| play.roles.doubts.values().next()) =>
+                if let Some(cause) = self.stage.play.and_then(|play| play.roles.any_doubt()) =>
             {
                 owned(Value::unknown(cause.clone()))
             }
@@ -212,56 +215,5 @@ impl<'a> HostScope<'a> {
         use crate::playbook::FrameKind::{ImportedRole, IncludedRole};
         let mut frames = self.stage.frame.into_iter().flat_map(|frame| frame.chain());
         frames.any(|frame| matches!(frame.kind, ImportedRole(_) | IncludedRole(_)) && frame.role.is_some())
-    }
-
-    fn play_hosts(&self, play: &'a super::PlayVars, magic: Magic) -> Cow<'a, Value> {
-        // A host that is alone has not failed if it gets to ask.
-        let lists_others = !matches!(magic, Magic::PlayHostsAll) && play.hosts.len() > 1;
-        if let Some(cause) = play.hosts_doubt.as_ref().or(play.survivors_doubt.as_ref().filter(|_| lists_others)) {
-            return Cow::Owned(Value::unknown(cause.clone()));
-        }
-        let (list, hosts) = match magic {
-            Magic::PlayHostsAll => (0, &play.hosts),
-            Magic::PlayHosts => (1, &play.hosts),
-            _ => (2, &play.batch),
-        };
-        let left = hosts.iter().copied().filter(|host| list == 0 || !play.is_removed(*host));
-        Cow::Borrowed(play.host_lists[list].get_or_init(|| self.stage.store.host_names(left)))
-    }
-
-    fn group_names(&self, host: HostId) -> Value {
-        let store = self.stage.store;
-        let groups = store.inventory.host(host).groups.iter().filter(|group| **group != GroupId::ALL);
-        let mut names: Vec<_> = groups.map(|group| &store.inventory.group(*group).name).collect();
-        names.sort_unstable();
-        let listed =
-            |names: &[&ecow::EcoString]| names.iter().map(|name| Value::from((*name).clone())).collect::<Vec<_>>();
-        let doubtful = store.memberships.patterns_of(host);
-        let is_ungrouped = names.iter().any(|name| *name == "ungrouped");
-        match doubtful {
-            [] => listed(&names).into(),
-            [(name, cause)] if !name.contains(['*', '?', '[']) && !is_ungrouped => {
-                let without = listed(&names);
-                if let Err(at) = names.binary_search(&name) {
-                    names.insert(at, name);
-                }
-                Value::one_of(cause, [without.into(), listed(&names).into()])
-            }
-            // Whatever else is unknown, the groups that no pattern matches stay decided.
-            [(_, cause), ..]
-                if !is_ungrouped && !doubtful.iter().any(|(glob, _)| names.iter().any(|name| fnmatch(glob, name))) =>
-            {
-                let named = |(glob, cause): &(ecow::EcoString, Arc<Cause>)| {
-                    Value::Unknown(Arc::new(Unknown {
-                        pattern: Some(glob.clone()),
-                        ..Unknown::clone(&Unknown::new(cause.clone()))
-                    }))
-                };
-                let with =
-                    List::new(ListKind::List, listed(&names).into_iter().chain(doubtful.iter().map(named)).collect());
-                Value::one_of(cause, [listed(&names).into(), with.unordered().into()])
-            }
-            [(_, cause), ..] => Value::unknown(cause.clone()),
-        }
     }
 }

@@ -7,62 +7,126 @@ use rustc_hash::FxHashMap;
 
 use crate::inventory::{GroupId, Inventory, split_patterns};
 use crate::python::fnmatch;
-use crate::value::{Cause, HostId};
+use crate::value::{Cause, HostId, List, ListKind, Truth, Unknown, Value};
 
+/// `group_names` lists each way that this many doubtful groups can turn out.
+const MOST_ENUMERATED: usize = 3;
+
+/// The groups that a host may be in. As a group, `all` means that the host itself may not exist.
 #[derive(Clone, Debug)]
-pub struct DoubtfulMember {
-    /// `None` for a host whose name is unknown.
-    pub host: Option<HostId>,
-    /// Globs for the names of the groups that it may be in.
-    pub patterns: Vec<EcoString>,
+pub struct DoubtfulGroup {
+    /// The name of one group, or an unknown text.
+    pub name: Value,
+    /// Whether it stands for any number of groups that fit.
+    pub is_many: bool,
     pub cause: Arc<Cause>,
+}
+
+impl DoubtfulGroup {
+    pub fn named(name: impl Into<Value>, cause: &Arc<Cause>) -> Self {
+        Self { name: name.into(), is_many: false, cause: cause.clone() }
+    }
+
+    fn is_existence(&self) -> bool {
+        self.name.as_str() == Some("all")
+    }
+
+    /// A name that is only partly known is never that of the group which holds every host.
+    pub fn fits(&self, group: &str) -> bool {
+        match &self.name {
+            Value::Unknown(name) => group != "all" && name.patterns().iter().any(|glob| fnmatch(glob, group)),
+            name => name.as_str() == Some(group),
+        }
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Memberships {
-    /// Each glob of any host.
-    patterns: indexmap::IndexMap<EcoString, Arc<Cause>>,
-    by_host: FxHashMap<HostId, Vec<(EcoString, Arc<Cause>)>>,
+    /// Those of any host, each once.
+    all: Vec<DoubtfulGroup>,
+    by_host: FxHashMap<HostId, Vec<DoubtfulGroup>>,
     /// The groups with variables that a host may be in.
     groups: FxHashMap<HostId, Vec<(GroupId, Arc<Cause>)>>,
-    /// Why there may be hosts that cannot be named.
-    pub unnamed_hosts: Option<Arc<Cause>>,
+    /// The groups whose members are known, and their order is not.
+    unordered: indexmap::IndexMap<EcoString, Arc<Cause>>,
+    /// The stand-ins for hosts whose names are unknown, each with what is known of that name.
+    unnamed: indexmap::IndexMap<HostId, Arc<Unknown>>,
 }
 
 impl Memberships {
-    /// `groups` are those that the member's patterns match, with their ancestors.
-    pub fn add(&mut self, member: DoubtfulMember, groups: &[GroupId], inventory: &Inventory) {
-        let names = groups.iter().map(|group| &inventory.group(*group).name).filter(|name| *name != "all");
-        let mut patterns = member.patterns.clone();
-        patterns.extend(names.filter(|name| !member.patterns.iter().any(|glob| fnmatch(glob, name))).cloned());
-        self.patterns.extend(patterns.iter().map(|glob| (glob.clone(), member.cause.clone())));
-        let Some(host) = member.host else {
-            self.patterns.insert("all".into(), member.cause.clone());
-            self.unnamed_hosts = Some(member.cause);
-            return;
-        };
-        self.by_host.entry(host).or_default().extend(patterns.into_iter().map(|glob| (glob, member.cause.clone())));
+    /// `groups` are those that fit, with their ancestors.
+    pub fn add(&mut self, host: HostId, joined: DoubtfulGroup, groups: &[GroupId], inventory: &Inventory) {
         let new = groups.iter().filter(|group| !inventory.host(host).groups.contains(group));
-        self.groups.entry(host).or_default().extend(new.map(|group| (*group, member.cause.clone())));
+        let names = new.clone().map(|group| &inventory.group(*group).name);
+        let ancestors = names.filter(|name| *name != "all" && !joined.fits(name));
+        let ancestors: Vec<_> = ancestors.map(|name| DoubtfulGroup::named(name.clone(), &joined.cause)).collect();
+        let listed = self.groups.entry(host).or_default();
+        for group in new {
+            if !listed.iter().any(|(known, _)| known == group) {
+                listed.push((*group, joined.cause.clone()));
+            }
+        }
+        for group in [joined].into_iter().chain(ancestors) {
+            let own = self.by_host.entry(host).or_default();
+            match own.iter_mut().find(|known| known.name.identical(&group.name)) {
+                // Two unknown names that look alike may differ.
+                Some(known) => known.is_many = group.name.as_unknown().is_some(),
+                None => own.push(group.clone()),
+            }
+            if !self.all.iter().any(|known| known.name.identical(&group.name)) {
+                self.all.push(group);
+            }
+        }
+    }
+
+    /// Makes unknown the order of a group's members, and of those of its ancestors.
+    pub fn doubt_order(&mut self, group: GroupId, cause: &Arc<Cause>, inventory: &Inventory) {
+        let group = inventory.group(group);
+        if self.unordered.insert(group.name.clone(), cause.clone()).is_none() {
+            let parents = group.parents.iter().filter(|parent| **parent != GroupId::ALL);
+            parents.for_each(|parent| self.doubt_order(*parent, cause, inventory));
+        }
+    }
+
+    pub fn doubt_about_order(&self, name: &str) -> Option<&Arc<Cause>> {
+        self.unordered.get(name)
+    }
+
+    pub fn add_unnamed(&mut self, stand_in: HostId, name: Arc<Unknown>) {
+        // One task may add hosts under several names.
+        let is_other = self.name_of(stand_in).is_some_and(|known| known.patterns() != name.patterns());
+        self.unnamed.insert(stand_in, if is_other { Unknown::new(name.cause.clone()) } else { name });
+    }
+
+    /// What is known of the name of a stand-in.
+    pub fn name_of(&self, host: HostId) -> Option<&Arc<Unknown>> {
+        self.unnamed.get(&host)
+    }
+
+    /// Why there may be a host of this name that the inventory lacks.
+    pub fn may_have_added(&self, name: &str) -> Option<&Arc<Cause>> {
+        let fits = |unknown: &&Arc<Unknown>| unknown.patterns().iter().any(|glob| fnmatch(glob, name));
+        self.unnamed.values().find(fits).map(|unknown| &unknown.cause)
+    }
+
+    pub fn exists(&self, host: HostId) -> Truth {
+        Truth::unless(self.of(host).iter().find(|group| group.is_existence()).map(|group| &group.cause))
     }
 
     pub fn is_empty(&self) -> bool {
-        self.patterns.is_empty()
+        self.all.is_empty()
     }
 
     pub fn any_cause(&self) -> Option<&Arc<Cause>> {
-        self.patterns.values().next()
+        self.all.first().map(|group| &group.cause)
     }
 
-    /// Why the members of a group, or whether it exists, are unknown.
-    pub fn doubt_about(&self, group: &str) -> Option<&Arc<Cause>> {
-        // A name that is only partly known is never that of a group which every inventory has.
-        let matches =
-            |glob: &str| if group == "all" { glob == "all" } else { fnmatch(glob, group) || group == "ungrouped" };
-        self.patterns.iter().find(|(glob, _)| matches(glob)).map(|(_, cause)| cause)
+    /// Why the members of a group, their order, or whether it exists, are unknown.
+    pub fn doubt_about(&self, name: &str) -> Option<&Arc<Cause>> {
+        self.all.iter().find(|group| name == "ungrouped" || group.fits(name)).map(|group| &group.cause)
     }
 
-    pub fn patterns_of(&self, host: HostId) -> &[(EcoString, Arc<Cause>)] {
+    pub fn of(&self, host: HostId) -> &[DoubtfulGroup] {
         self.by_host.get(&host).map_or(&[], Vec::as_slice)
     }
 
@@ -70,29 +134,73 @@ impl Memberships {
         self.groups.get(&host).map_or(&[], Vec::as_slice)
     }
 
+    /// Why the hosts that patterns select, or their order, are unknown.
+    pub fn doubt_about_patterns(&self, patterns: &[String]) -> Option<&Arc<Cause>> {
+        terms(patterns).find_map(|name| match is_wildcard(name) {
+            true => self.any_cause().or(self.unordered.values().next()),
+            false => self.doubt_about(name).or_else(|| self.doubt_about_order(name)),
+        })
+    }
+
     /// The hosts that host patterns may or may not select, in inventory order.
     pub fn undecided_by(&self, patterns: &[String], inventory: &Inventory) -> Vec<(HostId, Arc<Cause>)> {
-        let terms: Vec<_> = patterns
-            .iter()
-            .flat_map(|text| split_patterns(text))
-            .map(|term| term.trim_start_matches(['!', '&']))
-            .collect();
-        let depends = |host: HostId, glob: &str, term: &str| {
-            let name = term.split('[').next().unwrap_or(term);
-            match glob {
-                // The host itself may not exist.
-                "all" => ["all", "*", &inventory.host(host).name].contains(&name) || name.contains(['*', '?', '~']),
-                _ if name == "all" || name == "*" => false,
-                _ => name.contains(['*', '?', '~']) || name == "ungrouped" || fnmatch(glob, name),
-            }
+        let terms: Vec<_> = terms(patterns).collect();
+        let depends = |host: HostId, group: &DoubtfulGroup, name: &str| match name {
+            "all" | "*" => group.is_existence(),
+            _ if is_wildcard(name) || name == "ungrouped" => true,
+            _ if group.is_existence() => match self.name_of(host) {
+                Some(unknown) if inventory.group_named(name).is_none() && inventory.host_named(name).is_none() => {
+                    unknown.patterns().iter().any(|glob| fnmatch(glob, name))
+                }
+                _ => name == inventory.host(host).name,
+            },
+            _ => group.fits(name),
         };
         let mut undecided: Vec<_> = (self.by_host.iter())
-            .filter_map(|(host, globs)| {
-                let (_, cause) = globs.iter().find(|(glob, _)| terms.iter().any(|term| depends(*host, glob, term)))?;
-                Some((*host, cause.clone()))
+            .filter_map(|(host, groups)| {
+                let group = groups.iter().find(|group| terms.iter().any(|name| depends(*host, group, name)))?;
+                Some((*host, group.cause.clone()))
             })
             .collect();
         undecided.sort_by_key(|(host, _)| *host);
         undecided
     }
+
+    /// `group_names`
+    pub(super) fn group_names(&self, host: HostId, inventory: &Inventory) -> Value {
+        let groups = inventory.host(host).groups.iter().filter(|group| **group != GroupId::ALL);
+        let mut certain: Vec<&EcoString> = groups.map(|group| &inventory.group(*group).name).collect();
+        certain.sort_unstable();
+        let is_open = |group: &&DoubtfulGroup| {
+            !group.is_existence() && !certain.iter().any(|name| group.name.as_str() == Some(name))
+        };
+        let doubtful: Vec<_> = self.of(host).iter().filter(is_open).collect();
+        let Some(first) = doubtful.first() else { return certain.into_iter().cloned().map(Value::from).collect() };
+        if doubtful.len() > MOST_ENUMERATED || doubtful.iter().any(|group| group.is_many) {
+            return Value::unknown(first.cause.clone());
+        }
+        let way = |chosen: usize| {
+            let stays = certain.iter().filter(|name| chosen == 0 || **name != "ungrouped");
+            let joined = doubtful.iter().enumerate().filter(|(at, _)| chosen >> at & 1 == 1);
+            let mut names: Vec<Value> = stays.map(|name| (*name).clone().into()).collect();
+            names.extend(joined.map(|(_, group)| group.name.clone()));
+            names.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
+            let is_sorted = names.iter().all(|name| name.as_unknown().is_none());
+            let list = List::new(ListKind::List, names);
+            Value::from(if is_sorted { list } else { list.unordered() })
+        };
+        Value::one_of(&first.cause, (0..1 << doubtful.len()).map(way))
+    }
+}
+
+/// The names in host patterns, without their signs and subscripts.
+fn terms(patterns: &[String]) -> impl Iterator<Item = &str> {
+    let terms = patterns.iter().flat_map(|text| split_patterns(text));
+    let names = terms.clone().map(|term| term.trim_start_matches(['!', '&']));
+    let only_narrows = terms.clone().all(|term| term.starts_with(['!', '&']));
+    names.map(|name| name.split('[').next().unwrap_or(name)).chain(only_narrows.then_some("all"))
+}
+
+fn is_wildcard(name: &str) -> bool {
+    name.is_empty() || name.contains(['*', '?', '~'])
 }

@@ -1,14 +1,14 @@
 //! The variables that belong to one play.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use ecow::EcoString;
-use fixedbitset::FixedBitSet;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::roster::Roster;
 use crate::playbook::PlayRoles;
-use crate::value::{Cause, HostId, NameSet, Value, VarTable};
+use crate::value::{Cause, HostId, NameSet, VarTable};
 
 /// A file of `vars_files`.
 #[derive(Clone)]
@@ -20,7 +20,11 @@ pub struct FileLayer {
 
 #[derive(Clone, Default)]
 pub struct PlayVars {
+    /// As it is written, if it does not render to a known text.
     pub name: EcoString,
+    pub name_doubt: Option<Arc<Cause>>,
+    /// Whether the inventory gives a host of the batch a local connection, or may.
+    pub has_local_hosts: bool,
     /// The folder of its playbook.
     pub folder: PathBuf,
     /// A later one wins.
@@ -33,20 +37,9 @@ pub struct PlayVars {
     pub(super) host_files: FxHashMap<HostId, Vec<FileLayer>>,
     pub(super) host_file_names: NameSet,
     pub(super) files_revision: super::columns::Revision,
-    pub hosts: Vec<HostId>,
-    /// The same hosts, to look one up.
-    listed: FixedBitSet,
-    pub batch: Vec<HostId>,
-    /// Those that have failed, are unreachable or have ended the play.
-    removed: FxHashSet<HostId>,
-    /// Why it is not certain which hosts are in the play.
-    pub hosts_doubt: Option<Arc<Cause>>,
-    /// Why it is not certain which of them have failed.
-    pub survivors_doubt: Option<Arc<Cause>>,
-    /// `ansible_play_hosts_all`, `ansible_play_hosts` and `ansible_play_batch`, made when they are first read.
-    pub(super) host_lists: [OnceLock<Value>; 3],
-    /// Under the `free` strategy: what hosts set during the play, which other hosts cannot count on.
-    pub racing: Option<Arc<NameSet>>,
+    /// Why one of the files may be any file at all.
+    pub(super) unknown_file: Option<Arc<Cause>>,
+    pub roster: Roster,
 }
 
 impl PlayVars {
@@ -54,37 +47,22 @@ impl PlayVars {
         Self { folder, vars, ..Self::default() }
     }
 
+    /// A copy to expand roles in, which takes no time that grows with the hosts.
+    pub fn without_hosts(&self) -> Self {
+        let Self { folder, vars, prompts, roles, files, .. } = self;
+        let (prompts, roles, files) = (prompts.clone(), roles.clone(), files.clone());
+        Self { prompts, roles, files, ..Self::new(folder.clone(), vars.clone()) }
+    }
+
     pub fn start_batch(&mut self, batch: Vec<HostId>, roles: PlayRoles) {
-        (self.batch, self.roles) = (batch, roles);
+        self.roles = roles;
+        self.roster.set_batch(batch);
         self.host_files.clear();
-        self.host_lists[2].take();
     }
 
-    pub fn list_hosts(&mut self, hosts: Vec<HostId>) {
-        self.listed = hosts.iter().map(|host| host.index()).collect();
-        self.hosts = hosts;
-        self.host_lists = Default::default();
-    }
-
-    pub fn list_host(&mut self, host: HostId) {
-        self.listed.grow_and_insert(host.index());
-        self.hosts.push(host);
-        self.host_lists = Default::default();
-    }
-
-    pub fn lists(&self, host: HostId) -> bool {
-        self.listed.contains(host.index())
-    }
-
-    pub fn is_removed(&self, host: HostId) -> bool {
-        self.removed.contains(&host)
-    }
-
-    pub fn set_removed(&mut self, host: HostId, removed: bool) {
-        if if removed { self.removed.insert(host) } else { self.removed.remove(&host) } {
-            self.host_lists[1].take();
-            self.host_lists[2].take();
-        }
+    /// Why a file or a role of the play may define any variable.
+    pub(super) fn unknown_source(&self) -> Option<&Arc<Cause>> {
+        self.roles.unknown.as_ref().or(self.unknown_file.as_ref())
     }
 
     pub(super) fn files_of(&self, host: Option<HostId>) -> &[FileLayer] {

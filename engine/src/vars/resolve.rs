@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
-use super::assignments::{Assignments, Made};
+use super::assignments::Made;
 use super::columns::Basis;
 use super::facts::{self, FactSource};
 use super::level::Level;
@@ -13,10 +13,13 @@ use super::scope::HostScope;
 use super::sites::ColumnId;
 use super::sources::Source;
 use super::stage::{Band, Layer, Volatile};
+use super::store::Store;
+use super::wildcard::Wildcard;
 use crate::inventory::GroupId;
 use crate::jinja::{Owner, Read};
 use crate::source::Location;
-use crate::value::{Cause, CauseKind, Contents, Definition, Dict, HostId, Name, Unknown, Value};
+use crate::standing::Standing;
+use crate::value::{Cause, Contents, Definition, Dict, HostId, Name, Unknown, Value};
 
 /// One definition of a name that applies to a host at a task.
 #[derive(Clone, Debug)]
@@ -39,6 +42,10 @@ impl<'a> Found<'a> {
         Self { level, value, location: None, group: None, doubt: None, made: None, fact_source: None }
     }
 
+    fn of_wildcard(wildcard: &'a Wildcard, made: Option<Made>) -> Self {
+        Self { doubt: Some(wildcard.cause.clone()), made, ..Self::of(wildcard.level, &wildcard.definition) }
+    }
+
     fn of(level: Level, definition: &'a Definition) -> Self {
         Self { location: Some(definition.location), ..Self::at_level(level, Cow::Borrowed(&definition.value)) }
     }
@@ -49,7 +56,7 @@ type Visit<'v, 'a> = &'v mut dyn FnMut(Found<'a>) -> ControlFlow<()>;
 bitflags::bitflags! {
     /// The places that differ by host in which some host has a name.
     #[derive(Clone, Copy)]
-    struct Kept: u8 {
+    struct Kept: u16 {
         const RUNNING_TASK = 1;
         const ASSIGNED = 1 << 1;
         const INCLUDED = 1 << 2;
@@ -58,6 +65,8 @@ bitflags::bitflags! {
         const HOSTS = 1 << 5;
         const GROUPS = 1 << 6;
         const CONNECTION = 1 << 7;
+        /// A role or a file of the play that cannot be named.
+        const UNKNOWN_SOURCE = 1 << 8;
     }
 }
 
@@ -101,6 +110,9 @@ pub fn merged(weaker: &Value, stronger: &Value) -> Value {
                 all.insert(key.clone(), weak.lookup(key).map_or_else(|| value.clone(), |weak| merged(&weak, value)));
             }
             all.with_more(strong.more().cloned()).into()
+        }
+        (Value::Dict(_) | Value::Unknown(_), Value::Unknown(unknown)) if !unknown.candidates.is_empty() => {
+            Value::one_of(&unknown.cause, unknown.candidates.iter().map(|candidate| merged(weaker, candidate)))
         }
         (Value::Unknown(unknown), Value::Dict(_)) if !unknown.candidates.is_empty() => {
             Value::one_of(&unknown.cause, unknown.candidates.iter().map(|candidate| merged(candidate, stronger)))
@@ -180,8 +192,17 @@ impl<'a> HostScope<'a> {
             matches!(&stage.volatile, Volatile::All)
                 || matches!(&stage.volatile, Volatile::Names(names) if names.contains(&name)),
         );
-        kept.set(Kept::ASSIGNED, stage.sees_assignments && store.assigned.has(name));
-        kept.set(Kept::INCLUDED, stage.sees_assignments && store.included.has(name));
+        let is_set = |level| {
+            let by_wildcard = store.wildcards.has(level, name);
+            if by_wildcard {
+                stage.input.loader.relies.on(Standing::OwnVariablesAreNotSet);
+            }
+            stage.sees_assignments && (store.assignments(level).has(name) || by_wildcard)
+        };
+        kept.set(Kept::ASSIGNED, is_set(Level::SetFact));
+        kept.set(Kept::INCLUDED, is_set(Level::IncludeVars));
+        let has_unknown_source = stage.play.is_some_and(|play| play.unknown_source().is_some());
+        kept.set(Kept::UNKNOWN_SOURCE, has_unknown_source && super::wildcard::fits("*", name));
         kept.set(Kept::FILES, in_files || in_host_files);
         kept.set(Kept::FACTS, injects && store.may_be_fact(text) && facts::is_injected(text));
         kept.set(Kept::HOSTS, store.sources().any(|source| source.hosts.contains_key(&name)));
@@ -202,11 +223,17 @@ impl<'a> HostScope<'a> {
         let in_inventory = kept.intersects(Kept::FACTS | Kept::HOSTS | Kept::CONNECTION)
             || !only_for_all
             || magic.is_some_and(|magic| magic.rank() != Rank::Top);
-        let may_be_missing = first.iter().all(Option::is_none) && magic.is_none() && store.has_open_hosts();
+        let is_open = magic.is_none() && store.has_open_hosts(text);
+        let is_written = first[Band::Defaults as usize].is_some() || kept.intersects(Kept::HOSTS | Kept::GROUPS);
+        if is_open && is_written && facts::may_be_interface(text) {
+            stage.input.loader.relies.on(Standing::InterfacesHideNothing);
+        }
+        let may_be_missing = is_open && !(has(Band::Defaults) || has(Band::Play) || has(Band::Inner));
         let below_roles = in_host_files || (!has(Band::Play) && (in_inventory || may_be_missing));
         let below_params = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED) || (!has(Band::Inner) && below_roles);
         let varies = kept.contains(Kept::RUNNING_TASK)
             || magic == Some(Magic::DelegatedVars)
+            || store.race().is_some_and(|race| race.delegated.contains(name))
             || (!has(Band::Extra) && !has(Band::Params) && below_params);
         let has_column = varies && magic.is_none_or(|magic| magic.rank() != Rank::Top);
         let open = || self.sites.open((name, None), || self.basis(name, kept, magic), store.inventory.hosts().len());
@@ -235,17 +262,19 @@ impl<'a> HostScope<'a> {
         let (stage, store) = (self.stage, self.stage.store);
         let is_guarded = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FACTS) || magic == Some(Magic::Facts);
         let files = stage.play.filter(|_| kept.contains(Kept::FILES)).map(|play| play.files_revision);
-        let guards = is_guarded.then_some(store.guards_revision);
-        let revisions = [Some(store.revision), store.name_revisions.get(&name).copied(), guards, files];
+        let path = is_guarded.then_some(store.regions_revision);
+        let revisions = [Some(store.revision), store.name_revisions.get(&name).copied(), path, files];
         // Unless mappings merge or a role is in doubt, only the first of each band can count.
-        let has_doubts = stage.play.is_some_and(|play| !play.roles.doubts.is_empty());
+        let has_doubts = stage.play.is_some_and(|play| play.roles.any_doubt().is_some());
         let most = if stage.input.loader.config.hash_behaviour_merge || has_doubts { usize::MAX } else { 1 };
         let of_layer = |layer: &Layer| {
             let value = layer.table.get(&name)?.value.clone();
             Some((layer.level, layer.doubt.map_or(value.clone(), |cause| Value::one_of(cause, [value, Value::Omit]))))
         };
         let shared = stage.bands.iter().flat_map(|band| band.iter().filter_map(of_layer).take(most));
-        Basis { revisions: revisions.map(Option::unwrap_or_default), shared: shared.collect() }
+        let unknown_source = stage.play.and_then(|play| play.unknown_source());
+        let unknown_source = unknown_source.map(|cause| (Level::RoleVars, Value::unknown(cause.clone())));
+        Basis { revisions: revisions.map(Option::unwrap_or_default), shared: shared.chain(unknown_source).collect() }
     }
 
     /// A variable's value as it is written.
@@ -254,6 +283,7 @@ impl<'a> HostScope<'a> {
         if owner == Owner::Task
             && let Some(column) = site.column
             && !self.locals.iter().any(|(local, _)| *local == name)
+            && self.wild_locals.is_empty()
         {
             let value = self.read_column(column);
             let is_open = value.is_none_or(|value| matches!(value, Value::Unknown(_)));
@@ -263,14 +293,16 @@ impl<'a> HostScope<'a> {
             // The connection may bring the host's own name.
             self.sites.bind_to_host();
         }
+        if owner == Owner::Task && !self.wild_locals.is_empty() {
+            self.sites.bind_to_host();
+        }
         Read { value: self.resolve_directly(owner, name, site), varies: site.varies }
     }
 
     pub(super) fn resolve_directly(&self, owner: Owner, name: Name, site: &Site) -> Option<Cow<'a, Value>> {
         let merges = self.stage.input.loader.config.hash_behaviour_merge;
-        let value = if self.races(owner, name) {
-            let cause = Cause::new(CauseKind::Timing, "which host gets there first under the free strategy");
-            Some(Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined())))
+        let value = if let Some(cause) = self.races(owner, name) {
+            Some(Cow::Owned(Value::Unknown(Unknown::new(cause.clone()).or_undefined())))
         } else if self.stage.without.is_empty() {
             winner(merges, |visit| self.walk(owner, name, site, visit))
         } else {
@@ -284,24 +316,39 @@ impl<'a> HostScope<'a> {
         match value {
             Some(value) if site.is_password && can_be_password(&value) => Some(Cow::Owned(value.into_owned().secret())),
             None if !crate::jinja::is_global(name) => self
-                .why_missing_is_unknown(owner)
-                .map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause.clone()).or_undefined()))),
+                .why_missing_is_unknown(owner, name)
+                .map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined()))),
+            // It may be missing, and then the world is as open as for any other name.
+            Some(value) if value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) => {
+                match self.why_missing_is_unknown(owner, name) {
+                    Some(cause) => {
+                        Some(Cow::Owned(Value::one_of(&cause, [value.into_owned(), Value::unknown(cause.clone())])))
+                    }
+                    None => Some(value),
+                }
+            }
             value => value,
         }
     }
 
-    /// Whether it is another host's variable, which that host sets at its own pace.
-    pub(super) fn races(&self, owner: Owner, name: Name) -> bool {
-        let racing = self.stage.play.and_then(|play| play.racing.as_ref());
-        racing.is_some_and(|names| names.contains(&name) && self.host_of(owner) != self.host)
+    /// Why a variable is unknown that some host sets at its own pace.
+    pub(super) fn races(&self, owner: Owner, name: Name) -> Option<&'a Arc<Cause>> {
+        let race = self.stage.store.race()?;
+        let is_own = owner == Owner::Task || (race.spares_own_hostvars && self.host_of(owner) == self.host);
+        (race.delegated.contains(name) || (!is_own && race.covers(name))).then_some(&race.cause)
     }
 
-    pub(super) fn why_missing_is_unknown(&self, owner: Owner) -> Option<&'a Arc<Cause>> {
+    /// A source of variables that applies here and was not read.
+    pub(super) fn unread_source(&self, owner: Owner) -> Option<&'a Arc<Cause>> {
         let store = self.stage.store;
-        let own = self
-            .host_of(owner)
-            .and_then(|host| store.unread_by_host.get(&host).or_else(|| store.facts[host.index()].may_have_any()));
-        own.or(store.unread.as_ref())
+        self.host_of(owner).and_then(|host| store.unread_by_host.get(&host)).or(store.unread.as_ref())
+    }
+
+    fn why_missing_is_unknown(&self, owner: Owner, name: Name) -> Option<Arc<Cause>> {
+        let injects = self.stage.input.loader.config.inject_facts_as_vars && facts::is_injected(name.as_str());
+        let host = self.host_of(owner).filter(|_| injects);
+        let as_fact = host.and_then(|host| self.stage.store.facts[host.index()].cause_if_missing(name.as_str()));
+        as_fact.or_else(|| self.unread_source(owner).cloned())
     }
 
     /// Offers every definition of a name that applies here, from the strongest down, until `visit` breaks.
@@ -311,6 +358,9 @@ impl<'a> HostScope<'a> {
 
     fn walk(&self, owner: Owner, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
         let (store, host, in_task) = (self.stage.store, self.host_of(owner), owner == Owner::Task);
+        for wildcard in self.wild_locals.iter().filter(|wildcard| in_task && wildcard.fits(name)) {
+            visit(Found::of_wildcard(wildcard, None))?;
+        }
         if in_task && let Some((_, value)) = self.locals.iter().rfind(|(local, _)| *local == name) {
             visit(Found::at_level(Level::RunningTask, Cow::Borrowed(value)))?;
         }
@@ -321,13 +371,19 @@ impl<'a> HostScope<'a> {
         }
         if let Some(host) = host {
             if site.kept.contains(Kept::ASSIGNED) {
-                walk_assignments(&store.assigned, Level::SetFact, name, host, owner, visit)?;
+                walk_assignments(store, Level::SetFact, name, host, owner, visit)?;
             }
             if site.kept.contains(Kept::INCLUDED) {
-                walk_assignments(&store.included, Level::IncludeVars, name, host, owner, visit)?;
+                walk_assignments(store, Level::IncludeVars, name, host, owner, visit)?;
             }
         }
         if in_task {
+            if site.kept.contains(Kept::UNKNOWN_SOURCE)
+                && let Some(cause) = self.stage.play.and_then(|play| play.unknown_source())
+            {
+                let anything = Found::at_level(Level::RoleVars, Cow::Owned(Value::unknown(cause.clone())));
+                visit(Found { doubt: Some(cause.clone()), location: cause.location, ..anything })?;
+            }
             self.walk_band(Band::Inner, name, site, visit)?;
             let files =
                 self.stage.play.filter(|_| site.kept.contains(Kept::FILES)).map_or(&[][..], |play| play.files_of(host));
@@ -460,20 +516,25 @@ fn can_be_password(value: &Value) -> bool {
 }
 
 fn walk_assignments<'a>(
-    all: &'a Assignments,
+    store: &'a Store,
     level: Level,
     name: Name,
     host: HostId,
     reader: Owner,
     visit: Visit<'_, 'a>,
 ) -> ControlFlow<()> {
-    for assignment in all.get(name, host).into_iter().flat_map(|newest| newest.history()) {
-        let doubt = assignment.guards.doubt(reader).cloned();
+    let fits = |(wildcard, _): &&(Wildcard, Made)| wildcard.level == level && wildcard.fits(name);
+    let mut wildcards = store.wildcards.of(host).filter(fits).peekable();
+    for assignment in store.assignments(level).get(name, host).into_iter().flat_map(|newest| newest.history()) {
+        while let Some((wildcard, made)) = wildcards.next_if(|(_, made)| made.step >= assignment.made.step) {
+            visit(Found::of_wildcard(wildcard, Some(*made)))?;
+        }
+        let doubt = assignment.path.doubt(reader).cloned();
         let is_certain = doubt.is_none();
         visit(Found { doubt, made: Some(assignment.made), ..Found::of(level, &assignment.definition) })?;
         if is_certain {
-            break;
+            return Continue(());
         }
     }
-    Continue(())
+    wildcards.try_for_each(|(wildcard, made)| visit(Found::of_wildcard(wildcard, Some(*made))))
 }

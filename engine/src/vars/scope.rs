@@ -1,7 +1,7 @@
 //! One host's view of the variables at one task.
 
 use std::borrow::Cow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ecow::EcoString;
@@ -9,7 +9,7 @@ use ecow::EcoString;
 use super::connection::Delegate;
 use super::sites::Sites;
 use super::stage::Stage;
-use crate::jinja::{Owner, Read, Scope};
+use crate::jinja::{FileRole, Owner, Read, Scope};
 use crate::name;
 use crate::source::Warnings;
 use crate::value::{Cause, Fault, HostId, Name, NameSet, Outcome, Value};
@@ -21,13 +21,15 @@ pub struct HostScope<'a> {
     pub host: Option<HostId>,
     /// The loop's variables and what the task has set so far. A later one wins.
     pub locals: &'a [(Name, Value)],
+    /// What earlier items of the loop have set under names that are unknown.
+    pub wild_locals: &'a [super::Wildcard],
     /// Set once the task has its connection, which brings variables such as `ansible_host`.
     pub connection: Option<Delegate<'a>>,
 }
 
 impl<'a> HostScope<'a> {
     pub fn new(stage: &'a Stage<'a>, sites: &'a Sites, host: Option<HostId>) -> Self {
-        Self { stage, sites, host, locals: &[], connection: None }
+        Self { stage, sites, host, locals: &[], wild_locals: &[], connection: None }
     }
 
     pub(super) fn host_of(&self, owner: Owner) -> Option<HostId> {
@@ -64,7 +66,7 @@ impl Scope for HostScope<'_> {
         let site = self.site(name);
         if site.is_overridden()
             || self.locals.iter().any(|(local, _)| *local == name)
-            || self.races(owner, name)
+            || self.races(owner, name).is_some()
             || !self.stage.without.is_empty()
         {
             return None;
@@ -86,25 +88,31 @@ impl Scope for HostScope<'_> {
             |name: &Name| self.definitions(owner, *name, &mut |_| std::ops::ControlFlow::Break(())).is_break();
         let mut names: Vec<_> = self.candidate_names(owner).into_iter().filter(is_defined).collect();
         names.sort_unstable_by_key(|name| name.as_str());
-        let open_facts = self.host_of(owner).and_then(|host| self.stage.store.facts[host.index()].open_cause());
-        (names, open_facts.or_else(|| self.why_missing_is_unknown(owner).cloned()))
+        let (store, host) = (self.stage.store, self.host_of(owner));
+        let open_facts = host.and_then(|host| store.facts[host.index()].open_cause());
+        let wildcards = host.into_iter().flat_map(|host| store.wildcards.of(host)).map(|(wildcard, _)| wildcard);
+        let unnamed = wildcards.chain(self.wild_locals).map(|wildcard| &wildcard.cause).next();
+        let of_play = self.stage.play.filter(|_| owner == Owner::Task).and_then(|play| play.unknown_source());
+        let racing = store.race().filter(|_| owner != Owner::Task).map(|race| &race.cause);
+        (names, open_facts.or(unnamed.or(of_play).or(racing).or(self.unread_source(owner)).cloned()))
     }
 
     fn host_named(&self, name: &str) -> Outcome<Option<HostId>> {
         let store = self.stage.store;
-        match (store.inventory.host_named(name), &store.memberships.unnamed_hosts) {
-            (None, Some(cause)) => Err(Fault::unknown(cause.clone())),
-            (Some(host), _) => match store.memberships.patterns_of(host).iter().find(|(glob, _)| glob == "all") {
-                Some((_, cause)) => Err(Fault::unknown(cause.clone())),
-                None => Ok(Some(host)),
-            },
-            (None, None) => Ok(None),
-        }
+        let host = store.inventory.host_named(name);
+        let doubt = match host {
+            Some(host) => store.memberships.exists(host).cause().cloned(),
+            None => {
+                let race = store.race().filter(|race| race.groups.iter().any(|glob| glob == "all"));
+                store.memberships.may_have_added(name).or(race.map(|race| &race.cause)).cloned()
+            }
+        };
+        doubt.map_or(Ok(host), |cause| Err(Fault::unknown(cause)))
     }
 
     fn hosts(&self) -> Outcome<Vec<(EcoString, HostId)>> {
         let store = self.stage.store;
-        if let Some(cause) = store.memberships.doubt_about("all") {
+        if let Some(cause) = store.doubt_about_group("all").or(store.memberships.doubt_about_order("all")) {
             return Err(Fault::unknown(cause.clone()));
         }
         let hosts = store.inventory.hosts().iter().enumerate().filter(|(_, host)| !host.implicit);
@@ -120,8 +128,10 @@ impl Scope for HostScope<'_> {
 
     fn hosts_matching(&self, pattern: &str) -> Outcome<Vec<EcoString>> {
         let (store, patterns) = (self.stage.store, [pattern.to_owned()]);
+        let race = store.race().filter(|race| !race.groups.is_empty()).map(|race| &race.cause);
         let undecided = store.memberships.undecided_by(&patterns, &store.inventory).into_iter().map(|(_, cause)| cause);
-        if let Some(cause) = undecided.chain(store.memberships.unnamed_hosts.clone()).next() {
+        if let Some(cause) = undecided.chain(store.memberships.doubt_about_patterns(&patterns).or(race).cloned()).next()
+        {
             return Err(Fault::unknown(cause));
         }
         let hosts = store.inventory.select(&patterns, &Warnings::default()).unwrap_or_default();
@@ -131,6 +141,20 @@ impl Scope for HostScope<'_> {
     fn search_path(&self) -> &[PathBuf] {
         self.sites.bind_to_task();
         &self.stage.search_path
+    }
+
+    fn writes_files(&self) -> bool {
+        self.sites.bind_to_task();
+        !self.stage.store.written.is_empty()
+    }
+
+    fn may_write(&self, folders: &[PathBuf], glob: &str) -> bool {
+        self.writes_files() && self.stage.store.written.may_fit(folders, glob)
+    }
+
+    fn written(&self, path: &Path, role: FileRole) -> Option<Arc<Cause>> {
+        self.sites.bind_to_task();
+        self.stage.store.written.doubt(path, role, self.stage.input)
     }
 
     fn is_in_role(&self) -> bool {

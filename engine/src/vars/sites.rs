@@ -113,7 +113,7 @@ impl<'a> HostScope<'a> {
         let Some(reuse) = &self.sites.reuse else { return 0 };
         let column = &reuse.columns[column.0 as usize];
         column.class(reuse.slot.get(), || {
-            let bare = Self { locals: &[], connection: None, ..*self };
+            let bare = Self { locals: &[], wild_locals: &[], connection: None, ..*self };
             let value = match &column.key {
                 (name, None) => bare.resolve_directly(Owner::Task, *name, bare.site(*name)),
                 (_, Some(key)) => self.stage.store.facts[self.host?.index()].member(key, Owner::Task),
@@ -157,7 +157,7 @@ impl<'a> HostScope<'a> {
     pub fn facts_basis(&self) -> Basis {
         let store = self.stage.store;
         Basis {
-            revisions: [store.revision, store.guards_revision, Default::default(), Default::default()],
+            revisions: [store.revision, store.regions_revision, Default::default(), Default::default()],
             shared: Vec::new(),
         }
     }

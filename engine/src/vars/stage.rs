@@ -7,7 +7,7 @@ use super::level::Level;
 use super::play::PlayVars;
 use super::store::Store;
 use crate::input::Input;
-use crate::playbook::{Frame, FrameKind, Role, Task, paths};
+use crate::playbook::{Frame, FrameKind, PlayRole, Role, Task, paths};
 use crate::source::Location;
 use crate::value::{Cause, Name, VarTable};
 
@@ -103,7 +103,7 @@ impl<'a> Stage<'a> {
             stage.add_own_role(role);
         }
         if let Some(play) = play {
-            for (at, (role, _)) in play.roles.roles.iter().enumerate().rev().filter(|(_, (_, public))| *public) {
+            for PlayRole { role, doubt, .. } in play.roles.roles.iter().rev().filter(|used| used.is_public) {
                 let (dialect, before) = (input.loader.dialect, stage.bands.each_ref().map(Vec::len));
                 if !(dialect.role_defaults_are_never_private() && input.loader.config.private_role_vars) {
                     let keyword = Some(&role.use_vars).filter(|_| !dialect.role_vars_keyword_is_private());
@@ -115,7 +115,7 @@ impl<'a> Stage<'a> {
                     Level::RoleDefaults,
                     role.dependencies().defaults.iter().chain(&role.defaults).map(|table| &**table),
                 );
-                if let Some(cause) = play.roles.doubts.get(&at) {
+                if let Some(cause) = doubt {
                     let added = stage.bands.iter_mut().zip(before).flat_map(|(band, before)| &mut band[before..]);
                     added.for_each(|layer| layer.doubt = Some(cause));
                 }

@@ -10,17 +10,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::assignments::{Assignment, Assignments, Made};
 use super::columns::Revision;
 use super::facts::{FactLayer, FactSource, HostFacts, OpenFacts};
-use super::guard::{Guard, Guards};
 use super::level::Level;
-use super::membership::{DoubtfulMember, Memberships};
+use super::membership::{DoubtfulGroup, Memberships};
+use super::path::{PathCondition, Region};
+use super::race::Race;
 use super::sources::Source;
+use super::wildcard::{Wildcard, Wildcards};
+use super::written::WrittenFiles;
 use crate::facts::FactCache;
 use crate::input::Input;
 use crate::inventory::{GroupId, Inventory, VarsDirectory};
 use crate::loader::Loader;
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Dict, HostId, Name, NameMap, NameSet, Unknown, Value, VarTable};
+use crate::value::{Cause, Dict, HostId, List, Name, NameMap, NameSet, Truth, Unknown, Value, VarTable};
 
 #[derive(Clone)]
 pub struct Store {
@@ -32,6 +35,7 @@ pub struct Store {
     beside_playbooks: Vec<(PathBuf, Source)>,
     current_playbook: Option<usize>,
     cache: Option<Arc<FactCache>>,
+    has_cached_facts: bool,
     pub(super) facts: Vec<HostFacts>,
     /// The names of the known facts of any host, and each kind of open facts, to pass over most names at once.
     fact_names: FxHashSet<EcoString>,
@@ -40,15 +44,18 @@ pub struct Store {
     shared_facts: FxHashMap<usize, (Arc<Dict>, Arc<Dict>)>,
     pub(super) included: Assignments,
     pub(super) assigned: Assignments,
+    pub(super) wildcards: Wildcards,
+    race: Option<Arc<Race>>,
+    pub written: WrittenFiles,
     /// Why a name that is nowhere defined may be defined all the same.
     pub(super) unread: Option<Arc<Cause>>,
     pub(super) unread_by_host: FxHashMap<HostId, Arc<Cause>>,
     group_lists: Vec<OnceLock<Value>>,
     all_groups: OnceLock<Value>,
-    /// They change with anything but assignments, with the assignments of one name, and when a guard closes.
+    /// They change with anything but assignments, with the assignments of one name, and when a region closes.
     pub(super) revision: Revision,
     pub(super) name_revisions: NameMap<Revision>,
-    pub(super) guards_revision: Revision,
+    pub(super) regions_revision: Revision,
 }
 
 fn unsafe_copy(facts: &Arc<Dict>) -> Arc<Dict> {
@@ -71,19 +78,23 @@ impl Store {
             beside_playbooks: Vec::new(),
             current_playbook: None,
             cache: None,
+            has_cached_facts: false,
             facts: Vec::new(),
             fact_names: FxHashSet::default(),
             open_facts: Vec::new(),
             shared_facts: FxHashMap::default(),
             included: Assignments::default(),
             assigned: Assignments::default(),
+            wildcards: Wildcards::default(),
+            race: None,
+            written: WrittenFiles::default(),
             unread: None,
             unread_by_host: FxHashMap::default(),
             group_lists: Vec::new(),
             all_groups: OnceLock::new(),
             revision: Revision::new(),
             name_revisions: NameMap::default(),
-            guards_revision: Revision::new(),
+            regions_revision: Revision::new(),
         };
         store.catch_up(input)?;
         Ok(store)
@@ -126,6 +137,7 @@ impl Store {
         if let Some(problem) = self.facts[first_new..].par_iter_mut().zip(hosts).with_min_len(32).find_map_first(read) {
             return Err(problem);
         }
+        self.has_cached_facts |= self.facts[first_new..].iter().any(HostFacts::is_cached);
         for name in self.facts[first_new..].iter().flat_map(HostFacts::known_names) {
             if !self.fact_names.contains(name) {
                 self.fact_names.insert(name.into());
@@ -207,9 +219,9 @@ impl Store {
         self.inventory.add_host_vars(host, table);
     }
 
-    /// Notes that a host may be in some groups. Those that have a file of variables are made, so that it is read.
-    pub fn add_doubtful_member(&mut self, member: DoubtfulMember) {
-        let matches = |name: &str| name != "all" && member.patterns.iter().any(|glob| fnmatch(glob, name));
+    /// Notes that a host may be in a group. Those that fit and have a file of variables are made, so that it is read.
+    pub fn add_doubtful_member(&mut self, host: HostId, joined: DoubtfulGroup) {
+        let matches = |name: &str| name != "all" && joined.fits(name);
         let on_disk = self.sources().filter_map(Source::folder).flat_map(VarsDirectory::group_names);
         for name in on_disk.filter(|name| matches(name)).map(String::from).collect::<Vec<_>>() {
             self.inventory.add_group(&name);
@@ -223,7 +235,7 @@ impl Store {
             groups.extend(parents.copied().collect::<Vec<_>>());
             at += 1;
         }
-        self.memberships.add(member, &groups, &self.inventory);
+        self.memberships.add(host, joined, &groups, &self.inventory);
     }
 
     /// `level` is that of `include_vars` or of `set_fact`.
@@ -232,13 +244,62 @@ impl Store {
         if level == Level::IncludeVars { &mut self.included } else { &mut self.assigned }.set(name, host, assignment);
     }
 
+    pub fn add_wildcard(&mut self, host: HostId, wildcard: Wildcard, made: Made) {
+        self.revision = Revision::new();
+        self.wildcards.add(host, wildcard, made);
+    }
+
+    pub(super) fn assignments(&self, level: Level) -> &Assignments {
+        if level == Level::IncludeVars { &self.included } else { &self.assigned }
+    }
+
+    /// The values that tasks may have given a name at one level. `None` stands for no task having set it.
+    pub fn possible_values(&self, level: Level, name: Name, host: HostId) -> Vec<Option<Value>> {
+        let mut values = Vec::new();
+        for one in self.assignments(level).get(name, host).into_iter().flat_map(Assignment::history) {
+            values.push(Some(one.definition.value.clone()));
+            if one.path.doubt(crate::jinja::Owner::Task).is_none() {
+                return values;
+            }
+        }
+        values.push(None);
+        values
+    }
+
+    pub fn race(&self) -> Option<&Arc<Race>> {
+        self.race.as_ref()
+    }
+
+    /// Gives the race that it replaces.
+    pub fn set_race(&mut self, race: Option<Arc<Race>>) -> Option<Arc<Race>> {
+        self.revision = Revision::new();
+        self.all_groups.take();
+        std::mem::replace(&mut self.race, race)
+    }
+
+    /// Why the members of a group, their order, or whether it exists, are unknown.
+    pub(super) fn doubt_about_group(&self, name: &str) -> Option<&Arc<Cause>> {
+        let is_racing = |race: &&Arc<Race>| {
+            race.groups
+                .iter()
+                .any(|glob| name == "ungrouped" || if name == "all" { glob == name } else { fnmatch(glob, name) })
+        };
+        self.memberships.doubt_about(name).or_else(|| self.race.as_ref().filter(is_racing).map(|race| &race.cause))
+    }
+
+    /// Why there may be further groups, or further hosts in them.
+    pub(super) fn doubt_about_groups(&self) -> Option<&Arc<Cause>> {
+        let race = self.race.as_ref().filter(|race| !race.groups.is_empty());
+        self.memberships.any_cause().or(race.map(|race| &race.cause))
+    }
+
     /// `include_vars` under `hash_behaviour = merge`, which also merges with what it has set before.
     pub fn merge_included(&mut self, name: Name, host: HostId, mut assignment: Assignment) {
         if let Some(earlier) = self.included.get(name, host) {
             let (new, mut options, mut doubt) = (&assignment.definition.value, Vec::new(), None);
             let is_certain = earlier.history().any(|one| {
                 options.push(super::merged(&one.definition.value, new));
-                let cause = one.guards.doubt(crate::jinja::Owner::Task);
+                let cause = one.path.doubt(crate::jinja::Owner::Task);
                 doubt = doubt.take().or(cause.cloned());
                 cause.is_none()
             });
@@ -251,11 +312,19 @@ impl Store {
         self.assign(Level::IncludeVars, name, host, assignment);
     }
 
-    /// What was set under these guards is only a candidate from now on.
-    pub fn close<'g>(&mut self, guards: impl IntoIterator<Item = &'g Arc<Guard>>) {
-        for guard in guards {
-            guard.close();
-            self.guards_revision = Revision::new();
+    /// What was set in these regions is only a candidate from now on.
+    pub fn close<'g>(&mut self, regions: impl IntoIterator<Item = &'g Arc<Region>>) {
+        for region in regions {
+            region.set_open(false);
+            self.regions_revision = Revision::new();
+        }
+    }
+
+    /// What was set in these regions is certain from now on.
+    pub fn confirm<'g>(&mut self, regions: impl IntoIterator<Item = &'g Arc<Region>>) {
+        for region in regions {
+            region.set_open(true);
+            self.regions_revision = Revision::new();
         }
     }
 
@@ -265,7 +334,7 @@ impl Store {
         self.unread_by_host.entry(host).or_insert(cause);
     }
 
-    pub fn add_facts(&mut self, host: HostId, mut layer: FactLayer, guards: Guards, made: Made, loader: &Loader) {
+    pub fn add_facts(&mut self, host: HostId, mut layer: FactLayer, path: PathCondition, made: Made, loader: &Loader) {
         self.revision = Revision::new();
         match &mut layer {
             FactLayer::Known { facts, source, .. } => {
@@ -284,7 +353,7 @@ impl Store {
             FactLayer::Open(open) if !self.open_facts.contains(open) => self.open_facts.push(open.clone()),
             FactLayer::Open(_) | FactLayer::Cleared => {}
         }
-        self.facts[host.index()].push(layer, guards, Some(made));
+        self.facts[host.index()].push(layer, path, Some(made));
     }
 
     /// Whether any host may have a fact of this name.
@@ -293,30 +362,41 @@ impl Store {
     }
 
     /// Whether a missing name may be unknown for some hosts and not for others.
-    pub(super) fn has_open_hosts(&self) -> bool {
-        !self.unread_by_host.is_empty() || self.open_facts.iter().any(|open| matches!(open, OpenFacts::Any(_)))
+    pub(super) fn has_open_hosts(&self, name: &str) -> bool {
+        !self.unread_by_host.is_empty() || self.open_facts.iter().any(|open| open.cause_if_missing(name).is_some())
+    }
+
+    /// The names of a host's facts. `None` stands for those that cannot be named.
+    pub fn names_of_facts(&self, host: HostId) -> impl Iterator<Item = Option<Name>> {
+        let facts = &self.facts[host.index()];
+        facts.known_names().map(|name| Some(Name::new(name))).chain(facts.has_facts_of_modules().then_some(None))
+    }
+
+    /// The variables that a host may get by joining a group that fits, or by being added.
+    pub fn names_of_groups(&self, glob: &str) -> impl Iterator<Item = Name> {
+        let of_groups = self.sources().flat_map(|source| &source.groups);
+        let of_others = of_groups.filter(|(_, groups)| groups.keys().any(|group| *group != GroupId::ALL));
+        let of_hosts = self.own.hosts.keys().filter(move |_| glob == "all");
+        of_others.map(|(name, _)| name).chain(of_hosts).copied()
+    }
+
+    pub fn may_know_interpreter(&self, host: HostId) -> bool {
+        self.facts[host.index()].may_know_interpreter()
     }
 
     pub fn has_cached_facts(&self) -> bool {
-        self.facts.iter().any(HostFacts::is_cached)
+        self.has_cached_facts
     }
 
     /// Whether smart gathering would pass over the host.
-    pub fn has_gathered(&self, host: HostId) -> Value {
-        let mark = self.facts[host.index()].member("_ansible_facts_gathered", crate::jinja::Owner::Task);
-        mark.filter(|mark| mark.as_unknown().is_none_or(|unknown| !unknown.candidates.is_empty()))
-            .map_or(false.into(), |mark| mark.into_owned())
-    }
-
-    /// The variables and facts that tasks have set at or after a step.
-    pub fn names_set_since(&self, step: u32) -> NameSet {
-        let mut names: NameSet = self.assigned.names_since(step).chain(self.included.names_since(step)).collect();
-        if self.facts.iter().any(|facts| facts.changed_since(step)) {
-            let facts =
-                self.fact_names.iter().map(EcoString::as_str).chain(crate::catalog::setup_facts().iter().copied());
-            names.extend(facts.chain(["ansible_facts"]).map(Name::new));
-        }
-        names
+    pub fn has_gathered(&self, host: HostId) -> Truth {
+        let mut has_gathered = Truth::False;
+        self.fact_definitions(host, &["_ansible_facts_gathered"], crate::jinja::Owner::Task, &mut |mark| {
+            let is_set = Truth::unless(mark.doubt.as_ref()).and(mark.value.truth().unwrap_or(Truth::False));
+            has_gathered = has_gathered.clone().or(is_set);
+            std::ops::ControlFlow::Continue(())
+        });
+        has_gathered
     }
 
     pub fn host_names(&self, hosts: impl IntoIterator<Item = HostId>) -> Value {
@@ -326,7 +406,7 @@ impl Store {
     /// `groups[name]`
     pub(super) fn group_members(&self, name: &str) -> Option<std::borrow::Cow<'_, Value>> {
         let group = self.inventory.group_named(name);
-        if let Some(cause) = self.memberships.doubt_about(name) {
+        if let Some(cause) = self.doubt_about_group(name) {
             let unknown = Unknown::new(cause.clone());
             let exists = group.is_some_and(|group| !self.inventory.members(group).is_empty());
             return Some(std::borrow::Cow::Owned(Value::Unknown(if exists {
@@ -335,7 +415,12 @@ impl Store {
                 unknown.or_undefined()
             })));
         }
-        let members = |group| self.host_names(self.inventory.members(group).iter().copied());
+        let members = |group| match self.host_names(self.inventory.members(group).iter().copied()) {
+            Value::List(list) if self.memberships.doubt_about_order(name).is_some() => {
+                List::clone(&list).unordered().into()
+            }
+            ordered => ordered,
+        };
         group.map(|group| std::borrow::Cow::Borrowed(self.group_lists[group.index()].get_or_init(|| members(group))))
     }
 
@@ -346,7 +431,7 @@ impl Store {
                 Some((group.name.clone(), self.group_members(&group.name)?.into_owned()))
             };
             let known: Dict = self.inventory.groups().iter().filter_map(entry).collect();
-            known.with_more(self.memberships.any_cause().cloned().map(Unknown::new)).into()
+            known.with_more(self.doubt_about_groups().cloned().map(Unknown::new)).into()
         })
     }
 }
@@ -355,7 +440,11 @@ fn read_into(facts: &mut HostFacts, cache: &FactCache, host: &str, loader: &Load
     if let Some(cached) = cache.read(loader, host)? {
         let values = if loader.dialect.unsafe_text() { unsafe_copy(&cached.facts) } else { cached.facts };
         let source = FactSource::Cache { modified: cached.modified };
-        facts.push(FactLayer::Known { facts: values, location: cached.file.whole(), source }, Guards::default(), None);
+        facts.push(
+            FactLayer::Known { facts: values, location: cached.file.whole(), source },
+            PathCondition::default(),
+            None,
+        );
     }
     Ok(())
 }

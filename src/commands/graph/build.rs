@@ -112,7 +112,7 @@ impl<'a> Builder<'a> {
     fn note_effects(&mut self, moment: &Moment, node: NodeIndex, is_shown: impl Fn(HostId) -> bool) {
         let goes_to_all =
             moment.task.keywords.get(Keyword::RunOnce).is_some_and(|flag| flag.as_ansible_bool() != Some(false));
-        let batch = moment.step.stage.play.map_or(&[][..], |play| &play.batch);
+        let batch = moment.step.stage.play.map_or(&[][..], |play| play.roster.batch());
         let mut notified: Vec<Value> = Vec::from_iter(moment.task.keywords.get(Keyword::Notify).cloned());
         for (host, effect) in moment
             .hosts

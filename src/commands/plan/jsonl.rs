@@ -86,7 +86,7 @@ impl<'a> Outcome<'a> {
             reason: phrases::reason(task, prediction).filter(|_| !matches!(verdict, Verdict::Fail(_))),
             ignored: if let (Verdict::Fail(failure), None) = (verdict, item) { Some(failure.ignored) } else { None },
             msg: prediction.failure().map(|failure| failure.message.as_str()),
-            may_fail: prediction.risk.is_some() && matches!(verdict, Verdict::Run | Verdict::Maybe(_)),
+            may_fail: prediction.risk.is_some() && !matches!(verdict, Verdict::Fail(_)),
             opaque: prediction.opaque,
             args: resolved.and_then(|resolved| resolved.args.as_ref()).map(json),
             value: resolved

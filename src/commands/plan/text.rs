@@ -251,8 +251,15 @@ impl<W: Write> Printer for Text<'_, W> {
         let hosts = match start.hosts.len() {
             _ if !start.is_reached => "never reached, because of the failures before it".to_owned(),
             0 => format!("no host matches {}", one_line(&start.patterns.join(","), WIDTH)),
-            count if start.batches > 1 => format!("{} in {} batches", counted(count, "host"), start.batches),
-            count => counted(count, "host"),
+            count => {
+                let bound = if start.hosts.iter().any(|(_, doubt)| doubt.is_some()) { "perhaps " } else { "" };
+                let batches = match start.batches_doubt {
+                    Some(cause) => format!(" in batches that wait for {}", one_line(&cause.description, WIDTH)),
+                    None if start.batches > 1 => format!(" in {} batches", start.batches),
+                    None => String::new(),
+                };
+                format!("{bound}{}{batches}", counted(count, "host"))
+            }
         };
         let (gap, place) = (if start.number > 0 { "\n" } else { "" }, self.place(start.play.spec.location));
         writeln!(self.out, "{gap}{BOLD}PLAY {}{BOLD:#}: {hosts}  {place}", one_line(start.name, WIDTH))?;

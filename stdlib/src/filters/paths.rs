@@ -133,7 +133,7 @@ fn expandvars(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 }
 
 fn fileglob(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
-    Ok(list_of(ListKind::List, paths::glob_files(context.world(), only(value, args)?)?, false))
+    Ok(list_of(ListKind::List, paths::glob_files(context, only(value, args)?)?, false))
 }
 
 const SLASHES: [char; 2] = ['\\', '/'];

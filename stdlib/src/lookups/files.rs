@@ -15,7 +15,7 @@ pub const LOOKUPS: Lookups = &[
 
 pub fn find(context: &mut dyn Context, subfolder: &str, name: &Value) -> Outcome<PathBuf> {
     let missing = || Fault::error(format!("the file {name} is not in the search path")).about(name);
-    context.find_file(subfolder, name.expect_str()?).ok_or_else(missing)
+    context.find_file(subfolder, name.expect_str()?, FileRole::Data)?.ok_or_else(missing)
 }
 
 fn contents(context: &mut dyn Context, name: &Value) -> Outcome<String> {
@@ -49,11 +49,11 @@ fn fileglob(context: &mut dyn Context, args: Args) -> Outcome {
     for term in args.positional {
         let folders = match paths::split(term.expect_str()?) {
             ("", _) => context.search_path().into_iter().flat_map(|folder| [folder.join("files"), folder]).collect(),
-            (folder, _) => Vec::from_iter(context.find_file("files", folder)),
+            (folder, _) => Vec::from_iter(context.find_file("files", folder, FileRole::Listing)?),
         };
         for folder in folders {
             let files = paths::glob_files(
-                context.world(),
+                context,
                 &paths::join(&folder.to_string_lossy(), paths::split(term.expect_str()?).1),
             )?;
             let stops = !files.is_empty() || (context.dialect().has_old_builtin_arguments() && !found.is_empty());

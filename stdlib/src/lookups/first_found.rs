@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use playsim_engine::value::{Cause, Unknown};
+use playsim_engine::value::{EcoString, Unknown};
 
 use super::lists::flattened_once;
 use super::{Lookups, switch};
@@ -60,15 +60,21 @@ impl Search {
             self.candidates.extend(files.iter().cloned());
         }
         for (folder, file) in folders.iter().flat_map(|folder| files.iter().map(move |file| (folder, file))) {
-            let joined = folder.as_str().and_then(|folder| match file {
-                Value::Unknown(name) => {
-                    Some(matching_any(&name.cause, name.patterns().iter().map(|name| paths::join(folder, name))))
+            self.candidates.push(match (folder, file) {
+                (_, Value::Undefined(_)) => file.clone(),
+                (Value::Undefined(_), _) => folder.clone(),
+                (Value::Unknown(unknown), _) | (_, Value::Unknown(unknown)) => {
+                    let (folders, files) = (globs(folder)?, globs(file)?);
+                    let joined = folders.iter().flat_map(|folder| files.iter().map(|file| paths::join(folder, file)));
+                    Value::one_of(
+                        &unknown.cause,
+                        joined
+                            .map(|glob| Unknown::matching(&unknown.cause, &glob))
+                            .chain([Value::undefined("it is passed over")]),
+                    )
                 }
-                name => Some(paths::join(folder, name.as_str()?).into()),
+                _ => paths::join(folder.expect_str()?, file.expect_str()?).into(),
             });
-            self.candidates.push(joined.unwrap_or_else(|| {
-                if file.is_undefined() || folder.as_str().is_some() { file } else { folder }.clone()
-            }));
         }
         Ok(())
     }
@@ -100,55 +106,54 @@ fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
         if let Value::Unknown(name) = candidate {
             found.extend(possible_files(context, &subfolder, name)?);
             doubt.get_or_insert(&name.cause);
-        } else if let Some(path) = context.find_file(&subfolder, candidate.expect_str()?) {
-            found.push(path.to_string_lossy().into_owned());
+        } else if let Some(path) = context.find_file(&subfolder, candidate.expect_str()?, FileRole::Source)? {
+            found.push(path.to_string_lossy().as_ref().into());
             is_certain = true;
             break;
         }
     }
+    if !is_certain {
+        // A program on the controller may have made one of them.
+        let named = search.candidates.iter().filter_map(Value::as_str).filter(|_| !search.skip);
+        named.into_iter().try_for_each(|name| context.find_file(&subfolder, name, FileRole::Data).map(drop))?;
+    }
     let answer = |file: Value| Value::from(vec![file]);
     match doubt.filter(|_| found.len() > usize::from(is_certain)) {
         Some(cause) => {
-            let nothing = (search.skip && !is_certain).then(|| Vec::new().into());
-            Ok(Value::one_of(cause, [answer(matching_any(cause, found))].into_iter().chain(nothing)))
+            let nothing = match search.skip {
+                _ if is_certain => None,
+                true => Some(Vec::new().into()),
+                false => Some(Value::undefined("first_found finds none of its files")),
+            };
+            Ok(Value::one_of(cause, [answer(Value::one_of(cause, found))].into_iter().chain(nothing)))
         }
-        None if is_certain => Ok(answer(found.remove(0).into())),
+        None if is_certain => Ok(answer(found.remove(0))),
         None if search.skip => Ok(Vec::new().into()),
         None => bail!("first_found finds none of its files"),
     }
 }
 
-/// A text that matches one of the globs.
-fn matching_any(cause: &Arc<Cause>, globs: impl IntoIterator<Item = String>) -> Value {
-    let text = |glob: String| match glob.contains('*') {
-        true => Value::Unknown(Arc::new(Unknown {
-            pattern: Some(glob.into()),
-            ..Unknown::clone(&Unknown::new(cause.clone()))
-        })),
-        false => glob.into(),
-    };
-    Value::one_of(cause, globs.into_iter().map(text))
+fn globs(name: &Value) -> Outcome<Vec<EcoString>> {
+    match name {
+        Value::Unknown(unknown) => Ok(unknown.patterns()),
+        known => Ok(vec![python::glob_literal(known.expect_str()?).into()]),
+    }
 }
 
 /// The files that an unknown name could mean. Where they are many, a glob for each folder stands for them.
-fn possible_files(context: &mut dyn Context, subfolder: &str, name: &Arc<Unknown>) -> Outcome<Vec<String>> {
+fn possible_files(context: &mut dyn Context, subfolder: &str, name: &Arc<Unknown>) -> Outcome<Vec<Value>> {
     let folders: Vec<_> =
         context.search_path().into_iter().flat_map(|folder| [folder.join(subfolder), folder]).collect();
+    let files = context.files_fitting(&folders, name)?;
     let mut found = Vec::new();
-    for pattern in name.patterns() {
-        if pattern == "*" {
-            return Err(Fault::unknown(name.cause.clone()));
-        }
-        for folder in &folders {
-            match playsim_engine::playbook::paths::matching(std::slice::from_ref(folder), &pattern, context.world())
-                .as_slice()
-            {
-                [] => {}
-                [(_, only)] => found.push(only.to_string_lossy().into_owned()),
-                _ => found.push(
-                    playsim_engine::source::normalize(&folder.join(pattern.as_str())).to_string_lossy().into_owned(),
-                ),
+    for siblings in files.chunk_by(|one, next| one.parent() == next.parent()) {
+        let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
+        match siblings.first().and_then(|first| first.parent()).filter(|_| files.len() > Unknown::MOST_CANDIDATES / 2) {
+            Some(folder) if siblings.len() > 1 => {
+                let globs = name.patterns().into_iter().map(|glob| paths::join(&text(folder), paths::split(&glob).1));
+                found.extend(globs.map(|glob| Unknown::matching(&name.cause, &glob)));
             }
+            _ => found.extend(siblings.iter().map(|file| Value::from(text(file)))),
         }
     }
     Ok(found)

@@ -16,14 +16,15 @@ pub const LOOKUPS: Lookups = &[
         |context, args| assumed_lines(context, args, "url"),
         "The lines of a web page. Unknown unless assumed.",
     ),
-    lookup(
-        "password",
-        |context, args| assumed(context, args, "password"),
-        "A stored or new password. Unknown unless assumed.",
-    )
-    .accepting(Accepts::UNKNOWN),
+    lookup("password", password, "A stored or new password. Unknown unless assumed.").accepting(Accepts::UNKNOWN),
     lookup("random_choice", random_choice, "One of the terms. Unknown if they differ.").accepting(LOOSE),
 ];
+
+fn password(context: &mut dyn Context, args: Args) -> Outcome {
+    let files = args.positional.iter().filter_map(Value::as_str).filter_map(|term| term.split_whitespace().next());
+    files.filter(|file| *file != "/dev/null").for_each(|file| context.will_write(file));
+    assumed(context, args, "password")
+}
 
 /// One answer for each term.
 pub fn assumed(context: &mut dyn Context, args: Args, name: &str) -> Outcome {

@@ -53,6 +53,7 @@ fn ask(context: &dyn Context, value: &Value, args: Args, holds: fn(&dyn World, &
     if value.as_int().is_some() {
         return Err(Fault::unsupported("a number as a file descriptor"));
     }
+    context.unwritten(value.expect_str()?.as_ref(), FileRole::Data)?;
     Ok(on_disk(context.world(), value.expect_str()?).is_some_and(|path| holds(context.world(), &path)).into())
 }
 
@@ -68,18 +69,20 @@ fn is_mount(world: &dyn World, path: &Path) -> bool {
     !world.is_symlink(path) && (listed || real.parent().is_none())
 }
 
-fn existing(world: &dyn World, value: &Value) -> Outcome<std::path::PathBuf> {
+fn existing(context: &dyn Context, value: &Value) -> Outcome<std::path::PathBuf> {
+    context.unwritten(value.expect_str()?.as_ref(), FileRole::Data)?;
+    let world = context.world();
     let path = on_disk(world, value.expect_str()?).filter(|path| world.exists(path));
     path.map(|path| world.real_path(&path)).ok_or_else(|| Fault::error("there is no such file").about(value))
 }
 
 fn same_file(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
-    Ok((existing(context.world(), value)? == existing(context.world(), one_argument(args, "f2")?)?).into())
+    Ok((existing(context, value)? == existing(context, one_argument(args, "f2")?)?).into())
 }
 
 fn vaulted_file(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
-    let data = context.world().read(&existing(context.world(), value)?);
+    let data = context.world().read(&existing(context, value)?);
     Ok(vault::is_encrypted(
         &data.map_err(|error| Fault::error(format!("the file cannot be read: {error}")).about(value))?,
     )

@@ -1,44 +1,38 @@
 //! `validate_argument_spec`, which Ansible also puts first in a role that has an argument spec.
 
-use std::sync::Arc;
-
+use super::Options;
 use crate::execute::prediction::{Failure, FailureKind};
 use crate::execute::results::{Answer, Fate};
 use crate::execute::{Execution, Part};
 use crate::jinja::{Owner, Scope};
-use crate::value::{Cause, Contents, Dict, Name, Outcome, Value};
-use crate::vars::HostScope;
-
-#[derive(Default)]
-struct Findings {
-    null_is_text: bool,
-    errors: Vec<String>,
-    doubt: Option<Arc<Cause>>,
-}
+use crate::playbook::argument_spec::Findings;
+use crate::value::{Contents, Dict, Name, Outcome, Value};
 
 impl Execution<'_> {
     pub(super) fn validate_arguments(&mut self) -> Outcome<Answer> {
         let args = self.arguments()?;
-        let Some(options) = args.get("argument_spec") else {
+        let args = Options(&args);
+        let Some(options) = args.given("argument_spec") else {
             return Ok(Answer::bad_arguments("validate_argument_spec needs argument_spec"));
         };
         let (options, mut given) = (options.revealed(), Dict::default());
+        options.refuse(Contents::UNKNOWN)?;
         for key in options.expect_dict()?.known().keys() {
-            let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
-            scope.locals = &self.locals;
-            if let Some(raw) = scope.variable(Owner::Task, Name::new(&key.to_text()?)).value.map(|raw| raw.into_owned())
-            {
+            let name = Name::new(&key.to_text()?);
+            if let Some(raw) = self.scope().variable(Owner::Task, name).value.map(|raw| raw.into_owned()) {
                 let value = self.render(Part::Variable, &raw)?;
                 if !matches!(value, Value::Omit) {
                     given.insert(key.clone(), value);
                 }
             }
         }
-        let provided = args.get("provided_arguments").and_then(Value::as_dict).into_iter().flat_map(Dict::known);
-        provided.for_each(|(key, value)| given.insert(key.clone(), value.clone()));
-        let mut findings =
-            Findings { null_is_text: self.step.dialect().null_argument_is_text(), ..Findings::default() };
-        findings.check_options(options.expect_dict()?, &given, "");
+        match args.value("provided_arguments") {
+            Some(Value::Dict(provided)) => {
+                provided.entries()?.iter().for_each(|(key, value)| given.insert(key.clone(), value.clone()))
+            }
+            other => drop(other.map(|other| other.known().map(drop)).transpose()?),
+        }
+        let findings = Findings::of(options.expect_dict()?, &given, self.step.dialect().null_argument_is_text());
         Ok(match findings {
             Findings { errors, .. } if !errors.is_empty() => Answer::refused(Failure::new(
                 FailureKind::Check,
@@ -48,163 +42,10 @@ impl Execution<'_> {
             _ => {
                 let mut answer = Answer::ok();
                 self.field(&mut answer, "msg", || "The arg spec validation passed".into());
-                let context = || args.get("validate_args_context").cloned().unwrap_or_else(|| Dict::default().into());
+                let context = || args.given("validate_args_context").unwrap_or_else(|| Dict::default().into());
                 self.field(&mut answer, "validate_args_context", context);
                 answer
             }
         })
     }
-}
-
-fn names_in(list: Option<&Value>) -> impl Iterator<Item = &Value> {
-    list.and_then(Value::as_list).into_iter().flat_map(|list| list.members())
-}
-
-impl Findings {
-    fn check_options(&mut self, options: &Dict, given: &Dict, prefix: &str) {
-        let spellings = |(name, option): (&Value, &Value)| {
-            [name.clone()].into_iter().chain(names_in(option.get("aliases")).cloned()).collect::<Vec<_>>()
-        };
-        let known: Vec<_> = options.known().iter().flat_map(spellings).collect();
-        for name in given.known().keys().filter(|name| !known.contains(name)) {
-            self.errors.push(format!("{prefix}{} is not an option", name.as_str().unwrap_or("")));
-        }
-        for (name, option) in options.known() {
-            let path = format!("{prefix}{}", name.as_str().unwrap_or(""));
-            let is_required = option.get("required").and_then(Value::as_ansible_bool) == Some(true);
-            let default = option.get("default").filter(|default| !default.is_none());
-            match spellings((name, option)).iter().find_map(|name| given.lookup(name)) {
-                _ if is_required && default.is_some() => {
-                    self.errors.push(format!("{path} is both required and has a default"))
-                }
-                None if is_required => self.errors.push(format!("{path} is required")),
-                Some(Value::None) if !is_required && default.is_none() => {}
-                Some(value) => self.check_value(option, &value, &path),
-                None => default.into_iter().for_each(|default| self.check_value(option, default, &path)),
-            }
-        }
-    }
-
-    fn check_value(&mut self, option: &Value, shown: &Value, path: &str) {
-        let value = shown.revealed();
-        if let Some(Value::Unknown(unknown)) =
-            value.find(Contents::UNKNOWN).filter(|_| value.as_dict().is_none() || option.get("options").is_none())
-        {
-            self.doubt = Some(unknown.cause.clone());
-            return;
-        }
-        let kind = option.get("type").and_then(Value::as_str).unwrap_or("str");
-        let Some(converted) = self.convert(&value, kind) else {
-            return self
-                .errors
-                .push(format!("{path} is of type {}, which cannot be read as {kind}", value.type_name()));
-        };
-        let members = converted
-            .as_list()
-            .filter(|_| kind == "list")
-            .map_or(std::slice::from_ref(&converted), |list| list.members());
-        for member in members {
-            let kind = option.get("elements").and_then(Value::as_str).filter(|_| kind == "list").unwrap_or("raw");
-            let Some(member) = self.convert(member, kind) else {
-                return self.errors.push(format!(
-                    "an item of {path} is of type {}, which cannot be read as {kind}",
-                    member.type_name()
-                ));
-            };
-            let is_choice = |choice: &Value| {
-                let as_boolean = matches!(member.as_str(), Some("True" | "False"))
-                    && choice.as_ansible_bool() == member.as_ansible_bool();
-                as_boolean || choice.equals(&member).unwrap_or(false)
-            };
-            if let Some(choices) =
-                option.get("choices").filter(|choices| !choices.is_none() && !names_in(Some(choices)).any(is_choice))
-            {
-                self.errors.push(format!("{path} is {shown}, which is not one of {choices}"));
-            }
-            if let (Some(options), Some(given)) = (option.get("options").and_then(Value::as_dict), member.as_dict()) {
-                self.check_options(options, given, &format!("{path}."));
-                self.check_relations(option, given, path);
-            }
-        }
-    }
-
-    fn convert(&self, value: &Value, kind: &str) -> Option<Value> {
-        if self.null_is_text && value.is_none() && matches!(kind, "str" | "path") {
-            Some("".into())
-        } else {
-            convert(value, kind)
-        }
-    }
-
-    /// `mutually_exclusive` and its kin.
-    fn check_relations(&mut self, option: &Value, given: &Dict, path: &str) {
-        let counts = |relation| {
-            let count = |names: &Value| {
-                (names_in(Some(names)).filter(|name| given.lookup(name).is_some()).count(), names.length().unwrap_or(0))
-            };
-            names_in(option.get(relation)).map(count).collect::<Vec<_>>()
-        };
-        let unmet_if =
-            names_in(option.get("required_if")).filter_map(Value::as_list).any(|rule| match rule.members() {
-                [key, wanted, names, rest @ ..]
-                    if given.lookup(key).is_some_and(|value| value.equals(wanted).unwrap_or(false)) =>
-                {
-                    let mut present = names_in(Some(names)).map(|name| given.lookup(name).is_some());
-                    if rest.first().is_some_and(|any| any.truthy().unwrap_or(false)) {
-                        !present.any(|is| is)
-                    } else {
-                        !present.all(|is| is)
-                    }
-                }
-                _ => false,
-            });
-        let broken = [
-            ("mutually_exclusive", counts("mutually_exclusive").iter().any(|(present, _)| *present > 1)),
-            ("required_one_of", counts("required_one_of").iter().any(|(present, _)| *present == 0)),
-            (
-                "required_together",
-                counts("required_together").iter().any(|(present, all)| *present > 0 && present < all),
-            ),
-            ("required_if", unmet_if),
-        ];
-        self.errors.extend(
-            broken.iter().filter(|(_, is_broken)| *is_broken).map(|(relation, _)| format!("{path} breaks {relation}")),
-        );
-    }
-}
-
-/// The value as the spec's type, where Ansible can make one of it.
-fn convert(value: &Value, kind: &str) -> Option<Value> {
-    let number = || value.as_float().or_else(|| value.as_str()?.trim().parse().ok());
-    match (kind, value) {
-        ("raw", _) | ("list", Value::List(_)) | ("dict", Value::Dict(_)) => Some(value.clone()),
-        (_, Value::None) => None,
-        ("str" | "path", _) => value.to_text().ok().map(Value::from),
-        ("bool", _) => value.as_ansible_bool().map(Value::from),
-        ("int", _) => number().filter(|number| number.fract() == 0.0).map(|number| Value::Int(number as i64)),
-        ("float", _) => number().map(Value::from),
-        ("list", Value::Str(text)) => Some(text.split(',').map(Value::from).collect()),
-        ("list", Value::Int(_) | Value::Float(_) | Value::Bool(_)) => Some(vec![value.to_text().ok()?.into()].into()),
-        ("dict", Value::Str(text)) if text.starts_with('{') => {
-            crate::yaml::from_yaml(text).ok().filter(|value| value.as_dict().is_some())
-        }
-        ("dict", Value::Str(text)) => {
-            let pairs = text.split([',', ' ']).filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('='));
-            pairs
-                .map(|pair| pair.map(|(key, value)| (key, value.into())))
-                .collect::<Option<Dict>>()
-                .filter(|_| text.contains('='))
-                .map(Value::from)
-        }
-        ("json" | "jsonarg", Value::Str(_) | Value::List(_) | Value::Dict(_)) => Some(value.clone()),
-        ("bytes" | "bits", _) => value.to_text().ok().filter(|text| is_size(text)).map(Value::from),
-        _ => None,
-    }
-}
-
-/// A number, and perhaps a unit.
-fn is_size(text: &str) -> bool {
-    let unit = text.trim().trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    unit.len() < text.trim().len()
-        && unit.trim_start().chars().next().is_none_or(|first| "BKMGTPEZY".contains(first.to_ascii_uppercase()))
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{option, refuse_option, unsupported_option};
+use super::Options;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
-use crate::execute::results::{Answer, Fate};
+use crate::execute::results::{Answer, Fate, open_fields};
 use crate::execute::{Execution, Held, Part};
 use crate::jinja::Expression;
-use crate::value::{Contents, Dict, Fault, Mark, Outcome, Text, Unknown, Value};
+use crate::value::{Contents, Dict, Fault, Mark, Outcome, Text, Truth, Unknown, Value};
 
 /// A member that may be undefined, which would make `debug` call the whole value undefined.
 fn doubtful_member(value: &Value) -> Option<&Arc<Unknown>> {
@@ -20,28 +20,33 @@ fn doubtful_member(value: &Value) -> Option<&Arc<Unknown>> {
 }
 
 impl Execution<'_> {
-    pub(super) fn debug(&mut self, args: &Dict) -> Outcome<Answer> {
-        let message = args.get("msg");
-        if message.is_none() || args.known().len() > 1 {
-            if let Some(option) = unsupported_option(args, &["msg", "var", "verbosity"]) {
-                return Ok(refuse_option("debug", option));
-            }
-            if message.is_some() && args.get("var").is_some() {
-                return Ok(Answer::bad_arguments("debug takes msg or var, not both"));
-            }
-            if option(args, "verbosity")
-                .map(|level| level.to_text())
-                .transpose()?
-                .is_some_and(|level| level.trim() != "0" && !level.starts_with('-'))
+    pub(super) fn debug(&mut self, args: Options) -> Outcome<Answer> {
+        let (message, mut may_skip) = (args.given("msg"), None);
+        if message.is_none() || args.0.known().len() > 1 || args.0.more().is_some() {
+            let both = args.has("msg").and(args.has("var"));
+            let refusal = self.unsupported("debug", args, &["msg", "var", "verbosity"]);
+            if let Some(refusal) = refusal.or_else(|| self.refusal(both, || "debug takes msg or var, not both".into()))
             {
-                let mut answer = Answer::of(Fate::Skipped(Skip::Verbosity));
-                self.field(&mut answer, "skipped_reason", || "Verbosity threshold not met.".into());
-                return Ok(answer);
+                return Ok(refusal);
+            }
+            match args.text("verbosity") {
+                Ok(Some(level)) if level.trim() != "0" && !level.starts_with('-') => {
+                    let mut answer = Answer::of(Fate::Skipped(Skip::Verbosity));
+                    self.field(&mut answer, "skipped_reason", || "Verbosity threshold not met.".into());
+                    return Ok(answer);
+                }
+                Err(Fault::Unknown(level)) => may_skip = Some(level.cause.clone()),
+                outcome => drop(outcome?),
             }
         }
-        let mut answer = Answer::ok();
-        let Some(variable) = args.get("var").filter(|variable| variable.truthy().unwrap_or(true)) else {
-            self.field(&mut answer, "msg", || message.cloned().unwrap_or_else(|| "Hello world!".into()));
+        let mut answer = Answer { may_skip, ..Answer::ok() };
+        let variable = args.given("var").filter(|variable| !matches!(variable.truth(), Ok(Truth::False)));
+        let Some(variable) = &variable else {
+            let or_greeting = |message: Value| match &message {
+                Value::Unknown(unknown) if unknown.may_be_absent() => Value::unknown(unknown.cause.clone()),
+                _ => message,
+            };
+            self.field(&mut answer, "msg", || message.map_or_else(|| "Hello world!".into(), or_greeting));
             return Ok(answer);
         };
         // An expression that is a secret must not be named, in its steps or in its result.
@@ -59,8 +64,16 @@ impl Execution<'_> {
             Some(unknown) => Value::Unknown(unknown.or_undefined()),
             None => value,
         };
-        let printed = || if value.is_undefined() { "VARIABLE IS NOT DEFINED!".into() } else { value.clone() };
-        self.field(&mut answer, variable.as_str().unwrap_or("var"), printed);
+        let printed = || match &value {
+            Value::Undefined(_) => "VARIABLE IS NOT DEFINED!".into(),
+            Value::Unknown(unknown) if unknown.may_be_undefined => Value::unknown(unknown.cause.clone()),
+            value => value.clone(),
+        };
+        match variable {
+            Value::Unknown(unknown) => answer.fields = open_fields(&unknown.cause),
+            Value::Str(key) => self.field(&mut answer, key, printed),
+            _ => self.field(&mut answer, "var", printed),
+        }
         if let Some(resolved) = self.resolved(&mut answer) {
             resolved.value = Some(self.stated(&value));
         }
@@ -93,11 +106,11 @@ impl Execution<'_> {
         }
     }
 
-    pub(super) fn fail(&mut self, args: &Dict) -> Answer {
-        if let Some(option) = unsupported_option(args, &["msg"]) {
-            return refuse_option("fail", option);
+    pub(super) fn fail(&mut self, args: Options) -> Answer {
+        if let Some(refusal) = self.unsupported("fail", args, &["msg"]) {
+            return refusal;
         }
-        let message = args.get("msg").cloned().unwrap_or_else(|| "Failed as requested from task".into());
+        let message = args.given("msg").unwrap_or_else(|| "Failed as requested from task".into());
         Answer::failed(Failure::new(FailureKind::Check, self.message_of(&message)), message)
     }
 
@@ -105,17 +118,18 @@ impl Execution<'_> {
         let (step, spec) = (self.step, &self.step.task.spec);
         let written = spec.arguments.written.as_dict().into_iter().flat_map(Dict::known);
         let mut args = Dict::default();
-        for (key, raw) in
-            written.filter(|(key, _)| key.as_str() != Some("that") || step.dialect().assert_renders_conditions())
-        {
+        for (key, raw) in written.filter(|(key, _)| {
+            !matches!(key, Value::Str(key) if key.as_str() == "that") || step.dialect().assert_renders_conditions()
+        }) {
             args.insert(key.clone(), self.render(Part::Arguments, raw)?);
         }
-        if let Some(option) = unsupported_option(&args, &["that", "fail_msg", "msg", "success_msg", "quiet"]) {
-            return Ok(refuse_option("assert", option));
+        let args = Options(&args);
+        if let Some(refusal) = self.unsupported("assert", args, &["that", "fail_msg", "msg", "success_msg", "quiet"]) {
+            return Ok(refusal);
         }
         let computed = self.computed_assertions()?;
         let conditions = computed.as_deref().unwrap_or(&spec.assertions);
-        let given = |name| args.get(name).filter(|value| !value.is_none()).cloned();
+        let given = |name| args.given(name).filter(|value| !value.is_none());
         let is_text = |value: &Value| matches!(value.revealed(), Value::Str(_) | Value::Unknown(_) | Value::Omit);
         for message in [given("fail_msg").or_else(|| given("msg")), given("success_msg")].into_iter().flatten() {
             if !message
@@ -131,8 +145,7 @@ impl Execution<'_> {
             Held::Yes => self
                 .field(&mut answer, "msg", || given("success_msg").unwrap_or_else(|| "All assertions passed".into())),
             Held::Maybe(cause) => {
-                answer.fields =
-                    Dict::default().with_more(Some(crate::value::Unknown::new(cause.clone()))).without(&["skipped"]);
+                answer.fields = open_fields(&cause);
                 answer.fate = Fate::CheckMayFail(cause);
             }
             Held::No { at, earlier_doubt } => {
@@ -165,8 +178,8 @@ impl Execution<'_> {
         };
         let condition = |written: &Value| Expression::new(written.clone(), Some(spec.location));
         Ok(Some(match self.render(Part::Arguments, &raw).map(|value| value.revealed()) {
-            Ok(Value::List(list)) => list.members().iter().map(condition).collect(),
-            Ok(unknown) if unknown.holds(Contents::UNKNOWN) => return Err(unknown.mismatch("conditions")),
+            Ok(Value::List(list)) => list.items()?.iter().map(condition).collect(),
+            Ok(Value::Unknown(unknown)) => return Err(Fault::Unknown(unknown)),
             Err(fault) if is_fatal(&fault) => return Err(fault),
             _ => vec![condition(&raw)],
         }))

@@ -3,18 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{option, refuse_option, unsupported_option};
+use super::Options;
+use crate::candidates::{self, Wanted};
+use crate::execute::names::Takes;
 use crate::execute::prediction::{Failure, FailureKind};
-use crate::execute::results::{Answer, Fate};
+use crate::execute::results::{Answer, Fate, open_fields};
 use crate::execute::{Change, Execution};
-use crate::jinja::{Owner, Scope, find_in_search_path};
+use crate::jinja::{FileRole, Owner, Scope};
 use crate::kv::RAW_PARAMS;
 use crate::limits;
-use crate::playbook::paths;
 use crate::python::regex;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Definition, Dict, Fault, Name, Outcome, Unknown, Value, VarTable};
-use crate::vars::{HostScope, Level, merged};
+use crate::value::{Cause, Definition, Fault, Name, Outcome, Unknown, Value, VarTable};
+use crate::vars::{Level, Wildcard, merged};
+
+/// The inner error fails the task.
+type Loaded<T> = Outcome<Result<T, Diagnostic>>;
 
 const FOR_FOLDERS: [&str; 6] =
     ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
@@ -25,47 +29,41 @@ fn refused(problem: Diagnostic) -> Answer {
 }
 
 impl Execution<'_> {
-    pub(super) fn include_vars(&mut self, args: &Dict) -> Outcome<Answer> {
+    pub(super) fn include_vars(&mut self, args: Options) -> Outcome<Answer> {
         let newer = if self.step.dialect().has_newer_include_options() { &["hash_behaviour"][..] } else { &[] };
-        if let Some(option) = unsupported_option(args, &[&FOR_FOLDERS[..], &FOR_FILES, &["name"], newer].concat()) {
-            return Ok(refuse_option("include_vars", option));
+        let both = args.has_any(&FOR_FOLDERS).and(args.has_any(&FOR_FILES));
+        let refusal =
+            self.unsupported("include_vars", args, &[&FOR_FOLDERS[..], &FOR_FILES, &["name"], newer].concat());
+        let not_both = || "include_vars takes the options for a file or for a folder, not both".into();
+        if let Some(refusal) = refusal.or_else(|| self.refusal(both, not_both)) {
+            return Ok(refusal);
         }
-        let has_any = |options: &[&str]| options.iter().any(|name| args.get(name).is_some());
-        if has_any(&FOR_FOLDERS) && has_any(&FOR_FILES) {
-            return Ok(Answer::bad_arguments("include_vars takes the options for a file or for a folder, not both"));
-        }
-        let found = match (option(args, "dir"), option(args, "file").or_else(|| option(args, RAW_PARAMS))) {
-            (None, Some(Value::Unknown(name))) => return self.include_unknown_file(&name, args),
-            (Some(folder), _) => self.files_in_folder(&folder, args),
-            (None, Some(name)) => {
-                name.to_text().map(|name| self.find_vars_file(name.trim_end_matches('\n')).map(|path| vec![path]))
+        let found = match (args.value("dir"), args.first(&FOR_FILES)) {
+            (None, Some(Value::Unknown(name))) => return self.include_unknown(&name, Wanted::File, args),
+            (Some(Value::Unknown(name)), None) => return self.include_unknown(&name, Wanted::Folder, args),
+            (Some(folder), _) => {
+                let name = folder.to_text()?;
+                self.files_in_folder(&self.step.environment.loader.world.absolute(&self.base_of(&name), &name), args)?
             }
-            (None, None) => Ok(Err(Diagnostic::error("include_vars needs a file or a folder"))),
+            (None, Some(name)) => self.find_vars_file(name.to_text()?.trim_end_matches('\n'))?.map(|path| vec![path]),
+            (None, None) => Err(Diagnostic::error("include_vars needs a file or a folder")),
         };
         let files = match found {
-            Ok(Ok(files)) => files,
-            Ok(Err(problem)) => {
+            Ok(files) => files,
+            Err(problem) => {
                 let mut answer = refused(problem);
-                let nothing = self.shaped(VarTable::default(), args).unwrap_or_default();
+                let nothing = self.shaped(VarTable::default(), args)?;
                 self.field(&mut answer, "ansible_facts", || as_mapping(&nothing));
                 self.field(&mut answer, "ansible_included_var_files", || Vec::new().into());
                 return Ok(answer);
             }
-            Err(Fault::Unknown(unknown)) => return Ok(self.include_anything(&unknown.cause)),
-            Err(fault) => return Err(fault),
         };
-        let (loader, mut table) = (self.step.environment.loader, VarTable::default());
-        for file in &files {
-            if let Some(cause) = loader.skipped(file) {
-                self.effect(Change::SetAnything(cause));
-            }
-            match loader.vars_file(file) {
-                Ok(read) => table.extend(VarTable::clone(&read)),
-                Err(problem) if limits::is_exceeded(&problem) => {
-                    return Err(Fault::of_kind(crate::value::ErrorKind::Limit, problem.message));
-                }
-                Err(problem) => return Ok(refused(problem)),
-            }
+        let table = match self.read_all(&files)? {
+            Ok(table) => table,
+            Err(problem) => return Ok(refused(problem)),
+        };
+        if let Some(Value::Unknown(name)) = args.value("name") {
+            return self.include_one_of(vec![table], &name.cause, args);
         }
         let table = self.shaped(table, args)?;
         let mut answer = Answer::ok();
@@ -74,34 +72,51 @@ impl Execution<'_> {
         });
         self.field(&mut answer, "ansible_facts", || as_mapping(&table));
         let target = self.target();
-        table.into_iter().for_each(|(name, definition)| self.set(Level::IncludeVars, name, definition, &target));
+        table.into_iter().for_each(|(name, definition)| self.set(Level::IncludeVars, name, definition, &target, None));
         Ok(answer)
     }
 
-    fn find_vars_file(&self, name: &str) -> Result<PathBuf, Diagnostic> {
-        let world = &*self.step.environment.loader.world;
-        let found =
-            find_in_search_path(world, self.step.stage.search_path(), "vars", name).filter(|path| world.is_file(path));
-        found.ok_or_else(|| Diagnostic::error(format!("there is no file of variables '{name}'")))
+    fn find_vars_file(&self, name: &str) -> Loaded<PathBuf> {
+        let found = self.find_file("vars", name)?.filter(|path| self.step.environment.loader.world.is_file(path));
+        Ok(found.ok_or_else(|| Diagnostic::error(format!("there is no file of variables '{name}'"))))
+    }
+
+    fn read_all(&mut self, files: &[PathBuf]) -> Loaded<VarTable> {
+        let (loader, mut table) = (self.step.environment.loader, VarTable::default());
+        for file in files {
+            self.unwritten(file, FileRole::Source)?;
+            match loader.vars_file(file) {
+                Ok(read) => table.extend(VarTable::clone(&read)),
+                Err(problem) if limits::is_exceeded(&problem) => {
+                    return Err(Fault::of_kind(crate::value::ErrorKind::Limit, problem.message));
+                }
+                Err(problem) => return Ok(Err(problem)),
+            }
+            loader.skipped(file).into_iter().for_each(|cause| self.effect(Change::Unread(cause)));
+        }
+        Ok(Ok(table))
+    }
+
+    fn unwritten(&self, path: &Path, role: FileRole) -> Outcome<()> {
+        self.scope().written(path, role).map_or(Ok(()), |cause| Err(Fault::unknown(cause)))
     }
 
     /// Applies the options `name` and `hash_behaviour`.
-    fn shaped(&mut self, mut table: VarTable, args: &Dict) -> Outcome<VarTable> {
-        if let Some(name) = option(args, "name") {
+    fn shaped(&mut self, mut table: VarTable, args: Options) -> Outcome<VarTable> {
+        if let Some(name) = args.text("name")? {
             let definition = Definition { value: as_mapping(&table), location: self.step.task.spec.location };
-            table = VarTable::from_iter([(Name::new(&name.to_text()?), definition)]);
+            table = VarTable::from_iter([(Name::new(&name), definition)]);
         }
-        let merges = option(args, "hash_behaviour").map(|behaviour| behaviour.as_str() == Some("merge"));
+        let merges = args.text("hash_behaviour")?.map(|behaviour| behaviour == "merge");
         if let Some(merges) =
             merges.filter(|merges| *merges != self.step.environment.loader.config.hash_behaviour_merge)
         {
-            let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
-            scope.locals = &self.locals;
             for (name, definition) in &mut table {
-                let existing = scope.variable(Owner::Task, *name).value;
+                let existing = self.scope().variable(Owner::Task, *name).value.map(|value| value.into_owned());
                 let may_be_mapping = |value: &Value| matches!(value.revealed(), Value::Dict(_) | Value::Unknown(_));
+                self.may_fail |= existing.as_ref().is_some_and(|value| value.as_unknown().is_some());
                 if self.step.dialect().merges_only_mappings()
-                    && !(may_be_mapping(&definition.value) && existing.as_deref().is_some_and(may_be_mapping))
+                    && !(may_be_mapping(&definition.value) && existing.as_ref().is_some_and(may_be_mapping))
                 {
                     return Err(Fault::type_error(format!(
                         "hash_behaviour needs '{name}' to be a mapping, both in the file and before it"
@@ -115,60 +130,81 @@ impl Execution<'_> {
         Ok(table)
     }
 
-    fn include_anything(&mut self, cause: &Arc<Cause>) -> Answer {
-        self.effect(Change::SetAnything(cause.clone()));
-        self.unknown_inclusion(cause)
-    }
-
-    fn unknown_inclusion(&mut self, cause: &Arc<Cause>) -> Answer {
-        self.may_fail = true;
-        let fields = Dict::default().with_more(Some(Unknown::new(cause.clone()))).without(&["skipped", "unreachable"]);
-        Answer { fields, ..Answer::of(Fate::Ok) }
-    }
-
-    /// Any file that the name could mean may be the one.
-    fn include_unknown_file(&mut self, name: &Unknown, args: &Dict) -> Outcome<Answer> {
-        let (loader, target) = (self.step.environment.loader, self.target());
+    /// Any file or folder that the name could mean may be the one.
+    fn include_unknown(&mut self, name: &Unknown, wanted: Wanted, args: Options) -> Outcome<Answer> {
         let in_vars = |folder: &PathBuf| [folder.join("vars"), folder.clone()];
-        let folders: Vec<_> = self.step.stage.search_path().iter().flat_map(in_vars).collect();
-        let (mut tables, patterns) = (Vec::new(), name.patterns());
-        for pattern in &patterns {
-            for (_, file) in paths::matching(&folders, pattern, &*loader.world) {
-                tables.extend(
-                    loader.vars_file(&file).ok().map(|table| self.shaped(VarTable::clone(&table), args)).transpose()?,
-                );
+        let folders: Vec<_> = match wanted {
+            Wanted::File => self.step.stage.search_path().iter().flat_map(in_vars).collect(),
+            Wanted::Folder => vec![self.base_of(""), self.base_of("vars")],
+        };
+        let found = candidates::fitting(&folders, name, wanted, self.step.environment.loader);
+        let is_written = |glob: &ecow::EcoString| self.step.stage.store.written.may_fit(&folders, glob);
+        if !found.is_complete || name.patterns().iter().any(is_written) {
+            return Err(Fault::unknown(name.cause.clone()));
+        }
+        let mut tables = Vec::new();
+        for (_, path) in found.paths {
+            let files = if wanted == Wanted::File { Ok(vec![path]) } else { self.files_in_folder(&path, args)? };
+            // One that does not load fails the task.
+            if let Ok(files) = files {
+                tables.extend(self.read_all(&files)?);
             }
         }
-        // A name of which nothing is known may lead out of the folders that were searched.
-        let is_anywhere = patterns.iter().any(|pattern| pattern == "*");
+        self.include_one_of(tables, &name.cause, args)
+    }
+
+    fn include_one_of(&mut self, mut tables: Vec<VarTable>, cause: &Arc<Cause>, args: Options) -> Outcome<Answer> {
+        let (target, location) = (self.target(), self.step.task.spec.location);
+        // If none of them loads, the task fails, and whether that matters is up to the playbook.
+        let mut may_be_none = self.expects_failure();
+        if let Some(Value::Unknown(name)) = args.value("name") {
+            args.text("hash_behaviour")?.map_or(Ok(()), |_| Err(Fault::unknown(cause.clone())))?;
+            let definition = Definition { value: Value::one_of(cause, tables.iter().map(as_mapping)), location };
+            let names = self.names_in(&Value::Unknown(name.clone()), Takes::OneName)?;
+            for glob in names.iter().flat_map(|one| one.globs()) {
+                let (definition, cause) = (definition.clone(), name.cause.clone());
+                self.set_unnamed(Wildcard { level: Level::IncludeVars, glob, definition, cause });
+            }
+            tables.retain(|_| name.may_be_absent());
+            may_be_none = true;
+        } else {
+            tables = tables.into_iter().map(|table| self.shaped(table, args)).collect::<Outcome<_>>()?;
+        }
         let names: indexmap::IndexSet<Name> = tables.iter().flat_map(|table| table.keys().copied()).collect();
         for variable in names {
             let definitions: Vec<_> = tables.iter().filter_map(|table| table.get(&variable)).collect();
-            let value = Value::one_of(&name.cause, definitions.iter().map(|definition| definition.value.clone()));
-            let (definition, is_in_all) =
-                (Definition { value, location: definitions[0].location }, definitions.len() == tables.len());
-            let change = Change::Set { level: Level::IncludeVars, name: variable, definition, target: target.clone() };
-            self.effects.push(crate::execute::Effect {
-                change,
-                doubt: (!is_in_all || is_anywhere).then(|| name.cause.clone()),
-            });
+            let value = Value::one_of(cause, definitions.iter().map(|definition| definition.value.clone()));
+            let doubt = (may_be_none || definitions.len() < tables.len()).then_some(cause);
+            self.set(
+                Level::IncludeVars,
+                variable,
+                Definition { value, location: definitions[0].location },
+                &target,
+                doubt,
+            );
         }
-        Ok(if is_anywhere { self.include_anything(&name.cause) } else { self.unknown_inclusion(&name.cause) })
+        Ok(Answer { fields: open_fields(cause), ..Answer::of(Fate::ModuleMayFail(cause.clone())) })
     }
 
-    fn files_in_folder(&mut self, name: &Value, args: &Dict) -> Outcome<Result<Vec<PathBuf>, Diagnostic>> {
-        let (task, world) = (self.step.task, &*self.step.environment.loader.world);
-        let name = name.to_text()?;
-        let base = match task.role() {
+    /// The folder that the option `dir` starts at.
+    fn base_of(&self, name: &str) -> PathBuf {
+        let task = self.step.task;
+        match task.role() {
             Some(role) if name.split('/').next() == Some("vars") => role.folder.path.clone(),
             Some(role) => role.folder.path.join("vars"),
-            None => task.spec.location.file.path().parent().unwrap_or(world.cwd()).to_owned(),
-        };
-        let root = world.absolute(&base, &name);
-        if !world.is_dir(&root) {
-            return Ok(Err(Diagnostic::error(format!("there is no folder of variables '{name}'"))));
+            None => {
+                task.spec.location.file.path().parent().unwrap_or(self.step.environment.loader.world.cwd()).to_owned()
+            }
         }
-        let texts = |name| match option(args, name) {
+    }
+
+    fn files_in_folder(&mut self, root: &Path, args: Options) -> Loaded<Vec<PathBuf>> {
+        let loader = self.step.environment.loader;
+        self.unwritten(root, FileRole::Listing)?;
+        if !loader.world.is_dir(root) {
+            return Ok(Err(Diagnostic::error(format!("there is no folder of variables '{}'", loader.show(root)))));
+        }
+        let texts = |name| match args.value(name) {
             Some(Value::List(list)) => list.members().iter().map(Value::to_text).collect(),
             Some(other) => Ok(other.to_text()?.split_whitespace().map(Into::into).collect()),
             None => Outcome::Ok(Vec::new()),
@@ -178,20 +214,20 @@ impl Execution<'_> {
             .iter()
             .map(|pattern| compile(&format!("{pattern}$")))
             .collect::<Outcome<Vec<_>>>()?;
-        let wanted = compile(&option(args, "files_matching").map_or(Ok("".into()), |pattern| pattern.to_text())?)?;
-        let extensions = if args.get("extensions").is_some() {
+        let wanted = compile(&args.text("files_matching")?.unwrap_or_default())?;
+        let extensions = if args.given("extensions").is_some() {
             texts("extensions")?
         } else {
             ["yaml", "yml", "json"].map(Into::into).into()
         };
-        let skips_others = option(args, "ignore_unknown_extensions").map_or(Ok(false), |flag| flag.truthy())?;
-        let depth =
-            option(args, "depth").and_then(|depth| depth.to_text().ok()?.parse().ok()).filter(|depth| *depth > 0);
+        let skips_others = args.value("ignore_unknown_extensions").map_or(Ok(false), |flag| flag.truthy())?;
+        let depth = args.text("depth")?.and_then(|depth| depth.parse().ok()).filter(|depth| *depth > 0);
         let mut files = Vec::new();
-        for file in self.walk_folder(&root, depth.unwrap_or(limits::NESTING.most))? {
+        for file in self.walk_folder(root, depth.unwrap_or(limits::NESTING.most))? {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
-            if !wanted.is_found_in(&name)? || ignored.iter().any(|pattern| pattern.is_found_in(&name).unwrap_or(false))
-            {
+            let is_ignored =
+                ignored.iter().try_fold(false, |any, pattern| Outcome::Ok(any || pattern.is_found_in(&name)?))?;
+            if is_ignored || !wanted.is_found_in(&name)? {
                 continue;
             }
             if extensions.iter().any(|known| crate::loader::extension_of(&name).strip_prefix('.') == Some(known)) {

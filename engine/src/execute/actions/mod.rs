@@ -2,18 +2,26 @@
 
 mod argument_spec;
 mod checks;
+mod controller;
+mod facts;
 mod include_vars;
 mod inventory;
+mod options;
 mod remote;
 mod variables;
 
 use std::sync::Arc;
 
-use super::results::{Answer, Fate};
+pub use controller::{has_local_connection, is_local};
+use options::Options;
+
+use super::results::{Answer, Fate, open_fields};
 use super::{Change, Effect, Execution, IncludeRequest, Part, Target};
 use crate::kv::RAW_PARAMS;
 use crate::playbook::{Keyword, Module, ModuleKind};
-use crate::value::{Cause, Contents, Dict, Fault, Outcome, Truth, Unknown, Value};
+use crate::python::fnmatch;
+use crate::value::{Contents, Dict, Fault, Outcome, Truth, Unknown, Value};
+use crate::vars::{FactLayer, OpenFacts, Written};
 
 impl Execution<'_> {
     pub(super) fn act(&mut self) -> Outcome<Answer> {
@@ -26,7 +34,7 @@ impl Execution<'_> {
                     named = module;
                     &named
                 }
-                Err(cause) => return Ok(self.unknown_action(cause)),
+                Err(name) => return self.unknown_action(&name),
             },
         };
         if module.kind == ModuleKind::Assert {
@@ -50,7 +58,6 @@ impl Execution<'_> {
         {
             outcome = match outcome {
                 Ok(answer) => Ok(answer.without_secrets()),
-                Err(fault @ Fault::Unknown(_)) => Err(fault),
                 Err(fault) => Ok(Answer::raised(fault).without_secrets()),
             };
         }
@@ -62,42 +69,72 @@ impl Execution<'_> {
     }
 
     fn act_on(&mut self, module: &Module, args: &Arc<Dict>) -> Outcome<Answer> {
-        match module.kind {
-            ModuleKind::Debug => self.debug(args),
-            ModuleKind::Fail => Ok(self.fail(args)),
-            ModuleKind::SetFact => self.set_fact(args),
-            ModuleKind::SetStats => Ok(self.set_stats(args)),
-            ModuleKind::IncludeVars => self.include_vars(args),
-            ModuleKind::AddHost => self.add_host(args),
-            ModuleKind::GroupBy => self.group_by(args),
+        let (options, first_effect) = (Options(args), self.effects.len());
+        let outcome = match module.kind {
+            ModuleKind::Debug => self.debug(options),
+            ModuleKind::Fail => Ok(self.fail(options)),
+            ModuleKind::SetFact => self.set_fact(options),
+            ModuleKind::SetStats => Ok(self.set_stats(options)),
+            ModuleKind::IncludeVars => self.include_vars(options),
+            ModuleKind::AddHost => self.add_host(options),
+            ModuleKind::GroupBy => self.group_by(options),
             ModuleKind::IncludeTasks | ModuleKind::IncludeRole => Ok(self.include(args)),
-            _ => self.remote(module, args),
+            _ => self.remote(module, options),
+        };
+        let Err(Fault::Unknown(unknown)) = outcome else { return outcome };
+        self.doubt_effects(first_effect, &unknown.cause);
+        Ok(self.worst_case(module.kind, &unknown.cause))
+    }
+
+    /// The inner error is the module's name, if that is unknown.
+    fn templated_module(&mut self) -> Outcome<Result<Arc<Module>, Arc<Unknown>>> {
+        match self.render(Part::Arguments, &self.step.task.spec.action)?.revealed() {
+            Value::Unknown(unknown) => Ok(Err(unknown)),
+            name => self.module_named(&name.to_text()?).map(Ok),
         }
     }
 
-    /// The inner error is why the module's name is unknown.
-    fn templated_module(&mut self) -> Outcome<Result<Arc<Module>, Arc<Cause>>> {
-        let (step, task) = (self.step, self.step.task);
-        match self.render(Part::Arguments, &task.spec.action)?.revealed() {
-            Value::Unknown(unknown) => Ok(Err(unknown.cause.clone())),
-            name => match step.modules.resolve(&name.to_text()?, &task.keywords.collections, step.environment) {
-                Ok(module) => Ok(Ok(module)),
-                Err(problem) => Err(Fault::error(problem.message)),
-            },
-        }
+    fn module_named(&self, name: &str) -> Outcome<Arc<Module>> {
+        let found = self.step.modules.resolve(name, &self.step.task.keywords.collections, self.step.environment);
+        found.map_err(|problem| Fault::error(problem.message))
     }
 
-    /// A module that is named by a fact, as in `action: "{{ ansible_pkg_mgr }}"`, is taken for one that runs on the host.
-    fn unknown_action(&mut self, cause: Arc<Cause>) -> Answer {
-        let more = Unknown::new(cause.clone());
-        let fields = Dict::default().with_more(Some(more));
-        let mut answer =
-            Answer { changed: Truth::Maybe(cause.clone()), fields, ..Answer::of(Fate::ModuleMayFail(cause.clone())) };
-        let args = self.arguments().map_or_else(|_| Value::unknown(cause), |args| self.stated_arguments(&args));
+    /// A module that a fact names, as in `action: "{{ ansible_pkg_mgr }}"`, runs on the host. Otherwise each of those
+    /// that change variables or the inventory is a candidate, if its name fits.
+    fn unknown_action(&mut self, name: &Unknown) -> Outcome<Answer> {
+        let (cause, first_effect) = (&name.cause, self.effects.len());
+        let args = self.arguments()?;
+        let fits = |module: &&str| {
+            let spellings = ["", "ansible.builtin.", "ansible.legacy."].map(|prefix| format!("{prefix}{module}"));
+            name.patterns().iter().any(|glob| spellings.iter().any(|spelling| fnmatch(glob, spelling)))
+        };
+        let is_any = !(cause.hides_a_word() && name.candidates.is_empty());
+        for module in ["set_fact", "include_vars", "add_host", "group_by"].into_iter().filter(|_| is_any).filter(fits) {
+            let (module, locals) = (self.module_named(module)?, self.locals.clone());
+            drop(self.act_on(&module, &args));
+            let set = std::mem::replace(&mut self.locals, locals).split_off(self.loop_locals);
+            set.into_iter()
+                .for_each(|(name, _)| self.set_local(name, Value::Unknown(Unknown::new(cause.clone()).or_undefined())));
+        }
+        if is_any {
+            self.add_facts(FactLayer::Open(OpenFacts::Any(cause.clone())));
+        }
+        self.write_if_local(vec![Written::Anywhere(Vec::new())]);
+        self.doubt_effects(first_effect, cause);
+        let is_check = !self.flag(Keyword::CheckMode, self.step.stage.input.options.check)?.is_false();
+        let mut answer = Answer {
+            changed: Truth::Maybe(cause.clone()),
+            fields: open_fields(cause),
+            may_skip: is_check.then(|| cause.clone()),
+            ..Answer::of(Fate::ModuleMayFail(cause.clone()))
+        };
+        let stated = self.stated_arguments(&args);
         if let Some(resolved) = self.resolved(&mut answer) {
-            resolved.args = Some(args);
+            resolved.args = Some(stated);
+            resolved.content = (is_any && fits(&"template")).then(|| Value::unknown(cause.clone()));
+            resolved.value = (is_any && fits(&"debug")).then(|| Value::unknown(cause.clone()));
         }
-        answer
+        Ok(answer)
     }
 
     fn include(&mut self, args: &Arc<Dict>) -> Answer {
@@ -109,15 +146,15 @@ impl Execution<'_> {
             is_secret: args.contents().contains(Contents::SECRET) && !self.step.environment.show_secrets,
         })));
         let mut answer = Answer::ok();
-        if let Some(file) = args.get(RAW_PARAMS).or(args.get("file")).filter(|_| !self.step.dialect().unified_results())
-        {
-            self.field(&mut answer, "include", || file.clone());
+        let file = [RAW_PARAMS, "file"].into_iter().find_map(|name| Options(args).given(name));
+        if let Some(file) = file.filter(|_| !self.step.dialect().unified_results()) {
+            self.field(&mut answer, "include", || file);
             self.field(&mut answer, "include_args", || Dict::default().into());
         }
         answer
     }
 
-    fn effect(&mut self, change: Change) {
+    pub(super) fn effect(&mut self, change: Change) {
         self.effects.push(Effect { change, doubt: None });
     }
 
@@ -133,18 +170,4 @@ impl Execution<'_> {
             (Truth::True, Some((_, host))) => host.map_or(Target::Nobody, Target::Delegate),
         }
     }
-}
-
-/// The first argument that an action does not take.
-fn unsupported_option<'a>(args: &'a Dict, options: &[&str]) -> Option<&'a Value> {
-    args.known().keys().find(|key| !key.as_str().is_some_and(|key| options.contains(&key)))
-}
-
-fn refuse_option(module: &str, option: &Value) -> Answer {
-    Answer::bad_arguments(format!("{module} has no option {option}"))
-}
-
-/// An argument that is given and not null, without its secret marks.
-fn option(args: &Dict, name: &str) -> Option<Value> {
-    args.get(name).filter(|value| !value.is_none()).map(Value::revealed)
 }

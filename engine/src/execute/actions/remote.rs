@@ -1,56 +1,44 @@
 //! Modules that run on the host. Their results come from the assumptions, or are unknown.
 
-use std::sync::{Arc, LazyLock};
+use std::path::PathBuf;
 
-use ecow::EcoString;
-
-use super::option;
+use super::Options;
 use crate::assume::Supplied;
-use crate::catalog::ModuleFacts;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
 use crate::execute::results::{Answer, Fate, NEVER_RETURNED};
-use crate::execute::{Change, Execution, Part, as_truth};
-use crate::jinja::find_in_search_path;
+use crate::execute::{Execution, Part};
+use crate::jinja::{FileRole, check_unwritten, find_in_search_path};
 use crate::playbook::{Keyword, Module, ModuleKind};
 use crate::standing::Standing;
 use crate::value::{Dict, Fault, Outcome, Truth, Unknown, Value};
-use crate::vars::{FactLayer, FactSource, OpenFacts};
 
 impl Execution<'_> {
-    pub(super) fn remote(&mut self, module: &Module, args: &Dict) -> Outcome<Answer> {
-        let (mut content, mut doubt) = (None, None);
+    pub(super) fn remote(&mut self, module: &Module, args: Options) -> Outcome<Answer> {
+        let (mut content, mut may_skip) = (None, None);
         match module.kind {
             ModuleKind::Template => match self.template(args)? {
                 Ok(text) => content = Some(text),
                 Err(refusal) => return Ok(refusal),
             },
             ModuleKind::Copy => {
-                let is_remote =
-                    option(args, "remote_src").and_then(|flag| as_truth(&flag)).is_some_and(|flag| !flag.is_false());
-                if let Some(Value::Str(source)) = option(args, "src").filter(|_| !is_remote)
-                    && !source.is_empty()
-                    && !source.starts_with('/')
-                    && self.step.find_file("files", &source).is_none()
-                {
-                    return Ok(Answer::bad_arguments(format!(
-                        "there is no file '{}' to copy",
-                        self.step.shown(&args.lookup(&"src".into()).unwrap_or_default())
-                    )));
+                if let Some(refusal) = self.check_source(args) {
+                    return Ok(refusal);
                 }
             }
-            ModuleKind::Command if args.get("creates").is_none() && args.get("removes").is_none() => {
-                match self.flag(Keyword::CheckMode, self.step.stage.input.options.check)? {
+            ModuleKind::Command => {
+                let is_check = self.flag(Keyword::CheckMode, self.step.stage.input.options.check)?;
+                let is_skipped =
+                    if is_check.is_false() { is_check } else { is_check.and(!args.has_any(&["creates", "removes"])) };
+                match is_skipped {
                     Truth::True => return Ok(self.skipped_command(module)),
-                    unsure => doubt = unsure.cause().cloned(),
+                    unsure => may_skip = unsure.cause().cloned(),
                 }
             }
             _ => {}
         }
+        self.note_writes(module, args);
         let mut answer = self.assumed_answer(module, args);
-        if let Some(cause) = doubt {
-            answer.fate = Fate::MayBeSkipped(cause.clone());
-            answer.fields = Dict::default().with_more(Some(Unknown::new(cause)));
-        }
+        answer.may_skip = answer.may_skip.or(may_skip);
         if let Some(content) = content
             && let Some(resolved) = self.resolved(&mut answer)
         {
@@ -59,22 +47,60 @@ impl Execution<'_> {
         Ok(answer)
     }
 
+    /// A file in the task's search path. Every host asks for the same few.
+    pub(super) fn find_file(&self, subfolder: &'static str, name: &str) -> Outcome<Option<PathBuf>> {
+        let (step, key) = (self.step, (subfolder, name.into()));
+        let world = &*step.environment.loader.world;
+        if !step.stage.store.written.is_empty() {
+            check_unwritten(&self.scope(), world, subfolder, name, FileRole::Data)?;
+        }
+        if let Some(known) = step.files.read().get(&key) {
+            return Ok(known.clone());
+        }
+        let find = || find_in_search_path(world, step.stage.search_path(), subfolder, name);
+        Ok(step.files.write().entry(key).or_insert_with(find).clone())
+    }
+
+    /// The refusal of a `copy` whose source is not in the project.
+    fn check_source(&mut self, args: Options) -> Option<Answer> {
+        let found = match args.text("src") {
+            Ok(Some(source)) if !source.is_empty() && !source.starts_with('/') => self.find_file("files", &source),
+            Ok(_) => return None,
+            Err(fault) => Err(fault),
+        };
+        let is_missing = found.map_or_else(crate::execute::unless_unknown, |path| path.is_none().into());
+        let step = self.step;
+        self.refusal(is_missing.and(!args.flag("remote_src", false)), || {
+            format!("there is no file '{}' to copy", step.shown(&args.given("src").unwrap_or_default()))
+        })
+    }
+
     /// The rendered file, or the answer of a task that cannot render it.
-    fn template(&mut self, args: &Dict) -> Outcome<Result<Value, Answer>> {
-        let (Some(source), Some(_)) = (args.lookup(&"src".into()), args.lookup(&"dest".into())) else {
-            return Ok(Err(Answer::bad_arguments("template needs src and dest")));
-        };
-        if args.get("state").is_some_and(|state| !state.is_none()) {
-            return Ok(Err(Answer::bad_arguments("template has no option 'state'")));
+    fn template(&mut self, args: Options) -> Outcome<Result<Value, Answer>> {
+        let is_complete = args.has("src").and(args.has("dest"));
+        let has_state = args.value("state").map_or(Truth::False, |_| args.has("state"));
+        let refusal = self.refusal(!is_complete, || "template needs src and dest".into());
+        if let Some(refusal) = refusal.or_else(|| self.refusal(has_state, || "template has no option 'state'".into())) {
+            return Ok(Err(refusal));
         }
-        if let Value::Unknown(unknown) = &source {
-            self.may_fail = true;
-            return Ok(Ok(Value::unknown(unknown.cause.clone())));
-        }
-        let Some(path) = self.step.find_file("templates", &source.to_text()?) else {
-            return Ok(Err(Answer::bad_arguments(format!("there is no template '{}'", self.step.shown(&source)))));
+        let source = args.given("src").unwrap_or_default();
+        // Further options could change the delimiters.
+        let found = match args.0.more() {
+            Some(more) => Err(Fault::Unknown(more.clone())),
+            None => source.to_text().and_then(|name| self.find_file("templates", &name)),
         };
-        match self.evaluate(Part::Content, |evaluator| evaluator.render_module_file(&path, args)) {
+        let path = match found {
+            Ok(Some(path)) => path,
+            Ok(None) => {
+                return Ok(Err(Answer::bad_arguments(format!("there is no template '{}'", self.step.shown(&source)))));
+            }
+            Err(Fault::Unknown(unknown)) => {
+                self.may_fail = true;
+                return Ok(Ok(Value::unknown(unknown.cause.clone())));
+            }
+            Err(fault) => return Err(fault),
+        };
+        match self.evaluate(Part::Content, |evaluator| evaluator.render_module_file(&path, args.0)) {
             Ok(text) => Ok(Ok(text)),
             Err(fault) if is_fatal(&fault) => Err(fault),
             Err(fault) => Ok(Err(Answer::refused(Fault::into(fault)))),
@@ -92,8 +118,12 @@ impl Execution<'_> {
 
     fn as_module_output(&self, mut fields: Dict) -> Dict {
         for (stream, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
-            if let Some(text) = fields.get(stream).and_then(Value::as_str).filter(|_| fields.get(lines).is_none()) {
-                let split = text.lines().map(Value::from).collect();
+            let split = match fields.lookup(&stream.into()) {
+                Some(Value::Str(text)) => text.lines().map(Value::from).collect(),
+                Some(unknown @ Value::Unknown(_)) => unknown,
+                _ => continue,
+            };
+            if fields.lookup(&lines.into()).is_none() {
                 fields.insert(lines, split);
             }
         }
@@ -105,145 +135,73 @@ impl Execution<'_> {
         }
     }
 
-    fn host_and_groups(&self) -> (&str, Vec<&str>) {
+    pub(super) fn host_and_groups(&self) -> (&str, Vec<&str>) {
         let inventory = &self.step.stage.store.inventory;
         let host = inventory.host(self.own_host());
         (&host.name, host.groups.iter().map(|group| inventory.group(*group).name.as_str()).collect())
     }
 
-    fn assumed_results(&mut self, module: &Module, args: &Dict) -> Vec<Supplied> {
+    fn assumed_results(&mut self, module: &Module, args: Options) -> Vec<Supplied> {
         let assumptions = &self.step.stage.input.assumptions;
         if !assumptions.has_results() {
             return Vec::new();
         }
-        let name = self.name().to_text().unwrap_or_default();
+        let name = self.name();
+        let name = name.to_text().unwrap_or_else(|_| name.to_string().into());
         let (host, groups) =
             if assumptions.results_differ_by_host() { self.host_and_groups() } else { ("", Vec::new()) };
-        assumptions.result_for(host, &groups, &module.short_name, &name, args)
+        assumptions.result_for(host, &groups, &module.short_name, &name, args.0)
     }
 
-    fn assumed_answer(&mut self, module: &Module, args: &Dict) -> Answer {
+    fn assumed_answer(&mut self, module: &Module, args: Options) -> Answer {
         let (step, supplied) = (self.step, self.assumed_results(module, args));
         let unknown = (!step.stage.input.assumptions.complete).then(|| step.result_cause());
-        let mut fields = Dict::default();
-        supplied
+        if unknown.is_some() {
+            step.environment.loader.relies.on(Standing::ModulesSucceed);
+        }
+        let mut fields: Dict = supplied
             .iter()
             .flat_map(|(result, _)| result.known())
-            .for_each(|(key, value)| fields.insert(key.clone(), value.clone()));
-        let stated =
-            |key| fields.get(key).map(|value| as_truth(value).unwrap_or_else(|| value.truthy().unwrap_or(true).into()));
-        let bad_status = fields.get("rc").map(|rc| {
-            rc.as_unknown()
-                .map_or_else(|| (rc.to_text().is_ok_and(|rc| rc != "0")).into(), |rc| Truth::Maybe(rc.cause.clone()))
-        });
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect();
+        let given = Options(&fields);
+        let stated = |key| given.given(key).and_then(|value| value.ansible_truth().or_else(|_| value.truth()).ok());
+        let bad_status = given
+            .given("rc")
+            .map(|rc| rc.to_text().map_or_else(crate::execute::unless_unknown, |rc| (rc != "0").into()));
         let expected = unknown.filter(|_| self.expects_failure());
-        let failed =
-            stated("failed").or(bad_status).unwrap_or_else(|| expected.cloned().map_or(Truth::False, Truth::Maybe));
+        let failed = stated("failed").or(bad_status).unwrap_or_else(|| !Truth::unless(expected));
         let failure = |kind, what: &str| {
-            let said = fields.get("msg").map(|message| format!(": {}", self.message_of(message))).unwrap_or_default();
+            let said = given.given("msg").map(|message| format!(": {}", self.message_of(&message))).unwrap_or_default();
             let location = supplied.last().map(|(_, location)| *location);
             Fate::Failed(Box::new(Failure { location, ..Failure::new(kind, format!("{what}, as assumed{said}")) }))
         };
-        let fate = match failed {
-            _ if stated("unreachable").is_some_and(|truth| truth.is_true()) => {
-                failure(FailureKind::Unreachable, "the host is unreachable")
-            }
-            Truth::True => failure(FailureKind::Module, "the module fails"),
-            _ if stated("skipped").is_some_and(|truth| truth.is_true()) => Fate::Skipped(Skip::Assumed),
-            Truth::Maybe(cause) => Fate::ModuleMayFail(cause),
-            Truth::False => Fate::Ok,
+        let [unreachable, skipped] = ["unreachable", "skipped"].map(|key| stated(key).unwrap_or(Truth::False));
+        let may_skip = skipped.cause().cloned();
+        let fate = match (unreachable, failed, skipped) {
+            (Truth::True, ..) => failure(FailureKind::Unreachable, "the host is unreachable"),
+            (Truth::Maybe(cause), ..) => Fate::ModuleMayFail(cause),
+            (_, Truth::True, _) => failure(FailureKind::Module, "the module fails"),
+            (_, _, Truth::True) => Fate::Skipped(Skip::Assumed),
+            (_, Truth::Maybe(cause), _) => Fate::ModuleMayFail(cause),
+            (_, Truth::False, _) => Fate::Ok,
         };
         let gathers = matches!(module.kind, ModuleKind::GatherFacts | ModuleKind::Setup);
-        let changed = stated("changed")
-            .unwrap_or_else(|| unknown.filter(|_| !gathers).cloned().map_or(Truth::False, Truth::Maybe));
-
-        match supplied.iter().rev().find_map(|(result, location)| Some((result.get("ansible_facts")?, *location))) {
-            Some((Value::Dict(facts), location)) => {
-                self.add_facts(FactLayer::Known { facts: facts.clone(), location, source: FactSource::Assumed })
-            }
-            _ if gathers => self.gather(module, args, &mut fields),
-            _ if unknown.is_some() => self.open_facts(module),
-            _ => {}
+        let changed = stated("changed").unwrap_or_else(|| !Truth::unless(unknown.filter(|_| !gathers)));
+        let first_effect = self.effects.len();
+        self.return_facts(module, args, &supplied, &mut fields);
+        // A module that has failed returns no facts, even if `failed_when` lets the task pass.
+        if let (Fate::ModuleMayFail(cause), false) = (&fate, step.task.spec.failed_when.is_empty()) {
+            self.doubt_effects(first_effect, cause);
         }
         if !step.needs_result {
-            return Answer { changed, ..Answer::of(fate) };
+            return Answer { changed, may_skip, ..Answer::of(fate) };
         }
-        if unknown.is_some() && module.kind == ModuleKind::Command && fields.get("rc").is_none() {
+        if unknown.is_some() && module.kind == ModuleKind::Command && fields.lookup(&"rc".into()).is_none() {
             fields.insert("rc", expected.map_or(Value::Int(0), |cause| Value::unknown(cause.clone())));
         }
         let fields =
             self.as_module_output(fields).with_more(unknown.cloned().map(Unknown::new)).without(NEVER_RETURNED);
-        Answer { changed, fields, ..Answer::of(fate) }
-    }
-
-    fn add_facts(&mut self, layer: FactLayer) {
-        let target = self.target();
-        self.effect(Change::Facts(layer, target));
-    }
-
-    fn open_facts(&mut self, module: &Module) {
-        let cause = || self.step.result_cause().clone();
-        match &module.facts {
-            ModuleFacts::Named { globs, .. } => {
-                self.add_facts(FactLayer::Open(OpenFacts::Named { globs: globs.clone(), cause: cause() }))
-            }
-            ModuleFacts::Any => self.add_facts(FactLayer::Open(OpenFacts::Any(cause()))),
-            ModuleFacts::Unseen => {
-                self.step.stage.input.loader.relies.on(Standing::SetsNoFacts(module.full_name.clone()))
-            }
-            ModuleFacts::None => {}
-        }
-    }
-
-    fn gather(&mut self, module: &Module, args: &Dict, fields: &mut Dict) {
-        static MARK: LazyLock<Arc<Dict>> =
-            LazyLock::new(|| Arc::new(Dict::from_iter([("_ansible_facts_gathered", true.into())])));
-        let step = self.step;
-        let filter: Vec<EcoString> = match option(args, "filter") {
-            Some(Value::List(globs)) => globs.members().iter().filter_map(|glob| glob.to_text().ok()).collect(),
-            Some(Value::Str(globs)) if !globs.is_empty() => globs.split(',').map(Into::into).collect(),
-            _ => Vec::new(),
-        };
-        let (host, groups) = self.host_and_groups();
-        let assumed = step.stage.input.assumptions.facts_for(host, &groups);
-        let open = (!assumed.complete).then(|| OpenFacts::Gathered { filter: filter.clone() });
-        open.clone().into_iter().for_each(|open| self.add_facts(FactLayer::Open(open)));
-        let mut all = Dict::default();
-        for (mut facts, location) in assumed.values {
-            if !filter.is_empty() {
-                let admitted = facts
-                    .known()
-                    .iter()
-                    .filter(|(name, _)| name.as_str().is_some_and(|name| OpenFacts::filter_admits(&filter, name)));
-                facts = Arc::new(admitted.map(|(name, value)| (name.clone(), value.clone())).collect());
-            }
-            facts
-                .known()
-                .iter()
-                .filter(|_| !step.task.spec.register.is_empty())
-                .for_each(|(name, value)| all.insert(name.clone(), value.clone()));
-            self.add_facts(FactLayer::Known { facts, location, source: FactSource::Assumed });
-        }
-        if module.kind == ModuleKind::GatherFacts {
-            self.add_facts(FactLayer::Known {
-                facts: MARK.clone(),
-                location: step.task.spec.location,
-                source: FactSource::Assumed,
-            });
-        }
-        if step.needs_result {
-            fields.insert("ansible_facts", all.with_more(open.map(|open| Unknown::new(open.cause()))).into());
-        }
-    }
-}
-
-impl crate::execute::Step<'_> {
-    /// A file in the task's search path. Every host asks for the same few.
-    fn find_file(&self, subfolder: &str, name: &str) -> Option<std::path::PathBuf> {
-        let find = || find_in_search_path(&*self.environment.loader.world, self.stage.search_path(), subfolder, name);
-        if let Some(known) = self.files.read().get(name) {
-            return known.clone();
-        }
-        self.files.write().entry(name.into()).or_insert_with(find).clone()
+        Answer { changed, may_skip, fields, ..Answer::of(fate) }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use super::option;
+use super::Options;
+use super::options::is_present;
+use crate::execute::names::Takes;
 use crate::execute::results::Answer;
-use crate::execute::{Change, Execution, Part, Target};
+use crate::execute::{Change, Effect, Execution, Part, Target};
 use crate::playbook::check_variable_name;
-use crate::value::{Contents, Definition, Dict, Name, Outcome, Template, Value};
-use crate::vars::{FactLayer, FactSource, Level};
+use crate::value::{Cause, Contents, Definition, Dict, Name, Outcome, Template, Truth, Value};
+use crate::vars::{FactLayer, FactSource, Level, OpenFacts, Wildcard};
 
 /// Before 2.19, `set_fact` takes these texts for booleans.
 fn as_boolean(value: &Value) -> Value {
@@ -23,74 +25,100 @@ fn as_boolean(value: &Value) -> Value {
 }
 
 impl Execution<'_> {
-    pub(super) fn set_fact(&mut self, args: &Dict) -> Outcome<Answer> {
+    pub(super) fn set_fact(&mut self, args: Options) -> Outcome<Answer> {
         let (step, spec) = (self.step, &self.step.task.spec);
         let loader = step.environment.loader;
         let converts = step.dialect().set_fact_converts_booleans() && !loader.config.jinja2_native;
-        let cacheable = option(args, "cacheable").and_then(|flag| flag.as_ansible_bool()) == Some(true);
+        let cacheable = args.flag("cacheable", false);
         let (target, mut facts, mut count) = (self.target(), Dict::default(), 0);
-        for (key, value) in args.known().iter().filter(|(key, _)| key.as_str() != Some("cacheable")) {
-            count += 1;
+        // Why one of `facts` may not be set, and why there may be others.
+        let (mut doubt, mut more) = (None, args.0.more().map(|more| more.cause.clone()));
+        more.iter().for_each(|cause| self.set_any(Level::SetFact, cause));
+        for (key, value) in args.0.known() {
             let name = match key {
+                Value::Str(text) if text.as_str() == "cacheable" => continue,
                 Value::Str(text) if Template::is_in(text) => {
                     self.render(Part::Arguments, &key.with_templates(Some(spec.location)))?
                 }
                 other => other.clone(),
             };
-            if let Value::Unknown(unknown) = &name {
-                self.effect(Change::SetAnything(unknown.cause.clone()));
-                continue;
-            }
-            let (is_secret, name) = (name.holds(Contents::SECRET) && !loader.show_secrets, name.to_text()?);
-            if let Err(problem) = check_variable_name(&name, loader) {
-                let answer = Answer::bad_arguments(problem);
-                return Ok(if is_secret { answer.without_secrets() } else { answer });
-            }
-            let omitted = value.as_unknown().filter(|unknown| unknown.may_be_absent());
-            let value = if converts { as_boolean(value) } else { value.clone() };
-            if cacheable || step.needs_result {
-                facts.insert(name.clone(), value.clone());
-            }
-            let definition = Definition {
-                value: self.as_variable(&value),
-                location: spec.arguments.place_of(key).unwrap_or(spec.location),
-            };
-            self.set(Level::SetFact, Name::new(&name), definition, &target);
-            if let (Some(unknown), Some(effect)) = (omitted, self.effects.last_mut()) {
-                effect.doubt = Some(unknown.cause.clone());
+            count += 1;
+            let omitted = is_present(value).cause().cloned();
+            let value = value.as_unknown().map_or_else(|| value.clone(), |unknown| unknown.defined());
+            let value = if converts { as_boolean(&value) } else { value };
+            let location = spec.arguments.place_of(key).unwrap_or(spec.location);
+            let definition = Definition { value: self.as_variable(&value), location };
+            for one in self.names_in(&name, Takes::OneName)? {
+                if let Value::Unknown(unknown) = &one.name {
+                    let cause = more.insert(unknown.cause.clone());
+                    for glob in one.globs() {
+                        let (definition, cause) = (definition.clone(), cause.clone());
+                        self.set_unnamed(Wildcard { level: Level::SetFact, glob, definition, cause });
+                    }
+                    continue;
+                }
+                let (text, own_doubt) = (one.name.to_text()?, one.doubt.or(omitted.clone()));
+                if let Err(problem) = check_variable_name(&text, loader) {
+                    let Some(answer) = self.refusal(Truth::unless(own_doubt.as_ref()), || problem) else { continue };
+                    let is_secret = name.holds(Contents::SECRET) && !loader.show_secrets;
+                    return Ok(if is_secret { answer.without_secrets() } else { answer });
+                }
+                if !cacheable.is_false() || step.needs_result {
+                    facts.insert(text.clone(), value.clone());
+                }
+                self.set(Level::SetFact, Name::new(&text), definition.clone(), &target, own_doubt.as_ref());
+                doubt = doubt.or(own_doubt);
             }
         }
-        if let Some(more) = args.more() {
-            self.effect(Change::SetAnything(more.cause.clone()));
-        } else if count == 0 && step.dialect().refuses_empty_set_fact() {
+        if count == 0 && more.is_none() && step.dialect().refuses_empty_set_fact() {
             return Ok(Answer::bad_arguments("set_fact needs at least one variable"));
         }
         let (mut answer, facts) = (Answer::ok(), Arc::new(facts));
-        self.field(&mut answer, "ansible_facts", || Value::Dict(facts.clone()));
-        if cacheable {
-            self.effect(Change::Facts(
-                FactLayer::Known { facts, location: spec.location, source: FactSource::Task },
-                target,
-            ));
+        let unsure = doubt.clone().or(more.clone());
+        self.field(&mut answer, "ansible_facts", || unsure.map_or_else(|| Value::Dict(facts.clone()), Value::unknown));
+        if let Some(uncached) = cacheable.if_possible() {
+            let layer = FactLayer::Known { facts, location: spec.location, source: FactSource::Task };
+            self.effects.push(Effect { change: Change::Facts(layer, target), doubt: uncached.or(doubt) });
+            more.into_iter().for_each(|cause| self.add_facts(FactLayer::Open(OpenFacts::Unnamed(cause))));
         }
         Ok(answer)
     }
 
     /// Later items of the loop, and the task's own checks, see it too.
-    pub(super) fn set(&mut self, level: Level, name: Name, definition: Definition, target: &Target) {
-        if self.step.reads_itself && matches!(target, Target::Own) {
-            self.set_local(name, definition.value.clone());
+    pub(super) fn set(
+        &mut self,
+        level: Level,
+        name: Name,
+        definition: Definition,
+        target: &Target,
+        doubt: Option<&Arc<Cause>>,
+    ) {
+        match (target, doubt) {
+            _ if !self.step.reads_itself => {}
+            (Target::Own, None) => self.set_local(name, definition.value.clone()),
+            (Target::Own, Some(cause)) | (Target::Anyone(cause), _) => self.set_local(
+                name,
+                Value::one_of(cause, [self.widened(name, cause, &self.locals), definition.value.clone()]),
+            ),
+            (Target::Delegate(_) | Target::Nobody, _) => {}
         }
-        self.effect(Change::Set { level, name, definition, target: target.clone() });
+        let change = Change::Set { level, name, definition, target: target.clone() };
+        self.effects.push(Effect { change, doubt: doubt.cloned() });
     }
 
-    pub(super) fn set_stats(&mut self, args: &Dict) -> Answer {
+    pub(in crate::execute) fn set_unnamed(&mut self, wildcard: Wildcard) {
+        if self.step.reads_itself {
+            self.wild_locals.push(wildcard.clone());
+        }
+        let target = self.target();
+        self.effect(Change::SetUnnamed(wildcard, target));
+    }
+
+    pub(super) fn set_stats(&mut self, args: Options) -> Answer {
         let mut answer = Answer::ok();
-        let flag = |name, otherwise: bool| {
-            option(args, name).and_then(|flag| flag.as_ansible_bool()).unwrap_or(otherwise).into()
-        };
-        let data = args.get("data").cloned().unwrap_or_else(|| Dict::default().into());
-        let stats = [("data", data), ("per_host", flag("per_host", false)), ("aggregate", flag("aggregate", true))];
+        let data = args.given("data").unwrap_or_else(|| Dict::default().into());
+        let (per_host, aggregate) = (args.flag("per_host", false), args.flag("aggregate", true));
+        let stats = [("data", data), ("per_host", per_host.into()), ("aggregate", aggregate.into())];
         self.field(&mut answer, "ansible_stats", || Value::dict(stats));
         answer
     }

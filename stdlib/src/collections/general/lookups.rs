@@ -67,7 +67,8 @@ fn filetree(context: &mut dyn Context, args: Args) -> Outcome {
         let (folder, name) = paths::split(term.expect_str()?);
         let candidates =
             context.search_path().into_iter().flat_map(|base| [base.join("files").join(folder), base.join(folder)]);
-        let world = context.world();
+        let (world, candidates) = (context.world(), Vec::from_iter(candidates));
+        candidates.iter().try_for_each(|parent| context.unwritten(&parent.join(name), FileRole::Listing))?;
         let Some(parent) = candidates.into_iter().find(|candidate| world.exists(candidate)) else { continue };
         let root = paths::join(&paths::normalize(&parent.to_string_lossy()), name);
         let mut folders = vec![String::new()];

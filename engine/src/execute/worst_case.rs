@@ -1,0 +1,79 @@
+//! All that a task may do when an unknown hides what it does.
+
+use std::sync::Arc;
+
+use super::names::Named;
+use super::prediction::{Items, Resolved};
+use super::results::{Answer, Fate, open_fields};
+use super::{AddedHost, Change, Execution, IncludeRequest};
+use crate::playbook::ModuleKind;
+use crate::value::{Cause, Dict, Truth, Unknown, Value};
+use crate::vars::{FactLayer, Level, OpenFacts, Wildcard, Written};
+
+impl Execution<'_> {
+    pub(super) fn worst_case(&mut self, kind: ModuleKind, cause: &Arc<Cause>) -> Answer {
+        use ModuleKind::*;
+        let (first_effect, unknown) = (self.effects.len(), Value::unknown(cause.clone()));
+        let mut answer = Answer { fields: open_fields(cause), ..Answer::of(Fate::ModuleMayFail(cause.clone())) };
+        match kind {
+            Assert | Fail | ValidateArgumentSpec => answer.fate = Fate::CheckMayFail(cause.clone()),
+            Debug => answer.may_skip = Some(cause.clone()),
+            Meta | SetStats => {}
+            SetFact => {
+                self.set_any(Level::SetFact, cause);
+                self.add_facts(FactLayer::Open(OpenFacts::Unnamed(cause.clone())));
+            }
+            IncludeVars => self.set_any(Level::IncludeVars, cause),
+            AddHost => self.effect(Change::AddHost(Box::new(AddedHost {
+                name: unknown.clone(),
+                groups: vec![Named::any(cause)],
+                vars: Arc::default(),
+                more_vars: Some(cause.clone()),
+                is_listed: Truth::Maybe(cause.clone()),
+                order_doubt: None,
+            }))),
+            GroupBy => {
+                self.effect(Change::GroupBy { groups: vec![Named::any(cause)], parents: vec![Named::any(cause)] })
+            }
+            IncludeRole | IncludeTasks => self.effect(Change::Include(Box::new(IncludeRequest {
+                arguments: Dict::default().with_more(Some(Unknown::new(cause.clone()))).into(),
+                locals: self.locals[..self.loop_locals].to_vec(),
+                repeats: Some(cause.clone()),
+                is_secret: false,
+            }))),
+            Command | Copy | GatherFacts | Pause | Setup | Template | Remote => {
+                answer.may_skip = Some(cause.clone());
+                self.add_facts(FactLayer::Open(OpenFacts::Any(cause.clone())));
+                self.write_if_local(vec![Written::Anywhere(Vec::new())]);
+            }
+        }
+        if !matches!(kind, Assert | Debug | Fail | IncludeRole | IncludeTasks | IncludeVars | SetFact) {
+            answer.changed = Truth::Maybe(cause.clone());
+        }
+        answer.opaque = kind == AddHost;
+        self.doubt_effects(first_effect, cause);
+        if let Some(resolved) = self.resolved(&mut answer) {
+            let if_kind = |wanted| (kind == wanted).then(|| unknown.clone());
+            *resolved = Resolved { value: if_kind(Debug), content: if_kind(Template), ..Resolved::default() };
+            resolved.args = Some(unknown);
+        }
+        answer
+    }
+
+    /// For a loop whose own variables have unknown names, so that nothing which the task reads can be trusted.
+    pub(super) fn unreadable_loop(&mut self, cause: &Arc<Cause>) -> super::attempt::Attempt {
+        let mut attempt = self.perhaps(cause, |this| {
+            let answer = this.worst_case(this.step.task.kind(), cause);
+            this.conclude(Answer { changed: Truth::Maybe(cause.clone()), ..answer }, 0)
+        });
+        attempt.or_result(cause, || Value::unknown(cause.clone()));
+        if let Some(resolved) = &mut attempt.prediction.resolved {
+            *resolved = Arc::new(Resolved { items: Some(Items::Unknown(cause.clone())), ..Resolved::default() });
+        }
+        attempt
+    }
+
+    pub(super) fn set_any(&mut self, level: Level, cause: &Arc<Cause>) {
+        self.set_unnamed(Wildcard::any(level, cause, self.step.task.spec.location));
+    }
+}
