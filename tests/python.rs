@@ -95,6 +95,59 @@ fn without_the_flag_a_plugin_is_unknown_and_a_lookup_can_be_assumed() {
 }
 
 #[test]
+fn a_name_is_missing_only_if_every_table_is_a_literal() {
+    let messages = ["'a' | whisper", "'a' | upper", "'whisper' is filter"];
+    let run = plan(with_messages(&messages, &[]).path(), "-i a,");
+    assert!(run.debug_tasks[0]["msg"].as_str().unwrap().contains("no filter named 'whisper'"), "{}", run.printed);
+    assert!(!run.printed.contains("overrides no builtin"), "{}", run.printed);
+
+    let imported = ("filter_plugins/imported.py", "from package import FilterModule");
+    let run = plan(with_messages(&messages, &[imported]).path(), "-i a,");
+    assert_unknown(&run.debug_tasks[0], "filter_plugins/imported.py may define");
+    assert_eq!(run.debug_tasks[1]["args"]["msg"], "A");
+    assert_unknown(&run.debug_tasks[2], "filter_plugins/imported.py may define");
+    assert!(run.printed.contains("filter_plugins/imported.py overrides no builtin"), "{}", run.printed);
+}
+
+fn vars_plugin(body: &str) -> String {
+    let head = "import subprocess, time\nfrom ansible.plugins.vars import BaseVarsPlugin\n";
+    format!("{head}class VarsModule(BaseVarsPlugin):\n  def get_vars(self, loader, path, entities):\n    {body}\n")
+}
+
+#[test]
+fn without_the_flag_a_vars_plugin_is_named() {
+    let plugin = vars_plugin("return {}");
+    let optional = format!("{plugin}  REQUIRES_ENABLED = True\n");
+    let folder = with_messages(&["port | default(80)"], &[("vars_plugins/own.py", &plugin)]);
+    let run = plan(folder.path(), "-i a,");
+    assert_unknown(&run.debug_tasks[0], "the vars plugin own");
+    assert!(run.printed.contains("the vars plugin own was not run"), "{}", run.printed);
+    let folder = with_messages(&["port | default(80)"], &[("vars_plugins/own.py", &optional)]);
+    assert_eq!(plan(folder.path(), "-i a,").debug_tasks[0]["args"]["msg"], 80);
+    assert_unknown(&plan(folder.path(), "-i a, --ansible-version 2.9").debug_tasks[0], "the vars plugin own");
+}
+
+#[test]
+#[ignore = "needs Ansible"]
+fn a_vars_plugin_that_trips_a_guard_is_unknown() {
+    for (body, why) in [
+        ("return {'port': subprocess.call(['touch', 'ran'])}", "runs a program"),
+        ("return {'port': time.time()}", "reads the clock"),
+        ("return entities[0].set_variable('port', 1) or {}", "changes the inventory"),
+        ("return {'port': len(getattr(entities[0], 'hosts', []))}", "reads 'hosts' of a group"),
+        ("return {'port': entities[0].vars.get('db_password')}", "reads the value of db_password"),
+    ] {
+        let files = [("vars_plugins/own.py", &*vars_plugin(body)), ("hosts", "a db_password=swordfish")];
+        let folder = with_messages(&["missing | default(80)"], &files);
+        for release in releases() {
+            let run = plan(folder.path(), &format!("-i hosts {release}"));
+            assert_unknown(&run.debug_tasks[0], "the vars plugin own");
+            assert!(run.printed.contains(why) && !folder.path().join("ran").exists(), "{}", run.printed);
+        }
+    }
+}
+
+#[test]
 fn a_child_that_misbehaves_stops_the_run_and_says_how() {
     let ready = r#"echo '["ready", "2.21.6"]'"#;
     for (script, cause) in [

@@ -196,14 +196,14 @@ class Analysis:
         if isinstance(parent, ast.Subscript) and parent.value is place:
             return self.globs(index_of(parent)) if is_binding(parent) else set()
         if isinstance(parent, ast.Attribute) and parent.attr in ("update", "setdefault"):
-            call = parent.parent  # type: ignore[attr-defined]
+            call = place.parent.parent
             if not isinstance(call, ast.Call):
                 return set(ANY)
             return self.arguments(call) if parent.attr == "update" else self.globs(call.args[0])
         if isinstance(parent, ast.Assign):
             aliases = [target for target in parent.targets if isinstance(target, (ast.Name, ast.Attribute))]
             return union(self.added_through(alias) for alias in aliases)
-        call = parent.parent if isinstance(parent, ast.keyword) and parent.arg not in (None, KEY) else parent
+        call = place.parent.parent if isinstance(parent, ast.keyword) and parent.arg not in (None, KEY) else parent
         if isinstance(call, ast.Call) and place is not call.func and last_name(call.func) not in READERS:
             parameters = [parameter_for(place, call, function) for function in self.functions(call)]
             return union(self.added_through(one) if one else ANY for one in parameters or [None])
@@ -300,12 +300,14 @@ def certain_facts(path: Path) -> set[str]:
     given = {named.arg: named.value for named in exits[0].keywords}
     if KEY in given:
         return literal_keys(given[KEY])
-    result, statement, names = last_name(given.get(None)), exits[0].parent, set()
+    result, statement = last_name(given.get(None)), exits[0].parent
+    names: set[str] = set()
     block = getattr(statement.parent, "body", [])
     for earlier in block[: block.index(statement)] if statement in block and result else []:
         if not any(isinstance(node, ast.Name) and node.id == result for node in ast.walk(earlier)):
             continue
-        target, keys = earlier.targets[0] if isinstance(earlier, ast.Assign) else None, []
+        target = earlier.targets[0] if isinstance(earlier, ast.Assign) else None
+        keys: list[str | None] = []
         while isinstance(target, ast.Subscript):
             target, keys = target.value, [text_of(index_of(target)), *keys]
         if last_name(target) != result or not keys:

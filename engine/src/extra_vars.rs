@@ -12,7 +12,10 @@ pub fn load(loader: &Loader, arguments: &[String]) -> Result<Vec<Arc<VarTable>>,
     arguments
         .iter()
         .filter(|argument| !argument.is_empty())
-        .map(|argument| table(loader, argument).map(Arc::new))
+        .map(|argument| match argument.strip_prefix('@').map(|name| loader.path(loader.world.cwd(), name)) {
+            Some(path) if loader.skipped(&path).is_some() => loader.vars_file(&path),
+            _ => table(loader, argument).map(Arc::new),
+        })
         .collect()
 }
 
@@ -21,7 +24,7 @@ fn table(loader: &Loader, argument: &str) -> Result<VarTable, Diagnostic> {
     if let Some(name) = argument.strip_prefix('@') {
         let path = loader.path(loader.world.cwd(), name);
         let node = loader.yaml(&path)?;
-        if node.is_null() && loader.skipped(&path).is_none() {
+        if node.is_null() {
             return Err(Diagnostic::error("a file of extra variables cannot be empty").at(FileId::new(&path).whole()));
         }
         return node.to_table();

@@ -21,6 +21,7 @@ pub mod kv;
 pub mod limits;
 pub mod loader;
 pub mod playbook;
+mod plugin_path;
 pub mod plugin_source;
 pub mod python;
 pub mod simulate;

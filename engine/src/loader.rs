@@ -4,13 +4,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::config::{self, Config};
 use crate::dialect::Dialect;
 use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, World};
-use crate::standing::Relied;
+use crate::standing::{Relied, Standing};
 use crate::value::{Cause, CauseKind, Error, ErrorKind, Mark, Text, Undefined, Value, VarTable};
 use crate::vault::{self, Vault, VaultError};
 use crate::{kv, limits, yaml};
@@ -37,6 +38,12 @@ pub struct Loader {
     documents: RwLock<FxHashMap<FileId, yaml::Node>>,
     tables: RwLock<FxHashMap<FileId, Arc<VarTable>>>,
     unread: Mutex<Vec<Arc<Cause>>>,
+    /// Under `--skip-vault`, the files that have been tried, with a cause for those that stay encrypted.
+    skipped: RwLock<FxHashMap<PathBuf, Option<Arc<Cause>>>>,
+    /// By address, those of `tables` that stand for a skipped vault.
+    vault_tables: RwLock<FxHashMap<usize, FileId>>,
+    /// The folders of the playbooks and roles met so far, with whether it is a playbook's.
+    pub(crate) plugin_owners: RwLock<IndexMap<PathBuf, bool>>,
 }
 
 impl Loader {
@@ -57,6 +64,9 @@ impl Loader {
             documents: RwLock::default(),
             tables: RwLock::default(),
             unread: Mutex::default(),
+            skipped: RwLock::default(),
+            vault_tables: RwLock::default(),
+            plugin_owners: RwLock::default(),
         }
     }
 
@@ -97,7 +107,8 @@ impl Loader {
             }
             if self.vault.skip {
                 let description = format!("the encrypted file {}", self.show(path));
-                self.note_unread(Cause::at(CauseKind::Vault, description, Some(FileId::new(path).whole())));
+                let cause = Cause::at(CauseKind::Vault, description, Some(FileId::new(path).whole()));
+                self.skipped.write().insert(path.to_owned(), Some(cause));
             }
             error.help("give its password with --vault-password-file or --ask-vault-pass, or use --skip-vault")
         })
@@ -120,6 +131,14 @@ impl Loader {
         }
         let node = self.yaml_uncached(path)?;
         Ok(self.documents.write().entry(file).or_insert(node).clone())
+    }
+
+    /// As [`Self::yaml`], for a file of tasks or a role's `meta`.
+    pub fn task_file(&self, path: &Path) -> Result<yaml::Node, Diagnostic> {
+        if self.skipped(path).is_some() {
+            self.relies.on(Standing::VaultHasNoTasks(self.show(path).to_string().into()));
+        }
+        self.yaml(path)
     }
 
     /// As [`Self::yaml`], for a file that is read once.
@@ -155,13 +174,26 @@ impl Loader {
 
     /// A file of variables. Each call for the same file gives the same table.
     pub fn vars_file(&self, path: &Path) -> Result<Arc<VarTable>, Diagnostic> {
+        let table = self.scoped_vars_file(path)?;
+        self.vault_behind(&table).into_iter().for_each(|(_, cause)| self.note_unread(cause));
+        Ok(table)
+    }
+
+    /// As [`Self::vars_file`], for a caller that keeps track of the hosts that a skipped vault is for.
+    pub fn scoped_vars_file(&self, path: &Path) -> Result<Arc<VarTable>, Diagnostic> {
         let file = FileId::new(path);
         if let Some(known) = self.tables.read().get(&file) {
             return Ok(known.clone());
         }
         let node = self.yaml_uncached(path)?;
         let table = if node.is_falsy() { VarTable::default() } else { node.to_table()? };
-        Ok(self.tables.write().entry(file).or_insert(Arc::new(table)).clone())
+        let mut tables = self.tables.write();
+        let table = tables.entry(file).or_insert(Arc::new(table)).clone();
+        if node.is_null() && self.skipped(path).is_some() {
+            self.relies.on(Standing::VaultOverridesNothing(self.show(path).to_string().into()));
+            self.vault_tables.write().insert(Arc::as_ptr(&table) as usize, file);
+        }
+        Ok(table)
     }
 
     /// The value of inline vault text. If it cannot be decrypted, that is an error only where it is used.
@@ -189,6 +221,10 @@ impl Loader {
 
     /// Records a source of variables that Ansible would read and playsim cannot.
     pub fn note_unread(&self, cause: Arc<Cause>) {
+        self.relies.on(match cause.location.filter(|at| cause.kind == CauseKind::Vault && at.line == 0) {
+            Some(at) => Standing::VaultOverridesNothing(self.show(at.file.path()).to_string().into()),
+            None => Standing::OverridesNothing(cause.description.clone()),
+        });
         let mut unread = self.unread.lock();
         if !unread.contains(&cause) {
             unread.push(cause);
@@ -202,12 +238,23 @@ impl Loader {
         unread
     }
 
-    /// Why a file that was asked for is unknown, if it is: it is a vault, and vaults are skipped.
+    /// Why a file is unknown, if it is: it is a vault, and vaults are skipped.
     pub fn skipped(&self, path: &Path) -> Option<Arc<Cause>> {
-        let is_about = |cause: &&Arc<Cause>| {
-            cause.kind == CauseKind::Vault && cause.location.is_some_and(|at| at.file.path() == path)
-        };
-        self.unread.lock().iter().find(is_about).cloned()
+        if !self.vault.skip {
+            return None;
+        }
+        if let Some(known) = self.skipped.read().get(path) {
+            return known.clone();
+        }
+        drop(self.contents(path));
+        self.skipped.write().entry(path.to_owned()).or_default().clone()
+    }
+
+    /// The skipped vault that an empty table of [`Self::vars_file`] stands for.
+    pub fn vault_behind(&self, table: &Arc<VarTable>) -> Option<(&'static Path, Arc<Cause>)> {
+        let tables = table.is_empty().then(|| self.vault_tables.read())?;
+        let path = tables.get(&(Arc::as_ptr(table) as usize))?.path();
+        Some((path, self.skipped(path)?))
     }
 
     /// The first of `name` with each of `extensions` that exists in `directory`; for a directory, all files under it.

@@ -31,6 +31,11 @@ impl RunArgs {
             args.code.python = Some(installed::find_program(&*world, name).ok_or_else(missing)?);
         }
         let mut loader = args.loader(world)?;
+        // Ansible looks for plugins beside its playbooks before it reads the inventory.
+        let playbooks = args.playbooks.iter().map(|name| loader.world.absolute(loader.world.cwd(), name));
+        for playbook in playbooks.filter(|path| loader.world.is_file(path)) {
+            loader.add_plugin_owner(playbook.parent().unwrap_or(&playbook), true);
+        }
         prepare(&mut loader);
         let read = vault::unlock(&mut loader, &args.secrets, &self.secrets).and_then(|()| {
             let mut extra_vars = Vec::from_iter(project_vars.map(Arc::new));

@@ -63,6 +63,8 @@ pub struct Config {
     pub duplicate_keys: DuplicateKeys,
     /// With their dots.
     pub yaml_extensions: Vec<String>,
+    /// The option `stage` of the plugin that reads `group_vars` and `host_vars`.
+    pub vars_files_stage: Option<String>,
     /// What Ansible would silently misread.
     pub warnings: Vec<Diagnostic>,
     settings: Lookup,
@@ -167,6 +169,8 @@ impl Config {
                 _ => DuplicateKeys::Ignore,
             },
             yaml_extensions: all.list("YAML_FILENAME_EXTENSIONS"),
+            vars_files_stage: (world.env("ANSIBLE_VARS_PLUGIN_STAGE"))
+                .or_else(|| Some(ini.get("vars_host_group_vars", "stage")?.0.clone())),
             warnings,
             settings: all,
         })

@@ -44,6 +44,7 @@ impl<'a> Expander<'a> {
             .iter()
             .chain(&config.action_plugin_paths)
             .for_each(|folder| modules.add_folder(folder, environment));
+        input.loader.playbook_folders().iter().for_each(|folder| modules.add_folders_of(folder, environment));
         Self {
             input,
             environment,

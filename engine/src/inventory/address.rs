@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn ranges_multiply_and_meet_a_limit() {
         assert_eq!(expand("[a:b]-[08:12:4]").unwrap().0, ["a-08", "a-12", "b-08", "b-12"]);
-        assert!(expand("h[1:9999999999]").unwrap_err().contains("limit"));
-        assert!(expand("h[1:9999][1:9999]").unwrap_err().contains("limit"));
+        assert!(expand("h[1:9999999999]").unwrap_err().is_limit);
+        assert!(expand("h[1:9999][1:9999]").unwrap_err().is_limit);
     }
 }

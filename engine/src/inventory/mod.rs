@@ -6,6 +6,7 @@ mod layers;
 mod pattern;
 mod source;
 mod vars_directory;
+mod vars_plugins;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -18,6 +19,7 @@ pub use pattern::{limit_patterns, split_patterns};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use source::{Extras, ignored_entry};
 pub use vars_directory::{IgnoredFile, VarsDirectory};
+pub use vars_plugins::{VarsPlugin, VarsSource, VarsStage};
 
 use crate::source::{FileId, Location};
 use crate::value::{HostId, VarTable};

@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::loader::{Loader, extension_of};
-use crate::source::{Diagnostic, FileId};
-use crate::value::{Cause, CauseKind, VarTable};
-
-const PLUGIN: &str = "host_group_vars";
+use crate::loader::Loader;
+use crate::source::Diagnostic;
+use crate::value::VarTable;
 
 /// Both folders are listed once, so that a host without a file costs no system call.
 #[derive(Clone, Debug, Default)]
@@ -36,12 +34,6 @@ pub struct IgnoredFile {
 impl VarsDirectory {
     pub fn open(loader: &Loader, base: &Path) -> Self {
         let base = loader.world.real_path(base);
-        note_vars_plugins(loader, &base.join("vars_plugins"));
-        if loader.config.setting("VARIABLE_PLUGINS_ENABLED").is_some()
-            && !enabled_plugins(loader).any(|name| name == PLUGIN)
-        {
-            return Self::default();
-        }
         let [groups, hosts] = ["group_vars", "host_vars"].map(|name| {
             let path = base.join(name);
             if loader.world.is_file(&path) {
@@ -67,12 +59,12 @@ impl VarsDirectory {
 
     /// In load order: a later one wins.
     pub fn group(&self, loader: &Loader, name: &str) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
-        self.group_files(loader, name).iter().map(|path| loader.vars_file(path)).collect()
+        self.group_files(loader, name).iter().map(|path| loader.scoped_vars_file(path)).collect()
     }
 
     /// In load order: a later one wins.
     pub fn host(&self, loader: &Loader, name: &str) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
-        self.host_files(loader, name).iter().map(|path| loader.vars_file(path)).collect()
+        self.host_files(loader, name).iter().map(|path| loader.scoped_vars_file(path)).collect()
     }
 
     pub fn group_files(&self, loader: &Loader, name: &str) -> Vec<PathBuf> {
@@ -152,39 +144,4 @@ impl Folder {
         }
         ignored
     }
-}
-
-fn enabled_plugins(loader: &Loader) -> impl Iterator<Item = String> {
-    let names = loader.config.all().list("VARIABLE_PLUGINS_ENABLED").into_iter();
-    names.map(|name| name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.").to_owned())
-}
-
-/// Records the vars plugins that the settings bring in.
-pub(super) fn note_configured_vars_plugins(loader: &Loader) {
-    for name in enabled_plugins(loader).filter(|name| name.contains('.')) {
-        note_vars_plugin(loader, &name, loader.config.all().origin("VARIABLE_PLUGINS_ENABLED"));
-    }
-    loader.config.vars_plugin_paths.iter().for_each(|folder| note_vars_plugins(loader, folder));
-}
-
-fn note_vars_plugins(loader: &Loader, folder: &Path) {
-    for entry in loader.world.list(folder).unwrap_or_default() {
-        let name = &entry[..entry.len() - extension_of(&entry).len()];
-        if !entry.ends_with(".py") || name == "__init__" {
-            continue;
-        }
-        let path = folder.join(&entry);
-        let source = loader.text(&path).unwrap_or_default();
-        let is_opt_in =
-            ["REQUIRES_ENABLED = True", "REQUIRES_WHITELIST = True"].iter().any(|flag| source.contains(flag));
-        if !is_opt_in || enabled_plugins(loader).any(|enabled| enabled == name) {
-            note_vars_plugin(loader, name, Some(FileId::new(&path).whole()));
-        }
-    }
-}
-
-fn note_vars_plugin(loader: &Loader, name: &str, location: Option<crate::source::Location>) {
-    loader.note_unread(Cause::at(CauseKind::Unsupported, format!("the vars plugin {name}"), location));
-    let warning = Diagnostic::warning(format!("playsim cannot run the vars plugin {name}, so what it sets is unknown"));
-    loader.warnings.add(Diagnostic { location, ..warning });
 }

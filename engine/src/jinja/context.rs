@@ -51,6 +51,7 @@ impl Context for Evaluator<'_> {
     fn has_plugin(&mut self, kind: PluginKind, name: &str) -> Outcome<bool> {
         match self.environment.plugins.find(kind, name) {
             Ok(super::Plugin::Unavailable(cause)) => Err(Fault::unknown(cause)),
+            Err(fault) if crate::limits::is_exceeded(&fault.clone().into_diagnostic()) => Err(fault),
             found => Ok(found.is_ok()),
         }
     }

@@ -33,7 +33,7 @@ mod syntax;
 mod trace;
 mod variables;
 
-pub use bridge::{Bridge, CHILD_MODULES, CHILD_PROGRAM, Channel};
+pub use bridge::{Bridge, CHILD_MODULES, CHILD_PROGRAM, Channel, Reply, encode as encode_for_python};
 pub use condition::Expression;
 pub use environment::Environment;
 pub use evaluator::Evaluator;

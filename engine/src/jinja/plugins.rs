@@ -2,18 +2,22 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
+use serde_json::json;
 
+use super::bridge::Reply;
 use crate::builtin::{Builtin, Function, Library, LookupFunction, PluginKind};
 use crate::catalog::{self, Routing};
 use crate::collections::{self, Route};
 use crate::loader::Loader;
+use crate::plugin_source::{Table, may_set_variables, read_table};
 use crate::source::{Diagnostic, FileId, Location, nearest};
-use crate::value::{Cause, CauseKind, ErrorKind, Fault, Outcome};
+use crate::standing::Standing;
+use crate::value::{Cause, CauseKind, ErrorKind, Fault, Outcome, Value};
 
 const KINDS: [PluginKind; 3] = [PluginKind::Filter, PluginKind::Test, PluginKind::Lookup];
 
@@ -54,31 +58,66 @@ impl fmt::Display for PythonPlugin {
 struct PluginFile {
     kind: PluginKind,
     path: PathBuf,
-    text: String,
+    /// What its source shows.
+    written: Table,
+    /// What Python says, where the source does not show all.
+    loaded: OnceLock<Table>,
 }
 
 impl PluginFile {
-    /// Whether the file's table of plugins plainly has this name.
-    fn registers(&self, name: &str) -> bool {
-        if self.kind == PluginKind::Lookup {
-            return self.path.file_stem().is_some_and(|stem| stem == name);
-        }
-        let table = self.text.rfind("Module").map_or("", |at| &self.text[at..]);
-        ['\'', '"'].iter().any(|quote| table.contains(&format!("{quote}{name}{quote}:")))
+    fn read(kind: PluginKind, path: PathBuf, loader: &Loader) -> Self {
+        let table = |class, method| {
+            let source = loader.world.read(&path).ok()?;
+            Some(read_table(&String::from_utf8_lossy(&source), class, method))
+        };
+        let written = match kind {
+            PluginKind::Filter => table("FilterModule", "filters").unwrap_or_default(),
+            PluginKind::Test => table("TestModule", "tests").unwrap_or_default(),
+            PluginKind::Lookup => {
+                // A leading underscore marks a deprecated lookup, which is called without it.
+                let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+                Table { names: vec![stem.as_ref().into(), stem.trim_start_matches('_').into()], is_complete: true }
+            }
+        };
+        Self { kind, path, written, loaded: OnceLock::new() }
     }
 
-    /// The table may be built by code, so any mention may be a definition.
-    fn mentions(&self, name: &str) -> bool {
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        self.kind != PluginKind::Lookup && self.text.split(|c| !is_word(c)).any(|word| word == name)
+    fn table(&self, loader: &Loader) -> Outcome<&Table> {
+        let Some(bridge) = loader.python.as_ref().filter(|_| !self.written.is_complete) else {
+            return Ok(&self.written);
+        };
+        if let Some(table) = self.loaded.get() {
+            return Ok(table);
+        }
+        // Not inside `get_or_init`: the thread that has the child may be waiting for this table too.
+        let playbooks =
+            Vec::from_iter(loader.playbook_folders().iter().map(|path| path.to_string_lossy().into_owned()));
+        let (kind, shown) = (self.kind.name(), loader.show(&self.path));
+        let request = json!({"kind": "table", "of": kind, "path": self.path.to_string_lossy(), "playbooks": playbooks});
+        let warn =
+            |message: String| loader.warnings.add(Diagnostic::warning(message).at(FileId::new(&self.path).whole()));
+        let table = match bridge.ask(&request, &shown)? {
+            Reply::Value(names) => {
+                let names = names.as_list().into_iter().flat_map(|list| list.members()).filter_map(Value::as_str);
+                Table { names: names.map(Into::into).collect(), is_complete: true }
+            }
+            Reply::Raised(error) => {
+                warn(format!("Ansible skips this {kind} plugin, which cannot be loaded: {error}"));
+                Table { names: Vec::new(), is_complete: true }
+            }
+            Reply::Unknown(why) => {
+                warn(format!("this plugin {why} as it loads, so its {kind}s are unknown"));
+                Table { names: self.written.names.clone(), is_complete: false }
+            }
+        };
+        Ok(self.loaded.get_or_init(|| table))
     }
 }
 
 #[derive(Default)]
 struct OnDisk {
     folders: Vec<(PluginKind, PathBuf)>,
-    files: Vec<PluginFile>,
-    playbook_folders: Vec<PathBuf>,
+    files: Vec<Arc<PluginFile>>,
     found: [FxHashMap<EcoString, Plugin>; 3],
 }
 
@@ -95,13 +134,21 @@ impl<'a> Plugins<'a> {
         let config = &loader.config;
         let configured = [&config.filter_plugin_paths, &config.test_plugin_paths, &config.lookup_plugin_paths];
         for (kind, folders) in KINDS.into_iter().zip(configured) {
-            folders.iter().for_each(|folder| plugins.add_folder(kind, folder));
+            let all = folders.iter().flat_map(|folder| loader.configured_folders(folder));
+            all.for_each(|folder| plugins.add_folder(kind, &folder));
         }
+        for folder in config.all().paths("DEFAULT_CALLBACK_PLUGIN_PATH") {
+            plugins.note_callbacks(&folder);
+        }
+        // Ansible looks beside every playbook of the command line before it reads the first.
+        loader.playbook_folders().iter().for_each(|folder| plugins.add_folders_of(folder));
         plugins
     }
 
     /// Makes known the `*_plugins` folders of a playbook or role, as loading it does in Ansible.
     pub fn add_folders_of(&self, owner: &Path) {
+        self.loader.add_plugin_owner(owner, false);
+        self.note_callbacks(&owner.join("callback_plugins"));
         for kind in KINDS {
             self.add_folder(kind, &owner.join(format!("{}_plugins", kind.name())));
         }
@@ -110,7 +157,7 @@ impl<'a> Plugins<'a> {
     /// Makes known the plugins and the `collections` folder beside a playbook.
     pub fn add_playbook_folder(&self, folder: &Path) {
         self.add_folders_of(folder);
-        self.on_disk.write().playbook_folders.push(folder.to_owned());
+        self.loader.add_plugin_owner(folder, true);
     }
 
     /// The plugin folders met so far, in the order met.
@@ -119,7 +166,7 @@ impl<'a> Plugins<'a> {
     }
 
     pub fn playbook_folders(&self) -> Vec<PathBuf> {
-        self.on_disk.read().playbook_folders.clone()
+        self.loader.playbook_folders()
     }
 
     pub(super) fn note_unsafe_call(&self, plugin: &Arc<PythonPlugin>) {
@@ -134,26 +181,37 @@ impl<'a> Plugins<'a> {
         std::mem::take(&mut self.unsafe_calls.lock())
     }
 
+    /// Callbacks never run here, and most only print. One that can reach the variables is named.
+    fn note_callbacks(&self, folder: &Path) {
+        let loader = self.loader;
+        for file in loader
+            .python_files(folder)
+            .iter()
+            .filter(|file| loader.text(file).is_ok_and(|source| may_set_variables(&source)))
+        {
+            loader.relies.on(Standing::CallbackSetsNothing(loader.show(file).to_string().into()));
+        }
+    }
+
     fn add_folder(&self, kind: PluginKind, folder: &Path) {
-        let world = &self.loader.world;
-        let Ok(names) = world.list(folder) else { return };
+        let files = self.loader.python_files(folder);
+        if files.is_empty() {
+            return;
+        }
         let mut on_disk = self.on_disk.write();
         if on_disk.folders.iter().any(|known| (known.0, known.1.as_path()) == (kind, folder)) {
             return;
         }
         on_disk.folders.push((kind, folder.to_owned()));
         on_disk.found[kind as usize].clear();
-        for path in names.iter().filter(|name| name.ends_with(".py")).map(|name| folder.join(name)) {
-            let text = String::from_utf8_lossy(&world.read(&path).unwrap_or_default()).into_owned();
-            on_disk.files.push(PluginFile { kind, path, text });
-        }
+        on_disk.files.extend(files.into_iter().map(|path| Arc::new(PluginFile::read(kind, path, self.loader))));
     }
 
     pub fn find(&self, kind: PluginKind, name: &str) -> Outcome<Plugin> {
         if let Some(plugin) = self.on_disk.read().found[kind as usize].get(name) {
             return Ok(plugin.clone());
         }
-        let Some(plugin) = self.search(kind, name) else {
+        let Some(plugin) = self.search(kind, name)? else {
             let known = catalog::plugin_names(self.loader.dialect, kind);
             let hint = nearest(name, known).first().map(|near| format!("; did you mean '{near}'?"));
             let message = format!("there is no {} named '{name}'{}", kind.name(), hint.unwrap_or_default());
@@ -172,47 +230,71 @@ impl<'a> Plugins<'a> {
         }
     }
 
-    fn search(&self, kind: PluginKind, name: &str) -> Option<Plugin> {
-        let route = collections::route(self.loader, &self.playbook_folders(), kind.name(), name);
+    /// `None` only if nothing that Ansible would load can have the name.
+    fn search(&self, kind: PluginKind, name: &str) -> Outcome<Option<Plugin>> {
+        let (loader, playbook_folders) = (self.loader, self.playbook_folders());
+        let route = collections::route(loader, &playbook_folders, kind.name(), name);
         let name = match &route {
             Some(Route::Redirect(target)) => target,
-            Some(Route::Removed) => return None,
+            Some(Route::Removed) => return Ok(None),
             None => name,
         };
-        let on_disk = self.on_disk.read();
-        let dialect = self.loader.dialect;
-        let python_at = |path| Plugin::Python(Arc::new(PythonPlugin { kind, name: name.into(), path }));
-        let python = |path: &Path| python_at(Some(path.into()));
+        let python = |path| Plugin::Python(Arc::new(PythonPlugin { kind, name: name.into(), path }));
         let local_name = name.strip_prefix("ansible.legacy.").unwrap_or(name);
-        let files = || on_disk.files.iter().filter(|file| file.kind == kind);
-        if let Some(file) = files().find(|file| file.registers(local_name)) {
-            return Some(python(&file.path));
+        let mut files = self.on_disk.read().files.clone();
+        // The full name of one of Ansible's own cannot be overridden.
+        files.retain(|file| file.kind == kind && !name.starts_with("ansible.builtin."));
+        let mut open = Vec::new();
+        for file in &files {
+            let table = file.table(loader)?;
+            if table.names.iter().any(|known| known == local_name) {
+                return Ok(Some(python(Some(file.path.clone()))));
+            }
+            open.extend((!table.is_complete && !local_name.contains('.')).then_some(file.path.as_path()));
         }
-        let builtin = self.builtin(kind, name);
-        if builtin.is_some() {
-            return builtin;
+        if let Some(builtin) = self.builtin(kind, name) {
+            open.iter()
+                .for_each(|file| loader.relies.on(Standing::OverridesNoBuiltin(loader.show(file).to_string().into())));
+            return Ok(Some(builtin));
         }
         let unavailable = |why: &str| {
             Plugin::Unavailable(Cause::new(CauseKind::Unsupported, format!("the {} '{name}', {why}", kind.name())))
         };
         let short_name = local_name.strip_prefix("ansible.builtin.").unwrap_or(local_name);
         let Some((collection, _)) = collections::split_name(short_name) else {
-            return match catalog::plugin(dialect, kind, short_name) {
+            return Ok(match catalog::plugin(loader.dialect, kind, short_name) {
                 // playsim has it, so this release does not know it under a full name.
                 Some(Routing::Builtin) if short_name != name && self.builtin(kind, short_name).is_some() => None,
-                Some(Routing::Builtin | Routing::Redirect(_)) if self.loader.python.is_some() => Some(python_at(None)),
+                Some(Routing::Builtin | Routing::Redirect(_)) if loader.python.is_some() => Some(python(None)),
                 Some(Routing::Builtin | Routing::Redirect(_)) => Some(unavailable("which playsim does not mirror")),
-                _ => files().find(|file| file.mentions(local_name)).map(|file| python(&file.path)),
-            };
+                _ => self.perhaps_defined(kind, name, &open),
+            });
         };
-        match collections::find(self.loader, &on_disk.playbook_folders, collection) {
-            Some(folder) => Some(python(&folder.join("plugins").join(kind.name()))),
-            None if catalog::collection_lacks(dialect, kind, short_name) => None,
+        Ok(match collections::find(loader, &playbook_folders, collection) {
+            Some(folder) => Some(python(Some(folder.join("plugins").join(kind.name())))),
+            None if catalog::collection_lacks(loader.dialect, kind, short_name) => {
+                loader.relies.on(Standing::PackagedVersion(collection.into()));
+                None
+            }
             None => {
-                self.loader.warnings.add(collections::missing(collection));
+                loader.warnings.add(collections::missing(collection));
                 Some(unavailable("whose collection is not on this machine"))
             }
-        }
+        })
+    }
+
+    /// `open` are the files whose tables are not known.
+    fn perhaps_defined(&self, kind: PluginKind, name: &str, open: &[&Path]) -> Option<Plugin> {
+        let (first, others) = open.split_first()?;
+        let others = match others {
+            [] => String::new(),
+            [other] => format!(" or {}", self.loader.show(other)),
+            _ => format!(" or one of {} more files", others.len()),
+        };
+        let description = format!("the {} '{name}', which {}{others} may define", kind.name(), self.loader.show(first));
+        let cause =
+            if self.loader.python.is_some() { CauseKind::Unsupported } else { CauseKind::PythonPlugin(name.into()) };
+        Some(Plugin::Unavailable(Cause::at(cause, description, Some(FileId::new(first).whole()))))
     }
 
     /// For `with_NAME`, which Ansible checks when it reads the task.

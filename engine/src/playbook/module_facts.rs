@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::catalog::{self, ModuleFacts, Routing};
 use crate::collections;
+use crate::dialect::Dialect;
 use crate::jinja::Environment;
 use crate::plugin_source::{ModuleSource, read_module};
 
@@ -32,8 +33,12 @@ impl FactsReader {
         let dialect = environment.loader.dialect;
         match catalog::module_facts(dialect, full_name) {
             Some(listed) if files.is_empty() || is_packaged_version(full_name, environment) => listed,
-            _ if files.is_empty() && full_name.ends_with("_facts") => ModuleFacts::Any,
-            _ if files.is_empty() => ModuleFacts::Unseen,
+            // A collection that this release's package lacks may come with another's.
+            _ if files.is_empty() => Dialect::ALL
+                .into_iter()
+                .rev()
+                .find_map(|other| catalog::module_facts(other, full_name))
+                .unwrap_or(if full_name.ends_with("_facts") { ModuleFacts::Any } else { ModuleFacts::Unseen }),
             _ => match self.names(full_name, files, environment) {
                 None => ModuleFacts::Any,
                 Some(globs) if globs.is_empty() => ModuleFacts::None,

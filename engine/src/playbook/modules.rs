@@ -12,6 +12,10 @@ use crate::catalog::{self, ModuleFacts, Routing};
 use crate::collections;
 use crate::jinja::Environment;
 use crate::source::Diagnostic;
+use crate::standing::Standing;
+
+/// What lies beside modules without being one.
+const NOT_MODULES: [&str; 10] = [".pyc", ".pyo", ".swp", ".bak", "~", ".md", ".txt", ".rst", ".yml", ".yaml"];
 
 /// The modules that playsim runs itself, since Ansible runs them on the controller. Any other is `Remote`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,7 +127,7 @@ impl Modules {
             let path = folder.join(&name);
             if world.is_dir(&path) {
                 self.add_folder(&path, environment);
-            } else {
+            } else if !NOT_MODULES.iter().any(|ending| name.ends_with(ending)) {
                 let stem = name.split('.').next().unwrap_or(&name).trim_start_matches('_');
                 self.local.write().entry(stem.into()).or_default().push(path);
             }
@@ -157,15 +161,16 @@ impl Modules {
         };
         let in_collection = |collection: &str, module: &str| {
             let folder = collections::find(loader, &environment.plugins.playbook_folders(), collection)?;
-            let path = module.replace('.', "/");
-            let files = [format!("modules/{path}.py"), format!("modules/{path}.ps1"), format!("action/{path}.py")];
-            Some(
-                files
-                    .iter()
-                    .map(|file| folder.join("plugins").join(file))
-                    .filter(|file| loader.world.exists(file))
-                    .collect::<Vec<_>>(),
-            )
+            let (subfolder, stem) = module.rsplit_once('.').unwrap_or(("", module));
+            let is_named = |name: &String| {
+                name.split('.').next() == Some(stem) && !NOT_MODULES.iter().any(|ending| name.ends_with(ending))
+            };
+            let files = ["modules", "action"].into_iter().flat_map(|kind| {
+                let folder = folder.join("plugins").join(kind).join(subfolder.replace('.', "/"));
+                let names = loader.world.list(&folder).unwrap_or_default();
+                names.into_iter().filter(is_named).map(move |name| folder.join(name))
+            });
+            Some(files.filter(|file| loader.world.is_file(file)).collect::<Vec<_>>())
         };
         let own = ["ansible.builtin", "ansible.legacy"];
         if let Some((collection, module)) =
@@ -196,10 +201,13 @@ impl Modules {
             }
         }
         let kind = ModuleKind::of_builtin(short_name);
-        if let Some(files) =
-            self.local.read().get(short_name).filter(|_| kind == ModuleKind::Remote && !name.starts_with(own[0]))
-        {
-            return Ok(remote(short_name, files));
+        if let Some(files) = self.local.read().get(short_name).filter(|_| !name.starts_with(own[0])) {
+            if kind == ModuleKind::Remote {
+                return Ok(remote(short_name, files));
+            }
+            files
+                .iter()
+                .for_each(|file| loader.relies.on(Standing::ActsAsBuiltin(loader.show(file).to_string().into())));
         }
         match catalog::action(loader.dialect, short_name) {
             Some(Routing::Builtin) => {

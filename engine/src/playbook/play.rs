@@ -61,6 +61,10 @@ impl PlaySpec {
 }
 
 pub fn read_playbook(path: &Path, loader: &Loader) -> Result<Vec<PlaybookEntry>, Diagnostic> {
+    if loader.skipped(path).is_some() {
+        // There is nothing to predict without it, so the error of decrypting it stands.
+        loader.bytes(path)?;
+    }
     let root = loader.yaml(path)?;
     let Some(entries) = root.as_seq().filter(|entries| !entries.is_empty()) else {
         let found = if root.is_falsy() { "empty" } else { root.describe() };

@@ -148,7 +148,7 @@ impl RoleFolder {
 
     pub fn meta(&self, loader: &Loader) -> Result<RoleMeta, Diagnostic> {
         let mut meta = RoleMeta::default();
-        let main = self.files("meta", None, loader)?.first().map(|file| loader.yaml(file)).transpose()?;
+        let main = self.files("meta", None, loader)?.first().map(|file| loader.task_file(file)).transpose()?;
         if let Some(main) = main.filter(|main| !main.is_falsy()) {
             check_keys(&main, "a role's meta", catalog::Keywords::RoleMeta, loader)?;
             let collections = main.get("collections").map_or(&[][..], one_or_many);

@@ -191,7 +191,7 @@ impl<'a> TaskFiles<'a> {
         if let Some(entries) = self.files.get(&key) {
             return Ok(entries.clone());
         }
-        let node = self.loader.yaml(path)?;
+        let node = self.loader.task_file(path)?;
         let entries: Arc<[Entry]> =
             read_list(Some(&node).filter(|node| !node.is_falsy()), handlers, self.loader)?.into();
         self.files.insert(key, entries.clone());

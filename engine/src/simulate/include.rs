@@ -238,6 +238,7 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn run_includes(&mut self, task: &Arc<Task>, inclusions: Vec<Inclusion>) -> Flow {
+        self.store.load_vars_plugins(&self.input.loader)?;
         for inclusion in &inclusions {
             for Alternative { nodes, doubt, .. } in &inclusion.alternatives {
                 let is_certain =

@@ -23,6 +23,7 @@ mod repeat;
 mod schedule;
 mod select;
 mod sink;
+mod skipped_vaults;
 mod tags;
 mod task;
 mod walk;

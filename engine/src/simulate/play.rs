@@ -154,10 +154,11 @@ impl Simulation<'_, '_> {
 
     /// Tells whether the playbook goes on.
     fn play(&mut self, playbook: &str, play: &Play, is_reached: Truth) -> Result<Truth, Stop> {
-        self.store.enter_playbook(&play.folder, &self.input.loader);
+        self.store.enter_playbook(&play.folder, &self.input.loader)?;
         self.play = PlayVars::new(play.folder.clone(), play.vars.clone());
         self.play.roles = play.roles.clone();
         self.play.read_files(&play.spec.vars_files, &[], self.input, &self.store, self.environment)?;
+        self.store.note_unread(&self.input.loader);
         self.play.prompts = self.prompts(play)?;
         let selection = self.select(play)?;
         self.hosts.grow_to(self.store.inventory.hosts().len());
@@ -290,11 +291,17 @@ impl Simulation<'_, '_> {
     fn check_strategy(&self, name: &str, play: &Play) -> Flow {
         const OWN: [&str; 4] = ["linear", "free", "host_pinned", "debug"];
         let loader = &self.input.loader;
-        let has_plugins = || {
-            loader.config.all().origin("DEFAULT_STRATEGY_PLUGIN_PATH").is_some()
-                || loader.world.is_dir(&play.folder.join("strategy_plugins"))
-        };
-        if OWN.contains(&name) || name.contains('.') || has_plugins() {
+        if OWN.contains(&name.trim_start_matches("ansible.builtin.").trim_start_matches("ansible.legacy.")) {
+            return Ok(());
+        }
+        let files = loader.plugin_files("strategy_plugins", &loader.config.all().paths("DEFAULT_STRATEGY_PLUGIN_PATH"));
+        // A configured path may lead into a package that only the real controller has.
+        let is_configured = loader.config.all().origin("DEFAULT_STRATEGY_PLUGIN_PATH").is_some();
+        if name.contains('.')
+            || is_configured
+            || files.iter().any(|file| file.file_stem().is_some_and(|stem| stem == name))
+        {
+            loader.relies.on(crate::standing::Standing::ActsAsBuiltin(format!("the strategy {name}").into()));
             return Ok(());
         }
         Err(Diagnostic::error(format!("there is no strategy '{name}'"))
@@ -329,6 +336,7 @@ impl Simulation<'_, '_> {
         if !self.batch.changing_files.is_empty() {
             let hosts = self.play.roster.batch().to_vec();
             self.play.read_files(&self.batch.changing_files, &hosts, self.input, &self.store, self.environment)?;
+            self.store.note_unread(&self.input.loader);
         }
         Ok(())
     }
@@ -343,6 +351,7 @@ impl Simulation<'_, '_> {
 
     pub(super) fn sections(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
         self.play.read_files(&play.spec.vars_files, hosts, self.input, &self.store, self.environment)?;
+        self.store.note_unread(&self.input.loader);
         let mut has_start = self.start_at.is_none();
         if let Some(wanted) = self.start_at {
             play.sections

@@ -30,8 +30,10 @@ fn texts(written: &Value) -> Outcome<Vec<String>> {
 impl Simulation<'_, '_> {
     pub(super) fn select(&mut self, play: &Play) -> Result<Selection, Diagnostic> {
         let (written, location) = self.setting(play, "hosts")?.unwrap_or_else(|| ("all".into(), play.spec.location));
-        let (patterns, (mut matched, order_doubt)) = match texts(&written) {
-            Ok(patterns) => {
+        let patterns = texts(&written);
+        let unknown = if let Err(Fault::Unknown(unknown)) = &patterns { Some(unknown.cause.clone()) } else { None };
+        let (patterns, (mut matched, order_doubt)) = match (patterns, self.name_vault_variables(play, unknown)) {
+            (Ok(patterns), _) => {
                 let warnings = Warnings::default();
                 let matched = self.matched(&patterns, &warnings).map_err(|problem| problem.or_at(location))?;
                 if self.store.memberships.doubt_about_patterns(&patterns).is_none()

@@ -31,7 +31,7 @@ pub use membership::DoubtfulGroup;
 pub use path::{PathCondition, Region, RegionKind};
 pub use play::{FileLayer, PlayVars};
 pub use race::Race;
-pub use resolve::{Found, is_password_name, merged};
+pub use resolve::{Found, merged};
 pub use roster::{HostList, Roster};
 pub use scope::HostScope;
 pub use sites::{ColumnId, Sites};
@@ -39,3 +39,5 @@ pub use stage::{Stage, Volatile};
 pub use store::Store;
 pub use wildcard::Wildcard;
 pub use written::{Written, WrittenFiles};
+
+pub use crate::value::is_password_name;

@@ -19,7 +19,7 @@ use crate::inventory::GroupId;
 use crate::jinja::{Owner, Read};
 use crate::source::Location;
 use crate::standing::Standing;
-use crate::value::{Cause, Contents, Definition, Dict, HostId, Name, Unknown, Value};
+use crate::value::{Cause, Contents, Definition, Dict, HostId, Name, Unknown, Value, is_password_name};
 
 /// One definition of a name that applies to a host at a task.
 #[derive(Clone, Debug)]
@@ -89,16 +89,6 @@ impl Site {
         self.first[..Band::Defaults as usize].iter().any(Option::is_some)
             || self.kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FILES)
     }
-}
-
-/// Whether a variable or an argument holds a password, going by its name.
-pub fn is_password_name(name: &str) -> bool {
-    let last = name.rsplit(['_', '-']).find(|word| !["hash", "hashed", "plain", "b64"].contains(word)).unwrap_or("");
-    let names_one =
-        ["password", "passwd", "passphrase", "pass", "passwords"].iter().any(|word| last.eq_ignore_ascii_case(word));
-    let is_key = name.starts_with("ansible_") && name.ends_with("_private_key");
-    (names_one || is_key)
-        && !["update_password", "getent_passwd", "proxy_pass"].iter().any(|other| name.ends_with(other))
 }
 
 /// `hash_behaviour = merge`: mappings are merged at every depth, and anything else is replaced.
@@ -341,7 +331,8 @@ impl<'a> HostScope<'a> {
     /// A source of variables that applies here and was not read.
     pub(super) fn unread_source(&self, owner: Owner) -> Option<&'a Arc<Cause>> {
         let store = self.stage.store;
-        self.host_of(owner).and_then(|host| store.unread_by_host.get(&host)).or(store.unread.as_ref())
+        let own = |host| store.unread_by_host.get(&host).or_else(|| store.skipped_vault(host));
+        self.host_of(owner).and_then(own).or(store.unread.as_ref())
     }
 
     fn why_missing_is_unknown(&self, owner: Owner, name: Name) -> Option<Arc<Cause>> {
@@ -437,7 +428,7 @@ impl<'a> HostScope<'a> {
         visit: Visit<'_, 'a>,
     ) -> ControlFlow<()> {
         let store = self.stage.store;
-        let playbook = || store.beside_playbook().iter().map(|(_, source)| source);
+        let playbook = || store.beside_playbook().iter().rev();
         let of_host = |source: &'a Source, level: Level, visit: Visit<'_, 'a>| {
             let definitions = source.hosts.get(&name).and_then(|hosts| hosts.get(&host));
             definitions.into_iter().flatten().rev().try_for_each(|definition| visit(Found::of(level, definition)))

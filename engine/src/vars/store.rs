@@ -19,7 +19,7 @@ use super::wildcard::{Wildcard, Wildcards};
 use super::written::WrittenFiles;
 use crate::facts::FactCache;
 use crate::input::Input;
-use crate::inventory::{GroupId, Inventory, VarsDirectory};
+use crate::inventory::{GroupId, Inventory, VarsDirectory, VarsPlugin, VarsStage};
 use crate::loader::Loader;
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
@@ -32,8 +32,10 @@ pub struct Store {
     pub(super) own: Source,
     pub(super) beside_inventory: Vec<Source>,
     /// Those beside each playbook met so far. Only the current playbook's count.
-    beside_playbooks: Vec<(PathBuf, Source)>,
+    beside_playbooks: Vec<(PathBuf, Vec<Source>)>,
     current_playbook: Option<usize>,
+    /// The vars plugins that these sources are of, and how many folders were searched for them.
+    vars_plugins: (Vec<VarsPlugin>, Option<usize>),
     cache: Option<Arc<FactCache>>,
     has_cached_facts: bool,
     pub(super) facts: Vec<HostFacts>,
@@ -67,12 +69,10 @@ fn unsafe_copy(facts: &Arc<Dict>) -> Arc<Dict> {
 
 impl Store {
     pub fn new(input: &Input) -> Result<Self, Diagnostic> {
-        let (loader, inventory) = (&input.loader, input.inventory.clone());
-        let folders =
-            inventory.source_directories().iter().map(|folder| Source::of_folder(VarsDirectory::open(loader, folder)));
         let mut store = Self {
-            beside_inventory: folders.collect(),
-            inventory,
+            beside_inventory: Vec::new(),
+            inventory: input.inventory.clone(),
+            vars_plugins: (Vec::new(), None),
             memberships: Memberships::default(),
             own: Source::default(),
             beside_playbooks: Vec::new(),
@@ -96,24 +96,37 @@ impl Store {
             name_revisions: NameMap::default(),
             regions_revision: Revision::new(),
         };
+        store.load_vars_plugins(&input.loader)?;
         store.catch_up(input)?;
         Ok(store)
     }
 
     /// Reads what is on disk for the hosts and groups that are new, and forgets the lists of members.
     pub fn catch_up(&mut self, input: &Input) -> Result<(), Diagnostic> {
-        self.revision = Revision::new();
-        let loader = &input.loader;
-        let playbook = self.current_playbook.map(|at| &mut self.beside_playbooks[at].1);
-        for source in [&mut self.own].into_iter().chain(&mut self.beside_inventory).chain(playbook) {
-            source.catch_up(&self.inventory, loader);
-        }
+        self.read_sources(&input.loader);
         self.group_lists.iter_mut().for_each(|list| drop(list.take()));
         self.group_lists.resize_with(self.inventory.groups().len(), OnceLock::new);
         self.all_groups.take();
         self.read_cached_facts(input)?;
-        self.unread = loader.unread_sources().into_iter().next();
+        self.note_unread(&input.loader);
         Ok(())
+    }
+
+    fn read_sources(&mut self, loader: &Loader) {
+        let playbook = self.current_playbook.map(|at| &mut self.beside_playbooks[at].1).into_iter().flatten();
+        for source in [&mut self.own].into_iter().chain(&mut self.beside_inventory).chain(playbook) {
+            source.catch_up(&self.inventory, loader);
+        }
+        self.revision = Revision::new();
+        self.note_unread(loader);
+    }
+
+    /// To be called after files of variables have been read: one that was skipped may define any missing name.
+    pub fn note_unread(&mut self, loader: &Loader) {
+        let first = loader.unread_sources().into_iter().next();
+        if first != self.unread {
+            (self.unread, self.revision) = (first, Revision::new());
+        }
     }
 
     fn read_cached_facts(&mut self, input: &Input) -> Result<(), Diagnostic> {
@@ -146,31 +159,47 @@ impl Store {
         Ok(())
     }
 
-    /// Switches to the `group_vars` and `host_vars` beside another playbook.
-    pub fn enter_playbook(&mut self, folder: &Path, loader: &Loader) {
-        self.revision = Revision::new();
-        let at = self.beside_playbooks.iter().position(|(known, _)| known == folder).unwrap_or_else(|| {
-            self.beside_playbooks.push((folder.to_owned(), Source::of_folder(VarsDirectory::open(loader, folder))));
-            self.beside_playbooks.len() - 1
-        });
-        self.beside_playbooks[at].1.catch_up(&self.inventory, loader);
-        self.current_playbook = Some(at);
-        self.unread = loader.unread_sources().into_iter().next();
+    /// Starts over with the sources if a playbook or role has brought another vars plugin.
+    pub fn load_vars_plugins(&mut self, loader: &Loader) -> Result<(), Diagnostic> {
+        let owners = Some(loader.plugin_owner_count());
+        if std::mem::replace(&mut self.vars_plugins.1, owners) == owners {
+            return Ok(());
+        }
+        let plugins = VarsPlugin::all(loader, VarsStage::Task)?;
+        if plugins != self.vars_plugins.0 {
+            self.beside_inventory = Source::all(&plugins, self.inventory.source_directories(), loader);
+            for (folder, sources) in &mut self.beside_playbooks {
+                *sources = Source::all(&plugins, std::slice::from_ref(folder), loader);
+            }
+            self.vars_plugins.0 = plugins;
+        }
+        self.read_sources(loader);
+        Ok(())
     }
 
-    pub(super) fn beside_playbook(&self) -> &[(PathBuf, Source)] {
-        self.current_playbook.map_or(&[], |at| &self.beside_playbooks[at..=at])
+    /// Switches to the `group_vars` and `host_vars` beside another playbook.
+    pub fn enter_playbook(&mut self, folder: &Path, loader: &Loader) -> Result<(), Diagnostic> {
+        let at = self.beside_playbooks.iter().position(|(known, _)| known == folder).unwrap_or_else(|| {
+            let sources = Source::all(&self.vars_plugins.0, &[folder.to_owned()], loader);
+            self.beside_playbooks.push((folder.to_owned(), sources));
+            self.beside_playbooks.len() - 1
+        });
+        self.current_playbook = Some(at);
+        self.read_sources(loader);
+        self.load_vars_plugins(loader)
+    }
+
+    /// A later one wins.
+    pub(super) fn beside_playbook(&self) -> &[Source] {
+        self.current_playbook.map_or(&[], |at| &self.beside_playbooks[at].1)
     }
 
     pub fn playbook_folder(&self) -> Option<&Path> {
-        self.beside_playbook().first().map(|(folder, _)| folder.as_path())
+        self.current_playbook.map(|at| self.beside_playbooks[at].0.as_path())
     }
 
     pub(super) fn sources(&self) -> impl Iterator<Item = &Source> {
-        [&self.own]
-            .into_iter()
-            .chain(&self.beside_inventory)
-            .chain(self.beside_playbook().iter().map(|(_, source)| source))
+        [&self.own].into_iter().chain(&self.beside_inventory).chain(self.beside_playbook())
     }
 
     /// The names that any group or host has.
@@ -199,6 +228,14 @@ impl Store {
         visit: &mut dyn FnMut(super::Found<'a>) -> std::ops::ControlFlow<()>,
     ) {
         let _ = self.facts[host.index()].definitions(names, reader, visit);
+    }
+
+    /// A skipped vault in the `group_vars` or `host_vars` that apply, or may apply, to this host.
+    pub(super) fn skipped_vault(&self, host: HostId) -> Option<&Arc<Cause>> {
+        self.sources().find_map(|source| {
+            let doubtful = self.memberships.groups_of(host).iter().map(|(group, _)| *group);
+            source.skipped_vault(host, self.inventory.host(host).groups.iter().copied().chain(doubtful))
+        })
     }
 
     /// The problem with a file of variables that Ansible would read for this host.
@@ -363,7 +400,9 @@ impl Store {
 
     /// Whether a missing name may be unknown for some hosts and not for others.
     pub(super) fn has_open_hosts(&self, name: &str) -> bool {
-        !self.unread_by_host.is_empty() || self.open_facts.iter().any(|open| open.cause_if_missing(name).is_some())
+        !self.unread_by_host.is_empty()
+            || self.sources().any(Source::has_skipped_vaults)
+            || self.open_facts.iter().any(|open| open.cause_if_missing(name).is_some())
     }
 
     /// The names of a host's facts. `None` stands for those that cannot be named.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use playsim_engine::catalog;
 use playsim_engine::facts::FactCache;
 use playsim_engine::input::Input;
-use playsim_engine::inventory::{GroupId, Layers, VarsDirectory};
+use playsim_engine::inventory::{GroupId, Layers, VarsPlugin, VarsSource, VarsStage};
 use playsim_engine::jinja::{Environment, Evaluator, Memo};
 use playsim_engine::source::Diagnostic;
 use playsim_engine::value::{Contents, HostId, Name, NameSet, Value, VarTable};
@@ -16,9 +16,9 @@ use playsim_engine::vars::{HostScope, Sites, Stage, Store};
 pub type Sorted<'a> = [(Name, Cow<'a, Value>)];
 type Tables = Result<Vec<Arc<VarTable>>, Diagnostic>;
 
-/// A folder with `group_vars` and `host_vars`. A group's files are read when the first of its hosts needs them.
+/// One vars plugin at one folder. It is asked about a group when the first of its hosts needs that.
 struct Folder {
-    directory: VarsDirectory,
+    source: VarsSource,
     groups: Vec<OnceLock<Tables>>,
     beside_playbook: bool,
 }
@@ -41,9 +41,14 @@ impl<'a> Variables<'a> {
         render: bool,
     ) -> Result<Self, Diagnostic> {
         let loader = &input.loader;
-        let bases = input.inventory.source_directories().iter().map(|base| (base, false));
-        let folders = bases.chain(playbook_dir.iter().map(|base| (base, true))).map(|(base, beside_playbook)| Folder {
-            directory: VarsDirectory::open(loader, base),
+        let plugins = VarsPlugin::all(loader, if export { VarsStage::Any } else { VarsStage::Task })?;
+        let sources = |folders, beside_playbook| {
+            VarsSource::all(&plugins, folders, loader).into_iter().map(move |source| (source, beside_playbook))
+        };
+        let sources =
+            sources(input.inventory.source_directories(), false).chain(sources(playbook_dir.as_slice(), true));
+        let folders = sources.map(|(source, beside_playbook)| Folder {
+            source,
             groups: vec![OnceLock::new(); input.inventory.groups().len()],
             beside_playbook,
         });
@@ -51,7 +56,7 @@ impl<'a> Variables<'a> {
         let internal = catalog::internal_variables(loader.dialect).map(Name::new).collect();
         let mut store = render.then(|| Store::new(input)).transpose()?;
         if let Some((store, folder)) = store.as_mut().zip(playbook_dir.as_ref()) {
-            store.enter_playbook(folder, loader);
+            store.enter_playbook(folder, loader)?;
         }
         let render = store.map(|store| (crate::args::environment(input), store));
         Ok(Self { input, folders: folders.collect(), cache, internal, export, render })
@@ -69,7 +74,7 @@ impl<'a> Variables<'a> {
     ) -> Result<(), Diagnostic> {
         for folder in self.folders.iter().filter(|folder| folder.beside_playbook == beside_playbook) {
             for &group in groups {
-                let read = || folder.directory.group(&self.input.loader, &self.input.inventory.group(group).name);
+                let read = || folder.source.group(&self.input.loader, &self.input.inventory, group);
                 layers.extend(
                     folder.groups[group.index()].get_or_init(read).as_ref().map_err(Clone::clone)?.iter().cloned(),
                 );
@@ -114,7 +119,7 @@ impl<'a> Variables<'a> {
         }
         layers.extend(host.vars.iter().cloned());
         for folder in &self.folders {
-            layers.extend(folder.directory.host(loader, &host.name)?);
+            layers.extend(folder.source.host(loader, inventory, id)?);
         }
         if let Some(cached) = self.cache.read(loader, &host.name)? {
             let facts =

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Builder, Extras};
 use crate::facts::FactCache;
-use crate::inventory::{GroupId, Layers, VarsDirectory, safe_group_name};
+use crate::inventory::{GroupId, Layers, VarsPlugin, VarsSource, VarsStage, safe_group_name};
 use crate::jinja::{Environment, Evaluator, Expression, Memo, Owner, Read, Scope};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, Definition, ErrorKind, Fault, HostId, Mark, Name, Outcome, Text, Truth, Value, VarTable};
@@ -14,7 +14,7 @@ struct Plugin<'a> {
     environment: Environment<'a>,
     strict: bool,
     leading_separator: bool,
-    directories: Vec<VarsDirectory>,
+    sources: Vec<VarsSource>,
     extra_vars: &'a [Arc<VarTable>],
     cache: FactCache,
 }
@@ -56,13 +56,13 @@ pub fn read(builder: &mut Builder, config: &Node, extras: Extras) -> Result<(), 
     let uses_extra_vars = flag(config, "use_extra_vars")
         .or_else(|| Value::from(loader.world.env("ANSIBLE_INVENTORY_USE_EXTRA_VARS")?).as_ansible_bool());
     let is_newer = loader.dialect.has_newer_inventory_options();
-    let directories =
-        builder.read_directories.iter().filter(|_| is_newer && flag(config, "use_vars_plugins") == Some(true));
+    let uses_vars_plugins = is_newer && flag(config, "use_vars_plugins") == Some(true);
+    let vars_plugins = if uses_vars_plugins { VarsPlugin::all(loader, VarsStage::Any)? } else { Vec::new() };
     let plugin = Plugin {
         environment: Environment::new(loader, extras.library),
         strict: flag(config, "strict") == Some(true),
         leading_separator: !is_newer || flag(config, "leading_separator") != Some(false),
-        directories: directories.map(|base| VarsDirectory::open(loader, base)).collect(),
+        sources: VarsSource::all(&vars_plugins, &builder.read_directories, loader),
         extra_vars: if is_newer && uses_extra_vars == Some(true) { extras.extra_vars } else { &[] },
         cache: FactCache::open(loader)?,
     };
@@ -131,9 +131,9 @@ impl Plugin<'_> {
             groups.insert(0, GroupId::ALL);
         }
         vars.extend(groups.iter().flat_map(|&group| inventory.group(group).vars.iter().cloned()));
-        for directory in &self.directories {
+        for source in &self.sources {
             for &group in &groups {
-                vars.extend(directory.group(loader, &inventory.group(group).name)?);
+                vars.extend(source.group(loader, inventory, group)?);
             }
         }
         vars.extend(host.vars.iter().cloned());
@@ -148,8 +148,8 @@ impl Plugin<'_> {
             ("inventory_dir", path(inventory.directory_of(id))),
         ];
         vars.add_values(magic, host.location);
-        for directory in &self.directories {
-            vars.extend(directory.host(loader, &host.name)?);
+        for source in &self.sources {
+            vars.extend(source.host(loader, inventory, id)?);
         }
         if let Some(cached) = self.cache.read(loader, &host.name)? {
             let facts = cached.facts.known().iter().filter_map(|(name, value)| Some((name.as_str()?, value.clone())));

@@ -8,7 +8,8 @@ use super::{Sources, constructed, ini, script, toml, tree};
 use crate::limits;
 use crate::loader::{Loader, extension_of};
 use crate::source::{Diagnostic, FileId};
-use crate::value::{Cause, CauseKind};
+use crate::standing::Standing;
+use crate::value::{Cause, CauseKind, eco_format};
 use crate::yaml::Node;
 
 /// How a plugin that took a file fared.
@@ -68,6 +69,8 @@ impl Sources<'_> {
         let (bytes, encrypted) = match loader.contents(path) {
             Ok(contents) => contents,
             Err(_) if loader.skipped(path).is_some() => {
+                loader.skipped(path).into_iter().for_each(|cause| loader.note_unread(cause));
+                loader.relies.on(Standing::AddsNoHosts(eco_format!("the skipped vault {}", loader.show(path))));
                 let message = "this inventory is encrypted, so its hosts are missing from the prediction";
                 loader.warnings.add(Diagnostic::warning(message).at(id.whole()));
                 return Ok(true);
@@ -152,6 +155,7 @@ impl Sources<'_> {
             _ => {}
         }
         loader.note_unread(Cause::at(CauseKind::Unsupported, format!("the inventory plugin {plugin}"), Some(location)));
+        loader.relies.on(Standing::AddsNoHosts(eco_format!("the inventory plugin {plugin}")));
         let message =
             format!("playsim cannot run the inventory plugin {plugin}, so its hosts are missing from the prediction");
         loader.warnings.add(Diagnostic::warning(message).at(location).help(script::SAVE_LISTING));

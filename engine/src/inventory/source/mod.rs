@@ -15,7 +15,6 @@ use std::sync::Arc;
 use builder::Builder;
 
 use super::Inventory;
-use super::vars_directory::note_configured_vars_plugins;
 use crate::builtin::Library;
 use crate::config::resolve_path;
 use crate::limits;
@@ -62,7 +61,6 @@ impl Inventory {
                     .extend(if world.is_dir(&path) { Some(&*path) } else { path.parent() }.map(Path::to_owned));
             }
         }
-        note_configured_vars_plugins(loader);
         let mut inventory = reader.builder.inventory;
         inventory.ensure_localhost();
         if any_parsed {
@@ -78,6 +76,7 @@ impl Inventory {
                 loader.warnings.add(warning.help("name one with -i"));
             }
         }
+        inventory.run_vars_plugins(loader)?;
         Ok(inventory)
     }
 }

@@ -6,11 +6,13 @@
 mod wire;
 
 use std::cell::RefCell;
+use std::fmt::Display;
 
 use parking_lot::{ReentrantMutex, RwLock};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 
+pub use self::wire::encode;
 use super::evaluator::Evaluator;
 use super::plugins::PythonPlugin;
 use crate::builtin::{Args, Context, PluginKind};
@@ -18,14 +20,16 @@ use crate::value::{Cause, CauseKind, ErrorKind, Fault, Name, Outcome, Undefined,
 
 /// The program for `python -c`. Its one argument is a scratch folder that holds [`CHILD_MODULES`].
 pub const CHILD_PROGRAM: &str = include_str!("child/bootstrap.py");
-pub const CHILD_MODULES: [(&str, &str); 4] = [
+pub const CHILD_MODULES: [(&str, &str); 5] = [
     ("playsim_child.py", include_str!("child/playsim_child.py")),
     ("playsim_guard.py", include_str!("child/playsim_guard.py")),
     ("playsim_plugins.py", include_str!("child/playsim_plugins.py")),
     ("playsim_values.py", include_str!("child/playsim_values.py")),
+    ("playsim_vars.py", include_str!("child/playsim_vars.py")),
 ];
 
 const MOST_KEPT_BYTES: usize = 128 << 20;
+const NOT_HELD: &str = "gives a value that playsim cannot hold";
 
 /// The conversation with the child. The engine itself starts no process.
 pub trait Channel: Send {
@@ -40,9 +44,33 @@ pub struct Bridge {
     answers: RwLock<(FxHashMap<String, Outcome>, usize)>,
 }
 
+/// How a request that reads no variables ends.
+#[derive(Clone)]
+pub enum Reply {
+    Value(Value),
+    /// The exception.
+    Raised(String),
+    /// What the plugin does that a guard stops, such as "runs a program".
+    Unknown(String),
+}
+
 impl Bridge {
     pub fn new(channel: impl Channel + 'static) -> Self {
         Self { channel: ReentrantMutex::new(RefCell::new(Box::new(channel))), answers: RwLock::default() }
+    }
+
+    /// Asks for a file's table, or asks a vars plugin. `plugin` names what runs.
+    pub fn ask(&self, request: &Json, plugin: &dyn Display) -> Outcome<Reply> {
+        let message = exchange(&self.channel.lock(), &request.to_string(), plugin)?;
+        let text = |at: usize| message.get(at).and_then(Json::as_str).unwrap_or("");
+        Ok(match text(0) {
+            "value" => {
+                (message.get(1).and_then(wire::decode)).map_or_else(|| Reply::Unknown(NOT_HELD.into()), Reply::Value)
+            }
+            "error" | "undefined" => Reply::Raised(text(1).into()),
+            "unknown" => Reply::Unknown(text(2).into()),
+            _ => return Err(broken(plugin, text(1))),
+        })
     }
 
     fn keep(&self, request: String, outcome: &Outcome) {
@@ -54,8 +82,13 @@ impl Bridge {
     }
 }
 
+fn exchange(channel: &RefCell<Box<dyn Channel>>, line: &str, plugin: &dyn Display) -> Outcome<Vec<Json>> {
+    let line = channel.borrow_mut().exchange(line).map_err(|problem| broken(plugin, &problem))?;
+    serde_json::from_str(&line).map_err(|_| broken(plugin, "gave an answer that cannot be read"))
+}
+
 /// A broken child says nothing of what Ansible would do, so it stops the run.
-fn broken(plugin: &PythonPlugin, problem: &str) -> Fault {
+fn broken(plugin: &dyn Display, problem: &str) -> Fault {
     Fault::of_kind(ErrorKind::Limit, format!("the Python of --python {problem}, while it ran {plugin}"))
 }
 
@@ -89,13 +122,10 @@ impl Evaluator<'_> {
         let channel = bridge.channel.lock();
         let (mut reply, mut stopped_by) = (None::<String>, None);
         loop {
-            let line = channel.borrow_mut().exchange(reply.as_ref().unwrap_or(&request));
-            let message = serde_json::from_str::<Vec<Json>>(&line.map_err(|problem| broken(plugin, &problem))?)
-                .map_err(|_| broken(plugin, "gave an answer that cannot be read"))?;
+            let message = exchange(&channel, reply.as_ref().unwrap_or(&request), plugin)?;
             let text = |at: usize| message.get(at).and_then(Json::as_str).unwrap_or("");
             let outcome = match text(0) {
-                "value" => (message.get(1).and_then(wire::decode))
-                    .ok_or_else(|| unknowable(plugin, "", "gives a value that playsim cannot hold")),
+                "value" => (message.get(1).and_then(wire::decode)).ok_or_else(|| unknowable(plugin, "", NOT_HELD)),
                 "error" => Err(Fault::error(format!("{plugin} raised {}", text(1)))),
                 "broken" => Err(broken(plugin, text(1))),
                 "undefined" => Err(Fault::Undefined(Undefined::new(text(1)).into())),
@@ -136,7 +166,8 @@ impl Evaluator<'_> {
             "name": plugin.name.as_str(),
             "args": positional,
             "kwargs": named.collect::<Outcome<Json>>()?,
-            "places": {"plugins": Json::from_iter(folders), "playbooks": Json::from_iter(playbooks)},
+            "folders": Json::from_iter(folders),
+            "playbooks": Json::from_iter(playbooks),
             "basedir": basedir.to_string_lossy(),
         });
         Ok(request.to_string())

@@ -88,6 +88,10 @@ pub fn decode(wire: &Json) -> Option<Value> {
         "datetime" => Value::DateTime(decode_datetime(text()?)?.into()),
         "timedelta" => Value::TimeDelta(TimeDelta::new(number(0)?, u32::try_from(number(1)? * 1000).ok()?)?),
         "range" => decode_range(number(0)?, number(1)?, number(2)?)?,
+        "template" => match decode(parts.first()?)? {
+            Value::Str(text) => Value::renderable(text, None),
+            _ => return None,
+        },
         "omit" => Value::Omit,
         "undefined" => Value::undefined(text()?),
         "view" => Value::View(decode_view(parts.first()?)?),

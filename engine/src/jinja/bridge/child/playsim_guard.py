@@ -39,6 +39,8 @@ class Watch:
     def __init__(self) -> None:
         self.unknown: list[str] | None = None
         self.seeded = False
+        # What a library was kept from as it loaded.
+        self.refused: str | None = None
 
 
 watches: list[Watch] = []
@@ -93,6 +95,8 @@ def install(scratch: str) -> None:
             # Libraries probe the system while they load, and cope with a refusal.
             if not is_inside(sys._getframe(), ("importlib",)):
                 note("effect", effect)
+            elif watches:
+                watches[-1].refused = effect
             raise PermissionError(f"playsim stops a plugin that {effect}")
 
     def reading_clock(real: Callable[..., Any], position: int) -> Callable[..., Any]:
@@ -143,4 +147,6 @@ def watched(run: Callable[[], Any], closely: bool) -> Any:
     finally:
         sys.setprofile(outer)
         watches.pop()
+    if watch.refused and not watch.unknown and answer and answer[0] == "error":
+        return ["unknown", "effect", watch.refused]
     return ["unknown", *watch.unknown] if watch.unknown else answer

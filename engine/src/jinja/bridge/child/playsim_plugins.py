@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import importlib.util
+import os
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 import ansible.plugins.loader as loaders
 import ansible.template
 import jinja2
+import playsim_vars
 from ansible.errors import AnsibleUndefinedVariable
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib
@@ -46,26 +50,59 @@ class Plugins:
         if TAGGED:
             accept_remote_variables()
         self.files = DataLoader()
-        self.places: Any = None
+        self.folders: Any = None
+        self.playbooks: Any = None
+        self.tables: dict[str, Any] = {}
         # One for each call in progress. Making one loads every filter in 2.9, so they are kept.
         self.idle: list[Any] = []
 
-    def look_in(self, places: Any) -> None:
-        if places == self.places:
+    def look_in(self, folders: Any) -> None:
+        if folders == self.folders:
             return
-        self.places, self.idle = places, []
-        for kind, folder in places["plugins"]:
+        self.folders, self.idle = folders, []
+        for kind, folder in folders:
             loader = getattr(loaders, f"{kind}_loader")
             loader.add_directory(folder)
             getattr(loader, "_cached_non_collection_wrappers", {}).clear()
+
+    def look_beside(self, playbooks: Any) -> None:
+        if playbooks == self.playbooks:
+            return
+        self.playbooks, self.idle = playbooks, []
         if hasattr(collection_loader, "AnsibleCollectionConfig"):
-            collection_loader.AnsibleCollectionConfig.playbook_paths = places["playbooks"]
+            collection_loader.AnsibleCollectionConfig.playbook_paths = playbooks
         else:
-            collection_loader.set_collection_playbook_paths(places["playbooks"])
+            collection_loader.set_collection_playbook_paths(playbooks)
 
     def call(self, request: Any, ask: Ask) -> Any:
+        self.look_beside(request["playbooks"])
+        questions = {
+            "table": lambda: encode(self.table(request["of"], request["path"])),
+            "runs": lambda: playsim_vars.runs(request),
+            "vars": lambda: playsim_vars.variables(request, self.files),
+        }
+        if request["kind"] not in questions:
+            return self.call_in_template(request, ask)
+        try:
+            return ["value", questions[request["kind"]]()]
+        except Exception as error:
+            return failure(error)
+
+    def table(self, kind: str, path: str) -> list[str]:
+        """The names of the filters or tests in one file."""
+        if path not in self.tables:
+            # Under a name of its own, since Ansible's loader would take a module that it finds for loaded.
+            name = f"ansible.plugins.{kind}.playsim_{len(self.tables)}_{os.path.basename(path)[:-3]}"
+            spec: Any = importlib.util.spec_from_file_location(name, path)
+            module = sys.modules[name] = importlib.util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            self.tables[path] = module
+        plugin = getattr(self.tables[path], f"{kind.title()}Module", None)
+        return list(getattr(plugin(), f"{kind}s")()) if plugin else []
+
+    def call_in_template(self, request: Any, ask: Ask) -> Any:
         """The plugin runs inside a template, where it finds the context that it would find in a task."""
-        self.look_in(request["places"])
+        self.look_in(request["folders"])
         self.files.set_basedir(request["basedir"])
         idle, answers = self.idle, []
         templar = idle.pop() if idle else ansible.template.Templar(loader=self.files)

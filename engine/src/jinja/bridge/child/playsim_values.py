@@ -152,7 +152,13 @@ def decode(wire: Any, ask: Ask) -> Any:
     return (makers.get(tag) or TEXT_TYPES.get(tag, str))(*parts)
 
 
-def encode(value: Any, depth: int = 0) -> Any:
+def is_template(text: str) -> bool:
+    """Whether Ansible renders a text that is a variable's value."""
+    return bool(ansible.template.is_trusted_as_template(text)) if TAGGED else not hasattr(text, "__UNSAFE__")
+
+
+def encode(value: Any, depth: int = 0, as_written: bool = False) -> Any:
+    """With `as_written`, it is a variable's definition, whose texts may be templates."""
     if depth == DEEPEST:
         raise abandon("unsupported", f"gives a value nested more than {DEEPEST} deep")
     if isinstance(value, Undefined):
@@ -166,7 +172,8 @@ def encode(value: Any, depth: int = 0) -> Any:
     if isinstance(value, str):
         if not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
             raise abandon("unsupported", "gives text that is not Unicode")
-        return next(([tag, value] for tag, kind in TEXT_TYPES.items() if isinstance(value, kind)), value)
+        text = next(([tag, value] for tag, kind in TEXT_TYPES.items() if isinstance(value, kind)), value)
+        return ["template", text] if as_written and is_template(value) else text
     if isinstance(value, int):
         return int(value) if abs(value) < 2**63 else ["int", str(int(value))]
     if isinstance(value, float):
@@ -180,10 +187,10 @@ def encode(value: Any, depth: int = 0) -> Any:
     if isinstance(value, Remote) and not isinstance(value, Variables):
         return ["view", value.view]
     if isinstance(value, Mapping):
-        return ["dict", *(encode(part, depth + 1) for entry in value.items() for part in entry)]
+        return ["dict", *(encode(part, depth + 1, as_written) for entry in value.items() for part in entry)]
     if isinstance(value, range):
         return ["range", value.start, value.stop, value.step]
     for kind, tag in SEQUENCE_TAGS:
         if isinstance(value, kind):
-            return [tag, *(encode(item, depth + 1) for item in value)]
+            return [tag, *(encode(item, depth + 1, as_written) for item in value)]
     raise abandon("unsupported", f"gives an object of the type {type(value).__name__}")

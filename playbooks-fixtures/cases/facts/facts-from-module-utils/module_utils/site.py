@@ -1,0 +1,2 @@
+def finish(module, **found):
+    module.exit_json(ansible_facts=found)

@@ -1,0 +1,1 @@
+from a_package_that_is_not_installed import FilterModule

@@ -1,0 +1,3 @@
+class TestModule:
+    def tests(self):
+        return dict(zip(["_".join(["is", "short"])], [lambda text: len(text) < 4]))

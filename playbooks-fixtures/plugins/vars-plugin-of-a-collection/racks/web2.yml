@@ -1,0 +1,1 @@
+rack: own

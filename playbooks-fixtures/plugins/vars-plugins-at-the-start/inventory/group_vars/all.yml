@@ -1,0 +1,2 @@
+level: file for all
+filed: 1

@@ -1,0 +1,4 @@
+- hosts: web
+  gather_facts: false
+  tasks:
+    - debug: {msg: "{{ [level, filed, folder, beside_playbook is defined] }}"}

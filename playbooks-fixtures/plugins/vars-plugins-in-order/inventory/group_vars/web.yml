@@ -1,0 +1,2 @@
+early_or_file: inventory file
+late_or_file: inventory file

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ [from_static_role is defined, from_included_role is defined] }}"}
