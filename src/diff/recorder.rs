@@ -20,6 +20,7 @@ use serde::Serialize;
 use super::definitions::Definitions;
 use super::recording::{ByHost, Host, Outcome, Place, Print, Recording, Status, Stop, Task};
 use crate::args::environment;
+use crate::report::assumed;
 use crate::report::grouped::place_of;
 use crate::report::json::{FileNames, Json, Tagged};
 use crate::report::phrases;
@@ -113,6 +114,7 @@ impl<'a> Recorder<'a> {
             place: error.location.map(|at| self.places.of(at)),
         };
         self.recording.error = ending.err().map(stop);
+        self.recording.assumptions = assumed::by_run(&self.input.loader);
         self.recording
     }
 

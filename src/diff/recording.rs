@@ -46,6 +46,9 @@ pub struct Recording {
     pub winners: Vec<Winners>,
     /// The error that Ansible stops with.
     pub error: Option<Stop>,
+    /// The standing assumptions that it rests on. A plan that an earlier playsim saved has none.
+    #[serde(default)]
+    pub assumptions: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -202,6 +205,12 @@ impl Task {
 }
 
 impl Recording {
+    /// What a comparison with `base` rests on.
+    pub fn assumptions_with(&self, base: &Self) -> Vec<String> {
+        let only_in_base = base.assumptions.iter().filter(|assumption| !self.assumptions.contains(assumption));
+        self.assumptions.iter().cloned().chain(only_in_base.map(|text| format!("in the base, {text}"))).collect()
+    }
+
     /// Whether every position in it is one that exists.
     pub fn is_consistent(&self) -> bool {
         let fits = |numbers: &ByHost, count: usize| {

@@ -1,5 +1,6 @@
 //! What is printed.
 
+pub mod assumed;
 pub mod diagnostic;
 pub mod grouped;
 pub mod hosts;

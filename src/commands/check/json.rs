@@ -8,7 +8,13 @@ use serde_json::{Value, json};
 use crate::report::hosts::members;
 use crate::report::json::FileNames;
 
-pub fn report(report: &Report, inventory: &Inventory, world: &dyn World, stopped: Option<&Diagnostic>) -> Value {
+pub fn report(
+    report: &Report,
+    inventory: &Inventory,
+    world: &dyn World,
+    stopped: Option<&Diagnostic>,
+    assumptions: &[String],
+) -> Value {
     let mut files = FileNames::new(world);
     let mut placed = |at: Location, message: &str| json!({"file": files.of(at.file), "line": Some(at.line).filter(|line| *line > 0), "message": message});
     let finding = |finding: &Finding| {
@@ -20,5 +26,6 @@ pub fn report(report: &Report, inventory: &Inventory, world: &dyn World, stopped
         object
     };
     let findings: Vec<_> = report.findings.iter().map(finding).collect();
-    json!({"findings": findings, "silenced": report.silenced, "error": stopped.map(|error| &error.message)})
+    let error = stopped.map(|error| &error.message);
+    json!({"findings": findings, "silenced": report.silenced, "error": error, "assumptions": assumptions})
 }

@@ -16,8 +16,8 @@ use playsim_engine::source::{Diagnostic, World};
 
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, selected_rules};
-use crate::report::diagnostic;
 use crate::report::hosts::{HostNames, set_of};
+use crate::report::{assumed, diagnostic};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -78,12 +78,18 @@ impl CheckArgs {
         let run = Run { input: &input, environment: &environment(&input), host: self.host.as_deref() };
         let checked = ManuallyDrop::new(check(run, &selection)?);
         let (report, inventory, stopped) = (&checked.answer, checked.inventory(&input), checked.stopped.as_ref());
-        let world = &*input.loader.world;
+        let (world, assumptions) = (&*input.loader.world, assumed::by_run(&input.loader));
         let printed = match self.format {
-            Format::Text => anstream::stdout()
-                .write_all(text::report(report, inventory, world, stopped, self.verbose > 0).as_bytes()),
-            Format::Json => writeln!(io::stdout(), "{:#}", json::report(report, inventory, world, stopped)),
-            Format::Sarif => writeln!(io::stdout(), "{:#}", sarif::log(report, inventory, world, stopped)),
+            Format::Text => {
+                let page = text::report(report, inventory, world, stopped, self.verbose > 0);
+                anstream::stdout().write_all((page + &assumed::lines(&assumptions)).as_bytes())
+            }
+            Format::Json => {
+                writeln!(io::stdout(), "{:#}", json::report(report, inventory, world, stopped, &assumptions))
+            }
+            Format::Sarif => {
+                writeln!(io::stdout(), "{:#}", sarif::log(report, inventory, world, stopped, &assumptions))
+            }
         };
         // A reader that has left must not turn findings into success.
         printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;

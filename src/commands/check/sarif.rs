@@ -12,7 +12,13 @@ use crate::report::style::one_line;
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 const MOST_CHARACTERS: usize = 1000;
 
-pub fn log(report: &Report, inventory: &Inventory, world: &dyn World, stopped: Option<&Diagnostic>) -> Value {
+pub fn log(
+    report: &Report,
+    inventory: &Inventory,
+    world: &dyn World,
+    stopped: Option<&Diagnostic>,
+    assumptions: &[String],
+) -> Value {
     let (mut files, mut names) = (FileNames::new(world), super::host_names(inventory));
     let mut place = |at: Location| {
         let uri = utf8_percent_encode(files.of(at.file), ESCAPED_IN_PATHS).to_string();
@@ -36,14 +42,17 @@ pub fn log(report: &Report, inventory: &Inventory, world: &dyn World, stopped: O
         })
     };
     let results: Vec<_> = report.findings.iter().map(result).collect();
-    let errors = Vec::from_iter(stopped.map(|error| json!({"level": "error", "message": message(&error.message)})));
+    let error = stopped.map(|error| json!({"level": "error", "message": message(&error.message)}));
+    let notes =
+        assumptions.iter().map(|text| json!({"level": "note", "message": message(&format!("Assumed: {text}"))}));
+    let notifications: Vec<_> = error.into_iter().chain(notes).collect();
     let rules: Vec<_> = RULES.iter().map(rule).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {"name": "playsim", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-            "invocations": [{"executionSuccessful": stopped.is_none(), "toolExecutionNotifications": errors}],
+            "invocations": [{"executionSuccessful": stopped.is_none(), "toolExecutionNotifications": notifications}],
             "results": results,
         }],
     })

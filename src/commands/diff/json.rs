@@ -43,6 +43,7 @@ pub fn write(comparison: &Comparison, base: &Recording, head: &Recording, mut ou
         "entries": entries.collect::<Value>(),
         "compared": comparison.compared,
         "not_compared": comparison.not_compared,
+        "assumptions": head.assumptions_with(base),
     });
     serde_json::to_writer_pretty(&mut out, &report)?;
     writeln!(out)?;

@@ -10,6 +10,7 @@ use playsim_engine::value::Value as Shown;
 use serde_json::Value;
 
 use crate::diff::{Cause, Change, Comparison, Detail, Kind, Place, Recording};
+use crate::report::assumed;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{HostNames, HostSet};
 use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN, SKIP, counted, one_line};
@@ -25,6 +26,7 @@ const WIDTH: usize = 160;
 pub struct Page {
     lines: Vec<Line>,
     summary: String,
+    assumptions: Vec<String>,
 }
 
 enum Line {
@@ -116,8 +118,10 @@ impl Page {
         }
         let inventory = if comparison.entries.is_empty() { Inventory::default() } else { inventory_of(head) };
         let everyone = head.hosts.iter().enumerate().filter(|(_, host)| !host.implicit).map(|(at, _)| at).collect();
-        let (mut names, mut page) =
-            (HostNames::new(&inventory, everyone), Self { lines, summary: summary(comparison) });
+        let (mut names, mut page) = (
+            HostNames::new(&inventory, everyone),
+            Self { lines, summary: summary(comparison), assumptions: head.assumptions_with(base) },
+        );
         for (causes, changes) in comparison.entries.iter().take(most(MOST_ENTRIES)) {
             page.add_entry(causes, changes, &mut names, head, &most);
         }
@@ -204,12 +208,16 @@ impl Page {
             };
             was_heading = matches!(line, Line::Heading { text, .. } if !text.starts_with(|c: char| c.is_ascii_digit()));
         }
-        format!("{out}{}{}\n", if out.is_empty() { "" } else { "\n" }, self.summary)
+        let gap = if out.is_empty() { "" } else { "\n" };
+        format!("{out}{gap}{}\n{}", self.summary, assumed::lines(&self.assumptions))
     }
 
     /// The project's text stands only in code spans and blocks, where no markup, link or mention acts.
     pub fn markdown(&self) -> String {
         let mut out = format!("### playsim diff\n\n{}\n", self.summary);
+        for assumption in &self.assumptions {
+            let _ = writeln!(out, "\nAssumed: {}", code(&assumed::shown(assumption)));
+        }
         let at =
             |place: &Option<String>| place.as_ref().map(|place| format!(" at {}", code(place))).unwrap_or_default();
         for line in &self.lines {

@@ -21,7 +21,7 @@ pub use why::{CaseWriter, WhyArgs};
 
 use super::Failure;
 use crate::args::{RunArgs, environment};
-use crate::report::diagnostic;
+use crate::report::{assumed, diagnostic};
 use json::Encoder;
 use page::Page;
 
@@ -31,6 +31,14 @@ enum Format {
     Text,
     /// One JSON object
     Json,
+}
+
+/// What the text on the standard output is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shape {
+    Explanation,
+    /// A value or a file, to which nothing may be added.
+    Value,
 }
 
 #[derive(clap::Args)]
@@ -61,19 +69,26 @@ impl Question {
     fn print<T>(
         &self,
         run: Run,
+        shape: Shape,
         findings: Findings<T>,
         text: impl FnOnce(&mut Page, &T),
         json: impl FnOnce(&mut Encoder, &T) -> serde_json::Value,
     ) -> Result<(), Failure> {
         let findings = std::mem::ManuallyDrop::new(findings);
-        let inventory = findings.inventory(run.input);
+        let (inventory, assumptions) = (findings.inventory(run.input), assumed::by_values(&run.input.loader));
         if self.format == Format::Json {
-            let document = json(&mut Encoder::new(run.input, inventory), &findings.answer);
+            let mut document = json(&mut Encoder::new(run.input, inventory), &findings.answer);
+            document["assumptions"] = assumptions.into();
             writeln!(io::stdout().lock(), "{document:#}")?;
         } else {
             let mut page = Page::new(run.input, inventory, self.verbose > 0);
             text(&mut page, &findings.answer);
-            anstream::stdout().lock().write_all(page.finish().as_bytes())?;
+            let mut out = anstream::stdout().lock();
+            out.write_all(page.finish().as_bytes())?;
+            match shape {
+                Shape::Explanation if !assumptions.is_empty() => write!(out, "\n{}", assumed::lines(&assumptions))?,
+                _ => assumed::print_aside(&assumptions),
+            }
         }
         findings.stopped.clone().map_or(Ok(()), |error| Err(error.into()))
     }

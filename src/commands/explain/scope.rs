@@ -13,7 +13,7 @@ use serde_json::{Value as Document, json};
 use super::json::joined;
 use super::page::Page;
 use super::tree::Detail;
-use super::{Question, words};
+use super::{Question, Shape, words};
 use crate::commands::Failure;
 use crate::report::diagnostic::inert;
 use crate::report::phrases;
@@ -76,17 +76,23 @@ impl VarsArgs {
             Listing { host: view.host, point: view.point.clone(), variables, more }
         };
         question.ask(world, |run| {
-            question.print(run, explain::at_point(run, at.as_deref(), list)?, print_listing, |json, listing| {
-                let variable = |(name, value, origin): &(Name, Outcome, Origin)| {
-                    joined([json!({"name": name.as_str(), "definition": json.origin(origin)}), json.outcome(value)])
-                };
-                json!({
-                    "host": json.host(listing.host),
-                    "point": json.point(&listing.point),
-                    "variables": listing.variables.iter().map(variable).collect::<Document>(),
-                    "more": listing.more,
-                })
-            })
+            question.print(
+                run,
+                Shape::Explanation,
+                explain::at_point(run, at.as_deref(), list)?,
+                print_listing,
+                |json, listing| {
+                    let variable = |(name, value, origin): &(Name, Outcome, Origin)| {
+                        joined([json!({"name": name.as_str(), "definition": json.origin(origin)}), json.outcome(value)])
+                    };
+                    json!({
+                        "host": json.host(listing.host),
+                        "point": json.point(&listing.point),
+                        "variables": listing.variables.iter().map(variable).collect::<Document>(),
+                        "more": listing.more,
+                    })
+                },
+            )
         })
     }
 }
@@ -134,6 +140,7 @@ impl Place {
             });
             question.print(
                 run,
+                Shape::Value,
                 findings,
                 |page, computed| print_value(page, computed, is_file),
                 |json, computed| {

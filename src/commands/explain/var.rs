@@ -12,7 +12,7 @@ use serde_json::{Value as Document, json};
 use super::json::{Encoder, joined};
 use super::page::Page;
 use super::tree::Detail;
-use super::{Question, words};
+use super::{Question, Shape, words};
 use crate::commands::Failure;
 use crate::report::style::{BOLD, DIM, FAIL, RUN, counted};
 
@@ -36,7 +36,8 @@ impl VarArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
         self.question.ask(world, |run| {
             let findings = explain::var(run, &self.name, self.at.as_deref())?;
-            self.question.print(run, findings, print, |json, report| encode(json, run.input, report))
+            self.question
+                .print(run, Shape::Explanation, findings, print, |json, report| encode(json, run.input, report))
         })
     }
 }

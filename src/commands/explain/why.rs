@@ -9,7 +9,7 @@ use playsim_engine::source::{Diagnostic, World};
 
 use super::evaluation::{advice, details, notifiers};
 use super::page::Page;
-use super::{Question, words};
+use super::{Question, Shape, words};
 use crate::args::environment;
 use crate::commands::Failure;
 use crate::report::hosts::HostSet;
@@ -40,7 +40,13 @@ impl WhyArgs {
             }
             let scouting = environment(run.input);
             let findings = explain::why(run, &scouting, &self.task)?;
-            self.question.print(run, findings, |page, found| print(page, found), |json, found| json.why(found))
+            self.question.print(
+                run,
+                Shape::Explanation,
+                findings,
+                |page, found| print(page, found),
+                |json, found| json.why(found),
+            )
         })
     }
 }

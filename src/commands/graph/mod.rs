@@ -14,7 +14,7 @@ use playsim_engine::source::{Diagnostic, World};
 
 use super::Failure;
 use crate::args::{RunArgs, environment};
-use crate::report::diagnostic;
+use crate::report::{assumed, diagnostic};
 
 #[derive(clap::Args)]
 #[command(
@@ -36,6 +36,7 @@ impl GraphArgs {
         let input = self.run.open(world)?;
         let printed = self.print(&input);
         diagnostic::print_warnings(&input.loader);
+        assumed::print_aside(&assumed::by_run(&input.loader));
         printed.map(|()| ExitCode::SUCCESS)
     }
 

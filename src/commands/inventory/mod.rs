@@ -19,7 +19,7 @@ use variables::Variables;
 
 use super::Failure;
 use crate::args::RunArgs;
-use crate::report::diagnostic;
+use crate::report::{assumed, diagnostic};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -70,6 +70,7 @@ impl InventoryArgs {
         let input = self.run.open_with(world, |loader| loader.keep_tags = !self.render)?;
         let printed = self.print(&input);
         diagnostic::print_warnings(&input.loader);
+        assumed::print_aside(&assumed::by_values(&input.loader));
         // Freeing a large inventory would take longer than printing it.
         std::mem::forget(input);
         printed.map(|()| ExitCode::SUCCESS)
@@ -84,6 +85,7 @@ impl InventoryArgs {
         let playbook_dir = (self.playbook_dir.as_deref().or(loader.config.all().text("PLAYBOOK_DIR")))
             .map(|name| loader.path(world.cwd(), name))
             .or_else(|| Some(loader.path(world.cwd(), playbooks.first()?).parent()?.to_owned()));
+        playbook_dir.iter().for_each(|folder| loader.add_plugin_owner(folder, true));
         let export = self.export || (loader.config.all().flag("INVENTORY_EXPORT") && !self.render);
         let playbook_dir = match export {
             true => playbook_dir.filter(|_| loader.dialect.exports_playbook_variables()),

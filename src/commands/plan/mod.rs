@@ -26,7 +26,7 @@ use timings::{Phase, Timings};
 use super::{Failure, HOSTS_FAIL};
 use crate::args::{RunArgs, environment};
 use crate::diff::{Recorder, Secrets, save};
-use crate::report::diagnostic;
+use crate::report::{assumed, diagnostic};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -157,7 +157,9 @@ impl PlanArgs {
         let mut environment = environment(input);
         environment.variable_times = self.timings.then(Default::default);
         if self.lists.is_wanted() {
-            return self.lists.print(input, &environment).map(|()| ExitCode::SUCCESS);
+            let printed = self.lists.print(input, &environment);
+            assumed::print_aside(&assumed::by_values(&input.loader));
+            return printed.map(|()| ExitCode::SUCCESS);
         }
         let mut printer: Box<dyn Printer> = match self.format {
             Format::Text => Box::new(text::Text::new(input, buffered(anstream::stdout().lock()), self.verbose)),
@@ -188,6 +190,10 @@ impl PlanArgs {
             input.assumptions.unused_rules().into_iter().for_each(|warning| input.loader.warnings.add(warning));
         }
         sink.printer.finish(&sink.recap, ending.as_ref())?;
+        if ending.is_err() && self.format == Format::Text {
+            // An error leaves no recap.
+            assumed::print_aside(&assumed::by_values(&input.loader));
+        }
         sink.timings.end(Phase::Printing);
         sink.timings.print(&environment)?;
         let ending = std::mem::ManuallyDrop::new(ending?);

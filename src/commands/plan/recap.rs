@@ -7,7 +7,10 @@ use playsim_engine::execute::{Risk, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::ModuleKind;
 use playsim_engine::simulate::Moment;
+use playsim_engine::standing::Standing;
 use playsim_engine::value::{Cause, HostId};
+
+use crate::report::assumed;
 
 /// Each is a number of tasks on hosts.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -73,14 +76,10 @@ impl Recap {
     }
 
     pub fn assumptions(&self, input: &Input) -> Vec<String> {
-        let standing = [
-            (self.runs_modules, "hosts are reachable, and modules succeed unless the playbook expects them to fail"),
-            (self.gathers_again, "a host that is gathered again answers as its cached facts say"),
-        ];
-        let standing = standing
-            .into_iter()
-            .filter(|(is_used, _)| *is_used && !input.assumptions.complete)
-            .map(|(_, text)| text.to_owned());
-        standing.chain(input.assumptions.describe()).collect()
+        let by_tasks = [(self.runs_modules, Standing::ModulesSucceed), (self.gathers_again, Standing::CachedFactsHold)];
+        for (_, assumption) in by_tasks.into_iter().filter(|(is_used, _)| *is_used && !input.assumptions.complete) {
+            input.loader.relies.on(assumption);
+        }
+        [assumed::by_run(&input.loader), input.assumptions.describe()].concat()
     }
 }

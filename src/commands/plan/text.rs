@@ -15,6 +15,7 @@ use playsim_engine::value::{HostId, Value};
 
 use super::Printer;
 use super::recap::Recap;
+use crate::report::assumed;
 use crate::report::diagnostic::{inert, source_line};
 use crate::report::grouped::{Entry, Group, GroupedPlay};
 use crate::report::hosts::{self, HostNames, HostSet};
@@ -203,7 +204,7 @@ impl<'a, W: Write> Text<'a, W> {
         recap
             .assumptions(self.input)
             .iter()
-            .try_for_each(|assumption| writeln!(self.out, "  Assumed: {}", one_line(assumption, WIDTH)))?;
+            .try_for_each(|assumption| writeln!(self.out, "  Assumed: {}", assumed::shown(assumption)))?;
         let unknowns = recap.unknowns();
         if !unknowns.is_empty() {
             writeln!(
