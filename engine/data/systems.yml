@@ -1,6 +1,7 @@
 # The facts that follow from a system's name alone, for --os: those of the system, then those of its release.
 # The last release is the newest. Names lack their `ansible_` prefix, and every mapping may have further keys.
 # `python` is the minor version of the Python 3 that the release comes with.
+# In `distribution_version`, a `*` stands for the point release, and a list for the ways that Ansible may spell it.
 
 ubuntu:
   facts: {distribution: Ubuntu, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
@@ -16,24 +17,27 @@ ubuntu:
 debian:
   facts: {distribution: Debian, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
   releases:
-    "11": {python: 9, distribution_release: bullseye}
-    "12": {python: 11, distribution_release: bookworm}
-    "13": {python: 13, distribution_release: trixie}
+    "11": {python: 9, distribution_release: bullseye, distribution_version: ["11", "11.*"]}
+    "12": {python: 11, distribution_release: bookworm, distribution_version: ["12", "12.*"]}
+    "13": {python: 13, distribution_release: trixie, distribution_version: ["13", "13.*"]}
 rhel:
   facts: {distribution: RedHat, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
   releases:
-    "8": {distribution_release: Ootpa}
-    "9": {python: 9, distribution_release: Plow}
-    "10": {python: 12, distribution_release: Coughlan}
+    "8": {distribution_release: Ootpa, distribution_version: "8.*"}
+    "9": {python: 9, distribution_release: Plow, distribution_version: "9.*"}
+    "10": {python: 12, distribution_release: Coughlan, distribution_version: "10.*"}
 rocky:
   facts: {distribution: Rocky, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
   releases:
-    "8": {distribution_release: Green Obsidian}
-    "9": {python: 9, distribution_release: Blue Onyx}
-    "10": {python: 12, distribution_release: Red Quartz}
+    "8": {distribution_release: Green Obsidian, distribution_version: "8.*"}
+    "9": {python: 9, distribution_release: Blue Onyx, distribution_version: "9.*"}
+    "10": {python: 12, distribution_release: Red Quartz, distribution_version: "10.*"}
 alma:
   facts: {distribution: AlmaLinux, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
-  releases: {"8": {}, "9": {python: 9}, "10": {python: 12}}
+  releases:
+    "8": {distribution_version: "8.*"}
+    "9": {python: 9, distribution_version: "9.*"}
+    "10": {python: 12, distribution_version: "10.*"}
 centos-stream:
   facts: {distribution: CentOS, os_family: RedHat, pkg_mgr: dnf, distribution_release: Stream}
   releases:
@@ -41,7 +45,10 @@ centos-stream:
     "10": {python: 12, distribution_version: "10"}
 oracle:
   facts: {distribution: OracleLinux, os_family: RedHat, pkg_mgr: dnf}
-  releases: {"8": {}, "9": {python: 9}, "10": {python: 12}}
+  releases:
+    "8": {distribution_version: "8.*"}
+    "9": {python: 9, distribution_version: "9.*"}
+    "10": {python: 12, distribution_version: "10.*"}
 fedora:
   facts: {distribution: Fedora, os_family: RedHat, pkg_mgr: dnf5, distribution_file_variety: RedHat}
   releases:
@@ -51,7 +58,9 @@ fedora:
     "44": {python: 14, distribution_version: "44"}
 sles:
   facts: {distribution: SLES, os_family: Suse, pkg_mgr: zypper}
-  releases: {"15": {}, "16": {python: 13}}
+  releases:
+    "15": {distribution_version: ["15", "15.*"]}
+    "16": {python: 13, distribution_version: ["16", "16.*"]}
 opensuse-leap:
   facts: {distribution: openSUSE Leap, os_family: Suse, pkg_mgr: zypper}
   releases:
@@ -64,4 +73,8 @@ amazon:
     "2023": {python: 9, pkg_mgr: dnf, distribution_version: "2023"}
 alpine:
   facts: {distribution: Alpine, os_family: Alpine, pkg_mgr: apk, service_mgr: openrc}
-  releases: {"3.20": {python: 12}, "3.21": {python: 12}, "3.22": {python: 12}, "3.23": {python: 12}}
+  releases:
+    "3.20": {python: 12, distribution_version: "3.20.*"}
+    "3.21": {python: 12, distribution_version: "3.21.*"}
+    "3.22": {python: 12, distribution_version: "3.22.*"}
+    "3.23": {python: 12, distribution_version: "3.23.*"}

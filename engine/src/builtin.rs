@@ -1,12 +1,13 @@
 //! What a filter, test or lookup is to the engine, and what it may ask of the evaluator.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ecow::EcoString;
 
 use crate::dialect::Dialect;
 use crate::source::World;
-use crate::value::{Fault, Outcome, Value};
+use crate::value::{Cause, Fault, Outcome, Value};
 
 /// The arguments of a call. For a filter or test, the piped value is not among them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -73,6 +74,20 @@ pub type LookupFunction = fn(&mut dyn Context, Args) -> Outcome;
 pub struct Builtin<F> {
     pub run: F,
     pub accepts: Accepts,
+    /// Asked only where the result of `run` is unknown.
+    pub estimate: Option<Estimate>,
+}
+
+/// What is known of the result of a filter or a test, provided that it does not fail. `None` if nothing is.
+pub type Estimate = fn(&mut dyn Context, UnknownCall) -> Option<Value>;
+
+/// A call whose result is unknown. Its operands may hold any special value but secrets.
+#[derive(Clone, Copy)]
+pub struct UnknownCall<'a> {
+    pub run: Function,
+    pub input: &'a Value,
+    pub args: Args<'a>,
+    pub cause: &'a Arc<Cause>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

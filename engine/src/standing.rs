@@ -32,7 +32,9 @@ impl fmt::Display for Standing {
             }
             Self::OwnVariablesAreNotSet => "no variable of unknown name is one of Ansible's own, such as group_names",
             Self::InterfacesHideNothing => "no network interface is named like a variable of the project",
-            Self::SourcesStay => "a command on the controller changes no template, task or vars file unless it names it",
+            Self::SourcesStay => {
+                "a command on the controller changes no template, task or vars file unless it names it"
+            }
             Self::WrittenFilesStay => "a file that the run writes on the controller keeps the contents that it has now",
         })
     }

@@ -27,7 +27,7 @@ fn members(value: &Value) -> Option<&Vec<Value>> {
 }
 
 fn is_open(value: &Value) -> bool {
-    tag(value, "$unknown").is_some()
+    value.get("$unknown").is_some()
         || tag(value, "$secret").is_some_and(Value::is_boolean)
         || value.get("status").is_some_and(|status| status == "maybe")
 }
@@ -96,6 +96,8 @@ mod tests {
     #[test]
     fn only_what_both_sides_know_is_compared() {
         assert_eq!(paths(r#"{"a": 1, "b": {"$unknown": "x"}}"#, r#"{"b": 2, "a": 1.0}"#), (vec!["a".into()], true));
+        let in_part = r#"{"a": {"$unknown": "x", "parts": ["b", null]}}"#;
+        assert_eq!(paths(r#"{"a": {"$unknown": "x"}}"#, in_part), (vec![], true));
         assert_eq!(paths(r#"{"a": 1}"#, r#"{"$more": {"$unknown": "x"}, "b": 1}"#), (vec!["b".into()], true));
         assert_eq!(paths(r#"{"a": {"$any_order": [2, 1]}}"#, r#"{"a": [1, 2]}"#), (vec![], false));
         assert_eq!(paths(r#"{"a": {"$secret": "1"}}"#, r#"{"a": {"$secret": "2"}}"#), (vec!["a".into()], false));

@@ -41,12 +41,17 @@ impl Secrets {
                 Value::dict([("$secret", format!("{:?}", Print::of(json(value))).into())])
             }
             Value::Secret(_) => Value::dict([("$secret", true.into())]),
+            Value::Unknown(unknown) => Value::unknown(unknown.cause.clone()),
             container => container.map_children(|child| self.applied(child)),
         }
     }
 
     pub(super) fn print(self, value: &Value) -> Print {
-        Print::of(json(&self.applied(value)))
+        // Saved plans hold prints from before unknowns had parts.
+        let without_parts =
+            |leaf: &Value| leaf.as_unknown().map_or_else(|| leaf.clone(), |it| Value::unknown(it.cause.clone()));
+        let value = self.applied(value);
+        Print::of(json(&if value.holds(Contents::UNKNOWN) { value.map_leaves(&without_parts) } else { value }))
     }
 }
 

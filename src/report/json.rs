@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use playsim_engine::source::{FileId, World};
-use playsim_engine::value::{Contents, Value};
+use playsim_engine::value::{Contents, Part, Value};
 use rustc_hash::FxHashMap;
 use serde::ser::{Error, Serialize, SerializeMap, Serializer};
 
 /// A value, with `$unknown`, `$more`, `$any_order`, `$undefined` and `$secret` for what JSON has no word for.
+/// A text that is known in part has `parts` beside `$unknown`, with null for each gap.
 #[derive(Clone, Copy)]
 pub struct Json<'a> {
     pub value: &'a Value,
@@ -67,7 +68,18 @@ impl Serialize for Json<'_> {
                 }
                 map.end()
             }
-            Value::Unknown(unknown) => Tagged("$unknown", unknown.cause.description.as_str()).serialize(out),
+            Value::Unknown(unknown) => {
+                let mut map = out.serialize_map(None)?;
+                map.serialize_entry("$unknown", unknown.cause.description.as_str())?;
+                if let Some(parts) = unknown.shown_parts(self.show_secrets) {
+                    let texts = parts.as_slice().iter().map(|part| match part {
+                        Part::Text(text) => Some(text.as_str()),
+                        Part::Gap(_) => None,
+                    });
+                    map.serialize_entry("parts", &texts.collect::<Vec<_>>())?;
+                }
+                map.end()
+            }
             Value::Undefined(_) => Tagged("$undefined", true).serialize(out),
             Value::Secret(inner) if self.show_secrets => self.of(inner).serialize(out),
             Value::Secret(_) => Tagged("$secret", true).serialize(out),

@@ -2,7 +2,10 @@
 
 use playsim_engine::execute::{Prediction, Risk, Skip, Verdict};
 use playsim_engine::playbook::Task;
-use playsim_engine::value::Value;
+use playsim_engine::value::{Part, Value};
+
+use super::diagnostic::inert;
+use super::style::MAYBE;
 
 pub fn skip_reason(task: &Task, skip: Skip) -> String {
     match skip {
@@ -38,4 +41,17 @@ pub fn risk(prediction: &Prediction) -> Option<String> {
 /// As Python would write it, with unknowns named.
 pub fn value(value: &Value, show_secrets: bool) -> String {
     if show_secrets { value.revealed().to_string() } else { value.to_string() }
+}
+
+/// The lines of a rendered file, ready for a terminal, with each gap marked. `None` if none of it can be shown.
+pub fn file_lines(content: &Value) -> Option<Vec<String>> {
+    let parts = match content {
+        Value::Str(text) => return Some(text.lines().map(|line| inert(line).into_owned()).collect()),
+        other => other.as_unknown()?.shown_parts(false)?,
+    };
+    let shown = parts.as_slice().iter().map(|part| match part {
+        Part::Text(text) => text.replace("\r\n", "\n").split('\n').map(inert).collect::<Vec<_>>().join("\n"),
+        Part::Gap(cause) => format!("{MAYBE}{}{MAYBE:#}", super::style::one_line(&cause.placeholder(), usize::MAX)),
+    });
+    Some(shown.collect::<String>().lines().map(str::to_owned).collect())
 }

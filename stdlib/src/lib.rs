@@ -4,6 +4,7 @@
 //! Each module starts with a table of what it defines. `docs/builtins.md` is generated from those tables.
 
 mod collections;
+mod estimates;
 mod filters;
 mod formats;
 mod library;

@@ -7,7 +7,7 @@ use playsim_engine::catalog::{self, Routing};
 use playsim_engine::dialect::Dialect;
 use rustc_hash::FxHashMap;
 
-use crate::{collections, filters, lookups, predicates};
+use crate::{collections, estimates, filters, lookups, predicates};
 
 pub struct Entry<F> {
     /// Separated by spaces.
@@ -26,7 +26,7 @@ pub type Shelves<F = Function> = &'static [(&'static str, &'static [Table<F>])];
 pub const BUILTIN: &str = "ansible.builtin";
 
 pub const fn entry(names: &'static str, run: Function, about: &'static str) -> Entry<Function> {
-    Entry { names, about, builtin: Builtin { run, accepts: Accepts::empty() }, from_jinja: false }
+    Entry { names, about, builtin: Builtin { run, accepts: Accepts::empty(), estimate: None }, from_jinja: false }
 }
 
 pub const fn jinja(names: &'static str, run: Function, about: &'static str) -> Entry<Function> {
@@ -34,7 +34,7 @@ pub const fn jinja(names: &'static str, run: Function, about: &'static str) -> E
 }
 
 pub const fn lookup(names: &'static str, run: LookupFunction, about: &'static str) -> Entry<LookupFunction> {
-    Entry { names, about, builtin: Builtin { run, accepts: Accepts::empty() }, from_jinja: false }
+    Entry { names, about, builtin: Builtin { run, accepts: Accepts::empty(), estimate: None }, from_jinja: false }
 }
 
 impl<F: Copy> Entry<F> {
@@ -79,7 +79,10 @@ fn index<F: Copy>(shelves: Shelves<F>, kind: PluginKind, dialect: Dialect) -> In
     }
     for name in catalog::plugin_names(dialect, kind) {
         let found = match catalog::plugin(dialect, kind, name) {
-            Some(Routing::Builtin) => by_short_name.get(name).map(|entry| (entry.builtin, entry.from_jinja)),
+            Some(Routing::Builtin) => {
+                let with_estimate = |builtin| Builtin { estimate: estimates::find(kind, name), ..builtin };
+                by_short_name.get(name).map(|entry| (with_estimate(entry.builtin), entry.from_jinja))
+            }
             Some(Routing::Redirect(target)) => index.get(target).map(|&builtin| (builtin, false)),
             Some(Routing::Removed) | None => None,
         };

@@ -30,8 +30,20 @@ fn sorted(values: &[Value]) -> Vec<Value> {
     values
 }
 
+/// Whether a text is the known parts in order, with anything in place of each null.
+fn fits(text: &str, parts: &[Value]) -> bool {
+    let escaped = |known: &str| known.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
+    let glob: String = parts.iter().map(|part| part.as_str().map_or_else(|| "*".into(), escaped)).collect();
+    playsim_engine::python::fnmatch(&glob, text)
+}
+
 fn judge_value(real: &Value, ours: &Value, path: &str) -> Judgement {
     if let Some(cause) = ours.get("$unknown") {
+        if let (Value::String(text), Value::Array(parts)) = (real, &ours["parts"])
+            && !fits(text, parts)
+        {
+            return (Level::Wrong, format!("{path}: Ansible {real}, predicted the parts {}", ours["parts"]));
+        }
         return (Level::Undecided, format!("{path} is unknown: {cause}"));
     }
     if let (Value::Array(real), Value::Array(members)) = (real, &ours["$any_order"]) {

@@ -82,7 +82,9 @@ impl Scope for Given<'_> {
 
 /// What `run` gives, and whether the evaluator says that it may fail.
 pub fn evaluate(release: usize, variables: &Variables, run: impl FnOnce(&mut Evaluator) -> Outcome) -> (Outcome, bool) {
-    static LOADERS: LazyLock<[Loader; 3]> = LazyLock::new(|| [0, 1, 2].map(|release| loader(release, &[])));
+    const SETTINGS: &[u8] = b"[defaults]\njinja2_extensions = jinja2.ext.loopcontrols";
+    static LOADERS: LazyLock<[Loader; 3]> =
+        LazyLock::new(|| [0, 1, 2].map(|release| loader(release, &[("ansible.cfg", SETTINGS)])));
     let (environment, scope, mut memo) =
         (Environment::new(&LOADERS[release], &Stdlib), Given(variables), Memo::disabled());
     let mut evaluator = Evaluator::new(&environment, &scope, &mut memo);

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use playsim_engine::jinja::{Evaluator, Expression};
-use playsim_engine::python::fnmatch;
-use playsim_engine::value::{Cause, CauseKind, Contents, Dict, List, ListKind, Outcome, Unknown, Value};
+use playsim_engine::value::{
+    Cause, CauseKind, Contents, Dict, ErrorKind, Fault, List, ListKind, Outcome, Parts, Shape, Slot, Types, Unknown,
+    Value,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
 
-use crate::sandbox::evaluate;
+use crate::sandbox::{Variables, evaluate};
 use crate::{grammar, holds};
 
 /// A value as playsim sees it, and one way that it can turn out.
@@ -29,14 +31,22 @@ impl std::fmt::Debug for Pair {
 fn show(value: &Value) -> String {
     let all = |values: &[Value]| values.iter().map(show).collect::<Vec<_>>().join(", ");
     match value {
-        Value::Unknown(it) => format!(
-            "?({}){:?}{:?}{}",
-            all(&it.candidates),
-            it.pattern,
-            it.truth,
-            if it.may_be_undefined { "?" } else { "" }
-        )
-        .replace("NoneNone", ""),
+        Value::Unknown(it) => {
+            let slot = |slot: &Slot| match slot {
+                Slot::Item(item) => show(item),
+                Slot::Optional(item) => format!("maybe {}", show(item)),
+                Slot::Gap => "...".into(),
+            };
+            let details = [
+                (!it.shape.types.is_all()).then(|| format!("{:?}", it.shape.types)),
+                it.shape.parts.as_ref().map(|parts| format!("{:?}", parts.glob())),
+                it.shape.slots.as_ref().map(|slots| slots.as_slice().iter().map(slot).collect::<Vec<_>>().join(", ")),
+                it.shape.is(Types::INT).then(|| format!("{:?}", it.shape.range)),
+                it.truth.map(|truth| truth.to_string()),
+                it.may_be_undefined.then(|| "or undefined".into()),
+            ];
+            format!("?({})<{}>", all(&it.candidates), details.into_iter().flatten().collect::<Vec<_>>().join("; "))
+        }
         Value::List(list) => format!("{}[{}]", if list.is_ordered() { "" } else { "unordered" }, all(list.members())),
         Value::Dict(dict) => {
             let entries = dict.known().iter().map(|(key, item)| format!("{}: {}", show(key), show(item)));
@@ -55,15 +65,20 @@ fn known(values: impl Strategy<Value: Into<Value>> + 'static) -> BoxedStrategy<P
     values.prop_map(Into::into).prop_map(|real: Value| Pair { seen: real.clone(), real }).boxed()
 }
 
-/// As it is, unknown, or one of two candidates.
+/// As it is, unknown, one of two candidates, or with only what it has in common with another.
 fn hidden(pairs: BoxedStrategy<Pair>) -> BoxedStrategy<Pair> {
     let either = |(one, other, first): (Pair, Pair, bool)| Pair {
         seen: Value::one_of(&cause(), [one.seen, other.seen]),
         real: if first { one.real } else { other.real },
     };
+    let shaped = |(one, other, widens): (Pair, Pair, bool)| Pair {
+        seen: Value::shaped(&cause(), one.seen.shape().join(&other.seen.shape(), &cause(), widens)),
+        real: one.real,
+    };
     prop_oneof![
-        3 => pairs.clone(),
+        4 => pairs.clone(),
         1 => pairs.clone().prop_map(|pair| Pair { seen: Value::unknown(cause()), ..pair }),
+        1 => (pairs.clone(), pairs.clone(), any::<bool>()).prop_map(shaped),
         1 => (pairs.clone(), pairs, any::<bool>()).prop_map(either),
     ]
     .boxed()
@@ -74,7 +89,7 @@ fn optional(pairs: BoxedStrategy<Pair>) -> BoxedStrategy<Pair> {
     let absent = || Value::undefined("it is missing");
     let open = move |(pair, is_set, has_candidates): (Pair, bool, bool)| Pair {
         seen: match has_candidates {
-            true => Value::one_of(&cause(), [pair.seen, absent()]),
+            true => pair.seen.or_missing(&cause()),
             false => Value::Unknown(Unknown::new(cause()).or_undefined()),
         },
         real: if is_set { pair.real } else { absent() },
@@ -84,6 +99,18 @@ fn optional(pairs: BoxedStrategy<Pair>) -> BoxedStrategy<Pair> {
 
 fn numbers() -> BoxedStrategy<Pair> {
     known(0..3_i64)
+}
+
+/// Whole, or with a gap in place of some of its pieces.
+fn texts() -> BoxedStrategy<Pair> {
+    let in_part = |pieces: Vec<(&str, bool)>| {
+        let mut parts = Parts::default();
+        pieces.iter().for_each(|(text, hides)| if *hides { parts.push_gap(&cause()) } else { parts.push_text(text) });
+        Pair { seen: Value::from_parts(parts), real: pieces.iter().map(|(text, _)| *text).collect::<String>().into() }
+    };
+    let pieces = select(&["a", "b", "", "1", "1.", "2", ",", " ", "\n", "/", "[", "]", "A", "True"][..]);
+    prop_oneof![known(select(&["a", "", "1", "b,a", "yes"][..])), vec((pieces, any::<bool>()), 1..5).prop_map(in_part)]
+        .boxed()
 }
 
 fn lists() -> BoxedStrategy<Pair> {
@@ -115,9 +142,8 @@ fn mappings() -> BoxedStrategy<Pair> {
 const NAMES: [&str; 8] = ["n", "m", "s", "b", "l", "k", "d", "e"];
 
 fn variables() -> impl Strategy<Value = [Pair; 8]> {
-    let texts = known(select(&["a", "", "1", "b,a", "yes"][..]));
-    let anything = prop_oneof![numbers(), texts.clone(), known(Just(Value::None)), lists()].boxed();
-    [numbers(), anything, texts, known(any::<bool>()), lists(), lists(), mappings(), mappings()].map(optional)
+    let anything = prop_oneof![numbers(), texts(), known(Just(Value::None)), lists()].boxed();
+    [numbers(), anything, texts(), known(any::<bool>()), lists(), lists(), mappings(), mappings()].map(optional)
 }
 
 /// Whether `real` is one of the values that `seen` allows.
@@ -129,7 +155,7 @@ fn allows(seen: &Value, real: &Value) -> bool {
         (Value::Unknown(unknown), _) => {
             (unknown.candidates.is_empty() || unknown.candidates.iter().any(|candidate| allows(candidate, real)))
                 && unknown.truth.is_none_or(|truth| real.truthy().ok().is_none_or(|real| real == truth))
-                && unknown.pattern.as_ref().zip(real.as_str()).is_none_or(|(pattern, text)| fnmatch(pattern, text))
+                && has_shape(real, &unknown.shape)
         }
         (Value::List(seen), Value::List(real)) if seen.is_ordered() && real.is_ordered() => {
             seen.members().len() == real.members().len()
@@ -146,6 +172,34 @@ fn allows(seen: &Value, real: &Value) -> bool {
     }
 }
 
+fn has_shape(real: &Value, shape: &Shape) -> bool {
+    let fits = match (real, &shape.parts, &shape.slots) {
+        (Value::Str(text), Some(parts), _) => parts.can_be(text),
+        (Value::Int(number), ..) => (shape.range.0..=shape.range.1).contains(number),
+        (Value::List(list), _, Some(slots)) => {
+            fills(slots.as_slice(), list.members(), slots.is_ordered() && list.is_ordered())
+        }
+        _ => true,
+    };
+    fits && shape.may_be(real.shape().types)
+}
+
+fn fills(slots: &[Slot], items: &[Value], in_order: bool) -> bool {
+    let Some((first, rest)) = slots.split_first() else { return items.is_empty() };
+    let takes = |wanted: &Value| {
+        let mut places =
+            (0..if in_order { items.len().min(1) } else { items.len() }).filter(|&at| allows(wanted, &items[at]));
+        places.any(|at| fills(rest, &[&items[..at], &items[at + 1..]].concat(), in_order))
+    };
+    match first {
+        Slot::Item(wanted) => takes(wanted),
+        Slot::Optional(wanted) => takes(wanted) || fills(rest, items, in_order),
+        Slot::Gap if in_order => (0..=items.len()).any(|taken| fills(rest, &items[taken..], in_order)),
+        Slot::Gap if rest.iter().all(|slot| !matches!(slot, Slot::Item(_))) => true,
+        Slot::Gap => fills(&[rest, &[Slot::Gap]].concat(), items, in_order),
+    }
+}
+
 /// Whether the members match in some order.
 fn pair_up(seen: &[Value], real: &[Value]) -> bool {
     let Some((first, rest)) = seen.split_first() else { return real.is_empty() };
@@ -155,11 +209,22 @@ fn pair_up(seen: &[Value], real: &[Value]) -> bool {
 }
 
 fn is_sound(release: usize, pairs: &[Pair; 8], run: impl Fn(&mut Evaluator) -> Outcome) -> TestCaseResult {
-    let given = |side: fn(&Pair) -> &Value| Vec::from_iter(NAMES.into_iter().zip(pairs.iter().map(side).cloned()));
+    is_sound_with(release, pairs, &[], run)
+}
+
+fn is_sound_with(
+    release: usize,
+    pairs: &[Pair; 8],
+    more: &Variables,
+    run: impl Fn(&mut Evaluator) -> Outcome,
+) -> TestCaseResult {
+    let given = |side: fn(&Pair) -> &Value| {
+        Vec::from_iter(NAMES.into_iter().zip(pairs.iter().map(side).cloned()).chain(more.iter().cloned()))
+    };
     let (seen, may_fail) = evaluate(release, &given(|pair| &pair.seen), &run);
     match (seen, evaluate(release, &given(|pair| &pair.real), &run)) {
-        // A known gap: before 2.19 an undefined member may be printed as its class, and playsim says "may fail".
-        (Ok(_), (Ok(real), _)) if show(&real).contains("Undefined") && may_fail => {}
+        // A limit, such as that on a list which holds itself, stops the run and says nothing of Ansible.
+        (Err(Fault::Error(error)), _) if error.kind == ErrorKind::Limit => {}
         (Ok(seen), (Ok(real), _)) => prop_assert!(allows(&seen, &real), "says {}, is {}", show(&seen), show(&real)),
         (Ok(seen), (Err(fault), _)) => prop_assert!(may_fail, "says {} and cannot fail, is {fault:?}", show(&seen)),
         (Err(fault), (Ok(real), may_fail)) => prop_assert!(may_fail, "says {fault:?}, is {}", show(&real)),
@@ -192,6 +257,29 @@ fn in_templates() {
     });
 }
 
+/// A variable is undefined if its own template meets an undefined value, which only some readers can tell.
+#[test]
+fn in_variables_that_are_templates() {
+    let readers = select(
+        &[
+            "{{ v | default('z') }}",
+            "{{ v is defined }}",
+            "<{{ v }}>",
+            "{{ v }}",
+            "{{ w.a | default('z') }}",
+            "{{ w is defined }}",
+            "{{ w.values() | select('defined') | list | length }}",
+            "{% set x = v %}{{ x is defined }}",
+            "{{ v is string }}",
+        ][..],
+    );
+    holds(2000, (grammar::template(), readers, 0..3_usize, variables()), |(source, reader, release, pairs)| {
+        let [inner, reader] = [source.as_str(), reader].map(|text| Value::from(text).with_templates(None));
+        let more = [("v", inner.clone()), ("w", Value::dict([("a", Value::Int(1)), ("b", inner)]))];
+        is_sound_with(release, &pairs, &more, |evaluator| evaluator.render(&reader))
+    });
+}
+
 /// The smallest inputs on which a longer search has found the evaluator too sure.
 #[test]
 fn in_cases_that_were_once_wrong() {
@@ -213,6 +301,12 @@ fn in_cases_that_were_once_wrong() {
         ("{% set d = {} %}{% set _ = d.update(a=1) %}{{ {} if n else d }}", not_set()),
         ("{{ [n, [].index(n)] is all }}", not_set()),
         ("{{ false in [n, missing] }}", not_set()),
+        ("{{ [n] }}", missing()),
+        ("{{ {'a': 1, 'b': 2} | combine({'a': 3}) | list }}{{ dict(n, b=1) | combine({'a': 2}) | list }}", lacking()),
+        ("{{ [n] | join | default('z') }}", missing()),
+        ("{{ ('a' if n).upper() }}", not_set()),
+        ("{% set d = {'a': [], 'b': []} %}{% set _ = d['a' if n else 'b'].append(1) %}{{ d.a }}", not_set()),
+        ("{% set c = cycler(1, 2) %}{{ c.next() if n else '' }}:{{ c.next() }}", not_set()),
         ("{{ n }}", one_of(["a".into(), 2_i64.into()])),
     ] {
         let (template, pairs) = (Value::from(source).with_templates(None), NAMES.map(|_| pair.clone()));

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import fnmatch
+import glob
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -47,8 +49,15 @@ def worst(judgements: Iterable[tuple[int, str]]) -> tuple[int, str]:
     return max(judgements, key=lambda judgement: judgement[0], default=(AGREE, ""))
 
 
+def fits(text: str, parts: list[str | None]) -> bool:
+    """Whether a text is the known parts in order, with anything in place of each None."""
+    return fnmatch.fnmatchcase(text, "".join("*" if part is None else glob.escape(part) for part in parts))
+
+
 def judge_value(real: Any, ours: Any, path: str) -> tuple[int, str]:
     if isinstance(ours, dict) and "$unknown" in ours:
+        if isinstance(real, str) and "parts" in ours and not fits(real, ours["parts"]):
+            return WRONG, f"{path}: Ansible {brief(real)}, predicted the parts {brief(ours['parts'])}"
         return UNDECIDED, f"{path} is unknown: {brief(ours['$unknown'])}"
     if isinstance(real, list) and isinstance(ours, dict) and "$any_order" in ours:
         real, ours = sorted(real, key=canonical), sorted(ours["$any_order"], key=canonical)

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::source::Diagnostic;
-use crate::value::{Cause, CauseKind, Dict, Map, Unknown, Value};
+use crate::value::{Cause, CauseKind, Dict, List, Map, Parts, Unknown, Value};
 use crate::yaml;
 
 const ALIASES: [(&str, &str); 6] = [
@@ -51,15 +51,29 @@ pub fn system_facts(name: &str) -> Result<(String, Arc<Dict>), Diagnostic> {
     let common = [("system", "Linux"), ("service_mgr", "systemd"), ("distribution_major_version", major)];
     let common = common.map(|(name, text)| (name, Value::from(text)));
     let listed = entries(table.get("facts")).chain(entries(Some(own))).map(|(name, value)| (name, value.clone()));
-    let facts = common.into_iter().chain(listed).map(|(name, mut value)| {
-        if name == "python" {
-            let version = Value::dict([("major", Value::Int(3)), ("minor", value)]);
-            value = Value::dict([("version", version), ("type", "cpython".into())]);
-        }
+    let mut facts = Dict::default();
+    for (name, value) in common.into_iter().chain(listed) {
         let name = format!("ansible_{name}");
-        (name.clone(), known_in_part(&name, &value))
-    });
-    Ok((format!("{system}-{release}"), Arc::new(facts.collect())))
+        let value = match name.as_str() {
+            "ansible_python" => {
+                let version = format!("3.{value}.*").into();
+                facts.insert("ansible_python_version", version_like("ansible_python_version", &version));
+                let version = Value::dict([("major", Value::Int(3)), ("minor", value)]);
+                Value::dict([("version", version), ("type", "cpython".into())])
+            }
+            "ansible_distribution_version" => version_like(&name, &value),
+            _ => value,
+        };
+        facts.insert(name.as_str(), known_in_part(&name, &value));
+    }
+    Ok((format!("{system}-{release}"), Arc::new(facts)))
+}
+
+/// A version that matches a glob, or one of a list of globs.
+fn version_like(fact: &str, globs: &Value) -> Value {
+    let cause = Cause::new(CauseKind::Fact(fact.into()), format!("the fact {fact}"));
+    let globs = globs.as_list().map_or(std::slice::from_ref(globs), List::members).iter().filter_map(Value::as_str);
+    Value::one_of(&cause, globs.map(|glob| Value::from_parts(Parts::from_glob(glob, &cause))))
 }
 
 /// With every mapping in it open to further keys.
@@ -94,7 +108,9 @@ mod tests {
     #[test]
     fn a_point_release_stays_unknown() {
         let (name, facts) = system_facts("Rocky9").unwrap();
-        assert_eq!((name.as_str(), facts.get("ansible_distribution_version")), ("rocky-9", None));
+        let globs = |fact| facts.get(fact).unwrap().as_unknown().unwrap().patterns();
+        assert_eq!(name, "rocky-9");
+        assert_eq!([globs("ansible_distribution_version"), globs("ansible_python_version")], [["9.*"], ["3.9.*"]]);
         assert_eq!(system_facts("ubunto").unwrap_err().help.unwrap(), "did you mean 'ubuntu'?");
     }
 }

@@ -7,7 +7,7 @@ use super::objects::{self, Method};
 use super::scope::Owner;
 use super::trace::StepKind;
 use super::variables::{Lazy, has_members};
-use crate::python::{methods, ops};
+use crate::python::{estimate, methods, ops};
 use crate::value::{Contents, Dict, Fault, Mark, Name, Outcome, Undefined, Unknown, Value, View};
 
 /// Jinja2 tries the attribute first for `a.b`, and the item first for `a['b']`.
@@ -104,6 +104,7 @@ impl Evaluator<'_> {
         let owner = base.owner;
         let value = self.open_secret(base.value);
         let value = self.current(value);
+        let value = self.open_secret(value);
         let found = match (&value, key) {
             (Value::Undefined(missing), _) if !missing.chains => return Err(Fault::Undefined(missing.clone())),
             (Value::Undefined(_), _) => return Ok(value.into()),
@@ -148,14 +149,15 @@ impl Evaluator<'_> {
     }
 
     fn unknown_member(&mut self, base: Value, owner: Owner, key: &Value, access: Access) -> Outcome<Lazy> {
-        if key.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
-            self.flags |= Flags::MAY_FAIL;
-        }
+        self.note_use(key);
         let value = self.spread(&[base, key.clone()], &mut |this, operands| match operands
             .iter()
             .find_map(Value::as_unknown)
         {
-            Some(unknown) => Ok(Value::Unknown(unknown.or_undefined())),
+            Some(unknown) => Ok(match estimate::subscript(&operands[0], &operands[1]) {
+                Some(item) => this.derived_from(operands.iter(), item),
+                None => Value::Unknown(unknown.or_undefined()),
+            }),
             None => {
                 let member = this.member(Lazy { value: operands[0].clone(), owner }, &operands[1], access)?;
                 this.force(&member.value, member.owner)
@@ -257,6 +259,10 @@ impl Evaluator<'_> {
             Value::Secret(inner) => {
                 self.render.read_secret = true;
                 Value::clone(&inner)
+            }
+            Value::Unknown(_) if value.holds(Contents::SECRET) => {
+                self.render.read_secret = true;
+                value.revealed()
             }
             other => other,
         }

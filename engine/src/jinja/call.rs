@@ -1,7 +1,6 @@
 //! Calls of filters, tests, methods and functions.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use ecow::EcoString;
 use smallvec::SmallVec;
@@ -9,13 +8,14 @@ use smallvec::SmallVec;
 use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
 use super::corners::{blank_operand, is_no_real_text, is_vault, unrolled};
+use super::definedness::is_defined;
 use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
-use crate::builtin::{Accepts, Args, PluginKind};
-use crate::python::methods;
-use crate::value::{CauseKind, Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Undefined, Unknown, Value, View};
+use crate::builtin::{Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
+use crate::python::{estimate, methods};
+use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
 
 /// Filters that give a defined value for any defined input. Any other may make an unknown undefined, as `first` can.
 const ALWAYS_DEFINED: [&str; 24] = [
@@ -57,22 +57,12 @@ impl Arguments {
         Args { positional: &self.positional, named: &self.named }
     }
 
-    fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         self.positional.iter_mut().chain(self.named.iter_mut().map(|(_, value)| value))
     }
 
     pub fn copy_of(args: Args) -> Self {
         Self { positional: args.positional.into(), named: args.named.to_vec() }
-    }
-}
-
-/// Whether a value is defined. Using one whose template failed raises that failure.
-fn is_defined(value: &Value) -> Outcome<Truth> {
-    match value {
-        Value::Undefined(missing) if missing.deferred.is_some() => Err(Fault::Undefined(missing.clone())),
-        Value::Undefined(_) => Ok(Truth::False),
-        Value::Unknown(unknown) if unknown.may_be_undefined => Ok(Truth::Maybe(unknown.cause.clone())),
-        other => Ok((!objects::is_blank(other)).into()),
     }
 }
 
@@ -111,18 +101,25 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn eval_apply(&mut self, callee: &Callee, input: &Expr, arguments: &[Argument]) -> Outcome {
         if let Some(inline @ (Inline::Defined | Inline::Undefined)) = callee.inline {
-            let value = if self.trace.is_some() { self.eval(input)? } else { self.eval_lazily(input)?.value };
-            let defined = is_defined(&value)?;
+            let (value, doubt) = self.examined(input, |this| {
+                if this.trace.is_some() { this.eval(input) } else { this.eval_lazily(input).map(|lazy| lazy.value) }
+            })?;
+            let defined = is_defined(&value)?.and(doubt.map_or(Truth::True, Truth::Maybe));
             return Ok(if inline == Inline::Defined { defined } else { !defined }.into());
         }
         let from_json = matches!(&input.kind, ExprKind::Apply { callee, .. } if callee.name.ends_with("from_json"));
-        let input = self.eval(input)?;
-        let arguments = self.eval_arguments(arguments)?;
-        self.render.piped_from_json = from_json;
         if callee.inline == Some(Inline::Default) {
-            let outcome = self.default(input, arguments.as_args());
+            let (input, doubt) = self.examined(input, |this| this.eval(input))?;
+            let arguments = self.eval_arguments(arguments)?;
+            let outcome = self.default(input, doubt, arguments.as_args());
             return self.filter_result(callee, outcome);
         }
+        // Before 2.19 a builtin may answer for an undefined value.
+        let examines = self.dialect.builtins_see_undefined()
+            && matches!(self.resolve(callee), Ok(Plugin::Function(it)) if it.accepts.contains(Accepts::UNDEFINED) && !it.accepts.is_all());
+        let input = if examines { self.eval_to_keep(input)? } else { self.eval(input)? };
+        let arguments = self.eval_arguments(arguments)?;
+        self.render.piped_from_json = from_json;
         if let Some(fault) = blank_operand(&callee.name, [&input].into_iter().chain(arguments.as_args().all())) {
             return self.settle(fault);
         }
@@ -138,42 +135,12 @@ impl<'a> Evaluator<'a> {
         let is_new = self.render.mutates
             && matches!((&value, &input), (Value::List(_), Value::List(_)) | (Value::Dict(_), Value::Dict(_)));
         let passes_on = matches!(callee.name.as_str(), "first" | "last" | "ternary" | "mandatory");
-        Ok(if is_new && !passes_on { value.map_children(Value::clone) } else { value })
+        Ok(if is_new && !passes_on { self.newly_made(value.map_children(Value::clone)) } else { value })
     }
 
     /// Since 2.19 a failed call is a value that fails when it is used.
     fn deferred(&mut self, fault: Fault) -> Outcome {
         if self.dialect.lazy_variables() { self.fault_as_value(fault.located(self.location())) } else { Err(fault) }
-    }
-
-    fn default(&mut self, input: Value, args: Args) -> Outcome {
-        let [fallback, when_false] = args.bind(["default_value", "boolean"])?;
-        let fallback = || fallback.cloned().unwrap_or_else(|| "".into());
-        let when_false = when_false.map_or(Ok(Truth::False), |flag| self.truth(flag.clone()))?;
-        self.spread(&[input], &mut |this, input| {
-            let input = &input[0];
-            let defined = match is_defined(input) {
-                Ok(_) if objects::is_blank(input) && this.dialect.refuses_blank_results() => Truth::True,
-                Ok(defined) => defined,
-                Err(_) => return Ok(input.clone()),
-            };
-            let stays = if defined.is_false() || when_false.is_false() {
-                defined
-            } else {
-                let flags = this.flags;
-                let truth = this.truth(input.clone())?;
-                this.flags = flags;
-                defined.and(truth.or(!when_false.clone()))
-            };
-            Ok(match (stays, input) {
-                (Truth::True, _) => input.clone(),
-                (Truth::False, _) => fallback(),
-                (Truth::Maybe(cause), Value::Unknown(unknown)) => {
-                    Value::one_of(&cause, [Value::Unknown(unknown.without_candidates()), fallback()])
-                }
-                (Truth::Maybe(cause), _) => Value::one_of(&cause, [input.clone(), fallback()]),
-            })
-        })
     }
 
     /// Runs `call` with the first operand apart, once for each way that unknown operands may turn out.
@@ -212,6 +179,9 @@ impl<'a> Evaluator<'a> {
                         (builtin.run)(this, input, args)
                     })
                 });
+                let outcome = this.or_estimate(outcome, [input].into_iter().chain(args.all()), |this, cause| {
+                    this.estimate_of(builtin, UnknownCall { run: builtin.run, input, args, cause })
+                });
                 outcome.map_err(|fault| blame(fault, kind, name, input))
             }
             Plugin::Python(plugin) => {
@@ -225,13 +195,24 @@ impl<'a> Evaluator<'a> {
         })?;
         Ok(match value {
             Value::Unknown(unknown) if unknown.candidates.is_empty() && kind == PluginKind::Test => {
+                [input].into_iter().chain(args.all()).for_each(|operand| self.note_use(operand));
                 Truth::Maybe(unknown.cause.clone()).into()
             }
-            Value::Unknown(unknown) if unknown.candidates.is_empty() && !ALWAYS_DEFINED.contains(&name) => {
+            Value::Unknown(unknown) if unknown.is_bare() && !ALWAYS_DEFINED.contains(&name) => {
                 Value::Unknown(unknown.or_undefined())
             }
             value => value,
         })
+    }
+
+    fn estimate_of(&mut self, builtin: &Builtin<Function>, call: UnknownCall) -> Option<Value> {
+        let estimate = builtin.estimate?(self, call)?;
+        let sees_undefined = builtin.accepts.contains(Accepts::UNDEFINED) && self.dialect.builtins_see_undefined();
+        if !sees_undefined || call.input.may_be_undefined().is_none() {
+            return Some(estimate);
+        }
+        let if_undefined = (call.run)(self, &Value::undefined("the value is undefined"), call.args).ok();
+        Some(Value::either(call.cause, [estimate].into_iter().chain(if_undefined)))
     }
 
     /// Calls a builtin with only the special values that it accepts, and answers for it otherwise.
@@ -245,6 +226,9 @@ impl<'a> Evaluator<'a> {
         let special = Contents::UNDEFINED | Contents::UNKNOWN | Contents::UNORDERED | Contents::VIEW;
         if !input.holds(special) && !args.all().any(|value| value.holds(special)) {
             return call(self, input, args);
+        }
+        if !accepts.is_all() {
+            [input].into_iter().chain(args.all()).for_each(|value| self.note_use_of_members(value));
         }
         if !accepts.contains(Accepts::UNDEFINED) {
             // An older release hands an undefined argument over, and the builtin may never use it.
@@ -290,7 +274,9 @@ impl<'a> Evaluator<'a> {
             ExprKind::Attribute(receiver, name) => (self.eval(receiver)?, Some(name)),
             _ => (self.eval(function)?, None),
         };
-        let mut arguments = self.eval_arguments(arguments)?;
+        let (arguments, doubt) = self.watching_definedness(|this| this.eval_arguments(arguments));
+        self.pass_on(doubt.clone());
+        let mut arguments = arguments?;
         arguments.named.extend(caller.map(|caller| ("caller".into(), caller)));
         if self.dialect.wraps_calls()
             && !takes_undefined(&target)
@@ -298,7 +284,19 @@ impl<'a> Evaluator<'a> {
         {
             return Ok(undefined.clone());
         }
+        if self.dialect.wraps_calls() && !takes_undefined(&target) {
+            arguments.as_args().all().for_each(|value| self.note_use(value));
+        }
         match method {
+            // With an undefined argument, the call does not happen at all.
+            Some(name)
+                if self.dialect.wraps_calls() && name.as_str().is_some_and(methods::is_mutating) && doubt.is_some() =>
+            {
+                let mut arguments = Some(arguments);
+                let mut call =
+                    |this: &mut Self| this.call_method(target.clone(), name, arguments.take().unwrap_or_default());
+                doubt.map_or(Ok(Value::None), |cause| self.perhaps(&cause, &mut call))
+            }
             Some(name) => self.call_method(target, name, arguments),
             None => self.call_value(&target, arguments),
         }
@@ -310,9 +308,18 @@ impl<'a> Evaluator<'a> {
         }
         let name = key.as_str().unwrap_or("");
         if let Value::Object(object) = &receiver
-            && let Some(outcome) = objects::call_method(object, name, arguments.as_args())
+            && let Some(outcome) = self.call_object_method(object, name, arguments.as_args())
         {
             return outcome;
+        }
+        if let Value::Unknown(unknown) = &receiver
+            && receiver.holds(Contents::OBJECT)
+        {
+            // A blank has no methods, and those of any other object may change it.
+            self.may_be_undefined(&unknown.cause);
+            if unknown.candidates.iter().any(|one| matches!(one, Value::Object(_)) && !objects::is_blank(one)) {
+                return self.call_value(&receiver, arguments);
+            }
         }
         let is_data = !matches!(receiver, Value::Unknown(_) | Value::View(_));
         let is_opaque = is_vault(&receiver) && self.dialect.vault_objects_are_opaque();
@@ -338,8 +345,15 @@ impl<'a> Evaluator<'a> {
             true => (self.current(receiver), arguments),
             false => (self.usable(receiver)?, self.usable_arguments(arguments)?),
         };
-        if name == "index" && self.dialect.counts_only_read_items() && self.render.searched.len() < 8 {
+        if name == "index"
+            && self.dialect.counts_only_read_items()
+            && self.render.searched.len() < 8
+            && self.render.conditions.is_empty()
+        {
             self.render.searched.push(receiver.clone());
+        }
+        if !hands_out {
+            [&receiver].into_iter().chain(arguments.as_args().all()).for_each(|value| self.note_use_of_members(value));
         }
         let outcome = self.spread_call(&receiver, arguments.as_args(), &mut |this, receiver, args| match receiver {
             Value::View(view) => this.call_view_method(*view, name, args),
@@ -352,17 +366,25 @@ impl<'a> Evaluator<'a> {
                 let counted = methods::call(receiver, name, args).ok().filter(|count| *count == Value::Int(0));
                 counted.ok_or_else(|| Fault::unsupported("a list's count(), which sees only the items read before"))
             }
+            // A candidate of an unknown may lack the method.
+            _ if receiver.known().is_ok() && !methods::has_method(receiver, name) => {
+                this.call_method(receiver.clone(), key, Arguments::copy_of(args))
+            }
             _ if name == "get" => methods::call(receiver.known()?, name, args),
             _ => {
-                args.all()
+                let outcome = (args.all())
                     .filter(|value| !matches!(name, "format" | "count") || !value.is_undefined())
-                    .try_for_each(|value| value.known().map(drop))?;
-                methods::call_in(&*this.environment.loader.world, receiver.known()?, name, args)
+                    .try_for_each(|value| value.known().map(drop))
+                    .and_then(|()| methods::call_in(&*this.environment.loader.world, receiver.known()?, name, args));
+                this.or_estimate(outcome, [receiver].into_iter().chain(args.all()), |this, cause| {
+                    let views = if this.dialect.wraps_calls() { Types::LIST } else { Types::ITERABLE };
+                    estimate::method(&this.frozen(receiver.clone(), cause).ok()?, name, args, views, cause)
+                })
             }
         });
         let value = outcome.or_else(|fault| self.deferred(fault))?;
         let value = if self.dialect.wraps_calls() { unrolled(value) } else { value };
-        Ok(if name == "copy" { value.map_children(Value::clone) } else { self.open_secret(value) })
+        Ok(if name == "copy" { self.newly_made(value.map_children(Value::clone)) } else { self.open_secret(value) })
     }
 
     fn call_view_method(&mut self, view: View, name: &str, args: Args) -> Outcome {
@@ -379,27 +401,7 @@ impl<'a> Evaluator<'a> {
             });
         };
         let value = self.force(&entry.value, entry.owner)?;
-        if value.as_unknown().is_some() { self.default(value, Args::of(&[fallback])) } else { Ok(value) }
-    }
-
-    fn mutate(&mut self, receiver: &Value, name: &str, mut arguments: Arguments) -> Outcome {
-        if let Some(cause) = &self.render.uncertain {
-            return Err(Fault::unknown(cause.clone()));
-        }
-        receiver.known()?;
-        // With an undefined argument, the call would not happen at all.
-        let may_fail =
-            |unknown: &&Arc<Unknown>| unknown.may_be_undefined || unknown.cause.kind == CauseKind::Unsupported;
-        let doubtful = arguments.as_args().all().filter_map(Value::as_unknown).find(may_fail);
-        if let Some(unknown) = doubtful.filter(|_| self.dialect.wraps_calls()) {
-            return Err(Fault::unknown(unknown.cause.clone()));
-        }
-        // What is added keeps its identity; what is only looked into is read as it is now.
-        if !matches!(name, "append" | "insert" | "setdefault" | "__setitem__") {
-            arguments.positional.iter_mut().for_each(|value| *value = self.current(std::mem::take(value)));
-        }
-        self.step()?;
-        self.render.composition().heap.change(receiver, |target| methods::mutate(target, name, arguments.as_args()))
+        if value.as_unknown().is_some() { self.default(value, None, Args::of(&[fallback])) } else { Ok(value) }
     }
 
     fn call_value(&mut self, function: &Value, arguments: Arguments) -> Outcome {
@@ -408,7 +410,11 @@ impl<'a> Evaluator<'a> {
             Ok(other) => {
                 return Err(Fault::type_error(format!("a {} cannot be called", other.type_name())).about(other));
             }
-            Err(fault @ Fault::Unknown(_)) => return self.settle(fault),
+            // It may be a macro or a method that changes something.
+            Err(Fault::Unknown(unknown)) => {
+                self.forget_changes(&unknown.cause);
+                return Ok(Value::Unknown(unknown.or_undefined()));
+            }
             Err(fault) => return self.deferred(fault),
         };
         if let Some(declared) = downcast::<Macro>(object) {
@@ -429,7 +435,7 @@ impl<'a> Evaluator<'a> {
         } else if let Some(method) = downcast::<Method>(object) {
             self.call_method(method.receiver.clone(), &method.name.clone().into(), arguments)
         } else if let Some(joiner) = downcast::<Joiner>(object) {
-            Ok(if joiner.calls.fetch_add(1, Ordering::Relaxed) == 0 { "".into() } else { joiner.separator.clone() })
+            self.call_joiner(joiner)
         } else if let Some(block) = downcast::<Block>(object) {
             self.call_block(block)
         } else if let (Some(each), [items]) = (downcast::<Loop>(object), arguments.positional.as_slice()) {

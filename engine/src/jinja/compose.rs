@@ -10,7 +10,7 @@ use super::objects::{self, Block, Module};
 use super::output::Output;
 use super::syntax::Syntax;
 use crate::source::Location;
-use crate::value::{Name, Outcome, Value};
+use crate::value::{Fault, Name, Outcome, Value};
 use crate::{bail, name};
 
 impl Evaluator<'_> {
@@ -74,6 +74,9 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn extend(&mut self, name: &Expr) -> Outcome<()> {
+        if let Some(cause) = self.render.conditions.last() {
+            return Err(Fault::unknown(cause.clone()));
+        }
         let file = self.require(name)?;
         self.render.composition().parent = Some((file.program.clone(), file.id.whole()));
         Ok(())
@@ -107,7 +110,10 @@ impl Evaluator<'_> {
         output: &mut Output,
     ) -> Outcome<()> {
         match self.load(name)? {
-            Ok(file) => self.run_other(&file, with_context, output).map(drop),
+            Ok(file) => {
+                let address = Arc::as_ptr(&file.program) as usize;
+                self.recursing(address, |this| this.run_other(&file, with_context, output).map(drop))
+            }
             Err(_) if ignore_missing => Ok(()),
             Err(name) => bail!("there is no template {name}"),
         }

@@ -8,7 +8,7 @@ use super::evaluator::{Evaluator, Flags};
 use super::finish::Conversion;
 use super::objects;
 use crate::source::Location;
-use crate::value::{Contents, ErrorKind, Fault, Mark, Name, Outcome, Template, Text, Truth, Undefined, Value};
+use crate::value::{Contents, ErrorKind, Fault, Mark, Name, Outcome, Template, Text, Truth, Types, Undefined, Value};
 
 /// What a `when`, `that`, `until` or `debug: var=` was given.
 #[derive(Clone, Debug)]
@@ -169,6 +169,10 @@ impl Evaluator<'_> {
                     Value::None => return self.empty_condition(),
                     Value::Str(text) if text.trim().is_empty() => return self.empty_condition(),
                     Value::Str(text) => self.made_of(&rendered, |this| this.indirect_condition(condition, text))?,
+                    // A text is evaluated, so its own truth says nothing.
+                    Value::Unknown(open) if open.truth == Some(true) && open.known_shape().may_be(Types::TEXT) => {
+                        Value::Unknown(open.without_candidates())
+                    }
                     _ => rendered,
                 }
             }

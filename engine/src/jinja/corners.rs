@@ -73,12 +73,12 @@ pub(super) fn refuse_dictionary_views(value: &Value) -> Outcome<()> {
 
 /// An unknown, if `name` could tell the undefined of `a if b` among its operands from the empty text.
 pub(super) fn blank_operand<'v>(name: &str, mut operands: impl Iterator<Item = &'v Value>) -> Option<Fault> {
-    (operands.any(objects::is_blank) && !TAKE_BLANK_AS_TEXT.contains(&name))
+    (operands.any(objects::may_be_blank) && !TAKE_BLANK_AS_TEXT.contains(&name))
         .then(|| Fault::unsupported(format!("an inline `if` with no `else` as the operand of {name}")))
 }
 
 pub(super) fn is_no_real_text(value: &Value) -> bool {
-    objects::is_blank(value) || matches!(value, Value::Str(text) if text.mark() == Mark::Address)
+    objects::may_be_blank(value) || matches!(value, Value::Str(text) if text.mark() == Mark::Address)
 }
 
 pub(super) fn is_vault(value: &Value) -> bool {
@@ -163,6 +163,16 @@ impl Evaluator<'_> {
         match outcome {
             Ok(value) if !self.dialect.filters_return_generators() => Ok(unrolled(value)),
             Err(Fault::Error(error)) if error.kind == ErrorKind::Limit => Err(Fault::Error(error)),
+            // A candidate that fails is a generator all the same.
+            Ok(Value::Undefined(missing)) if LAZY_FILTERS.contains(&callee.name.as_str()) => {
+                self.filter_result(callee, Err(Fault::Undefined(missing)))
+            }
+            Ok(Value::Unknown(unknown))
+                if unknown.candidates.iter().any(Value::is_undefined)
+                    && LAZY_FILTERS.contains(&callee.name.as_str()) =>
+            {
+                Ok(Value::Unknown(unknown.or_undefined()))
+            }
             Err(fault @ (Fault::Error(_) | Fault::Undefined(_)))
                 if self.dialect.filters_return_generators() && LAZY_FILTERS.contains(&callee.name.as_str()) =>
             {

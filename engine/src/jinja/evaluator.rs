@@ -10,13 +10,14 @@ use super::files::Overlay;
 use super::finish::Conversion;
 use super::locals::Render;
 use super::memo::Memo;
+use super::objects::Attributes;
 use super::output::Output;
 use super::scope::{Owner, Scope};
 use super::trace::{Step, StepKind};
 use crate::dialect::Dialect;
 use crate::limits;
 use crate::source::{Activity, Location};
-use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Template, Undefined, Value};
+use crate::value::{Cause, Contents, ErrorKind, Fault, Name, Outcome, Template, Undefined, Value};
 
 /// Python gives up on nested templates and macros well before this depth.
 const MOST_NESTED: usize = 150;
@@ -52,7 +53,10 @@ pub struct Evaluator<'a> {
     pub(super) memo: &'a mut Memo,
     pub(super) owner: Owner,
     pub(super) flags: Flags,
+    /// Why what is being evaluated may be undefined, where its value does not say so.
+    pub(super) undefined_if: Option<Arc<Cause>>,
     pub(super) render: Render,
+    pub(super) attributes: Attributes,
     pub(super) overlays: Vec<Overlay>,
     /// The steps of the watched evaluations in progress, innermost last.
     pub(super) trace: Option<Vec<Step>>,
@@ -75,7 +79,9 @@ impl<'a> Evaluator<'a> {
             memo,
             owner: Owner::Task,
             flags: Flags::empty(),
+            undefined_if: None,
             render: Render::default(),
+            attributes: Attributes::default(),
             overlays: Vec::new(),
             trace: None,
             last_variable: None,
@@ -110,7 +116,13 @@ impl<'a> Evaluator<'a> {
         }
         self.last_variable = None;
         let rendered = self.force(raw, Owner::Task);
-        self.finalize(rendered)
+        let rendered = self.finalize(rendered)?;
+        // If a member is undefined, the whole fails.
+        let present = |leaf: &Value| match leaf {
+            Value::Unknown(unknown) if unknown.is_written && !unknown.candidates.is_empty() => unknown.defined(),
+            other => other.clone(),
+        };
+        Ok(if rendered.holds(Contents::UNKNOWN) { rendered.map_leaves(&present) } else { rendered })
     }
 
     /// As [`Self::render`], but members that are undefined stay in place, where the release allows that.
@@ -267,8 +279,16 @@ impl<'a> Evaluator<'a> {
         self.check_plugins(program)?;
         let render = Render::new(program.clone(), conversion, self.render.next_location);
         let outer = std::mem::replace(&mut self.render, render);
-        let outcome = self.resolve_free_names(program).and_then(|()| body(self));
+        let (outcome, doubt) =
+            self.watching_definedness(|this| this.resolve_free_names(program).and_then(|()| body(this)));
         let finished = std::mem::replace(&mut self.render, outer);
+        let outcome = match (outcome, &doubt) {
+            // It may have met an undefined value before the error, and then its reader's `default` helps.
+            (Err(Fault::Error(error)), Some(cause)) if error.kind != ErrorKind::Limit && self.depth > 1 => {
+                Err(Fault::unknown(cause.clone()))
+            }
+            (outcome, _) => outcome,
+        };
         let value = match outcome {
             Ok(value) => value,
             Err(Fault::Unknown(unknown)) => {
@@ -277,6 +297,13 @@ impl<'a> Evaluator<'a> {
             }
             Err(fault) if finished.read_secret => return Err(self.without_secrets(fault)),
             Err(fault) => return Err(fault),
+        };
+        let value = match doubt {
+            Some(cause) if value.as_unknown().is_some_and(|it| it.candidates.is_empty()) => value.or_missing(&cause),
+            doubt => {
+                self.pass_on(doubt.filter(|_| value.may_be_undefined().is_none()));
+                value
+            }
         };
         let value = if finished.read_unsafe { value.marked_unsafe() } else { value };
         Ok(if finished.read_secret { self.derived_from_secret(value) } else { value })

@@ -4,23 +4,22 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Operator};
+use super::conversion::reshaped;
 use super::corners::{blank_operand, is_vault, vault_is_no_text};
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
 use super::output::Output;
 use super::trace::StepKind;
-use crate::python::ops;
-use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Mark, Outcome, Text, Truth, Unknown, Value};
+use crate::python::{estimate, ops};
+use crate::value::{
+    Cause, CauseKind, Contents, Dict, Fault, ListKind, Mark, Outcome, Shape, Text, Truth, Types, Unknown, Value,
+};
 
 /// An operation that [`Evaluator::spread`] may run once for each candidate of an unknown.
 pub(super) type Operation<'o, 'a> = &'o mut dyn FnMut(&mut Evaluator<'a>, &[Value]) -> Outcome;
 
 fn has_candidates(value: &Value) -> bool {
     value.as_unknown().is_some_and(|unknown| !unknown.candidates.is_empty())
-}
-
-fn may_be_undefined(value: &Value) -> bool {
-    value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined)
 }
 
 impl<'a> Evaluator<'a> {
@@ -97,9 +96,14 @@ impl<'a> Evaluator<'a> {
                 for (slot, bound) in operands[1..].iter_mut().zip(bounds.iter()) {
                     *slot = bound.as_ref().map_or(Ok(Value::None), |bound| self.operand(bound))?;
                 }
-                self.spread(&operands, &mut |_, all| match &all[0] {
-                    Value::Undefined(_) => Ok(all[0].clone()),
-                    sequence => ops::slice(sequence.known()?, &all[1], &all[2], &all[3]),
+                self.spread(&operands, &mut |this, all| match all {
+                    [sequence, start, stop, step] if !sequence.is_undefined() => {
+                        let outcome = sequence.known().and_then(|known| ops::slice(known, start, stop, step));
+                        this.or_estimate(outcome, all.iter(), |_, cause| {
+                            estimate::slice(sequence, [start, stop, step], cause)
+                        })
+                    }
+                    _ => Ok(all[0].clone()),
                 })
                 .map_err(|fault| self.unless_folded(expr, fault))
             }
@@ -132,7 +136,7 @@ impl<'a> Evaluator<'a> {
                             self.perhaps(&cause, &mut |this| this.eval(then))?,
                             self.perhaps(&cause, &mut eval_otherwise)?,
                         ];
-                        Ok(self.either(&cause, options.into()))
+                        self.either(&cause, options.into())
                     }
                 }
             }
@@ -143,19 +147,30 @@ impl<'a> Evaluator<'a> {
                 }
             }
             ExprKind::Call(function, args) => self.eval_call(function, args, None),
-            ExprKind::List(items) => items.iter().map(|item| self.eval_item(item)).collect(),
+            ExprKind::List(items) => {
+                let list = items.iter().map(|item| self.eval_item(item)).collect::<Outcome>()?;
+                Ok(self.newly_made(list))
+            }
             ExprKind::Tuple(items) => {
                 Ok(Value::tuple(items.iter().map(|item| self.eval_item(item)).collect::<Outcome<_>>()?))
             }
-            ExprKind::Dict(entries) => self.dict_literal(entries),
+            ExprKind::Dict(entries) => self.dict_literal(entries).map(|dict| self.newly_made(dict)),
             ExprKind::Captured => Ok(std::mem::take(&mut self.render.composition().captured)),
         }
     }
 
+    /// What a branch does to a container that it has made itself needs no join.
+    pub(super) fn newly_made(&mut self, container: Value) -> Value {
+        if self.render.mutates && !self.render.conditions.is_empty() {
+            self.render.composition().heap.note_young(&container);
+        }
+        container
+    }
+
     /// A member of a literal. If it is undefined, most uses of the whole fail.
     fn eval_item(&mut self, expr: &Expr) -> Outcome {
-        let value = self.eval(expr)?;
-        if may_be_undefined(&value) {
+        let value = self.eval_to_keep(expr)?;
+        if value.may_be_undefined().is_some() {
             self.flags |= Flags::MAY_FAIL;
         }
         Ok(value)
@@ -166,10 +181,11 @@ impl<'a> Evaluator<'a> {
         for (written, value) in entries {
             let (key, value) = (self.operand(written)?, self.eval_item(value)?);
             match key.hashable() {
-                Ok(_) => dict.insert(key, value),
+                Ok(_) => dict.insert(key, value.written()),
                 // An unknown key may be any of the earlier ones, too.
                 Err(Fault::Unknown(unknown)) => {
                     self.flags |= Flags::MAY_FAIL;
+                    self.note_use(&key);
                     dict = Dict::default().with_more(Some(unknown));
                 }
                 Err(fault) => return Err(self.unless_folded(written, fault)),
@@ -184,9 +200,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn truth(&mut self, value: Value) -> Outcome<Truth> {
-        if may_be_undefined(&value) {
-            self.flags |= Flags::MAY_FAIL;
-        }
+        self.note_use(&value);
         match objects::blank_as_text(self.current(value)).truthy() {
             Ok(flag) => Ok(flag.into()),
             Err(Fault::Unknown(unknown)) => Ok(Truth::Maybe(unknown.cause.clone())),
@@ -202,60 +216,63 @@ impl<'a> Evaluator<'a> {
             certain if certain.is_true() == stop_at => return Ok(left),
             _ => return self.eval(right),
         };
-        let stopped =
-            Value::Unknown(Arc::new(Unknown { truth: Some(stop_at), ..Unknown::clone(&Unknown::new(cause.clone())) }));
+        let stopped = |open: &Value| {
+            let shape = Shape::of_type(open.shape().types);
+            Value::Unknown(Arc::new(Unknown {
+                truth: Some(stop_at),
+                ..Unknown::clone(&Unknown::with_shape(&cause, shape))
+            }))
+        };
         let mut options: Vec<Value> = match left.as_unknown().filter(|_| has_candidates(&left)) {
             Some(unknown) => (unknown.candidates.iter())
                 .filter_map(|candidate| match candidate.truthy() {
                     Ok(truth) => (truth == stop_at).then(|| candidate.clone()),
-                    Err(Fault::Unknown(_)) => Some(stopped.clone()),
+                    Err(Fault::Unknown(_)) => Some(stopped(candidate)),
                     Err(_) => Some(candidate.clone()),
                 })
                 .collect(),
-            None => vec![stopped],
+            None => vec![stopped(&left)],
         };
         options.push(self.perhaps(&cause, &mut |this| this.eval(right))?);
-        Ok(self.either(&cause, options))
+        self.either(&cause, options)
     }
 
-    /// As [`Value::one_of`]. Where containers change in place, two that look alike are not the same.
-    fn either(&self, cause: &Arc<Cause>, options: Vec<Value>) -> Value {
-        let is_container = |value: &Value| matches!(value, Value::List(_) | Value::Dict(_));
-        let may_change = |option: &&Value| {
-            is_container(option) || option.as_unknown().is_some_and(|inner| inner.candidates.iter().any(is_container))
-        };
-        if !self.render.mutates || options.iter().filter(may_change).count() < 2 {
-            return Value::one_of(cause, options);
-        }
-        let unknown = Unknown::new(cause.clone());
-        let is_open = options.iter().any(|option| option.is_undefined() || may_be_undefined(option));
-        Value::Unknown(if is_open { unknown.or_undefined() } else { unknown })
-    }
-
-    /// Evaluates what Ansible reaches only if `cause` turns out one way. A failure there is not certain.
-    pub(super) fn perhaps(&mut self, cause: &Arc<Cause>, evaluate: &mut dyn FnMut(&mut Self) -> Outcome) -> Outcome {
-        let outer = self.render.uncertain.replace(cause.clone());
-        let outcome = evaluate(self);
-        self.render.uncertain = outer;
-        match outcome {
-            Err(Fault::Error(error)) if error.kind == ErrorKind::Limit => Err(Fault::Error(error)),
-            // Only a change in place ends an evaluation this way, and nothing after it can be trusted.
-            Err(fault @ Fault::Unknown(_)) => Err(fault),
-            Err(fault) => {
-                self.flags |= Flags::MAY_FAIL;
-                Ok(self.undefined_value(fault))
-            }
-            Ok(value) => Ok(value),
-        }
+    /// As [`Value::either`], in a template that may go on to change the options in place.
+    pub(super) fn either(&mut self, cause: &Arc<Cause>, options: Vec<Value>) -> Outcome {
+        let options = options.into_iter().map(|option| self.frozen(option, cause));
+        Ok(Value::either(cause, options.collect::<Outcome<Vec<_>>>()?))
     }
 
     /// Applies an operation. An unknown with candidates is replaced by each in turn, so that `x == 'c'` is false
     /// where `x` is `'a'` or `'b'`. Any other unknown that the operation meets becomes its value.
     pub(super) fn spread(&mut self, operands: &[Value], operation: Operation<'_, 'a>) -> Outcome {
+        let value = self.spread_over(operands, operation, Self::usable)?;
+        // An unknown may have chosen among containers, even where they look alike.
+        if self.render.mutates
+            && let Some(unknown) = operands.iter().find_map(Value::as_unknown)
+            && value.shape().may_be(Types::SEQUENCE | Types::DICT)
+            && value.as_unknown().is_none_or(|unknown| !unknown.is_bare())
+        {
+            self.frozen(Value::tuple([operands, std::slice::from_ref(&value)].concat()), &unknown.cause)?;
+        }
+        Ok(value)
+    }
+
+    /// As [`Self::spread`], for an operation that does not look into its operands.
+    pub(super) fn spread_as_is(&mut self, operands: &[Value], operation: Operation<'_, 'a>) -> Outcome {
+        self.spread_over(operands, operation, |_, candidate| Ok(candidate))
+    }
+
+    fn spread_over(
+        &mut self,
+        operands: &[Value],
+        operation: Operation<'_, 'a>,
+        prepare: fn(&mut Self, Value) -> Outcome,
+    ) -> Outcome {
         let Some(at) = operands.iter().position(has_candidates) else {
             return match operation(self, operands) {
-                Err(Fault::Unknown(unknown)) if operands.iter().any(may_be_undefined) => {
-                    self.settle(Fault::Unknown(unknown.or_undefined()))
+                Err(Fault::Unknown(unknown)) if operands.iter().any(|operand| operand.may_be_undefined().is_some()) => {
+                    Ok(self.derived_from(operands.iter(), Value::Unknown(unknown.or_undefined())))
                 }
                 outcome => outcome.or_else(|fault| self.settle(fault)),
             };
@@ -264,33 +281,90 @@ impl<'a> Evaluator<'a> {
         let combinations = operands.iter().filter_map(Value::as_unknown).map(|unknown| unknown.candidates.len().max(1));
         let mut chosen = operands.to_vec();
         if combinations.fold(1, usize::saturating_mul) > Unknown::MOST_CANDIDATES.pow(2) {
-            chosen[at] = Value::Unknown(if unknown.may_be_undefined {
-                unknown.or_undefined()
-            } else {
-                unknown.without_candidates()
-            });
-            return self.spread(&chosen, operation);
+            chosen[at] = reshaped(unknown, unknown.known_shape().into_owned());
+            return self.spread_over(&chosen, operation, prepare);
         }
         let mut options = Vec::new();
         for candidate in &unknown.candidates {
-            chosen[at] = self.usable(candidate.clone())?;
-            options.push(self.perhaps(&unknown.cause, &mut |this| this.spread(&chosen, operation))?);
+            options.push(self.perhaps(&unknown.cause, &mut |this| {
+                chosen[at] = prepare(this, candidate.clone())?;
+                this.spread_over(&chosen, operation, prepare)
+            })?);
         }
         Ok(Value::one_of(&unknown.cause, options))
     }
 
-    fn binary(&mut self, operator: Operator, operands: &[Value; 2]) -> Outcome {
-        if operands.iter().any(may_be_undefined) {
-            self.flags |= Flags::MAY_FAIL;
+    /// The outcome, or where that is unknown, what `estimate` can say of it.
+    #[inline]
+    pub(super) fn or_estimate<'v>(
+        &mut self,
+        outcome: Outcome,
+        operands: impl Iterator<Item = &'v Value>,
+        estimate: impl FnOnce(&mut Self, &Arc<Cause>) -> Option<Value>,
+    ) -> Outcome {
+        let Err(Fault::Unknown(unknown)) = &outcome else { return outcome };
+        // What playsim does not mirror may be an object of any kind.
+        if unknown.cause.kind == CauseKind::Unsupported {
+            return outcome;
         }
-        let value = self.spread(operands, &mut |this, both| this.apply_operator(operator, &both[0], &both[1]))?;
+        estimate(self, &unknown.cause).map_or(outcome, |value| Ok(self.derived_from(operands, value)))
+    }
+
+    fn binary(&mut self, operator: Operator, operands: &[Value; 2]) -> Outcome {
+        for operand in operands.iter().filter(|operand| operand.holds(Contents::UNKNOWN)) {
+            self.note_use(operand);
+            if operator != Operator::Add {
+                self.note_use_of_members(operand);
+            }
+        }
+        let value = self.spread(operands, &mut |this, both| {
+            let outcome = this.apply_operator(operator, &both[0], &both[1]);
+            this.or_estimate(outcome, both.iter(), |this, cause| this.estimate(operator, &both[0], &both[1], cause))
+        })?;
         let is_comparison = (operator as u8) <= Operator::NotIn as u8;
         Ok(match value {
             Value::Unknown(unknown) if is_comparison && unknown.candidates.is_empty() => {
                 Truth::Maybe(unknown.cause.clone()).into()
             }
+            // The parts of the operands may say more than the candidates of the result have in common.
+            value if operator == Operator::Concat && has_candidates(&value) => {
+                self.concat(&operands[0], &operands[1]).map_or(value.clone(), |whole| value.refined(&whole.shape()))
+            }
             value => value,
         })
+    }
+
+    fn estimate(&self, operator: Operator, left: &Value, right: &Value, cause: &Arc<Cause>) -> Option<Value> {
+        let order = |holds: fn(Ordering) -> bool| estimate::order(left, right, holds).map(Value::from);
+        match operator {
+            Operator::Less => order(Ordering::is_lt),
+            Operator::LessOrEqual => order(Ordering::is_le),
+            Operator::Greater => order(Ordering::is_gt),
+            Operator::GreaterOrEqual => order(Ordering::is_ge),
+            Operator::In | Operator::NotIn => {
+                estimate::contains(right, left, cause).map(|is_in| (is_in == (operator == Operator::In)).into())
+            }
+            Operator::Add
+                if self.dialect.number_plus_unsafe_is_text()
+                    && left.shape().may_be(Types::NUMBER)
+                    && right.shape().is(Types::TEXT)
+                    && right.holds(Contents::UNSAFE | Contents::UNKNOWN) =>
+            {
+                Some(Value::of_type(cause, Types::TEXT))
+            }
+            Operator::Add => estimate::sum(left, right, cause),
+            Operator::Remainder if left.shape().is(Types::TEXT) => {
+                let values = match right {
+                    Value::List(list) if list.kind() == ListKind::Tuple => list.items().ok(),
+                    _ => (!right.shape().may_be(Types::ITERABLE)).then(|| std::slice::from_ref(right)),
+                };
+                estimate::text::percent(left, values, cause)
+            }
+            Operator::Subtract | Operator::Multiply | Operator::FloorDivide | Operator::Remainder => {
+                estimate::arithmetic(left, right, cause)
+            }
+            _ => None,
+        }
     }
 
     fn apply_operator(&mut self, operator: Operator, left: &Value, right: &Value) -> Outcome {

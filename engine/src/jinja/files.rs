@@ -9,6 +9,7 @@ use super::environment::TemplateFile;
 use super::evaluator::Evaluator;
 use super::finish::Conversion;
 use super::memo::Memo;
+use super::output::Output;
 use super::scope::{Owner, Scope};
 use super::syntax::Syntax;
 use super::trace::StepKind;
@@ -172,6 +173,11 @@ impl Evaluator<'_> {
         let value = self.finalize(outcome)?;
         let text = match value.revealed() {
             Value::None => "".into(),
+            Value::Unknown(unknown) => {
+                let mut output = Output::default();
+                output.push_text_of(&self.as_part_of_text(unknown.defined())?)?;
+                output.into_text()
+            }
             other => other.to_text().map(Value::from).or_else(|fault| self.settle(fault))?,
         };
         Ok(if value.holds(crate::value::Contents::SECRET) { text.secret() } else { text })

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use super::ast::Program;
+use super::conversion::{self, converted_text, for_each_candidate, reshaped};
 use super::corners::{as_plain_list, is_iterator};
+use super::definedness::undefined_member;
 use super::evaluator::{Evaluator, Flags};
 use super::objects;
 use super::output::Output;
 use crate::python::literal_eval;
-use crate::value::{CauseKind, Contents, Fault, ListKind, Mark, Outcome, Text, Unknown, Value};
+use crate::value::{
+    Cause, CauseKind, Contents, Fault, ListKind, Mark, Outcome, Shape, Slot, Slots, Text, Types, Unknown, Value,
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Conversion {
@@ -30,21 +34,22 @@ enum Purpose {
     Text,
 }
 
-/// Applies `change` to a value, or to each thing that an unknown may be.
-fn for_each_candidate(value: Value, change: &mut dyn FnMut(Value) -> Outcome) -> Outcome {
-    let Value::Unknown(unknown) = &value else { return change(value) };
-    if unknown.candidates.is_empty() {
-        return Ok(Value::Unknown(Arc::new(Unknown { truth: None, ..Unknown::clone(unknown) })));
+/// Whether the value is the same text alone as inside another text.
+pub(super) fn is_plain_text(value: &Value) -> bool {
+    match value {
+        Value::Str(text) => matches!(text.mark(), Mark::Plain | Mark::Yaml | Mark::Unsafe),
+        Value::Unknown(unknown) if unknown.candidates.is_empty() => unknown.shape.is(Types::STR),
+        Value::Unknown(unknown) => unknown.candidates.iter().all(|one| one.is_undefined() || is_plain_text(one)),
+        _ => false,
     }
-    let changed = unknown.candidates.iter().map(|candidate| match candidate {
-        Value::Undefined(_) => candidate.clone(),
-        _ => for_each_candidate(candidate.clone(), change).unwrap_or_else(|_| Value::Unknown(unknown.or_undefined())),
-    });
-    Ok(Value::one_of(&unknown.cause, changed.collect::<Vec<_>>()))
 }
 
 fn with_final_newlines(value: Value, program: &Program) -> Value {
-    let Value::Str(text) = &value else { return value };
+    let text = match &value {
+        Value::Str(text) => text,
+        Value::Unknown(unknown) => return conversion::with_final_newlines(unknown, program),
+        _ => return value,
+    };
     match program.final_newlines.saturating_sub(text.len() - text.trim_end_matches('\n').len()) {
         0 => value,
         missing => {
@@ -99,12 +104,15 @@ impl Evaluator<'_> {
             Some(composition) => composition.heap.snapshot(&value)?,
             None => value,
         };
-        if value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
-            self.flags |= Flags::MAY_FAIL;
-        }
+        let value = if value.as_unknown().is_some() { self.open_secret(value) } else { value };
+        self.note_use(&value);
         if self.render.conversion == Conversion::Native {
-            return if value.is_none() { Ok(()) } else { self.push(value, output) };
+            // None is not printed at all.
+            let may_be_none = value.as_unknown().filter(|unknown| unknown.known_shape().may_be(Types::NONE));
+            let may_be_none = may_be_none.map(|unknown| unknown.cause.clone());
+            return if value.is_none() { Ok(()) } else { self.push_maybe(value, may_be_none, output) };
         }
+        self.note_use_of_members(&value);
         let value = for_each_candidate(value, &mut |value| self.printable(value))?;
         self.render.read_unsafe |= value.holds(Contents::UNSAFE);
         self.push(value, output)
@@ -114,6 +122,11 @@ impl Evaluator<'_> {
     fn printable(&mut self, value: Value) -> Outcome {
         let value = match objects::blank_as_text(value) {
             Value::None if self.render.conversion != Conversion::NativeLiterals => "".into(),
+            Value::Unknown(unknown) if unknown.shape.may_be(Types::NONE) => return Ok(reshaped(&unknown, Shape::ANY)),
+            Value::Unknown(unknown) if unknown.shape.may_be(Types::ITERABLE) => {
+                let types = unknown.shape.types | Types::LIST;
+                return Ok(reshaped(&unknown, Shape { types, ..unknown.shape.clone() }));
+            }
             Value::List(list) if is_iterator(&list) && self.dialect.prints_iterators_as_lists() => {
                 as_plain_list(&list, list.members().to_vec())
             }
@@ -130,13 +143,47 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn push(&mut self, value: Value, output: &mut Output) -> Outcome<()> {
+        self.push_maybe(value, None, output)
+    }
+
+    /// Prints a value that with a `doubt` may not be printed at all. Then the one beside it may keep its type.
+    #[inline]
+    pub(super) fn push_maybe(&mut self, value: Value, doubt: Option<Arc<Cause>>, output: &mut Output) -> Outcome<()> {
         if output.is_empty() {
-            return output.push(value);
+            (output.only, output.may_be_empty) = (Some(value), doubt);
+            return Ok(());
+        }
+        if doubt.is_some() || output.may_be_empty.is_some() {
+            return self.push_with_doubts(value, doubt, output);
         }
         if let Some(first) = output.only.take() {
             self.push_as_text(first, output)?;
         }
         self.push_as_text(value, output)
+    }
+
+    fn push_with_doubts(&mut self, second: Value, doubt: Option<Arc<Cause>>, output: &mut Output) -> Outcome<()> {
+        let (first, first_doubt) = (output.only.take(), output.may_be_empty.take());
+        let mut alone: Vec<_> = first.iter().filter(|_| doubt.is_some()).cloned().collect();
+        alone.extend(first_doubt.is_some().then(|| second.clone()));
+        alone.retain(|value| !is_plain_text(value));
+        for (value, doubt) in first.map(|first| (first, &first_doubt)).into_iter().chain([(second, &doubt)]) {
+            let text = match doubt {
+                Some(cause) => {
+                    let text = self.perhaps(cause, &mut |this| this.as_part_of_text(value.clone()))?;
+                    Value::either(cause, [text, "".into()])
+                }
+                None if alone.is_empty() => self.as_part_of_text(value)?,
+                None => self.as_part_of_text(value).or_else(|fault| self.failure_as_value(fault))?,
+            };
+            output.push_text_of(&text)?;
+        }
+        let may_be_empty = first_doubt.clone().filter(|_| doubt.is_some());
+        if let Some(cause) = first_doubt.or(doubt).filter(|_| may_be_empty.is_some() || !alone.is_empty()) {
+            output.only = Some(Value::either(&cause, output.take_value().into_iter().chain(alone)));
+            output.may_be_empty = may_be_empty;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -148,17 +195,24 @@ impl Evaluator<'_> {
         }
     }
 
-    fn as_part_of_text(&mut self, value: Value) -> Outcome {
+    pub(super) fn as_part_of_text(&mut self, value: Value) -> Outcome {
         if matches!(value, Value::Str(_)) {
             return Ok(value);
         }
         let value = if objects::check_generator(&value).is_ok() { self.usable(value)? } else { value };
         let value = self.open_views(&value).or_else(|fault| self.settle(fault))?;
+        self.note_use_of_members(&value);
         match value {
             Value::Omit => Ok("".into()),
             Value::Unknown(_) if self.render.conversion == Conversion::Native => {
                 for_each_candidate(value, &mut |one| {
-                    Ok(if one.is_none() || matches!(one, Value::Omit) { "".into() } else { one })
+                    if one.is_none() {
+                        Ok("".into())
+                    } else if one.as_unknown().is_some() {
+                        Ok(one)
+                    } else {
+                        self.as_part_of_text(one)
+                    }
                 })
             }
             value if self.render.conversion == Conversion::Native => self.plain(&value, Purpose::Text),
@@ -175,6 +229,9 @@ impl Evaluator<'_> {
             // The newlines are added first, and `True` with a newline is no literal.
             return for_each_candidate(value, &mut |value| match value {
                 Value::Bool(_) if program.final_newlines > 0 => newlines(value.to_text()?.into()),
+                Value::Unknown(unknown) if program.final_newlines > 0 && unknown.shape.types == Types::BOOL => {
+                    Ok(reshaped(&unknown, Shape::of_type(Types::STR)))
+                }
                 value => newlines(value),
             });
         }
@@ -189,16 +246,68 @@ impl Evaluator<'_> {
 
     fn convert(&mut self, mut output: Output, conversion: Conversion) -> Outcome {
         let is_native = matches!(conversion, Conversion::Native | Conversion::NativeLiterals);
-        let value = match output.only.take() {
-            None if output.is_empty() && is_native => return Ok(Value::None),
-            None => output.into_text(),
-            Some(only) if is_native && self.dialect.native_keeps_lone_text() => return Ok(only),
-            Some(only) => only,
+        let nothing = || if is_native { Value::None } else { "".into() };
+        let is_final = conversion == Conversion::Native
+            || (is_native && output.only.is_some() && self.dialect.native_keeps_lone_text());
+        let mut value = match output.take_value() {
+            None => nothing(),
+            // Whether it is a lone text or several decides whether it is read as a literal.
+            Some(Value::Unknown(unknown)) if is_final && conversion != Conversion::Native => {
+                reshaped(&unknown, Shape::ANY)
+            }
+            Some(value) if is_final => value,
+            Some(value) => for_each_candidate(value, &mut |value| self.convert_value(value, conversion))?,
         };
-        if conversion == Conversion::Native {
-            return Ok(value);
+        if let Some(cause) = output.may_be_empty.filter(|_| !(is_native && value.shape().may_be(Types::NONE))) {
+            value = Value::either(&cause, [value, nothing()]);
         }
-        for_each_candidate(value, &mut |value| self.convert_value(value, conversion))
+        Ok(output.may_be_undefined.into_iter().fold(value, |value, cause| value.or_missing(&cause)))
+    }
+
+    /// As [`Self::convert_value`], for an unknown without candidates.
+    fn convert_unknown(&self, unknown: &Arc<Unknown>, conversion: Conversion) -> Outcome {
+        let (shape, value) = (&unknown.shape, Value::Unknown(unknown.clone()));
+        let keeps = match conversion {
+            Conversion::NativeLiterals => !shape.may_be(Types::TEXT),
+            _ => conversion == Conversion::Literals && shape.is(Types::BOOL),
+        };
+        let text = converted_text(value.printed()?, conversion);
+        let awkward = Contents::NO_LITERAL | Contents::EXOTIC_LIST;
+        let is_literal = |slots: &Slots| {
+            !slots.has_gap() && slots.as_slice().iter().filter_map(Slot::value).all(|item| !item.holds(awkward))
+        };
+        Ok(reshaped(
+            unknown,
+            match conversion {
+                _ if keeps => shape.clone(),
+                Conversion::Text => text,
+                _ if shape.is(Types::STR) => text,
+                Conversion::Literals if shape.is(Types::INT | Types::FLOAT) => Shape::of_type(Types::STR),
+                Conversion::Literals
+                    if shape.is(Types::LIST)
+                        && shape.slots.as_ref().is_some_and(is_literal)
+                        && self.prints_as_literal(&value) =>
+                {
+                    shape.clone()
+                }
+                // A list stays text if something in it prints as no literal.
+                Conversion::Literals if shape.is(Types::LIST) => {
+                    Shape { types: Types::LIST | Types::STR, ..shape.clone() }
+                }
+                Conversion::Literals if shape.is(text.types | Types::MARKUP) && shape.may_be(Types::TEXT) => {
+                    let parts =
+                        shape.parts.clone().filter(|_| !shape.may_be(Types::SEQUENCE | Types::DICT | Types::BOOL));
+                    Shape { types: text.types | shape.types, parts, ..Shape::ANY }
+                }
+                _ => Shape::ANY,
+            },
+        ))
+    }
+
+    /// Whether no member of a container may be printed as `AnsibleUndefined`, or as an object of another kind.
+    fn prints_as_literal(&self, container: &Value) -> bool {
+        let may_be_odd = container.holds(Contents::UNKNOWN) && container.holds(Contents::OBJECT | Contents::NO_LITERAL);
+        !may_be_odd && (self.dialect.nested_undefined_fails() || undefined_member(container).is_none())
     }
 
     fn convert_value(&mut self, value: Value, conversion: Conversion) -> Outcome {
@@ -211,9 +320,18 @@ impl Evaluator<'_> {
                 return Ok(value);
             }
             Value::Str(_) => {}
+            Value::Unknown(unknown) => return self.convert_unknown(unknown, conversion),
             _ if conversion == Conversion::NativeLiterals => return Ok(value),
             Value::Bool(_) if conversion == Conversion::Literals => return Ok(value),
-            _ if conversion == Conversion::Literals && survives_as_literal(&value) => return Ok(without_marks(value)),
+            _ if conversion == Conversion::Literals && survives_as_literal(&value) => {
+                let doubt = value
+                    .find(Contents::UNKNOWN)
+                    .and_then(Value::as_unknown)
+                    .filter(|_| !self.prints_as_literal(&value));
+                let text = doubt.map(|unknown| (unknown.cause.clone(), Value::of_type(&unknown.cause, Types::STR)));
+                let container = without_marks(value);
+                return Ok(text.map_or(container.clone(), |(cause, text)| Value::one_of(&cause, [container, text])));
+            }
             _ => {}
         }
         let text = match self.as_part_of_text(value)?.to_text() {
@@ -261,6 +379,11 @@ impl Evaluator<'_> {
     /// Since 2.19, a result holds only plain lists and mappings, and `omit` drops out of them.
     fn plain(&mut self, value: &Value, purpose: Purpose) -> Outcome {
         let to_change = Contents::UNDEFINED | Contents::OMIT | Contents::EXOTIC_LIST | Contents::OBJECT;
+        if let Some(unknown) =
+            value.as_unknown().filter(|it| it.candidates.is_empty() && it.shape.may_be(Types::ITERABLE))
+        {
+            return Ok(reshaped(unknown, Shape { types: unknown.shape.types | Types::LIST, ..unknown.shape.clone() }));
+        }
         if !value.holds(to_change) {
             return Ok(value.clone());
         }
@@ -280,9 +403,7 @@ impl Evaluator<'_> {
                 Err(Fault::type_error(format!("a {} cannot be a template's result", value.type_name())))
             }
             _ if is_range(value) => Err(Fault::type_error("a range cannot be a template's result; add `| list`")),
-            Value::Unknown(_) if value.holds(Contents::OBJECT) => {
-                for_each_candidate(value.clone(), &mut |one| self.plain(&one, purpose))
-            }
+            Value::Unknown(_) => for_each_candidate(value.clone(), &mut |one| self.plain(&one, purpose)),
             Value::Secret(inner) => self.plain(inner, purpose).map(Value::secret),
             Value::List(list) => {
                 // A list has an unknown length if one of its items may be `omit`.

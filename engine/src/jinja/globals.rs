@@ -1,13 +1,10 @@
 //! The functions that every template can call.
 
-use std::sync::atomic::AtomicUsize;
-
-use parking_lot::Mutex;
-
 use super::evaluator::Evaluator;
 use super::objects::{self, Cycler, Joiner, Namespace};
 use crate::builtin::Args;
 use crate::dialect::Dialect;
+use crate::python::set_item;
 use crate::value::{Cause, CauseKind, Dict, Fault, List, ListKind, Name, OMIT_PLACEHOLDER, Outcome, Value};
 use crate::{bail, limits};
 
@@ -71,14 +68,14 @@ fn dict(args: Args) -> Outcome<Dict> {
         [Value::Dict(entries)] => Dict::clone(entries),
         [pairs] => {
             let entry = |pair: &Value| match &*pair.iterate()? {
-                [key, value] => Ok((key.hashable()?.clone(), value.clone())),
+                [key, value] => Ok((key.hashable()?.clone(), value.clone().written())),
                 other => bail!("dict needs pairs, but got a sequence of {}", other.len()),
             };
             pairs.iterate()?.iter().map(entry).collect::<Outcome<_>>()?
         }
         _ => return Err(Fault::type_error("dict takes at most one positional argument")),
     };
-    args.named.iter().for_each(|(name, value)| dict.insert(name.clone(), value.clone()));
+    args.named.iter().for_each(|(name, value)| set_item(&mut dict, name.clone().into(), value.clone().written()));
     Ok(dict)
 }
 
@@ -90,15 +87,17 @@ impl Evaluator<'_> {
                 [view @ Value::View(_)] => Ok(dict(Args { positional: &[self.open_views(view)?], ..args })?.into()),
                 _ => Ok(dict(args)?.into()),
             },
-            Global::Namespace => Ok(objects::value(Namespace(Mutex::new(dict(args)?)))),
+            Global::Namespace => Ok(objects::value(Namespace(self.attributes.add(dict(args)?)))),
             Global::Cycler if args.positional.is_empty() => bail!("a cycler needs at least one item"),
             Global::Cycler => {
-                Ok(objects::value(Cycler { items: args.positional.to_vec(), index: AtomicUsize::new(0) }))
+                let identity = self.attributes.add([("pos", Value::Int(0))].into_iter().collect());
+                Ok(objects::value(Cycler { items: args.positional.to_vec(), identity }))
             }
             Global::Joiner => {
                 let [separator] = args.bind(["sep"])?;
                 let separator = separator.cloned().unwrap_or_else(|| ", ".into());
-                Ok(objects::value(Joiner { separator, calls: AtomicUsize::new(0) }))
+                let identity = self.attributes.add([("used", false.into())].into_iter().collect());
+                Ok(objects::value(Joiner { separator, identity }))
             }
             Global::Lipsum => Err(Fault::unknown(Cause::new(CauseKind::Random, "the random text of lipsum"))),
             Global::Now => Err(Fault::unknown(Cause::new(CauseKind::Clock, "the time of the run"))),

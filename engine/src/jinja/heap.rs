@@ -7,15 +7,50 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::conversion::reshaped;
 use crate::limits;
-use crate::value::{Outcome, Value};
+use crate::value::{Cause, Outcome, Shape, Types, Value};
+
+/// The part of the heap that a branch can undo. It is cheap to copy.
+#[derive(Clone, Default)]
+pub struct Changes {
+    /// By address: the container as first seen, which keeps the address taken, and its contents now.
+    changed: Arc<FxHashMap<usize, (Value, Value)>>,
+    /// Set once any container may have changed in any way.
+    pub lost: Option<Arc<Cause>>,
+}
+
+impl Changes {
+    /// Whether there has been no change since `other`, which is `None` from before the first.
+    pub fn is_same(&self, other: Option<&Self>) -> bool {
+        match other {
+            Some(other) => Arc::ptr_eq(&self.changed, &other.changed) && self.lost == other.lost,
+            None => self.changed.is_empty() && self.lost.is_none(),
+        }
+    }
+
+    pub fn containers(&self) -> impl Iterator<Item = &Value> {
+        self.changed.values().map(|(container, _)| container)
+    }
+
+    pub fn of(&self, container: &Value) -> Option<&Value> {
+        self.changed.get(&address(container)?).map(|(_, now)| now)
+    }
+
+    pub fn set(&mut self, container: &Value, contents: Value) {
+        Arc::make_mut(&mut self.changed).extend(address(container).map(|at| (at, (container.clone(), contents))));
+    }
+}
 
 #[derive(Default)]
 pub struct Heap {
-    /// By address: the container as first seen, which keeps the address taken, and its contents now.
-    changed: FxHashMap<usize, (Value, Value)>,
+    pub changes: Changes,
     /// By the address of a snapshot: the snapshot, and the container that it was made of.
     snapshots: FxHashMap<usize, (Value, Value)>,
+    /// The containers that an unknown may be or hold. It has a copy of them, which a change would make wrong.
+    frozen: FxHashMap<usize, (Value, Arc<Cause>)>,
+    /// The containers made under an unknown condition, numbered in order.
+    young: FxHashMap<usize, (Value, usize)>,
 }
 
 fn address(value: &Value) -> Option<usize> {
@@ -40,17 +75,23 @@ impl Heap {
     /// The container's contents now. Its members may have changed too.
     pub fn current(&self, value: &Value) -> Value {
         let value = self.identity(value);
-        address(value).and_then(|at| self.changed.get(&at)).map_or(value, |(_, now)| now).clone()
+        match &self.changes.lost {
+            Some(cause) if address(value).is_some() => Value::of_type(cause, value.shape().types),
+            Some(_) if value.shape().may_be(Types::SEQUENCE | Types::DICT) => {
+                value.as_unknown().map_or_else(|| value.clone(), |it| reshaped(it, Shape::of_type(value.shape().types)))
+            }
+            _ => self.changes.of(value).unwrap_or(value).clone(),
+        }
     }
 
     /// The contents now, at every depth.
     pub fn snapshot(&mut self, value: &Value) -> Outcome {
-        if self.changed.is_empty() { Ok(value.clone()) } else { self.snapshot_at(value, 0) }
+        if self.changes.is_same(None) { Ok(value.clone()) } else { self.snapshot_at(value, 0) }
     }
 
     fn snapshot_at(&mut self, value: &Value, depth: usize) -> Outcome {
         if address(value).is_none() {
-            return Ok(value.clone());
+            return Ok(if value.as_unknown().is_some() { self.current(value) } else { value.clone() });
         }
         // A list that holds itself would never end.
         limits::NESTING.check(depth)?;
@@ -73,6 +114,50 @@ impl Heap {
     pub fn change(&mut self, container: &Value, change: impl FnOnce(&mut Value) -> Outcome) -> Outcome {
         let original = self.identity(container).clone();
         let Some(at) = address(&original) else { return change(&mut original.clone()) };
-        change(&mut self.changed.entry(at).or_insert_with(|| (original.clone(), original)).1)
+        change(
+            &mut Arc::make_mut(&mut self.changes.changed).entry(at).or_insert_with(|| (original.clone(), original)).1,
+        )
+    }
+
+    /// A snapshot for an unknown to hold. From now on, a change to any container in it cannot be followed.
+    pub fn freeze(&mut self, value: &Value, cause: &Arc<Cause>) -> Outcome {
+        let snapshot = self.snapshot(value)?;
+        let mut pending = vec![value.clone(), snapshot.clone()];
+        while let Some(next) = pending.pop() {
+            let next = self.identity(&next).clone();
+            if address(&next).is_some_and(|at| self.frozen.insert(at, (next.clone(), cause.clone())).is_some()) {
+                continue;
+            }
+            match self.changes.of(&next).unwrap_or(&next) {
+                Value::List(list) => pending.extend_from_slice(list.members()),
+                Value::Dict(dict) => pending.extend(dict.known().values().cloned()),
+                Value::Unknown(unknown) => {
+                    let slots = unknown.shape.slots.iter().flat_map(|slots| slots.as_slice());
+                    pending.extend(unknown.candidates.iter().chain(slots.filter_map(|slot| slot.value())).cloned());
+                }
+                _ => {}
+            }
+        }
+        Ok(snapshot)
+    }
+
+    pub fn why_frozen(&self, container: &Value) -> Option<Arc<Cause>> {
+        let frozen = address(self.identity(container)).and_then(|at| self.frozen.get(&at));
+        frozen.map(|(_, cause)| cause).or(self.changes.lost.as_ref()).cloned()
+    }
+
+    pub fn note_young(&mut self, container: &Value) {
+        let number = self.next_number();
+        if let Some(at) = address(container) {
+            self.young.entry(at).or_insert_with(|| (container.clone(), number));
+        }
+    }
+
+    pub fn next_number(&self) -> usize {
+        self.young.len()
+    }
+
+    pub fn is_made_since(&self, container: &Value, number: usize) -> bool {
+        address(container).and_then(|at| self.young.get(&at)).is_some_and(|(_, own)| *own >= number)
     }
 }

@@ -47,10 +47,14 @@ pub struct Render {
     pub read_secret: bool,
     /// Set in a condition whose string literals are templates themselves.
     pub renders_constants: bool,
-    /// Set while evaluating something that Ansible may not reach.
-    pub uncertain: Option<Arc<Cause>>,
-    /// Ansible's variables that this template has resolved. Jinja2 resolves each once.
-    pub resolved: Vec<(Name, Value)>,
+    /// The unknowns that decide whether Ansible reaches what is being evaluated, innermost last.
+    pub conditions: Vec<Arc<Cause>>,
+    /// The address of each macro, loop or file that is running under such a condition, and under how many.
+    pub uncertain_calls: Vec<(usize, usize)>,
+    /// What decides whether the latest uncertain `break` or `continue` happens.
+    pub leaves_if: Option<Arc<Cause>>,
+    /// Ansible's variables that this template has resolved, and why each may be undefined. Jinja2 resolves each once.
+    pub resolved: Vec<(Name, Value, Option<Arc<Cause>>)>,
     /// Whether the filter being called has its input straight from `from_json`.
     pub piped_from_json: bool,
     /// The lists that `index()` has gone through, all of whose items `count()` then sees.
@@ -133,6 +137,11 @@ impl Render {
     pub fn close_frame(&mut self, back_to: FrameId) {
         self.frames.truncate(self.current.0.max(self.pinned));
         self.current = back_to;
+    }
+
+    pub fn replace_own_names(&mut self, names: Vec<(Name, Value)>) {
+        self.ensure_root();
+        self.frames[self.current.0].names = names;
     }
 
     /// The names of the current frame alone.

@@ -14,7 +14,7 @@ use super::environment::TemplateFile;
 use super::evaluator::{Evaluator, Flags};
 use super::scope::Owner;
 use super::syntax::Syntax;
-use crate::value::{Contents, Name, Outcome, Template, Value};
+use crate::value::{Cause, Contents, Name, Outcome, Template, Value};
 
 /// An evaluation that reads more varying variables than this is not worth looking up.
 const MOST_READS: usize = 40;
@@ -67,6 +67,7 @@ struct Kept {
     answers: Vec<Option<Value>>,
     outcome: Outcome,
     flags: Flags,
+    undefined_if: Option<Arc<Cause>>,
 }
 
 /// Short containers are compared by content, since hosts often hold equal copies. Long ones go by address.
@@ -203,17 +204,18 @@ impl Evaluator<'_> {
         }
         let (outer, spoilt, outer_flags) = (self.memo.enter(), self.memo.spoilt, std::mem::take(&mut self.flags));
         self.memo.listeners += 1;
-        let outcome = evaluate(self);
+        let (outcome, undefined_if) = self.watching_definedness(evaluate);
         self.memo.listeners -= 1;
         let memo = &mut *self.memo;
         let entry = || Entry { _subject: subject(), shapes: Vec::new(), credit: PATIENCE };
         let entry = memo.entries.entry(key).or_insert_with(entry);
         entry.credit -= 1;
         if spoilt == memo.spoilt && !outcome.as_ref().is_ok_and(|value| value.holds(Contents::OBJECT)) {
-            entry.keep(&memo.reads[memo.innermost..], outcome.clone(), self.flags);
+            entry.keep(&memo.reads[memo.innermost..], outcome.clone(), self.flags, undefined_if.clone());
         }
         memo.leave(outer, |_| true);
         self.flags |= outer_flags;
+        self.pass_on(undefined_if);
         outcome
     }
 
@@ -238,6 +240,9 @@ impl Evaluator<'_> {
             entry.credit += 2;
             self.flags |= kept.flags;
             let outcome = kept.outcome.clone();
+            if self.undefined_if.is_none() {
+                self.undefined_if.clone_from(&kept.undefined_if);
+            }
             if self.memo.listeners > 0 {
                 for (query, answer) in shape.queries.clone().into_iter().zip(&answers) {
                     self.memo.note(query, answer.as_deref());
@@ -256,7 +261,13 @@ enum Recalled {
 }
 
 impl Entry {
-    fn keep(&mut self, reads: &[(Query, Option<Value>)], outcome: Outcome, flags: Flags) {
+    fn keep(
+        &mut self,
+        reads: &[(Query, Option<Value>)],
+        outcome: Outcome,
+        flags: Flags,
+        undefined_if: Option<Arc<Cause>>,
+    ) {
         let queries = || reads.iter().map(|(query, _)| query);
         let at = self.shapes.iter().position(|shape| shape.queries.iter().eq(queries())).unwrap_or(self.shapes.len());
         if at == MOST_SHAPES {
@@ -268,6 +279,6 @@ impl Entry {
         let mut hasher = FxHasher::default();
         reads.iter().for_each(|(_, answer)| hash_answer(answer.as_ref(), &mut hasher));
         let answers = reads.iter().map(|(_, answer)| answer.clone()).collect();
-        self.shapes[at].results.insert(hasher.finish(), Kept { answers, outcome, flags });
+        self.shapes[at].results.insert(hasher.finish(), Kept { answers, outcome, flags, undefined_if });
     }
 }

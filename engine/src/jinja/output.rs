@@ -3,15 +3,21 @@
 use std::sync::Arc;
 
 use crate::limits;
-use crate::value::{Cause, Fault, Outcome, Unknown, Value};
+use crate::value::{Cause, Fault, Outcome, Parts, Shape, Unknown, Value};
 
 /// Most texts fit in this, and so never have to grow.
 const USUAL_BYTES: usize = 256;
+/// A text of more parts than this is not worth a copy for each way that it can turn out.
+const MOST_COPIED_PARTS: usize = 16;
 
 #[derive(Default)]
 pub struct Output {
     /// The only thing printed so far. It is not made text yet, since alone it may keep its type.
     pub only: Option<Value>,
+    /// Set if [`Self::only`] may not have been printed at all.
+    pub may_be_empty: Option<Arc<Cause>>,
+    /// Set if the template may have met an undefined value on the way.
+    pub may_be_undefined: Option<Arc<Cause>>,
     /// Whether there is more than that.
     has_text: bool,
     /// Everything since the last unknown part.
@@ -22,31 +28,52 @@ pub struct Output {
 /// The text up to and including the last unknown part.
 struct Open {
     cause: Arc<Cause>,
-    pattern: String,
-    /// Every text that it can be, or none if there are too many.
-    candidates: Vec<String>,
-    may_be_undefined: bool,
+    parts: Parts,
+    bytes: usize,
+    /// The ways that it can turn out, or none if there is one or there are too many.
+    candidates: Vec<Parts>,
 }
 
-fn glob_literal(text: &str) -> String {
-    text.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]")
+impl Open {
+    fn push_text(&mut self, text: &str) {
+        self.bytes += text.len();
+        self.candidates.iter_mut().chain([&mut self.parts]).for_each(|parts| parts.push_text(text));
+    }
+
+    fn push_one_of(&mut self, endings: &[Parts], common: &Parts) {
+        if self.candidates.is_empty() && endings.len() > 1 && self.parts.as_slice().len() < MOST_COPIED_PARTS {
+            self.candidates.push(self.parts.clone());
+        }
+        if self.candidates.len() * endings.len() > Unknown::MOST_CANDIDATES {
+            self.candidates.clear();
+        }
+        if let [] | [_] = endings {
+            self.candidates.iter_mut().for_each(|start| start.append(common));
+        } else {
+            let pairs = self.candidates.iter().flat_map(|start| endings.iter().map(move |end| (start.clone(), end)));
+            let extended = pairs.map(|(mut start, end)| {
+                start.append(end);
+                start
+            });
+            self.candidates = extended.collect();
+        }
+        self.bytes += common.known_bytes();
+        self.parts.append(common);
+    }
 }
 
 impl Output {
+    /// For what a branch prints after this output.
+    pub fn continued(&self) -> Self {
+        Self { has_text: self.is_text(), ..Self::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.only.is_none() && !self.has_text
     }
 
     pub fn is_uncertain(&self) -> bool {
         self.open.is_some()
-    }
-
-    pub fn push(&mut self, value: Value) -> Outcome<()> {
-        if self.is_empty() {
-            self.only = Some(value);
-            return Ok(());
-        }
-        self.push_text_of(&value)
     }
 
     /// Whether it is text already, so that more text can simply be added.
@@ -69,10 +96,10 @@ impl Output {
         self.has_text = true;
         match value {
             Value::Str(text) => self.text.push_str(text),
-            Value::Unknown(unknown) => self.push_unknown(unknown),
+            Value::Unknown(unknown) => self.push_unknown(unknown)?,
             other => match other.to_text() {
                 Ok(text) => self.text.push_str(&text),
-                Err(Fault::Unknown(unknown)) => self.push_unknown(&unknown),
+                Err(Fault::Unknown(unknown)) => self.push_unknown(&unknown)?,
                 Err(fault) => return Err(fault),
             },
         }
@@ -81,46 +108,47 @@ impl Output {
 
     /// Makes text of the only value, if there is one.
     pub fn flatten(&mut self) -> Outcome<()> {
-        self.only.take().map_or(Ok(()), |only| self.push_text_of(&only))
+        let Some(only) = self.only.take() else { return Ok(()) };
+        let cause = self.may_be_empty.take();
+        self.push_text_of(&cause.map_or(only.clone(), |cause| Value::either(&cause, [only, "".into()])))
     }
 
-    fn push_unknown(&mut self, unknown: &Unknown) {
-        let start = || Open {
-            cause: unknown.cause.clone(),
-            pattern: String::new(),
-            candidates: vec![String::new()],
-            may_be_undefined: false,
-        };
+    fn push_unknown(&mut self, unknown: &Arc<Unknown>) -> Outcome<()> {
+        let start = || Open { cause: unknown.cause.clone(), parts: Parts::default(), bytes: 0, candidates: Vec::new() };
         let open = self.open.get_or_insert_with(|| Box::new(start()));
-        let known = std::mem::take(&mut self.text);
-        // A pattern only serves to narrow the name of a file or a group.
-        if open.pattern.len() < 1024 {
-            open.pattern.push_str(&glob_literal(&known));
-            open.pattern.push_str(unknown.pattern.as_deref().unwrap_or("*"));
+        open.push_text(&std::mem::take(&mut self.text));
+        let endings: Vec<_> = unknown.candidates.iter().filter_map(|candidate| candidate.printed().ok()).collect();
+        open.push_one_of(&endings, &Value::Unknown(unknown.clone()).printed()?);
+        if unknown.may_be_undefined {
+            self.may_be_undefined.get_or_insert_with(|| unknown.cause.clone());
         }
-        open.may_be_undefined |= unknown.may_be_undefined;
-        let endings: Option<Vec<_>> = unknown.candidates.iter().map(|candidate| candidate.to_text().ok()).collect();
-        let endings =
-            endings.filter(|all| all.len() * open.candidates.len() <= Unknown::MOST_CANDIDATES).unwrap_or_default();
-        let extended = open
-            .candidates
-            .iter()
-            .flat_map(|start| endings.iter().map(|end| format!("{start}{known}{end}")).collect::<Vec<_>>());
-        open.candidates = extended.collect();
+        limits::TEXT_BYTES.check(open.bytes)
     }
 
     /// The text, or an unknown that keeps what is known of it. [`Self::flatten`] comes first.
     pub fn into_text(self) -> Value {
-        let Some(open) = self.open else { return self.text.into() };
-        if !open.candidates.is_empty() {
-            return Value::one_of(
-                &open.cause,
-                open.candidates.iter().map(|start| format!("{start}{}", self.text).into()),
-            );
+        let text = match self.open {
+            None => self.text.into(),
+            Some(mut open) => {
+                open.push_text(&self.text);
+                let Open { cause, parts, candidates, .. } = *open;
+                match candidates.is_empty() {
+                    true => Value::from_parts(parts),
+                    false => Value::one_of(&cause, candidates.into_iter().map(Value::from_parts))
+                        .refined(&Shape::text(parts)),
+                }
+            }
+        };
+        match self.may_be_undefined {
+            Some(cause) => text.or_missing(&cause),
+            None => text,
         }
-        let pattern =
-            (open.pattern.len() < 1024).then(|| format!("{}{}", open.pattern, glob_literal(&self.text)).into());
-        let unknown = Arc::unwrap_or_clone(Unknown::new(open.cause));
-        Value::Unknown(Arc::new(Unknown { pattern, may_be_undefined: open.may_be_undefined, ..unknown }))
+    }
+
+    /// The only value or else the text, unless nothing was printed. It leaves the two doubts in place.
+    pub fn take_value(&mut self) -> Option<Value> {
+        let (has_text, text, open) =
+            (std::mem::take(&mut self.has_text), std::mem::take(&mut self.text), self.open.take());
+        self.only.take().or_else(|| has_text.then(|| Self { has_text, text, open, ..Self::default() }.into_text()))
     }
 }

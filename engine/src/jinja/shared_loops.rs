@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::ast::{ForLoop, Stmt, Target};
 use super::evaluator::{Evaluator, Flags};
+use super::loops::Rounds;
 use super::output::Output;
 use crate::value::{Mark, Object, Outcome, Value};
 
@@ -45,7 +46,7 @@ fn leaves_early(statements: &[Stmt]) -> bool {
 impl Evaluator<'_> {
     /// Whether the loop's text depends on nothing but Ansible's variables, which the memo keeps track of.
     pub(super) fn is_self_contained(&mut self, each: &ForLoop) -> bool {
-        let is_plain = !self.render.mutates && !self.render.has_locals() && self.render.uncertain.is_none();
+        let is_plain = !self.render.mutates && !self.render.has_locals() && self.render.conditions.is_empty();
         is_plain
             && self.render.existing_composition().is_none()
             && only_print(&each.body)
@@ -71,10 +72,10 @@ impl Evaluator<'_> {
     fn run_shared_rounds(&mut self, each: &Arc<ForLoop>, output: &mut Output) -> Outcome<()> {
         let (source, frame) = (self.eval(&each.source)?, self.render.current_frame());
         let items =
-            self.loop_items(each, source, frame).map_err(|fault| fault.located(self.location_of(&each.source)))?;
-        if items.is_empty() {
-            return self.in_frame(Some(frame), |this| this.run_statements(&each.otherwise, output)).map(drop);
-        }
+            match self.rounds(each, source, frame).map_err(|fault| fault.located(self.location_of(&each.source)))? {
+                Rounds::Known(items) if !items.is_empty() => items,
+                other => return self.run_loop(each, other, frame, 0, output),
+            };
         for item in items {
             self.step()?;
             let round = |this: &mut Self, output: &mut Output| {

@@ -1,18 +1,15 @@
-//! Statements: branches, loops, assignments and macros.
+//! Statements: branches, assignments and macros.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::Mutex;
-
-use super::ast::{Expr, ForLoop, MacroDef, Stmt, Target};
+use super::ast::{Expr, MacroDef, Stmt, Target};
 use super::call::Arguments;
 use super::corners::is_constant;
 use super::evaluator::Evaluator;
 use super::locals::FrameId;
-use super::objects::{self, Loop, Macro, Namespace};
+use super::objects::{self, Macro, Namespace};
 use super::output::Output;
-use crate::value::{Cause, Fault, Mark, Outcome, Truth, Value};
+use crate::value::{Contents, Fault, Mark, Outcome, Truth, Value};
 use crate::{bail, name};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,26 +17,38 @@ pub(super) enum Flow {
     Next,
     Break,
     Continue,
-}
-
-/// Whether the statements do nothing but print.
-fn only_print(statements: &[Stmt]) -> bool {
-    statements.iter().all(|statement| match statement {
-        Stmt::Text(_) | Stmt::Emit(_) => true,
-        Stmt::If { then, otherwise, .. } => only_print(then) && only_print(otherwise),
-        _ => false,
-    })
+    /// It breaks on some ways, and may go on or continue on others.
+    MayBreak,
+    MayContinue,
 }
 
 impl Evaluator<'_> {
     pub(super) fn run_statements(&mut self, statements: &[Stmt], output: &mut Output) -> Outcome<Flow> {
-        for statement in statements {
-            let flow = self.run_statement(statement, output)?;
-            if flow != Flow::Next {
-                return Ok(flow);
+        for (at, statement) in statements.iter().enumerate() {
+            match self.run_statement(statement, output) {
+                Ok(Flow::Next) => {}
+                Ok(flow @ (Flow::MayBreak | Flow::MayContinue)) => {
+                    return self.run_unless_left(flow, &statements[at + 1..], output);
+                }
+                Err(Fault::Unknown(unknown)) => self.skip_over(statement, unknown, output)?,
+                ended => return ended,
             }
         }
         Ok(Flow::Next)
+    }
+
+    /// The rest of a round that an uncertain `break` or `continue` may have ended.
+    fn run_unless_left(&mut self, flow: Flow, rest: &[Stmt], output: &mut Output) -> Outcome<Flow> {
+        let Some(cause) = self.render.leaves_if.clone().filter(|_| !rest.is_empty()) else { return Ok(flow) };
+        self.run_either(&cause, [&mut |this, output| this.run_statements(rest, output), &mut |_, _| Ok(flow)], output)
+    }
+
+    /// If the test of an `if` is undefined, the template fails, so no branch has to allow for that.
+    fn test_of_branch(&mut self, test: &Expr) -> Outcome<Truth> {
+        let value = self.eval(test)?;
+        self.note_use(&value);
+        let value = value.as_unknown().filter(|it| it.may_be_undefined).map_or(value.clone(), |it| it.defined());
+        self.truth(value).map_err(|fault| self.unless_folded(test, fault).located(self.location_of(test)))
     }
 
     /// A template that extends another prints nothing itself.
@@ -61,17 +70,21 @@ impl Evaluator<'_> {
                 self.emit(value, output).map_err(|fault| fault.located(self.location_of(expr)))?;
             }
             Stmt::Do(expr) => drop(self.eval(expr)?),
-            Stmt::If { test, then, otherwise } => match self.truth_of(test)? {
+            Stmt::If { test, then, otherwise } => match self.test_of_branch(test)? {
                 Truth::True => return self.run_statements(then, output),
                 Truth::False => return self.run_statements(otherwise, output),
-                Truth::Maybe(cause) => self.run_either(&cause, [then, otherwise], output)?,
+                Truth::Maybe(cause) => {
+                    let [mut one, mut other] = [then, otherwise]
+                        .map(|body| move |this: &mut Self, output: &mut Output| this.run_statements(body, output));
+                    return self.run_either(&cause, [&mut one, &mut other], output);
+                }
             },
             Stmt::For(each) if output.is_text() && self.is_self_contained(each) => {
                 self.run_shared_loop(each, output)?
             }
             Stmt::For(each) => self.run_for(each, output)?,
             Stmt::Set { target, value } => {
-                let value = self.eval(value)?;
+                let value = self.eval_to_keep(value)?;
                 self.assign(target, value)?;
             }
             Stmt::Capture { target, filters, body } => {
@@ -82,7 +95,7 @@ impl Evaluator<'_> {
                 }
             }
             Stmt::With { bindings, body } => {
-                let values = bindings.iter().map(|(_, value)| self.eval(value)).collect::<Outcome<Vec<_>>>()?;
+                let values = bindings.iter().map(|(_, value)| self.eval_to_keep(value)).collect::<Outcome<Vec<_>>>()?;
                 return self.in_frame(Some(self.render.current_frame()), |this| {
                     bindings.iter().zip(values).try_for_each(|((target, _), value)| this.assign(target, value))?;
                     this.run_statements(body, output)
@@ -113,35 +126,6 @@ impl Evaluator<'_> {
         Ok(Flow::Next)
     }
 
-    pub(super) fn run_for(&mut self, each: &Arc<ForLoop>, output: &mut Output) -> Outcome<()> {
-        let (source, frame) = (self.eval(&each.source)?, self.render.current_frame());
-        self.run_loop(each, source, frame, 0, output).map_err(|fault| fault.located(self.location_of(&each.source)))
-    }
-
-    /// An `if` on an unknown. Branches that only print give two candidates; any other makes the template unknown.
-    fn run_either(&mut self, cause: &Arc<Cause>, branches: [&[Stmt]; 2], output: &mut Output) -> Outcome<()> {
-        if !branches.iter().all(|branch| only_print(branch)) {
-            return Err(Fault::unknown(cause.clone()));
-        }
-        let mut options = Vec::new();
-        for branch in branches {
-            options.push(self.perhaps(cause, &mut |this| {
-                let mut printed = Output::default();
-                this.run_statements(branch, &mut printed)?;
-                match printed.only.take() {
-                    Some(only) => Ok(only),
-                    None if printed.is_empty() && this.dialect.native_results() => Ok(Value::None),
-                    None => Ok(printed.into_text()),
-                }
-            })?);
-        }
-        // Whether anything is printed here decides whether a value beside it keeps its type.
-        if options.iter().any(Value::is_none) {
-            return Err(Fault::unknown(cause.clone()));
-        }
-        self.emit(Value::one_of(cause, options), output)
-    }
-
     pub(super) fn in_frame<T>(
         &mut self,
         parent: Option<FrameId>,
@@ -157,20 +141,25 @@ impl Evaluator<'_> {
         match target {
             Target::Name(name) => self.render.assign(*name, value),
             Target::Attribute(name, attribute) => {
-                if let Some(cause) = &self.render.uncertain {
-                    return Err(Fault::unknown(cause.clone()));
-                }
                 let holder = self.variable(*name)?.value;
                 let namespace = if let Value::Object(object) = &holder { objects::downcast(object) } else { None };
-                let Some(Namespace(entries)) = namespace else {
+                let Some(Namespace(identity)) = namespace else {
+                    holder.refuse(Contents::UNKNOWN)?;
                     bail!("'{name}' is no namespace, so its attributes cannot be set")
                 };
-                entries.lock().insert(attribute.clone(), value);
+                self.attributes.insert(identity, attribute, value);
             }
             Target::Unpack(targets) => {
                 let value = self.open_secret(value);
                 let value = self.current(value);
-                let parts = value.iterate()?;
+                let parts = match value.iterate() {
+                    Err(Fault::Unknown(unknown)) => {
+                        let any = self.settle(Fault::Unknown(unknown.or_undefined()))?;
+                        self.note_use(&value);
+                        vec![any; targets.len()].into()
+                    }
+                    parts => parts?,
+                };
                 if parts.len() != targets.len() {
                     bail!("cannot unpack {} values into {} names", parts.len(), targets.len());
                 }
@@ -204,81 +193,19 @@ impl Evaluator<'_> {
         outcome.and_then(|()| self.finish_block(output))
     }
 
-    pub(super) fn loop_items(&mut self, each: &ForLoop, source: Value, frame: FrameId) -> Outcome<Vec<Value>> {
-        let source = self.open_secret(source);
-        objects::check_generator(&source)?;
-        let source = match objects::blank_as_text(self.current(source)) {
-            Value::View(view) => self.open_view(view)?,
-            other => other,
-        };
-        let mut items = source.iterate()?.into_owned();
-        if let Some(filter) = &each.filter {
-            for item in std::mem::take(&mut items) {
-                self.step()?;
-                let test =
-                    |this: &mut Self| this.assign(&each.target, item.clone()).and_then(|()| this.truth_of(filter));
-                match self.in_frame(Some(frame), test)? {
-                    Truth::True => items.push(item),
-                    Truth::False => {}
-                    Truth::Maybe(cause) => return Err(Fault::unknown(cause)),
-                }
-            }
-        }
-        Ok(items)
-    }
-
-    fn run_loop(
-        &mut self,
-        each: &Arc<ForLoop>,
-        source: Value,
-        frame: FrameId,
-        depth: usize,
-        output: &mut Output,
-    ) -> Outcome<()> {
-        let items = self.loop_items(each, source, frame)?;
-        if items.is_empty() {
-            return self.in_frame(Some(frame), |this| this.run_statements(&each.otherwise, output)).map(drop);
-        }
-        let (index, last_changed) = (AtomicUsize::new(0), Mutex::new(None));
-        let state = Arc::new(Loop { definition: each.clone(), frame, items, depth, index, last_changed });
-        for (index, item) in state.items.iter().enumerate() {
-            self.step()?;
-            state.index.store(index, Ordering::Relaxed);
-            let flow = self.in_frame(Some(frame), |this| {
-                if each.uses_loop {
-                    this.render.assign(name!("loop"), Value::Object(state.clone()));
-                }
-                this.assign(&each.target, item.clone())?;
-                this.run_statements(&each.body, output)
-            })?;
-            if flow == Flow::Break {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// `loop(items)`
-    pub(super) fn call_loop(&mut self, outer: &Loop, items: Value) -> Outcome {
-        if !outer.definition.recursive {
-            bail!("loop() needs a loop that is marked recursive");
-        }
-        let run = |this: &mut Self, output: &mut Output| {
-            this.run_loop(&outer.definition, items, outer.frame, outer.depth + 1, output)
-        };
-        self.printed_by(Some(outer.frame), run)
-    }
-
     fn declare(&mut self, definition: &Arc<MacroDef>) -> Value {
         let (program, location) = (self.render.program.clone(), self.render.location);
         objects::value(Macro { definition: definition.clone(), program, location, frame: self.render.pin_frame() })
     }
 
     pub(super) fn call_macro(&mut self, declared: &Macro, arguments: Arguments) -> Outcome {
-        self.as_program(declared.program.clone(), declared.location, |this| {
-            this.printed_by(Some(declared.frame), |this, output| {
-                this.bind_parameters(&declared.definition, arguments)?;
-                this.run_statements(&declared.definition.body, output).map(drop)
+        let run = |this: &mut Self, output: &mut Output| {
+            this.bind_parameters(&declared.definition, arguments)?;
+            this.run_statements(&declared.definition.body, output).map(drop)
+        };
+        self.recursing(Arc::as_ptr(&declared.definition) as usize, |this| {
+            this.as_program(declared.program.clone(), declared.location, |this| {
+                this.printed_by(Some(declared.frame), run)
             })
         })
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::ast::{Argument, Expr, ExprKind, Program};
 use super::evaluator::{Evaluator, Flags};
 use super::scope::Owner;
-use crate::value::{Contents, Name, Outcome, Value, View};
+use crate::value::{Cause, Contents, Name, Outcome, Value, View};
 
 const HOST_LISTS: [&str; 6] =
     ["groups", "hostvars", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_batch", "play_hosts"];
@@ -21,6 +21,7 @@ pub(super) struct Sweep {
     inputs: Vec<Value>,
     outcome: Outcome,
     flags: Flags,
+    undefined_if: Option<Arc<Cause>>,
     read_unsafe: bool,
     read_secret: bool,
 }
@@ -103,17 +104,26 @@ impl Evaluator<'_> {
             self.flags |= kept.flags;
             self.render.read_unsafe |= kept.read_unsafe;
             self.render.read_secret |= kept.read_secret;
-            return kept.outcome.clone();
+            let (outcome, undefined_if) = (kept.outcome.clone(), kept.undefined_if.clone());
+            self.pass_on(undefined_if);
+            return outcome;
         }
         let (spoilt, flags) = (self.memo.spoilt(), std::mem::take(&mut self.flags));
         let marks = (std::mem::take(&mut self.render.read_unsafe), std::mem::take(&mut self.render.read_secret));
-        let outcome = evaluate(self);
-
+        let (outcome, undefined_if) = self.watching_definedness(evaluate);
+        self.pass_on(undefined_if.clone());
         if self.memo.spoilt() == spoilt && !outcome.as_ref().is_ok_and(|value| value.holds(Contents::OBJECT)) {
             let (read_unsafe, read_secret, _program) =
                 (self.render.read_unsafe, self.render.read_secret, self.render.program.clone());
-            let sweep =
-                Sweep { _program, inputs, outcome: outcome.clone(), flags: self.flags, read_unsafe, read_secret };
+            let sweep = Sweep {
+                _program,
+                inputs,
+                outcome: outcome.clone(),
+                flags: self.flags,
+                undefined_if,
+                read_unsafe,
+                read_secret,
+            };
             self.memo.sweeps.entry(address).or_default().push(sweep);
         }
         self.flags |= flags;

@@ -13,7 +13,7 @@ use super::scope::{Owner, Read, Scope};
 use super::trace::StepKind;
 use super::{globals, objects};
 use crate::name;
-use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Undefined, Unknown, Value, View};
+use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Types, Undefined, Unknown, Value, View};
 
 /// A value whose members may still be templates, and whose variables they are rendered in.
 pub(super) struct Lazy {
@@ -44,10 +44,13 @@ fn read<'a>(scope: &'a dyn Scope, overlays: &[Overlay], owner: Owner, name: Name
     }
 }
 
+const SCALARS: Types = Types::NUMBER.union(Types::NONE);
+
 fn is_scalar(value: &Value) -> bool {
     match value {
         Value::Secret(inner) => is_scalar(inner),
-        // Whether an unknown becomes text is unknown too, unless each candidate can be followed.
+        // Whether a bare unknown becomes text is unknown too.
+        Value::Unknown(unknown) if unknown.candidates.is_empty() => unknown.is_bare() || unknown.shape.is(SCALARS),
         Value::Unknown(unknown) => unknown.candidates.iter().all(|one| is_scalar(one) || one.is_undefined()),
         other => other.is_none() || other.as_float().is_some(),
     }
@@ -107,7 +110,15 @@ impl<'a> Evaluator<'a> {
     pub(super) fn with_scalar_candidates(&mut self, name: Name, printed: Value) -> Value {
         let Some(raw) = self.raw_variable(self.owner, name) else { return printed };
         let Some(unknown) = raw.as_unknown() else { return printed };
-        Value::one_of(&unknown.cause, unknown.candidates.iter().filter(|one| is_scalar(one)).cloned().chain([printed]))
+        let options = if unknown.candidates.is_empty() { std::slice::from_ref(&*raw) } else { &unknown.candidates };
+        let kept = |one: &Value| match one {
+            _ if is_scalar(one) => Some(one.clone()),
+            Value::Unknown(open) if open.shape.may_be(SCALARS) => {
+                Some(Value::of_type(&open.cause, open.shape.types & SCALARS))
+            }
+            _ => None,
+        };
+        Value::either(&unknown.cause, options.iter().filter_map(kept).chain([printed]))
     }
 
     /// Before 2.19, a broken variable fails the template even if its branch is not taken.
@@ -119,7 +130,10 @@ impl<'a> Evaluator<'a> {
             if has_members(name) {
                 self.render.read_unsafe |= name == name!("ansible_facts");
             } else {
-                self.variable(name)?;
+                // An undefined variable is no failure until it is used.
+                let (resolved, doubt) = self.watching_definedness(|this| this.variable(name));
+                self.pass_on(doubt.filter(|_| self.dialect.undefined_inside_variables_fails()));
+                resolved?;
             }
         }
         Ok(())
@@ -133,29 +147,34 @@ impl<'a> Evaluator<'a> {
         if self.render.is_isolated() {
             return Ok(self.global(name).into());
         }
-        if let Some((_, value)) = self.render.resolved.iter().find(|(known, _)| *known == name) {
-            return Ok(value.clone().into());
+        if let Some((_, value, doubt)) = self.render.resolved.iter().find(|(known, ..)| *known == name).cloned() {
+            self.pass_on(doubt);
+            return Ok(value.into());
         }
         let owner = self.owner;
         let whole = self.render.mutates || !self.dialect.lazy_variables();
-        let value = self.traced(
-            |_| StepKind::Variable { owner, name, member: None },
-            |this| match this.raw_variable(owner, name) {
-                None => Ok(this.global(name)),
-                Some(raw) if this.dialect.undefined_inside_variables_fails() => this.force(&raw, owner),
-                Some(raw) if whole || !matches!(*raw, Value::List(_) | Value::Dict(_)) => {
-                    this.force(&raw, owner).or_else(|fault| this.fault_as_value(fault))
-                }
-                Some(raw) => Ok(raw.into_owned()),
-            },
-        )?;
+        let (value, doubt) = self.watching_definedness(|this| {
+            this.traced(
+                |_| StepKind::Variable { owner, name, member: None },
+                |this| match this.raw_variable(owner, name) {
+                    None => Ok(this.global(name)),
+                    Some(raw) if this.dialect.undefined_inside_variables_fails() => this.force(&raw, owner),
+                    Some(raw) if whole || !matches!(*raw, Value::List(_) | Value::Dict(_)) => {
+                        this.force(&raw, owner).or_else(|fault| this.fault_as_value(fault))
+                    }
+                    Some(raw) => Ok(raw.into_owned()),
+                },
+            )
+        });
+        self.pass_on(doubt.clone());
+        let value = value?;
         if !whole {
             return Ok(Lazy { value, owner });
         }
         let value = self.as_read(value);
         let value = if self.render.mutates { deep_copy(&value) } else { value };
         self.render.read_unsafe |= value.holds(Contents::UNSAFE);
-        self.render.resolved.push((name, value.clone()));
+        self.render.resolved.push((name, value.clone(), doubt));
         Ok(value.into())
     }
 
@@ -194,13 +213,24 @@ impl<'a> Evaluator<'a> {
         let variable = self.last_variable;
         container.try_map_children(|member| {
             self.last_variable = variable;
-            match self.force(member, owner) {
-                Err(fault) if self.dialect.lazy_variables() => self.fault_as_value(fault),
-                Ok(Value::Unknown(unknown)) if unknown.may_be_absent() && matches!(member, Value::Template(_)) => {
-                    Ok(Value::Unknown(Arc::new(Unknown { is_written: true, ..Arc::unwrap_or_clone(unknown) })))
-                }
-                outcome => outcome,
+            if !member.holds(Contents::TEMPLATE | Contents::UNKNOWN) {
+                return Ok(member.clone());
             }
+            let (outcome, doubt) = self.watching_definedness(|this| this.force(member, owner));
+            let is_written = member.holds(Contents::TEMPLATE) && member.as_unknown().is_none();
+            let value = match (outcome, doubt) {
+                (Err(fault), _) if self.dialect.lazy_variables() => return self.fault_as_value(fault),
+                (Ok(value), Some(cause)) if self.dialect.lazy_variables() => value.or_missing(&cause),
+                (outcome, doubt) => {
+                    self.pass_on(doubt);
+                    outcome?
+                }
+            };
+            // Where variables are not lazy, one undefined member makes the whole undefined.
+            if is_written && !self.dialect.lazy_variables() {
+                self.note_use(&value);
+            }
+            Ok(if is_written { value.written() } else { value })
         })
     }
 
@@ -244,12 +274,19 @@ impl<'a> Evaluator<'a> {
     }
 
     fn force_or_keep(&mut self, raw: &Value, owner: Owner) -> Outcome {
-        match self.force(raw, owner) {
-            Err(Fault::Undefined(_)) if matches!(raw, Value::List(_) | Value::Dict(_)) => {
+        let (outcome, doubt) = self.watching_definedness(|this| this.force(raw, owner));
+        let doubt =
+            doubt.or_else(|| outcome.as_ref().ok()?.may_be_undefined().filter(|_| raw.as_unknown().is_none()).cloned());
+        match (outcome, doubt) {
+            (Err(Fault::Undefined(_)), _) | (Ok(_), Some(_)) if matches!(raw, Value::List(_) | Value::Dict(_)) => {
                 raw.try_map_children(|member| self.force_or_keep(member, owner))
             }
-            Err(Fault::Undefined(_)) => Ok(raw.unrendered()),
-            outcome => outcome,
+            (Err(Fault::Undefined(_)), _) => Ok(raw.unrendered()),
+            (Ok(value), Some(cause)) => {
+                let rendered = value.as_unknown().map_or_else(|| value.clone(), |unknown| unknown.defined());
+                Ok(Value::either(&cause, [rendered, raw.unrendered()]))
+            }
+            (outcome, _) => outcome,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Python's semantics on [`Value`](crate::value::Value): literals, operators, methods and a few library modules.
 
 pub mod codec;
+pub mod estimate;
 mod fnmatch;
 pub mod format;
 mod literal;
@@ -17,7 +18,7 @@ pub mod time;
 pub use fnmatch::fnmatch;
 pub use literal::{literal_eval, set_of, unescape};
 pub use number::{float_to_int, parse_float, parse_int, to_float};
-pub use sequence::{sort_by_keys, update};
+pub use sequence::{set_item, sort_by_keys, update};
 pub use shlex::shlex_split;
 
 /// Python's `str.isspace` for one character, which counts four more control characters than Unicode does.

@@ -165,6 +165,18 @@ pub(super) fn or_fallback(entry: Option<Value>, fallback: Value) -> Value {
     }
 }
 
+/// Python's `dict[key] = value`. If the key may have been absent, its place in the order is not known, and a mapping
+/// can say so only by being open to further keys.
+pub fn set_item(target: &mut Dict, key: Value, value: Value) {
+    let unplaced = target.contents().contains(Contents::UNKNOWN).then(|| target.known().get_full(&key)).flatten();
+    let unplaced = unplaced.filter(|(at, ..)| at + 1 < target.known().len() && target.more().is_none());
+    let doubt = unplaced.and_then(|(_, _, old)| old.as_unknown()).filter(|old| old.may_be_absent()).cloned();
+    target.insert(key, value);
+    if doubt.is_some() {
+        *target = std::mem::take(target).with_more(doubt);
+    }
+}
+
 /// Python's `dict.update`, from a mapping or from pairs. What `source` may hold makes unknown what it would replace.
 pub fn update(target: &mut Dict, source: &Value) -> Outcome<()> {
     let Value::Dict(source) = source else {
@@ -172,7 +184,7 @@ pub fn update(target: &mut Dict, source: &Value) -> Outcome<()> {
             let [key, value] = &pair.iterate()?[..] else {
                 bail!("a dictionary is made of pairs, and {} is none", pair.type_name())
             };
-            target.insert(key.hashable()?.clone(), value.clone());
+            set_item(target, key.hashable()?.clone(), value.clone().written());
         }
         return Ok(());
     };
@@ -182,8 +194,8 @@ pub fn update(target: &mut Dict, source: &Value) -> Outcome<()> {
         *target = Dict::from_iter(entries).with_more(Some(more.clone()));
     }
     for (key, value) in source.known() {
-        let old = if value.holds(Contents::UNKNOWN) { target.lookup(key) } else { None };
-        target.insert(key.clone(), old.map_or_else(|| value.clone(), |old| or_fallback(Some(value.clone()), old)));
+        let old = if value.as_unknown().is_some_and(|it| it.may_be_absent()) { target.lookup(key) } else { None };
+        set_item(target, key.clone(), old.map_or_else(|| value.clone(), |old| or_fallback(Some(value.clone()), old)));
     }
     Ok(())
 }

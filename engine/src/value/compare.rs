@@ -53,6 +53,14 @@ fn lists_equal(left: &List, right: &List) -> Outcome<bool> {
 }
 
 fn dicts_equal(left: &Dict, right: &Dict) -> Outcome<bool> {
+    let lacks_a_key_of = |one: &Dict, other: &Dict| {
+        let is_there = |value: &Value| value.as_unknown().is_none_or(|unknown| !unknown.may_be_absent());
+        other.known().iter().any(|(key, value)| is_there(value) && one.lookup(key).is_none())
+    };
+    let is_open = (left.contents() | right.contents()).contains(Contents::UNKNOWN);
+    if is_open && (lacks_a_key_of(left, right) || lacks_a_key_of(right, left)) {
+        return Ok(false);
+    }
     let (left, right) = (left.entries()?, right.entries()?);
     if left.len() != right.len() || !left.keys().all(|key| right.contains_key(key)) {
         return Ok(false);
@@ -79,11 +87,7 @@ impl Value {
             (Self::Undefined(missing), _) | (_, Self::Undefined(missing)) => {
                 return Err(Fault::Undefined(missing.clone()));
             }
-            (Self::Unknown(unknown), Self::Str(text)) | (Self::Str(text), Self::Unknown(unknown))
-                if unknown.cannot_be(text) =>
-            {
-                false
-            }
+            (Self::Unknown(unknown), other) | (other, Self::Unknown(unknown)) if unknown.cannot_be(other) => false,
             (Self::Unknown(unknown), _) | (_, Self::Unknown(unknown)) => {
                 return Err(Fault::Unknown(unknown.without_candidates()));
             }
@@ -176,7 +180,7 @@ impl Value {
                 left.cause == right.cause
                     && (left.may_be_undefined, left.is_written, left.truth)
                         == (right.may_be_undefined, right.is_written, right.truth)
-                    && left.pattern == right.pattern
+                    && left.shape.identical(&right.shape)
                     && all(&left.candidates, &right.candidates)
             }
             (Self::Secret(left), Self::Secret(right)) => left.identical(right),
@@ -220,6 +224,8 @@ impl Hash for Value {
             Self::Secret(inner) => inner.hash(state),
             Self::Bytes(bytes) => bytes.hash(state),
             Self::Date(date) => date.hash(state),
+            // No unknown equals another value, so any hash will do. This one tells hosts' texts apart.
+            Self::Unknown(unknown) => (&unknown.shape.parts, &unknown.candidates).hash(state),
             Self::List(list) if list.is_ordered() && !is_set_like(list) => list.members().hash(state),
             Self::Dict(dict) => {
                 // A sum, because equal mappings may differ in order.

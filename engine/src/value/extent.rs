@@ -1,6 +1,6 @@
 //! How large a value is when written out. Values share their parts, so that can be far more than the memory it takes.
 
-use super::{Outcome, Value};
+use super::{Outcome, Parts, Slot, Slots, Value};
 use crate::limits;
 
 /// Kept by each container, so that it takes constant time to know.
@@ -22,7 +22,11 @@ impl Extent {
             Value::Str(text) => flat(text.len()),
             Value::Bytes(bytes) => flat(bytes.len()),
             Value::Secret(inner) => Self::of(inner),
-            Value::Unknown(unknown) => unknown.candidates.iter().fold(Self::default(), Self::with),
+            Value::Unknown(unknown) => {
+                let text = flat(unknown.shape.parts.as_ref().map_or(0, Parts::known_bytes));
+                let items = unknown.shape.slots.iter().flat_map(Slots::as_slice).filter_map(Slot::value);
+                unknown.candidates.iter().chain(items).fold(text, Self::with)
+            }
             _ => Self::default(),
         }
     }

@@ -6,7 +6,10 @@ mod convert;
 mod extent;
 mod fault;
 mod name;
+mod parts;
 mod repr;
+mod shape;
+mod slots;
 mod table;
 mod text;
 mod unknown;
@@ -21,7 +24,10 @@ pub use container::{Contents, Dict, List, ListKind, Map};
 pub use ecow::{EcoString, eco_format};
 pub use fault::{Error, ErrorKind, Fault, Outcome, Undefined};
 pub use name::{Name, NameMap, NameSet};
+pub use parts::{Part, Parts};
 pub use repr::{OMIT_PLACEHOLDER, ReprStyle, delta_parts, float_repr, is_printable};
+pub use shape::{Shape, Types};
+pub use slots::{Slot, Slots};
 pub use table::{Definition, VarTable};
 pub use text::{Mark, Template, Text};
 pub use unknown::{Cause, CauseKind, Truth, Unknown};
@@ -186,8 +192,7 @@ impl Value {
                 let is_present = |item: &Self| item.as_unknown().is_none_or(|unknown| !unknown.may_be_absent());
                 dict.known().values().any(is_present) || !dict.entries()?.is_empty()
             }
-            // Jinja2's own undefined value, which an `if` without an `else` gives.
-            Self::Object(object) => object.type_name() != "Undefined",
+            Self::Object(_) => !self.is_blank(),
             Self::TimeDelta(delta) => !delta.is_zero(),
             Self::Secret(inner) => inner.truthy()?,
             _ => true,

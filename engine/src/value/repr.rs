@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use chrono::{Datelike, TimeDelta, Timelike};
 use ecow::EcoString;
 
-use super::{Contents, DateTime, Fault, List, ListKind, Mark, Outcome, Value, View};
+use super::{Cause, Contents, DateTime, Fault, List, ListKind, Mark, Outcome, Part, Parts, Value, View};
 
 /// Stands for the text that `omit` is before 2.19, whose digits change from run to run.
 pub const OMIT_PLACEHOLDER: &str = "__omit_place_holder__0000000000000000000000000000000000000000";
@@ -112,6 +112,24 @@ fn delta_str(delta: TimeDelta) -> String {
     format!("{days}{}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
 }
 
+/// As Jinja would concatenate them.
+fn write_parts(out: &mut String, parts: &Parts) {
+    for (at, part) in parts.as_slice().iter().enumerate() {
+        out.push_str(if at == 0 { "" } else { " ~ " });
+        match part {
+            Part::Text(text) => write_quoted(out, text.chars(), is_printable),
+            Part::Gap(cause) => out.push_str(&cause.placeholder()),
+        }
+    }
+}
+
+impl Cause {
+    /// Stands for the unknown in output for people.
+    pub fn placeholder(&self) -> String {
+        format!("<unknown: {}>", self.description)
+    }
+}
+
 fn write_list(out: &mut String, list: &List, style: ReprStyle) -> Outcome<()> {
     let items = if style == ReprStyle::Python { list.items()? } else { list.members() };
     let (open, close) = match list.kind() {
@@ -216,7 +234,10 @@ impl Value {
                 }
             },
             Self::Undefined(_) if masked => out.push_str("<undefined>"),
-            Self::Unknown(unknown) if masked => out.push_str(&format!("<unknown: {}>", unknown.cause.description)),
+            Self::Unknown(unknown) if masked => match unknown.shown_parts(false) {
+                Some(parts) if parts.whole().is_none() => write_parts(out, &parts),
+                _ => out.push_str(&unknown.cause.placeholder()),
+            },
             Self::Undefined(missing) if missing.deferred.is_none() => {
                 return Err(Fault::unsupported("the repr of an undefined value"));
             }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::{Contents, Value};
+use super::{Contents, Parts, Shape, Types, Value};
 use crate::source::Location;
 
 /// What kind of answer would decide an unknown.
@@ -66,8 +66,8 @@ pub struct Unknown {
     pub is_written: bool,
     /// If not empty, the value is one of these. One of them may be undefined, or unknown without candidates.
     pub candidates: Vec<Value>,
-    /// For a text with known parts: a glob that it matches.
-    pub pattern: Option<EcoString>,
+    /// Where there are candidates, this may say nothing: read [`Self::known_shape`].
+    pub shape: Shape,
     /// What `bool()` gives, where that is known although the value is not, as for `unknown and false`.
     pub truth: Option<bool>,
 }
@@ -82,9 +82,18 @@ impl Unknown {
             may_be_undefined: false,
             is_written: false,
             candidates: Vec::new(),
-            pattern: None,
+            shape: Shape::ANY,
             truth: None,
         })
+    }
+
+    pub fn with_shape(cause: &Arc<Cause>, shape: Shape) -> Arc<Self> {
+        Arc::new(Self { truth: shape.truth(), shape, ..Arc::unwrap_or_clone(Self::new(cause.clone())) })
+    }
+
+    /// A text that matches a glob.
+    pub fn matching(cause: &Arc<Cause>, glob: &str) -> Arc<Self> {
+        Self::with_shape(cause, Shape::text(Parts::from_glob(glob, cause)))
     }
 
     pub fn or_undefined(self: &Arc<Self>) -> Arc<Self> {
@@ -104,7 +113,7 @@ impl Unknown {
         let candidates: Vec<_> = self.candidates.iter().filter(|one| !one.is_undefined()).map(defined).collect();
         match candidates.is_empty() {
             true => Value::Unknown(Arc::new(Self { may_be_undefined: false, candidates, ..self.clone() })),
-            false => Value::one_of(&self.cause, candidates),
+            false => Value::one_of(&self.cause, candidates).refined(&self.shape),
         }
     }
 
@@ -116,31 +125,35 @@ impl Unknown {
     /// Globs of which the value, as a text, matches at least one.
     pub fn patterns(&self) -> Vec<EcoString> {
         if self.candidates.is_empty() {
-            return vec![self.pattern.clone().unwrap_or_else(|| "*".into())];
+            let parts = self.shape.parts.as_ref().filter(|_| !self.shape.is_secret);
+            return vec![parts.map_or_else(|| "*".into(), Parts::glob)];
         }
         let patterns = |candidate: &Value| match candidate {
             Value::Unknown(unknown) => unknown.patterns(),
-            known => known.to_text().into_iter().collect(),
+            Value::Undefined(_) => Vec::new(),
+            known => vec![known.to_text().map_or_else(|_| "*".into(), |text| Parts::from(text.as_str()).glob())],
         };
         self.candidates.iter().flat_map(patterns).collect()
     }
 
-    /// Whether the known start and end of the value rule out this text.
-    pub(super) fn cannot_be(&self, text: &str) -> bool {
-        let Some(pattern) = self.pattern.as_ref().filter(|pattern| !pattern.contains(['[', '?'])) else { return false };
-        match (pattern.split_once('*'), pattern.rsplit_once('*')) {
-            (Some((start, _)), Some((_, end))) => !text.starts_with(start) || !text.ends_with(end),
-            _ => pattern != text,
+    /// Whether what is known rules out that it equals `other`.
+    pub(super) fn cannot_be(&self, other: &Value) -> bool {
+        let differs = |one: &Value| one.is_undefined() || matches!(one.equals(other), Ok(false));
+        match self.candidates.is_empty() {
+            true => !self.shape.is_any() && !self.shape.may_equal(&other.shape()),
+            false => !self.may_be_undefined && self.candidates.iter().all(differs),
         }
     }
 
-    fn is_bare(&self) -> bool {
-        self.candidates.is_empty() && self.pattern.is_none() && self.truth.is_none()
+    /// Whether nothing is known of it.
+    pub fn is_bare(&self) -> bool {
+        self.candidates.is_empty() && self.shape.is_any() && self.truth.is_none()
     }
 
     pub(super) fn contents(&self) -> Contents {
         let carried = Contents::SECRET | Contents::OMIT | Contents::OBJECT;
-        self.candidates.iter().fold(Contents::UNKNOWN, |all, candidate| all | (candidate.contents() & carried))
+        let own = if self.shape.is_secret { Contents::UNKNOWN | Contents::SECRET } else { Contents::UNKNOWN };
+        self.candidates.iter().fold(own, |all, candidate| all | (candidate.contents() & carried))
     }
 }
 
@@ -163,23 +176,85 @@ impl Value {
         if candidates.len() == 1 {
             return candidates.remove(0);
         }
-        let may_be_undefined = candidates.iter().any(|candidate| match candidate {
-            Self::Unknown(unknown) => unknown.may_be_undefined,
-            other => matches!(other, Self::Undefined(_)),
-        });
-        let mut truths = candidates.iter().map(|candidate| candidate.truthy().ok());
+        let may_be_undefined = candidates.iter().any(|one| one.is_undefined() || one.may_be_undefined().is_some());
+        // The truth of a template is that of what it renders to.
+        let truth = |one: &Value| one.truthy().ok().filter(|_| !one.is_template());
+        let mut truths = candidates.iter().map(truth);
         let truth = truths.next().flatten().filter(|&first| truths.all(|truth| truth == Some(first)));
-        if candidates.len() > Unknown::MOST_CANDIDATES {
-            candidates.clear();
+        let (cause, shape) = (cause.clone(), Shape::ANY);
+        let mut unknown = Unknown { cause, may_be_undefined, is_written: false, candidates, shape, truth };
+        if unknown.candidates.len() > Unknown::MOST_CANDIDATES {
+            unknown.shape = unknown.known_shape().into_owned();
+            unknown.may_be_undefined |= unknown.candidates.iter().any(|one| one.is_template() || one.is_blank());
+            unknown.candidates.clear();
         }
-        Self::Unknown(Arc::new(Unknown {
-            cause: cause.clone(),
-            may_be_undefined,
-            is_written: false,
-            candidates,
-            pattern: None,
-            truth,
-        }))
+        Self::Unknown(Arc::new(unknown))
+    }
+
+    fn is_template(&self) -> bool {
+        matches!(self, Self::Template(_)) || matches!(self, Self::Secret(inner) if inner.is_template())
+    }
+
+    /// Jinja2's own undefined value, which an `if` without an `else` gives.
+    pub(super) fn is_blank(&self) -> bool {
+        matches!(self, Self::Object(object) if object.type_name() == "Undefined")
+    }
+
+    /// What decides whether an unknown is defined, if it may not be.
+    pub fn may_be_undefined(&self) -> Option<&Arc<Cause>> {
+        self.as_unknown().filter(|unknown| unknown.may_be_undefined).map(|unknown| &unknown.cause)
+    }
+
+    /// As the value of a key that is there even if the value is undefined.
+    pub fn written(self) -> Self {
+        match self {
+            Self::Unknown(unknown) if unknown.may_be_absent() => {
+                Self::Unknown(Arc::new(Unknown { is_written: true, ..Arc::unwrap_or_clone(unknown) }))
+            }
+            other => other,
+        }
+    }
+
+    /// This value, or an undefined one.
+    pub fn or_missing(self, cause: &Arc<Cause>) -> Self {
+        let missing = || Self::undefined("a value that it is made of is undefined");
+        match self {
+            _ if self.is_undefined() || self.may_be_undefined().is_some() => self,
+            Self::Unknown(unknown) if unknown.candidates.is_empty() => {
+                Self::Unknown(Arc::new(Unknown { may_be_undefined: true, ..Arc::unwrap_or_clone(unknown) }))
+            }
+            Self::Unknown(unknown) => {
+                let mut candidates = unknown.candidates.clone();
+                match candidates.iter_mut().find(|one| one.as_unknown().is_some()) {
+                    Some(open) => *open = open.clone().or_missing(cause),
+                    None => candidates.push(missing()),
+                }
+                Self::one_of(&unknown.cause, candidates).refined(&unknown.shape)
+            }
+            known => Self::one_of(cause, [known, missing()]),
+        }
+    }
+
+    /// As [`Self::one_of`], which keeps of each option only what its candidates say.
+    pub fn either(cause: &Arc<Cause>, options: impl IntoIterator<Item = Value>) -> Self {
+        let options = Vec::from_iter(options);
+        let is_refined =
+            |one: &Value| one.as_unknown().is_some_and(|it| !it.candidates.is_empty() && !it.shape.is_any());
+        let join = |all: Shape, one: &Value| all.join(&one.shape(), cause, false);
+        let shape = options.iter().any(is_refined).then(|| options.iter().fold(Shape::of_type(Types::empty()), join));
+        Self::one_of(cause, options).refined(&shape.unwrap_or(Shape::ANY))
+    }
+
+    /// For an unknown, with a shape that says more than its candidates have in common.
+    pub fn refined(self, shape: &Shape) -> Self {
+        match self {
+            Self::Unknown(unknown) if !shape.is_any() => {
+                let is_secret = shape.is_secret || unknown.contents().contains(Contents::SECRET);
+                let shape = Shape { is_secret, ..shape.clone() };
+                Self::Unknown(Arc::new(Unknown { shape, ..Arc::unwrap_or_clone(unknown) }))
+            }
+            other => other,
+        }
     }
 }
 

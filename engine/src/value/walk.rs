@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use super::{Contents, Dict, Map, Mark, Outcome, Unknown, Value};
+use super::{Contents, Dict, Map, Mark, Outcome, Shape, Slot, Slots, Unknown, Value};
 use crate::source::Location;
 
 impl Value {
@@ -71,7 +71,7 @@ impl Value {
     pub fn secret(self) -> Self {
         match self {
             Self::Secret(_) | Self::Undefined(_) | Self::Omit => self,
-            Self::Unknown(unknown) => unknown.map_candidates(|candidate| candidate.clone().secret()),
+            Self::Unknown(unknown) => unknown.with_secrecy(true, |candidate| candidate.clone().secret()),
             other => Self::Secret(Arc::new(other)),
         }
     }
@@ -81,7 +81,7 @@ impl Value {
         match self {
             _ if !self.holds(Contents::SECRET) => self.clone(),
             Self::Secret(inner) => inner.revealed(),
-            Self::Unknown(unknown) => unknown.map_candidates(Self::revealed),
+            Self::Unknown(unknown) => unknown.with_secrecy(false, Self::revealed),
             container => container.map_children(Self::revealed),
         }
     }
@@ -113,6 +113,8 @@ impl Value {
         }
         self.map_leaves(&|leaf| match leaf {
             Self::Str(text) => Self::renderable(text.clone(), location),
+            // An unknown has no marks, so its text may or may not be rendered again.
+            Self::Unknown(unknown) if leaf.has_jinja_text() => Self::Unknown(unknown.or_undefined()),
             other => other.clone(),
         })
     }
@@ -123,14 +125,20 @@ impl Value {
             Self::List(list) => list.members().iter().any(Self::has_jinja_text),
             Self::Dict(dict) => dict.known().values().any(Self::has_jinja_text),
             Self::Secret(inner) => inner.has_jinja_text(),
+            Self::Unknown(unknown) => {
+                let items = unknown.shape.slots.iter().flat_map(Slots::as_slice).filter_map(Slot::value);
+                unknown.shape.parts.iter().flat_map(super::Parts::texts).any(super::Template::is_in)
+                    || unknown.candidates.iter().chain(items).any(Self::has_jinja_text)
+            }
             _ => false,
         }
     }
 }
 
 impl Unknown {
-    fn map_candidates(&self, change: impl Fn(&Value) -> Value) -> Value {
+    fn with_secrecy(&self, is_secret: bool, change: impl Fn(&Value) -> Value) -> Value {
         let candidates = self.candidates.iter().map(change).collect();
-        Value::Unknown(Arc::new(Self { candidates, pattern: None, ..self.clone() }))
+        let shape = Shape { is_secret: is_secret && self.shape.has_details(), ..self.shape.clone() };
+        Value::Unknown(Arc::new(Self { candidates, shape, ..self.clone() }))
     }
 }

@@ -132,6 +132,10 @@ impl HostFacts {
             match layer {
                 FactLayer::Known { facts, location, source } => {
                     let Some(value) = names.iter().find_map(|name| facts.get(name)) else { continue };
+                    // `--os` gives only the start of a version, of which the cache may have the whole.
+                    if matches!((source, value), (FactSource::Assumed, Value::Unknown(_))) && self.has_cached(names) {
+                        continue;
+                    }
                     let doubt = guards.doubt(reader).or(cleared).cloned();
                     is_known |= doubt.is_none();
                     let found = Found::at_level(Level::Facts, Cow::Borrowed(value));
@@ -184,6 +188,11 @@ impl HostFacts {
 
     pub fn is_cached(&self) -> bool {
         matches!(self.layers.first(), Some((FactLayer::Known { source: FactSource::Cache { .. }, .. }, ..)))
+    }
+
+    fn has_cached(&self, names: &[&str]) -> bool {
+        let has = |facts: &Dict| names.iter().any(|name| facts.get(name).is_some());
+        self.is_cached() && matches!(self.layers.first(), Some((FactLayer::Known { facts, .. }, ..)) if has(facts))
     }
 
     pub fn changed_since(&self, step: u32) -> bool {

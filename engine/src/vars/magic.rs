@@ -251,12 +251,8 @@ impl<'a> HostScope<'a> {
             [(_, cause), ..]
                 if !is_ungrouped && !doubtful.iter().any(|(glob, _)| names.iter().any(|name| fnmatch(glob, name))) =>
             {
-                let named = |(glob, cause): &(ecow::EcoString, Arc<Cause>)| {
-                    Value::Unknown(Arc::new(Unknown {
-                        pattern: Some(glob.clone()),
-                        ..Unknown::clone(&Unknown::new(cause.clone()))
-                    }))
-                };
+                let named =
+                    |(glob, cause): &(ecow::EcoString, Arc<Cause>)| Value::Unknown(Unknown::matching(cause, glob));
                 let with =
                     List::new(ListKind::List, listed(&names).into_iter().chain(doubtful.iter().map(named)).collect());
                 Value::one_of(cause, [listed(&names).into(), with.unordered().into()])

@@ -150,14 +150,19 @@ impl Place {
 
 fn print_value(page: &mut Page, computed: &Computed, is_file: bool) {
     let show_secrets = page.input.options.show_secrets;
-    match computed.value.clone().map(|value| if show_secrets { value.revealed() } else { value }) {
-        Err(_) | Ok(Value::Undefined(_)) => {}
-        Ok(Value::Str(text)) if is_file => text.lines().for_each(|line| page.line(0, inert(line))),
-        Ok(Value::Unknown(unknown)) => {
+    let value = computed.value.clone().map(|value| if show_secrets { value.revealed() } else { value });
+    let lines = value.as_ref().ok().filter(|_| is_file).and_then(phrases::file_lines);
+    match (value, lines) {
+        (Err(_) | Ok(Value::Undefined(_)), _) => {}
+        (_, Some(lines)) => lines.into_iter().for_each(|line| page.line(0, line)),
+        (Ok(ref value @ Value::Unknown(ref unknown)), _) => {
+            if unknown.shown_parts(false).is_some_and(|parts| parts.whole().is_none()) {
+                page.line(0, one_line(&value.to_string(), usize::MAX));
+            }
             page.line(0, format!("unknown: it waits for {}", page.text(&unknown.cause.description)));
             super::evaluation::advice(page, &unknown.cause);
         }
-        Ok(value) => page.line(0, one_line(&phrases::value(&value, show_secrets), usize::MAX)),
+        (Ok(value), _) => page.line(0, one_line(&phrases::value(&value, show_secrets), usize::MAX)),
     }
     if page.verbose {
         page.gap();

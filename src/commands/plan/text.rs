@@ -140,17 +140,10 @@ impl<'a, W: Write> Text<'a, W> {
         for (label, value) in [("delegate_to:", &resolved.delegate_to), ("=>", &resolved.value)] {
             value.iter().try_for_each(|value| writeln!(self.out, "{indent}{label} {}", shown(value)))?;
         }
-        match resolved
-            .content
-            .as_ref()
-            .filter(|_| self.verbosity > 1)
-            .map(|content| if show_secrets { content.revealed() } else { content.clone() })
-        {
-            Some(Value::Str(text)) => {
-                text.lines().try_for_each(|line| writeln!(self.out, "{indent}{DIM}|{DIM:#} {}", inert(line)))?
-            }
-            Some(other) => writeln!(self.out, "{indent}{DIM}|{DIM:#} {}", shown(&other))?,
-            None => {}
+        if let Some(content) = resolved.content.as_ref().filter(|_| self.verbosity > 1) {
+            let content = if show_secrets { content.revealed() } else { content.clone() };
+            let lines = phrases::file_lines(&content).unwrap_or_else(|| vec![shown(&content)]);
+            lines.iter().try_for_each(|line| writeln!(self.out, "{indent}{DIM}|{DIM:#} {line}"))?;
         }
         match &resolved.items {
             Some(Items::Unknown(cause)) => {

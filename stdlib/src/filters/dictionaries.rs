@@ -29,7 +29,7 @@ impl<'a> Merging<'a> {
     pub fn new(recursive: Option<&Value>, list_merge: Option<&'a Value>) -> Outcome<Self> {
         Ok(Self {
             recursive: recursive.flag_or(false)?,
-            lists: list_merge.map_or("replace", |way| way.as_str().unwrap_or("")),
+            lists: list_merge.map(Value::known).transpose()?.map_or("replace", |way| way.as_str().unwrap_or("")),
         })
     }
 

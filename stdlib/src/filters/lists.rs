@@ -73,7 +73,7 @@ fn batch(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let size = size.required("linecount")?;
     let (mut rows, mut row) = (Vec::new(), Vec::new());
     for item in walk(context, value)?.iter() {
-        if *size == row.len().into() {
+        if size.equals(&row.len().into())? {
             rows.push(std::mem::take(&mut row).into());
         }
         row.push(item.clone());

@@ -32,7 +32,7 @@ fn or_fallback(value: &Value, fallback: &Value, if_false: bool) -> Outcome {
             Ok(Value::one_of(&unknown.cause, options.collect::<Outcome<Vec<_>>>()?))
         }
         Value::Unknown(unknown) if unknown.may_be_undefined || if_false => {
-            Ok(Value::one_of(&unknown.cause, [Value::Unknown(unknown.without_candidates()), fallback.clone()]))
+            Ok(Value::one_of(&unknown.cause, [unknown.defined(), fallback.clone()]))
         }
         _ if if_false && !value.truthy()? => Ok(fallback.clone()),
         _ => Ok(value.clone()),
@@ -43,7 +43,7 @@ fn mandatory(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     match (value, args.bind(["msg"])?[0].given()) {
         (Value::Undefined(missing), None) => bail!("a mandatory value is missing: {}", missing.message),
         (Value::Undefined(_), Some(message)) => Err(Fault::error(message.to_text()?)),
-        (Value::Unknown(unknown), _) if unknown.may_be_undefined => value.known().cloned(),
+        (Value::Unknown(unknown), _) if unknown.may_be_undefined => Ok(unknown.defined()),
         _ => Ok(value.clone()),
     }
 }

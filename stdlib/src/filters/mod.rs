@@ -15,7 +15,7 @@ pub mod passwords;
 pub mod paths;
 mod pprint;
 mod regex;
-mod selection;
+pub mod selection;
 mod sets;
 mod sizes;
 mod strings;

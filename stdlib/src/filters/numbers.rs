@@ -96,6 +96,7 @@ fn round(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         "floor" => f64::floor,
         other => bail!("the method is common, ceil or floor, and not '{other}'"),
     };
+    value.expect_float()?;
     let scale = ops::pow(&Value::Int(10), precision)?;
     match ops::mul(value, &scale)? {
         Value::Float(scaled) => ops::div(&float_to_int(direction(scaled))?, &scale),

@@ -121,10 +121,7 @@ fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
 /// A text that matches one of the globs.
 fn matching_any(cause: &Arc<Cause>, globs: impl IntoIterator<Item = String>) -> Value {
     let text = |glob: String| match glob.contains('*') {
-        true => Value::Unknown(Arc::new(Unknown {
-            pattern: Some(glob.into()),
-            ..Unknown::clone(&Unknown::new(cause.clone()))
-        })),
+        true => Value::Unknown(Unknown::matching(cause, &glob)),
         false => glob.into(),
     };
     Value::one_of(cause, globs.into_iter().map(text))

@@ -6,7 +6,7 @@ use super::option;
 use crate::execute::results::Answer;
 use crate::execute::{Change, Execution, Part, Target};
 use crate::playbook::check_variable_name;
-use crate::value::{Contents, Definition, Dict, Name, Outcome, Template, Value};
+use crate::value::{Contents, Definition, Dict, Name, Outcome, Shape, Template, Types, Unknown, Value};
 use crate::vars::{FactLayer, FactSource, Level};
 
 /// Before 2.19, `set_fact` takes these texts for booleans.
@@ -15,6 +15,16 @@ fn as_boolean(value: &Value) -> Value {
         Value::Secret(inner) => as_boolean(inner).secret(),
         Value::Unknown(unknown) if !unknown.candidates.is_empty() => {
             Value::one_of(&unknown.cause, unknown.candidates.iter().map(as_boolean))
+        }
+        Value::Unknown(unknown) if unknown.shape.may_be(Types::TEXT) && !unknown.is_bare() => {
+            let words = ["true", "yes", "false", "no"];
+            let lower =
+                unknown.shape.parts_or_gap(&unknown.cause).map_texts(|text| text.to_lowercase().as_str().into());
+            let shape = Shape { types: unknown.shape.types | Types::BOOL, ..unknown.shape.clone() };
+            match words.iter().any(|word| lower.can_be(word)) {
+                true => Value::Unknown(Arc::new(Unknown { shape, truth: None, ..Unknown::clone(unknown) })),
+                false => value.clone(),
+            }
         }
         Value::Str(text) if ["true", "yes"].iter().any(|word| text.eq_ignore_ascii_case(word)) => true.into(),
         Value::Str(text) if ["false", "no"].iter().any(|word| text.eq_ignore_ascii_case(word)) => false.into(),

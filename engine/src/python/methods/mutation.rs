@@ -6,7 +6,7 @@ use super::collections::{clamped, index_of, of_list};
 use super::{exactly, has_method, missing, no_such_method, positional};
 use crate::builtin::Args;
 use crate::python::sequence::{or_fallback, position};
-use crate::python::{set_of, sort_by_keys, update};
+use crate::python::{set_item, set_of, sort_by_keys, update};
 use crate::value::{Dict, Fault, List, ListKind, Outcome, Value};
 use crate::{bail, limits};
 
@@ -120,16 +120,16 @@ fn change_dict(dict: &mut Dict, name: &str, args: Args) -> Outcome {
         "update" => {
             let ([], [source]) = positional(Args::of(args.positional))?;
             source.map(|source| update(dict, source)).transpose()?;
-            args.named.iter().for_each(|(key, value)| dict.insert(key.clone(), value.clone()));
+            args.named.iter().for_each(|(key, value)| set_item(dict, key.clone().into(), value.clone().written()));
         }
         "__setitem__" => {
             let [key, value] = exactly(args)?;
-            dict.insert(key.hashable()?.clone(), value.clone());
+            set_item(dict, key.hashable()?.clone(), value.clone().written());
         }
         "setdefault" => {
             let ([key], [fallback]) = positional(args)?;
             let value = or_fallback(dict.lookup(key.hashable()?), fallback.cloned().unwrap_or_default());
-            dict.insert(key.clone(), value.clone());
+            set_item(dict, key.clone(), value.clone().written());
             return Ok(value);
         }
         "pop" | "__delitem__" => {

@@ -1,5 +1,6 @@
 //! Python's `re` module, on fancy-regex.
 
+mod partial;
 mod replacement;
 mod translate;
 

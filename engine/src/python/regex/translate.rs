@@ -5,6 +5,9 @@ use std::fmt::Write;
 use super::Flags;
 use crate::limits;
 
+/// Python's `$`, which also matches before a final newline.
+pub(super) const END_BEFORE_NEWLINE: &str = r"(?=\n?\z)";
+
 /// What is known of the text to search. Each fact allows a pattern that is cheaper to build and to run.
 #[derive(Clone, Copy)]
 pub(super) struct Subject {
@@ -194,7 +197,7 @@ impl<'a> Translator<'a> {
         self.out.push_str(match anchor {
             "^" if multiline => "(?m:^)",
             "$" if multiline => "(?m:$)",
-            "$" if self.subject.ends_with_newline => r"(?=\n?\z)",
+            "$" if self.subject.ends_with_newline => END_BEFORE_NEWLINE,
             "^" | "\\A" => r"\A",
             "$" | "\\Z" => r"\z",
             "\\b" if ascii_words => "(?:(?<=[0-9A-Z_a-z])(?![0-9A-Z_a-z])|(?<![0-9A-Z_a-z])(?=[0-9A-Z_a-z]))",
