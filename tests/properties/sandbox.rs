@@ -1,7 +1,7 @@
 //! A machine whose files are in memory, and an evaluator over given variables.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -37,16 +37,20 @@ impl World for Sandbox {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.0.get(path).cloned().ok_or(io::ErrorKind::NotFound.into())
+        self.0.get(&normalize(path)).cloned().ok_or(io::ErrorKind::NotFound.into())
     }
 
-    fn list(&self, _: &Path) -> io::Result<Vec<String>> {
-        Ok(Vec::new())
+    fn list(&self, folder: &Path) -> io::Result<Vec<String>> {
+        let below = self.0.keys().filter_map(|path| path.strip_prefix(normalize(folder)).ok()?.iter().next());
+        let names: BTreeSet<_> = below.map(|name| name.to_string_lossy().into_owned()).collect();
+        if names.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(names.into_iter().collect()) }
     }
 
     fn metadata(&self, path: &Path) -> Option<Metadata> {
-        let file = Metadata { kind: FileKind::File, modified: self.now(), executable: false, world_writable: false };
-        self.0.contains_key(path).then_some(file)
+        let path = normalize(path);
+        let (next, _) = self.0.range(path.clone()..).next().filter(|(next, _)| next.starts_with(&path))?;
+        let kind = if *next == path { FileKind::File } else { FileKind::Directory };
+        Some(Metadata { kind, modified: self.now(), executable: false, world_writable: false })
     }
 
     fn is_symlink(&self, _: &Path) -> bool {
@@ -82,7 +86,9 @@ impl Scope for Given<'_> {
 
 /// What `run` gives, and whether the evaluator says that it may fail.
 pub fn evaluate(release: usize, variables: &Variables, run: impl FnOnce(&mut Evaluator) -> Outcome) -> (Outcome, bool) {
-    static LOADERS: LazyLock<[Loader; 3]> = LazyLock::new(|| [0, 1, 2].map(|release| loader(release, &[])));
+    const SETTINGS: &[u8] = b"[defaults]\njinja2_extensions = jinja2.ext.loopcontrols";
+    static LOADERS: LazyLock<[Loader; 3]> =
+        LazyLock::new(|| [0, 1, 2].map(|release| loader(release, &[("ansible.cfg", SETTINGS)])));
     let (environment, scope, mut memo) =
         (Environment::new(&LOADERS[release], &Stdlib), Given(variables), Memo::disabled());
     let mut evaluator = Evaluator::new(&environment, &scope, &mut memo);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Execution;
 use crate::standing::Standing;
-use crate::value::{Cause, Outcome, Unknown, Value};
+use crate::value::{Cause, Outcome, Value};
 
 #[derive(Clone, Debug)]
 pub struct Named {
@@ -22,7 +22,7 @@ impl Named {
     }
 
     fn fitting(glob: &str, cause: &Arc<Cause>) -> Self {
-        Self { name: Unknown::matching(cause, glob), doubt: Some(cause.clone()), is_many: false }
+        Self { name: Value::matching(cause, glob), doubt: Some(cause.clone()), is_many: false }
     }
 
     pub fn any(cause: &Arc<Cause>) -> Self {
@@ -40,7 +40,7 @@ impl Named {
     /// With `change` applied to what is known of the name.
     pub(super) fn map(self, change: impl Fn(&str) -> String) -> Self {
         let name = match &self.name {
-            Value::Unknown(unknown) => Unknown::matching(&unknown.cause, &change(&unknown.patterns().concat())),
+            Value::Unknown(unknown) => Value::matching(&unknown.cause, &change(&unknown.patterns().concat())),
             Value::Str(text) => change(text).into(),
             other => other.clone(),
         };

@@ -44,13 +44,29 @@ impl Evaluator<'_> {
         arguments.named.retain(|(name, _)| !matches!(name.as_str(), "wantlist" | "errors" | "allow_unsafe"));
         arguments.positional = terms.iter().map(|term| self.lookup_term(term)).collect::<Outcome<_>>()?;
         let plugin = self.environment.plugins.find(PluginKind::Lookup, name.expect_str()?)?;
-        let tolerant = matches!(args.get("errors").and_then(Value::as_str), Some("ignore" | "warn"));
+        let tolerant = matches!(
+            args.get("errors").map(Value::known).transpose()?.and_then(Value::as_str),
+            Some("ignore" | "warn")
+        );
+        let nothing = || if wants_list { Vec::new().into() } else { Value::None };
         let found = match self.run_lookup(&plugin, arguments.as_args()) {
             Err(Fault::Error(error)) if tolerant && error.kind != ErrorKind::Limit => {
-                return Ok(if wants_list { Vec::new().into() } else { Value::None });
+                return Ok(nothing());
             }
             outcome => self.usable(outcome?)?,
         };
+        let value =
+            self.spread(&[found], &mut |this, found| this.lookup_result(found[0].clone(), wants_list, allows_unsafe))?;
+        // An unknown term may be one that fails.
+        let unknown = arguments.as_args().all().find_map(|term| term.find(Contents::UNKNOWN)?.as_unknown());
+        Ok(match unknown.filter(|_| tolerant) {
+            Some(unknown) => Value::one_of(&unknown.cause, [value, nothing()]),
+            None => value,
+        })
+    }
+
+    /// What a template gets of the list that a lookup gives.
+    fn lookup_result(&mut self, found: Value, wants_list: bool, allows_unsafe: bool) -> Outcome {
         let Some(list) = found.as_list().filter(|list| !list.members().is_empty()) else { return Ok(found) };
         // Joining the results looks at each.
         if self.dialect.unsafe_text() && !wants_list && list.members().iter().any(Value::is_undefined) {

@@ -24,7 +24,7 @@ enum Raced {
     Group(EcoString),
     File(Written, Arc<Cause>),
     /// Hosts join or leave `ansible_play_hosts`.
-    Roster,
+    Roster(HostList),
     /// The host at this position of the batch may keep the others from starting.
     Stop(usize),
     Failure,
@@ -38,7 +38,7 @@ fn race_of<'r>(cause: &Arc<Cause>, all: impl IntoIterator<Item = &'r Raced>) -> 
             Raced::Delegated(name) => race.delegated.add(*name),
             Raced::Facts => race.gathers = true,
             Raced::Group(glob) => race.groups.push(glob.clone()),
-            Raced::File(..) | Raced::Roster | Raced::Stop(_) | Raced::Failure => {}
+            Raced::File(..) | Raced::Roster(_) | Raced::Stop(_) | Raced::Failure => {}
         }
     }
     race
@@ -62,7 +62,7 @@ impl Simulation<'_, '_> {
             let (journal, flow) =
                 self.journalled(|this| this.guarded(&batch, |this, hosts| this.sections(play, hosts)));
             let mut new: Vec<_> = journal.into_keys().flat_map(|write| self.as_raced(write)).collect();
-            new.extend(self.play.roster.differs_from(&roster).then_some(Raced::Roster));
+            new.extend(self.play.roster.changed_since(&roster).map(Raced::Roster));
             new.extend((!self.batch.ends_play.is_false() || self.batch.has_ended).then_some(Raced::Stop(0)));
             let stops = |host: HostId| {
                 self.hosts.has_failed(host)
@@ -113,7 +113,7 @@ impl Simulation<'_, '_> {
         for one in raced {
             match one {
                 Raced::File(written, cause) => self.store.written.add(written, cause),
-                Raced::Roster => self.play.roster.doubt(HostList::All, cause),
+                Raced::Roster(list) => self.play.roster.doubt(*list, cause),
                 Raced::Failure => self.batch.ends_playbook = Truth::Maybe(cause.clone()),
                 Raced::Stop(first) => {
                     let is_first_safe = matches!(self.batch.schedule.is_in_order, Truth::True)

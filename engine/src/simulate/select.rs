@@ -46,10 +46,8 @@ impl Simulation<'_, '_> {
                 }
                 (patterns, matched)
             }
-            Err(Fault::Unknown(unknown)) => {
-                (vec!["all".to_owned()], self.matched_by_unknown(&written, &unknown.cause)?)
-            }
-            Err(fault) => return Err(fault.into_diagnostic().at(location)),
+            (_, Some(cause)) => (vec!["all".to_owned()], self.matched_by_unknown(&written, &cause)?),
+            (Err(fault), None) => return Err(fault.into_diagnostic().at(location)),
         };
         if let Some(limit) = self.limit.clone() {
             let (allowed, _) = self.matched(&limit, &Warnings::default())?;

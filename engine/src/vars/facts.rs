@@ -187,6 +187,10 @@ impl HostFacts {
             match layer {
                 FactLayer::Known { facts, location, source } => {
                     let Some(value) = names.iter().find_map(|name| facts.get(name)) else { continue };
+                    // `--os` gives only the start of a version, of which the cache may have the whole.
+                    if matches!((source, value), (FactSource::Assumed, Value::Unknown(_))) && self.has_cached(names) {
+                        continue;
+                    }
                     let doubt = path.doubt(reader).or(cleared).cloned();
                     let is_known = doubt.is_none();
                     let found = Found::at_level(Level::Facts, Cow::Borrowed(value));
@@ -200,7 +204,9 @@ impl HostFacts {
                     let Some(cause) = names.iter().find_map(|name| open.cause_for(name)) else { continue };
                     let is_certain = path.doubt(reader).or(cleared).is_none() && open.always_has(names[0]);
                     // A host that is gathered again answers as before, apart from the facts that always change.
-                    let is_stable = matches!(open, OpenFacts::Gathered { .. } | OpenFacts::Interpreter);
+                    // The package modules gather `pkg_mgr` again.
+                    let is_stable = matches!(open, OpenFacts::Gathered { .. } | OpenFacts::Interpreter)
+                        || short_name(names[0]) == "pkg_mgr";
                     if is_stable && !catalog::is_volatile_fact(names[0]) {
                         gathered = Some((cause, is_certain || gathered.is_some_and(|(_, is_certain)| is_certain)));
                         continue;
@@ -252,6 +258,11 @@ impl HostFacts {
 
     pub fn is_cached(&self) -> bool {
         matches!(self.layers.first(), Some((FactLayer::Known { source: FactSource::Cache { .. }, .. }, ..)))
+    }
+
+    fn has_cached(&self, names: &[&str]) -> bool {
+        let has = |facts: &Dict| names.iter().any(|name| facts.get(name).is_some());
+        self.is_cached() && matches!(self.layers.first(), Some((FactLayer::Known { facts, .. }, ..)) if has(facts))
     }
 
     /// `ansible_facts[key]`

@@ -10,7 +10,7 @@ use super::store::Store;
 use crate::value::{Cause, HostId, List, Truth, Value};
 
 /// Each list is a part of the one before it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum HostList {
     All,
     Remaining,
@@ -81,10 +81,14 @@ impl Roster {
         }
     }
 
-    /// Whether hosts have joined or left, or may have, since it was `earlier`.
-    pub fn differs_from(&self, earlier: &Self) -> bool {
-        let state = |roster: &Self| (roster.hosts.len(), roster.lists.each_ref().map(|(doubt, _)| doubt.is_some()));
-        state(self) != state(earlier) || self.removed != earlier.removed
+    /// The first list that hosts have joined or left, or may have, since it was `earlier`.
+    pub fn changed_since(&self, earlier: &Self) -> Option<HostList> {
+        let is_doubted =
+            |list: HostList| self.lists[list as usize].0.is_some() != earlier.lists[list as usize].0.is_some();
+        if self.hosts.len() != earlier.hosts.len() || is_doubted(HostList::All) {
+            return Some(HostList::All);
+        }
+        (self.removed != earlier.removed || is_doubted(HostList::Remaining)).then_some(HostList::Remaining)
     }
 
     fn forget(&mut self, list: HostList) {

@@ -7,7 +7,6 @@ use playsim_engine::execute::{Risk, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::ModuleKind;
 use playsim_engine::simulate::Moment;
-use playsim_engine::standing::Standing;
 use playsim_engine::value::{Cause, HostId};
 
 use crate::report::assumed;
@@ -28,8 +27,6 @@ pub struct Recap {
     pub counts: Counts,
     /// How many tasks on hosts each unknown leaves open.
     unknowns: IndexMap<Arc<Cause>, usize>,
-    runs_modules: bool,
-    gathers_again: bool,
 }
 
 impl Counts {
@@ -40,9 +37,7 @@ impl Counts {
 
 impl Recap {
     pub fn add(&mut self, moment: &Moment, shown: Option<HostId>) {
-        use ModuleKind::*;
-        let (kind, before) = (moment.task.kind(), self.counts);
-        if kind == Meta {
+        if moment.task.kind() == ModuleKind::Meta {
             return;
         }
         for (_, prediction) in
@@ -61,11 +56,6 @@ impl Recap {
                 *self.unknowns.entry(cause.clone()).or_default() += 1;
             }
         }
-        if self.counts.run + self.counts.maybe > before.run + before.maybe {
-            self.runs_modules |= matches!(kind, Command | Copy | GatherFacts | Setup | Template | Remote);
-            self.gathers_again =
-                self.gathers_again || matches!(kind, GatherFacts | Setup) && moment.step.stage.store.has_cached_facts();
-        }
     }
 
     /// Those that leave the most tasks open come first.
@@ -76,10 +66,6 @@ impl Recap {
     }
 
     pub fn assumptions(&self, input: &Input) -> Vec<String> {
-        let by_tasks = [(self.runs_modules, Standing::ModulesSucceed), (self.gathers_again, Standing::CachedFactsHold)];
-        for (_, assumption) in by_tasks.into_iter().filter(|(is_used, _)| *is_used && !input.assumptions.complete) {
-            input.loader.relies.on(assumption);
-        }
         [assumed::by_run(&input.loader), input.assumptions.describe()].concat()
     }
 }

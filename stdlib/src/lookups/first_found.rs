@@ -69,7 +69,7 @@ impl Search {
                     Value::one_of(
                         &unknown.cause,
                         joined
-                            .map(|glob| Unknown::matching(&unknown.cause, &glob))
+                            .map(|glob| Value::matching(&unknown.cause, &glob))
                             .chain([Value::undefined("it is passed over")]),
                     )
                 }
@@ -120,11 +120,7 @@ fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
     let answer = |file: Value| Value::from(vec![file]);
     match doubt.filter(|_| found.len() > usize::from(is_certain)) {
         Some(cause) => {
-            let nothing = match search.skip {
-                _ if is_certain => None,
-                true => Some(Vec::new().into()),
-                false => Some(Value::undefined("first_found finds none of its files")),
-            };
+            let nothing = (search.skip && !is_certain).then(|| Vec::new().into());
             Ok(Value::one_of(cause, [answer(Value::one_of(cause, found))].into_iter().chain(nothing)))
         }
         None if is_certain => Ok(answer(found.remove(0))),
@@ -151,7 +147,7 @@ fn possible_files(context: &mut dyn Context, subfolder: &str, name: &Arc<Unknown
         match siblings.first().and_then(|first| first.parent()).filter(|_| files.len() > Unknown::MOST_CANDIDATES / 2) {
             Some(folder) if siblings.len() > 1 => {
                 let globs = name.patterns().into_iter().map(|glob| paths::join(&text(folder), paths::split(&glob).1));
-                found.extend(globs.map(|glob| Unknown::matching(&name.cause, &glob)));
+                found.extend(globs.map(|glob| Value::matching(&name.cause, &glob)));
             }
             _ => found.extend(siblings.iter().map(|file| Value::from(text(file)))),
         }

@@ -1,0 +1,89 @@
+//! Whatever a plan calls certain under unknowns holds for every way that they can turn out, and reuse changes nothing.
+//!
+//! The oracle is playsim itself, with every answer given. The recordings hold that to the real Ansible.
+
+mod generate;
+mod judge;
+mod run;
+
+use std::collections::BTreeMap;
+
+use generate::{Filling, Project};
+use playsim_engine::simulate::Options;
+use rayon::prelude::*;
+use serde_json::Value;
+
+const FILLINGS: u64 = 6;
+
+fn setting(name: &str, otherwise: u64) -> u64 {
+    std::env::var(name).map_or(otherwise, |text| text.parse().unwrap())
+}
+
+/// The problem with a project, or how many of its tasks were compared.
+fn check(project: &Project, seed: u64) -> Result<usize, String> {
+    let reusing = Options { threads: Some(1), ..Options::default() };
+    let blind = run::plan(project, None, reusing);
+    judge::same(&blind, &run::plan(project, None, Options { reuses: false, ..reusing }))?;
+    (0..FILLINGS).try_fold(0, |compared, at| {
+        let filling = Filling::new(seed.wrapping_mul(FILLINGS).wrapping_add(at));
+        let real = run::plan(project, Some(&filling), reusing);
+        if at == 0 {
+            judge::same(&real, &run::plan(project, Some(&filling), Options { reuses: false, ..reusing }))?;
+        }
+        let verdict = judge::holds(project, &blind, &real);
+        Ok(compared + verdict.map_err(|problem| format!("{problem}\nwith {}", filling.summary))?)
+    })
+}
+
+/// Each copy of the value that lacks one item or entry, or has a block's tasks in place of the block.
+fn smaller(value: &Value) -> Vec<Value> {
+    let mut all = Vec::new();
+    let children: Vec<(Option<&String>, &Value)> = match value {
+        Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
+        Value::Object(entries) => entries.iter().map(|(key, item)| (Some(key), item)).collect(),
+        _ => Vec::new(),
+    };
+    for (at, (key, child)) in children.into_iter().enumerate() {
+        let inner = child.get("block").and_then(Value::as_array).cloned();
+        let replacements = [Vec::new()].into_iter().chain(inner).chain(smaller(child).into_iter().map(|one| vec![one]));
+        for replacement in replacements.filter(|_| key.is_none_or(|key| key != "name")) {
+            let mut copy = value.clone();
+            match (&mut copy, key, replacement.first()) {
+                (Value::Array(items), ..) => drop(items.splice(at..=at, replacement)),
+                (Value::Object(entries), Some(key), Some(one)) => drop(entries.insert(key.clone(), one.clone())),
+                (Value::Object(entries), Some(key), None) => drop(entries.remove(key)),
+                _ => {}
+            }
+            all.push(copy);
+        }
+    }
+    all
+}
+
+/// The smallest part of a project that still shows a problem, with that problem.
+fn shrunk(mut project: Project, seed: u64) -> String {
+    let mut first = 0;
+    loop {
+        let candidates = smaller(&project.files).into_iter().enumerate().skip(first);
+        let mut candidates = candidates.map(|(at, files)| (at, Project { files, ..project.clone() }));
+        match candidates.find(|(_, candidate)| check(candidate, seed).is_err()) {
+            Some(found) => (first, project) = found,
+            None if first > 0 => first = 0,
+            None => return format!("seed {seed}: {}\n{project}", check(&project, seed).unwrap_err()),
+        }
+    }
+}
+
+#[test]
+fn what_is_certain_holds_under_each_filling() {
+    let first = setting("PLAYBOOK_SEED", 0);
+    let seeds = first..first + setting("PLAYBOOK_CASES", 300);
+    let verdicts: BTreeMap<_, _> = seeds.into_par_iter().map(|seed| (seed, check(&Project::new(seed), seed))).collect();
+    let failed: Vec<_> = verdicts.iter().filter(|(_, verdict)| verdict.is_err()).map(|(seed, _)| *seed).collect();
+    let compared: usize = verdicts.values().flatten().sum();
+    println!("{} playbooks, {compared} tasks compared, {} with a problem", verdicts.len(), failed.len());
+    let shown = failed.par_iter().take(setting("PLAYBOOK_SHOWN", 1) as usize);
+    let reports: Vec<_> = shown.map(|seed| shrunk(Project::new(*seed), *seed)).collect();
+    assert!(failed.is_empty(), "{}", reports.join("\n"));
+    assert!(compared > 20 * verdicts.len(), "too few tasks were compared: {compared}");
+}
