@@ -21,6 +21,9 @@ impl Random {
             Some(&Value::Float(number)) if number.fract() == 0.0 && (0.0..1e18).contains(&number) => {
                 (number as u64).into()
             }
+            Some(Value::Date(_) | Value::DateTime(_) | Value::TimeDelta(_) | Value::List(_)) => {
+                return Err(Fault::unsupported("a time or a sequence as a seed, which an old Python hashes"));
+            }
             Some(Value::Float(_)) => return Err(Fault::unsupported("a fraction as a seed")),
             Some(seed) => {
                 seed.as_big_int().ok_or_else(|| seed.mismatch("a text or a number as the seed"))?.into_parts().1

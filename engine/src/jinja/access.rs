@@ -108,6 +108,7 @@ impl Evaluator<'_> {
         let found = match (&value, key) {
             (Value::Undefined(missing), _) if !missing.chains => return Err(Fault::Undefined(missing.clone())),
             (Value::Undefined(_), _) => return Ok(value.into()),
+            _ if objects::is_blank(&value) => return Err(objects::blank_has_no_members()),
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => return self.unknown_member(value, owner, key, access),
             (Value::Str(text), Value::Undefined(_)) if text.mark() == Mark::Markup => {
                 Some(self.settle(Fault::unsupported("an undefined index into text that is marked as HTML"))?)
@@ -150,6 +151,9 @@ impl Evaluator<'_> {
 
     fn unknown_member(&mut self, base: Value, owner: Owner, key: &Value, access: Access) -> Outcome<Lazy> {
         self.note_use(key);
+        if let Some(unknown) = base.as_unknown().filter(|_| objects::may_be_blank(&base)) {
+            self.may_be_undefined(&unknown.cause);
+        }
         let value = self.spread(&[base, key.clone()], &mut |this, operands| match operands
             .iter()
             .find_map(Value::as_unknown)

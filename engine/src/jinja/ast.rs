@@ -23,6 +23,8 @@ pub struct Program {
     pub required_found: AtomicBool,
     /// Whether it may change a list or a mapping in place.
     pub mutates: bool,
+    /// Whether Jinja2 may raise while it folds a constant key of a mapping, even in a branch that is not taken.
+    pub has_computed_key: bool,
     /// How many line ends close the text, to be restored after Jinja2 has dropped them.
     pub final_newlines: usize,
     /// Set when the template is `{{ name }}` and nothing else.

@@ -13,6 +13,7 @@ use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
+use super::unmirrored::{failing_generator, method_operand};
 use crate::builtin::{Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
 use crate::python::{estimate, methods};
 use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
@@ -104,7 +105,10 @@ impl<'a> Evaluator<'a> {
             let (value, doubt) = self.examined(input, |this| {
                 if this.trace.is_some() { this.eval(input) } else { this.eval_lazily(input).map(|lazy| lazy.value) }
             })?;
-            let defined = is_defined(&value)?.and(doubt.map_or(Truth::True, Truth::Maybe));
+            let defined = match is_defined(&value) {
+                Ok(defined) => defined.and(doubt.map_or(Truth::True, Truth::Maybe)),
+                Err(fault) => return self.deferred(fault),
+            };
             return Ok(if inline == Inline::Defined { defined } else { !defined }.into());
         }
         let from_json = matches!(&input.kind, ExprKind::Apply { callee, .. } if callee.name.ends_with("from_json"));
@@ -120,7 +124,11 @@ impl<'a> Evaluator<'a> {
         let input = if examines { self.eval_to_keep(input)? } else { self.eval(input)? };
         let arguments = self.eval_arguments(arguments)?;
         self.render.piped_from_json = from_json;
-        if let Some(fault) = blank_operand(&callee.name, [&input].into_iter().chain(arguments.as_args().all())) {
+        let operands = || [&input].into_iter().chain(arguments.as_args().all());
+        if operands().any(|operand| operand.holds(Contents::OBJECT))
+            && let Some(fault) =
+                blank_operand(&callee.name, operands()).or_else(|| failing_generator(&callee.name, operands()))
+        {
             return self.settle(fault);
         }
         if callee.kind == PluginKind::Test && is_no_real_text(&input) {
@@ -174,7 +182,8 @@ impl<'a> Evaluator<'a> {
         self.step()?;
         let value = self.spread_call(input, args, &mut |this, input, args| match plugin {
             Plugin::Function(builtin) => {
-                let outcome = this.on_vault_object(kind, name, input).unwrap_or_else(|| {
+                let refused = this.unmirrored_operand(name, input, args).map(Err);
+                let outcome = refused.or_else(|| this.on_vault_object(kind, name, input)).unwrap_or_else(|| {
                     this.admitting(builtin.accepts, input, args, &mut |this, input, args| {
                         (builtin.run)(this, input, args)
                     })
@@ -274,9 +283,14 @@ impl<'a> Evaluator<'a> {
             ExprKind::Attribute(receiver, name) => (self.eval(receiver)?, Some(name)),
             _ => (self.eval(function)?, None),
         };
+        let calls = arguments.iter().any(|it| matches!(it, Argument::Positional(expr) | Argument::Named(_, expr) if matches!(expr.kind, ExprKind::Apply { .. } | ExprKind::Call(..))));
         let (arguments, doubt) = self.watching_definedness(|this| this.eval_arguments(arguments));
         self.pass_on(doubt.clone());
         let mut arguments = arguments?;
+        // A call that has failed on an unknown counts as an undefined argument.
+        let failed =
+            || arguments.as_args().all().find_map(Value::as_unknown).filter(|_| calls).map(|it| it.cause.clone());
+        let doubt = doubt.or_else(failed);
         arguments.named.extend(caller.map(|caller| ("caller".into(), caller)));
         if self.dialect.wraps_calls()
             && !takes_undefined(&target)
@@ -304,7 +318,7 @@ impl<'a> Evaluator<'a> {
 
     fn call_method(&mut self, receiver: Value, key: &Value, arguments: Arguments) -> Outcome {
         if objects::is_blank(&receiver) {
-            return Err(Fault::error("an inline `if` with no `else` gives nothing, which has no methods"));
+            return Err(objects::blank_has_no_members());
         }
         let name = key.as_str().unwrap_or("");
         if let Value::Object(object) = &receiver
@@ -320,6 +334,9 @@ impl<'a> Evaluator<'a> {
             if unknown.candidates.iter().any(|one| matches!(one, Value::Object(_)) && !objects::is_blank(one)) {
                 return self.call_value(&receiver, arguments);
             }
+        }
+        if let Some(fault) = method_operand(name, &receiver, arguments.as_args()) {
+            return self.settle(fault);
         }
         let is_data = !matches!(receiver, Value::Unknown(_) | Value::View(_));
         let is_opaque = is_vault(&receiver) && self.dialect.vault_objects_are_opaque();
@@ -418,9 +435,13 @@ impl<'a> Evaluator<'a> {
             Err(fault) => return self.deferred(fault),
         };
         if let Some(declared) = downcast::<Macro>(object) {
-            self.call_macro(declared, arguments)
+            let value = self.call_macro(declared, arguments)?;
+            Ok(if self.dialect.wraps_calls() { unrolled(value) } else { value })
         } else if let Some(&global) = downcast::<Global>(object) {
-            if let Some(fault) = blank_operand("a function", arguments.as_args().all()) {
+            let operands = || arguments.as_args().all();
+            let is_lookup = matches!(global, Global::Lookup | Global::Query);
+            let refused = failing_generator("a lookup", operands().filter(|_| is_lookup));
+            if let Some(fault) = refused.or_else(|| blank_operand("a function", operands())) {
                 return self.settle(fault);
             }
             let keeps_identity = matches!(global, Global::Namespace | Global::Cycler);

@@ -276,6 +276,9 @@ impl<'a> Evaluator<'a> {
         conversion: Conversion,
         body: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
+        if program.has_computed_key && self.dialect.keeps_uncompilable_text() {
+            return self.settle(Fault::unsupported("a constant key that may fail while its template compiles"));
+        }
         self.check_plugins(program)?;
         let render = Render::new(program.clone(), conversion, self.render.next_location);
         let outer = std::mem::replace(&mut self.render, render);

@@ -10,6 +10,7 @@ use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
 use super::output::Output;
 use super::trace::StepKind;
+use super::unmirrored::{failing_generator, has_mark};
 use crate::python::{estimate, ops};
 use crate::value::{
     Cause, CauseKind, Contents, Dict, Fault, ListKind, Mark, Outcome, Shape, Text, Truth, Types, Unknown, Value,
@@ -92,7 +93,11 @@ impl<'a> Evaluator<'a> {
                 }
             }
             ExprKind::Slice(base, bounds) => {
-                let mut operands = [self.operand(base)?, Value::None, Value::None, Value::None];
+                let base = self.eval(base)?;
+                if let Some(fault) = blank_operand("a slice", [&base].into_iter()) {
+                    return self.settle(fault);
+                }
+                let mut operands = [self.usable(base)?, Value::None, Value::None, Value::None];
                 for (slot, bound) in operands[1..].iter_mut().zip(bounds.iter()) {
                     *slot = bound.as_ref().map_or(Ok(Value::None), |bound| self.operand(bound))?;
                 }
@@ -179,7 +184,13 @@ impl<'a> Evaluator<'a> {
     fn dict_literal(&mut self, entries: &[(Expr, Expr)]) -> Outcome {
         let mut dict = Dict::default();
         for (written, value) in entries {
-            let (key, value) = (self.operand(written)?, self.eval_item(value)?);
+            let key = self.eval(written)?;
+            if let Some(fault) =
+                blank_operand("a key", [&key].into_iter()).or_else(|| failing_generator("a key", [&key].into_iter()))
+            {
+                return self.settle(fault);
+            }
+            let (key, value) = (self.usable(key)?, self.eval_item(value)?);
             match key.hashable() {
                 Ok(_) => dict.insert(key, value.written()),
                 // An unknown key may be any of the earlier ones, too.
@@ -380,6 +391,14 @@ impl<'a> Evaluator<'a> {
                     && (is_vault(right) || (operator == Operator::Add && is_vault(left))) =>
             {
                 return Err(vault_is_no_text());
+            }
+            Operator::Remainder
+                if has_mark(left, Mark::Markup) && !left.as_str().is_some_and(|it| it.contains('%')) =>
+            {
+                return Err(Fault::unsupported("formatting with text that is marked as HTML and has no field"));
+            }
+            _ if operator != Operator::Concat && (has_mark(left, Mark::Address) || has_mark(right, Mark::Address)) => {
+                return Err(Fault::unsupported("an address object as the operand of an operator"));
             }
             Operator::Equal => return Ok(left.equals(right)?.into()),
             Operator::NotEqual => return Ok((!left.equals(right)?).into()),

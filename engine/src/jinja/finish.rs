@@ -9,6 +9,7 @@ use super::definedness::undefined_member;
 use super::evaluator::{Evaluator, Flags};
 use super::objects;
 use super::output::Output;
+use super::unmirrored::has;
 use crate::python::literal_eval;
 use crate::value::{
     Cause, CauseKind, Contents, Fault, ListKind, Mark, Outcome, Shape, Slot, Slots, Text, Types, Unknown, Value,
@@ -64,7 +65,9 @@ fn survives_as_literal(value: &Value) -> bool {
     let container =
         matches!(value, Value::Dict(_)) || value.as_list().is_some_and(|list| list.kind() == ListKind::List);
     let awkward = Contents::NO_LITERAL | Contents::OBJECT | Contents::EXOTIC_LIST | Contents::UNDEFINED;
-    if value.contents().contains(Contents::UNORDERED | Contents::NO_LITERAL) {
+    let is_lazy = |it: &Value| it.as_list().is_some_and(is_iterator);
+    let is_odd = || value.holds(Contents::NO_LITERAL) || has(value, Contents::EXOTIC_LIST, &is_lazy);
+    if value.holds(Contents::UNORDERED) && is_odd() {
         return false;
     }
     // What playsim does not mirror may be an object of any kind.
@@ -132,6 +135,12 @@ impl Evaluator<'_> {
             }
             other => self.open_views(&other).or_else(|fault| self.settle(fault))?,
         };
+        let is_pair = |it: &Value| {
+            it.as_list().is_some_and(|list| list.kind() == ListKind::Tuple) && it.holds(Contents::UNDEFINED)
+        };
+        if self.dialect.nested_undefined_fails() && has(&value, Contents::UNDEFINED, &is_pair) {
+            return self.settle(Fault::unsupported("printing a tuple that holds an undefined value"));
+        }
         if value.is_undefined() || self.dialect.nested_undefined_fails() {
             value.refuse(Contents::UNDEFINED)?;
         } else if value.holds(Contents::UNDEFINED) {
@@ -323,6 +332,12 @@ impl Evaluator<'_> {
             Value::Unknown(unknown) => return self.convert_unknown(unknown, conversion),
             _ if conversion == Conversion::NativeLiterals => return Ok(value),
             Value::Bool(_) if conversion == Conversion::Literals => return Ok(value),
+            _ if conversion == Conversion::Literals
+                && self.dialect.has_old_template_syntax()
+                && has(&value, Contents::EXOTIC_LIST, &is_empty_set) =>
+            {
+                return self.as_part_of_text(value)?.to_text().map(Value::from).or_else(|fault| self.settle(fault));
+            }
             _ if conversion == Conversion::Literals && survives_as_literal(&value) => {
                 let doubt = value
                     .find(Contents::UNKNOWN)
@@ -424,6 +439,11 @@ impl Evaluator<'_> {
             other => Ok(other.clone()),
         }
     }
+}
+
+/// It prints as `set()`, which Python 3.8 does not read as a literal.
+fn is_empty_set(value: &Value) -> bool {
+    value.as_list().is_some_and(|list| list.kind() == ListKind::Set && list.members().is_empty())
 }
 
 fn is_range(value: &Value) -> bool {

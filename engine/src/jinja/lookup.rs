@@ -44,6 +44,9 @@ impl Evaluator<'_> {
         arguments.named.retain(|(name, _)| !matches!(name.as_str(), "wantlist" | "errors" | "allow_unsafe"));
         arguments.positional = terms.iter().map(|term| self.lookup_term(term)).collect::<Outcome<_>>()?;
         let plugin = self.environment.plugins.find(PluginKind::Lookup, name.expect_str()?)?;
+        if let Some(fault) = self.unmirrored_term(name.expect_str()?, arguments.as_args()) {
+            return Err(fault);
+        }
         let tolerant = matches!(
             args.get("errors").map(Value::known).transpose()?.and_then(Value::as_str),
             Some("ignore" | "warn")

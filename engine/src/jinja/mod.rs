@@ -37,6 +37,7 @@ mod statement;
 mod sweeps;
 mod syntax;
 mod trace;
+mod unmirrored;
 mod variables;
 
 pub use bridge::{Bridge, CHILD_MODULES, CHILD_PROGRAM, Channel, Reply, encode as encode_for_python};

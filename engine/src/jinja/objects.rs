@@ -15,7 +15,7 @@ use super::globals::Global;
 use super::locals::FrameId;
 use crate::builtin::Args;
 use crate::source::Location;
-use crate::value::{Cause, Dict, Fault, Name, Object, Outcome, Shape, Truth, Unknown, Value};
+use crate::value::{Cause, Dict, Fault, Name, Object, Outcome, Shape, Truth, Undefined, Unknown, Value};
 
 /// `value.name`, where that is a method and is not called on the spot.
 pub struct Method {
@@ -187,6 +187,10 @@ pub fn is_leaf(value: &Value) -> bool {
 
 pub fn is_blank(value: &Value) -> bool {
     matches!(value, Value::Object(object) if downcast::<Blank>(object).is_some())
+}
+
+pub fn blank_has_no_members() -> Fault {
+    Fault::Undefined(Undefined::new("an inline `if` with no `else` gives nothing, which has no members").into())
 }
 
 pub fn may_be_blank(value: &Value) -> bool {

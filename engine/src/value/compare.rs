@@ -36,6 +36,10 @@ fn is_subset(left: &List, right: &List) -> Outcome<bool> {
 
 fn lists_equal(left: &List, right: &List) -> Outcome<bool> {
     if left.members().len() != right.members().len() {
+        // A lazy list renders its members first.
+        if (left.contents() | right.contents()).contains(Contents::UNDEFINED) {
+            return Err(Fault::unsupported("comparing lists of different lengths, with an undefined item"));
+        }
         return Ok(false);
     }
     if is_set_like(left) && is_set_like(right) {

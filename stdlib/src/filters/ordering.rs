@@ -119,6 +119,9 @@ fn extreme(context: &mut dyn Context, value: &Value, args: Args, wanted: Orderin
     let (mut best, mut tied): (Option<(Value, &Value)>, bool) = (None, false);
     for item in items.iter() {
         let key = folded(path.get(context, item)?, case_sensitive);
+        if key.is_undefined() && context.dialect().builtins_trip_on_items() {
+            key.known()?;
+        }
         match best.as_ref().map_or(Ok(Some(wanted)), |(best, _)| key.compare(best))? {
             Some(Ordering::Equal) => tied |= best.as_ref().is_some_and(|(_, best)| !best.identical(item)),
             order if order == Some(wanted) => (best, tied) = (Some((key, item)), false),

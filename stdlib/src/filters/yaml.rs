@@ -189,6 +189,9 @@ fn dump(context: &mut dyn Context, value: &Value, args: Args, indent: Option<&Va
         anchored: 0,
         written: Default::default(),
     };
+    if representer.any_collection && value.as_list().is_some_and(List::is_group) {
+        return Err(Fault::unsupported("one pair from groupby, written as YAML"));
+    }
     representer.find_repeats(value)?;
     representer.represent(value)?;
     let ends_explicitly = args.get("explicit_end").flag_or(false)?;

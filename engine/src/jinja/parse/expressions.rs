@@ -7,6 +7,7 @@ use minijinja::machinery::{Span, ast as their};
 use super::{Lowering, syntax_error};
 use crate::builtin::PluginKind;
 use crate::jinja::ast::{Argument, Callee, Expr, ExprKind, Inline, Operator};
+use crate::jinja::corners::is_constant;
 use crate::jinja::literal;
 use crate::python;
 use crate::value::{Name, Outcome, Value};
@@ -138,7 +139,15 @@ impl Lowering<'_> {
             Their::List(list) => ExprKind::List(self.expressions(&list.items)?),
             Their::Tuple(tuple) => ExprKind::Tuple(self.expressions(&tuple.items)?),
             Their::Map(map) => {
-                ExprKind::Dict(self.expressions(&map.keys)?.into_iter().zip(self.expressions(&map.values)?).collect())
+                let keys = self.expressions(&map.keys)?;
+                let is_plain = |key: &Expr| {
+                    matches!(
+                        key.kind,
+                        ExprKind::Const(_) | ExprKind::Negate(_) | ExprKind::Binary(Operator::Concat, ..)
+                    )
+                };
+                self.has_computed_key |= keys.iter().any(|key| !is_plain(key) && is_constant(key));
+                ExprKind::Dict(keys.into_iter().zip(self.expressions(&map.values)?).collect())
             }
         };
         // minijinja starts the span of an infix or postfix form at some other token.

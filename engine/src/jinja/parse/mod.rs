@@ -132,6 +132,7 @@ struct Lowering<'a> {
     /// Every name read so far, to see which special names a loop or macro uses.
     read: Vec<Name>,
     mutates: bool,
+    has_computed_key: bool,
     in_emit: bool,
     in_branch: bool,
     in_inner_frame: bool,
@@ -150,6 +151,7 @@ impl<'a> Lowering<'a> {
             assigned: Vec::new(),
             read: Vec::new(),
             mutates: false,
+            has_computed_key: false,
             in_emit: false,
             in_branch: false,
             in_inner_frame: false,
@@ -173,6 +175,7 @@ impl<'a> Lowering<'a> {
             required: self.required,
             required_found: AtomicBool::new(false),
             mutates: self.mutates,
+            has_computed_key: self.has_computed_key,
             final_newlines,
             only_name,
             ends_in_string_filter: self.loader.dialect.string_filters_by_spelling()

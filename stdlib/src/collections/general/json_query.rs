@@ -51,6 +51,12 @@ fn json_query(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         static PARSED: RefCell<FxHashMap<String, Rc<Query>>> = RefCell::default();
     }
     unless_intercepted(context, value)?;
+    let kind = value.as_list().map(List::kind);
+    if matches!(kind, Some(ListKind::DictKeys | ListKind::DictValues | ListKind::DictItems | ListKind::Range { .. })) {
+        return Err(Fault::unsupported(
+            "json_query of a range, or of the keys, values or items of a dictionary, without `| list`",
+        ));
+    }
     let source = one_argument(args, "expr")?.expect_str()?;
     let query = PARSED.with_borrow_mut(|parsed| {
         if !parsed.contains_key(source) {

@@ -49,6 +49,12 @@ fn ipwrap(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if !old && !matches!(value, Value::Str(_) | Value::Bool(_)) && as_plain_list(value).is_none() {
         return Err(value.mismatch("an address or a list of addresses"));
     }
+    if value
+        .as_list()
+        .is_some_and(|list| !matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Generator))
+    {
+        return Err(Fault::unsupported("ipwrap of a range, a set or a view"));
+    }
     let query = text_argument(if old { args.bind(["query"])?[0] } else { args.get("query") })?;
     let ask = |text, value: &Value| Query { text, version: None, old }.apply(value);
     let wrapped = |item: &Value, whole: bool| match ask(&query, item)? {

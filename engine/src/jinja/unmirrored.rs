@@ -1,0 +1,151 @@
+//! Operands that Python's own objects make behave in ways that playsim mirrors only for some builtins.
+//!
+//! Each list names the builtins that recordings have confirmed. For any other, the result is unknown.
+
+use super::evaluator::Evaluator;
+use super::objects;
+use crate::builtin::Args;
+use crate::value::{Contents, Fault, ListKind, Mark, Value};
+
+/// They pass a value on, or look only at its type or its equality.
+const TAKE_ANYTHING: &str = "default d mandatory ternary type_debug defined undefined none boolean true false integer \
+    float number mapping string sequence iterable callable escaped sameas truthy falsy eq equalto == ne != in contains";
+const TAKE_MARKUP: &str = "b64encode bool capitalize count e escape first forceescape format from_json from_yaml hash \
+    indent int join last length list lower regex_replace regex_search replace safe search match striptags title \
+    to_json to_nice_json to_yaml tojson trim truncate upper urlencode urlize xmlattr map select reject";
+const MARKUP_METHODS: &str = "startswith endswith lower upper strip lstrip rstrip replace split format join";
+const TAKE_ADDRESSES: &str = "ipaddr ipv4 ipv6 join list length count first last map";
+/// Of a list or a mapping, for a member that is the undefined of `a if b`.
+const TAKE_BLANK_MEMBERS: &str = "count first join last length list map reject select flatten";
+/// In an argument, where any other builtin may only ask whether it is empty.
+const WALK_ARGUMENTS: &str = "combine difference extract format intersect symmetric_difference union subset superset \
+    map select reject selectattr rejectattr";
+/// Since 2.19, for an input with an undefined member, which any other builtin may or may not come to.
+const WALK_INPUT: &str = "all any batch count dict2items dictsort first flatten groupby items items2dict join json_query \
+    last length list max min reverse slice sort subelements sum to_json to_nice_json to_nice_yaml to_yaml unique \
+    changed failed skipped succeeded success";
+/// They go through all of a generator, and so raise what it does.
+const DRAIN_GENERATORS: &str = "batch flatten groupby join length count list map max min reject rejectattr select \
+    selectattr slice sort sum unique";
+const ADDRESS_ARITHMETIC: &str =
+    "ipsubnet network_in_network network_in_usable next_nth_usable nthhost previous_nth_usable";
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split(' ').any(|listed| listed == name)
+}
+
+/// Whether `wanted` holds for the value or for anything in it. Only what holds one of `within` is searched.
+pub(super) fn has(value: &Value, within: Contents, wanted: &impl Fn(&Value) -> bool) -> bool {
+    value.holds(within)
+        && (wanted(value)
+            || match value {
+                Value::List(list) => list.members().iter().any(|item| has(item, within, wanted)),
+                Value::Dict(dict) => dict.known().values().any(|item| has(item, within, wanted)),
+                Value::Unknown(unknown) => unknown.candidates.iter().any(|one| has(one, within, wanted)),
+                _ => false,
+            })
+}
+
+pub(super) fn has_mark(value: &Value, mark: Mark) -> bool {
+    has(value, Contents::NO_LITERAL, &|it| matches!(it, Value::Str(text) if text.mark() == mark))
+}
+
+fn is_dictionary_view(value: &Value) -> bool {
+    let kind = value.as_list().map(|list| list.kind());
+    matches!(kind, Some(ListKind::DictKeys | ListKind::DictValues | ListKind::DictItems))
+}
+
+fn holds_undefined_member(value: &Value) -> bool {
+    value.holds(Contents::UNDEFINED) && !value.is_undefined()
+}
+
+fn unmirrored(what: &str, name: &str) -> Option<Fault> {
+    Some(Fault::unsupported(format!("{what} as an operand of {name}")))
+}
+
+/// Before its operands are opened, which would raise the error of a generator.
+pub(super) fn failing_generator<'v>(name: &str, mut operands: impl Iterator<Item = &'v Value>) -> Option<Fault> {
+    let fails = operands.any(|operand| objects::check_generator(operand).is_err());
+    (fails && !lists(DRAIN_GENERATORS, name)).then(|| unmirrored("a generator that fails", name))?
+}
+
+pub(super) fn method_operand(name: &str, receiver: &Value, args: Args) -> Option<Fault> {
+    let is = |mark| matches!(receiver, Value::Str(text) if text.mark() == mark);
+    if is(Mark::Address) || (receiver.as_str().is_some() && args.all().any(|value| has_mark(value, Mark::Address))) {
+        return unmirrored("an address object", name);
+    }
+    (is(Mark::Markup) && !lists(MARKUP_METHODS, name)).then(|| unmirrored("text that is marked as HTML", name))?
+}
+
+impl Evaluator<'_> {
+    /// For a filter or a test.
+    pub(super) fn unmirrored_operand(&self, name: &str, input: &Value, args: Args) -> Option<Fault> {
+        let any = |holds: &dyn Fn(&Value) -> bool| holds(input) || args.all().any(holds);
+        let odd = Contents::NO_LITERAL | Contents::UNDEFINED | Contents::OBJECT;
+        let is_zero = matches!(input, Value::None | Value::Int(0) | Value::Bool(false))
+            && name.len() >= "nthhost".len()
+            && lists(ADDRESS_ARITHMETIC, name.rsplit('.').next()?);
+        // The collection copies its operands, which Python cannot do with these.
+        if name.starts_with("ansible.utils.") && any(&|value| has(value, Contents::EXOTIC_LIST, &is_dictionary_view)) {
+            return unmirrored("the keys, values or items of a dictionary", name);
+        }
+        if !is_zero && !input.holds(odd) && !args.all().any(|value| value.holds(odd)) {
+            return None;
+        }
+        let name = name.rsplit('.').next().unwrap_or(name);
+        let sees_undefined = self.dialect.builtins_see_undefined();
+        let what = match () {
+            _ if name == "in"
+                && sees_undefined
+                && input.is_undefined()
+                && args.all().any(|all| matches!(all.length(), Ok(0))) =>
+            {
+                "an undefined value"
+            }
+            _ if lists(TAKE_ANYTHING, name) => return None,
+            _ if any(&|value| has_mark(value, Mark::Markup)) && !lists(TAKE_MARKUP, name) => {
+                "text that is marked as HTML"
+            }
+            _ if any(&|value| has_mark(value, Mark::Address)) && !lists(TAKE_ADDRESSES, name) => "an address object",
+            _ if any(&|value| has(value, Contents::OBJECT, &objects::is_blank)) && !lists(TAKE_BLANK_MEMBERS, name) => {
+                "an inline `if` with no `else`"
+            }
+            _ if is_zero => "zero or null",
+            _ if (lists(ADDRESS_ARITHMETIC, name) || name == "attr") && sees_undefined && any(&Value::is_undefined) => {
+                "an undefined value"
+            }
+            _ if sees_undefined => return None,
+            _ if holds_undefined_member(input) && !lists(WALK_INPUT, name) && !lists(WALK_ARGUMENTS, name) => {
+                "a list with an undefined item"
+            }
+            _ if args.all().any(holds_undefined_member) && !lists(WALK_ARGUMENTS, name) => {
+                "a list with an undefined item"
+            }
+            _ => return None,
+        };
+        unmirrored(what, name)
+    }
+
+    pub(super) fn unmirrored_term(&self, name: &str, args: Args) -> Option<Fault> {
+        let is_generator = |term: &Value| term.as_list().is_some_and(|list| list.kind() == ListKind::Generator);
+        let name = name.rsplit('.').next().unwrap_or(name);
+        let combines = matches!(name, "nested" | "together" | "cartesian");
+        let what = match () {
+            _ if args.all().any(|term| has_mark(term, Mark::Markup)) => "text that is marked as HTML",
+            _ if args.all().any(|term| has_mark(term, Mark::Address)) => "an address object",
+            _ if args.all().any(|term| has(term, Contents::OBJECT, &objects::is_blank)) => {
+                "an inline `if` with no `else`"
+            }
+            // It is used up by the first time that the lookup goes through it.
+            _ if combines && args.all().skip(1).any(is_generator) => "a generator",
+            _ if combines && self.dialect.lazy_variables() && args.all().any(holds_undefined_member) => {
+                "a list with an undefined item"
+            }
+            _ if name == "items" && !self.dialect.nested_undefined_fails() && args.all().any(Value::is_undefined) => {
+                "an undefined value"
+            }
+            _ => return None,
+        };
+        unmirrored(what, name)
+    }
+}
