@@ -28,6 +28,13 @@ fn the_example() {
 }
 
 #[test]
+fn a_text_is_shown_around_its_unknowns() {
+    let folder = fixtures().join("cases/unknowns/text-around-an-unknown");
+    let runs = ["plan -i inventory site.yml -vv", "render app.j2 -i inventory site.yml --at site.yml:6"];
+    assert_snapshot!(runs.map(|args| transcript(&folder, args)).join("\n"));
+}
+
+#[test]
 fn failures_show_their_cause_and_hosts() {
     let playbook = "
 - hosts: all

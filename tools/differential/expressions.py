@@ -18,6 +18,7 @@ from grammar import Expression, Generator
 
 HERE = Path(__file__).resolve().parent
 VARIABLES = HERE / "variables.yml"
+ONCE_WRONG = HERE / "once-wrong.txt"
 
 Verdict = tuple[int, str]
 
@@ -86,6 +87,9 @@ def check(version: str, options: argparse.Namespace) -> bool:
     while len(drawn) < options.count:
         form, expression = generator.form(), generator.expression()
         drawn[expression.within(form)] = form, expression
+    for template in ONCE_WRONG.read_text(encoding="utf-8").splitlines():
+        spelt = template.replace("| @", f"| {generator.ip_prefix}")
+        drawn[spelt] = "X", Expression(spelt, spelt)
     verdicts = compare_all(list(drawn), version, options.binary)
     counts = Counter(verdict for verdict, _ in verdicts)
     print(f"{version}: {counts[AGREE]} agree, {counts[UNDECIDED]} unknown, {counts[WRONG]} disagree", flush=True)

@@ -24,6 +24,10 @@ fn pprint(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 }
 
 fn with_sorted_keys(value: &Value) -> Outcome {
+    // Python does not know a pair from `groupby`, and prints it as it is.
+    if value.as_list().is_some_and(List::is_group) {
+        return Ok(value.clone());
+    }
     let value = value.try_map_children(with_sorted_keys)?;
     let Some(dict) = value.as_dict() else { return Ok(value) };
     let sorted = caught(python::sort_by_keys(dict.entries()?.clone().into_iter().collect(), false))?;
