@@ -1,19 +1,19 @@
 # The facts that follow from a system's name alone, for --os: those of the system, then those of its release.
 # The last release is the newest. Names lack their `ansible_` prefix, and every mapping may have further keys.
 # `python` is the minor version of the Python 3 that the release comes with.
-# In `distribution_version`, a `*` stands for the point release, and a list for the ways that Ansible may spell it.
+# A `*` stands for the point release, and a list in `distribution_version` for the ways that Ansible may spell it.
 
 ubuntu:
   facts: {distribution: Ubuntu, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
   releases:
     "20.04": {python: 8, distribution_version: "20.04", distribution_release: focal,
-              lsb: {id: Ubuntu, codename: focal, release: "20.04", major_release: "20"}}
+              lsb: {id: Ubuntu, codename: focal, release: "20.04", major_release: "20", description: "Ubuntu 20.04*"}}
     "22.04": {python: 10, distribution_version: "22.04", distribution_release: jammy,
-              lsb: {id: Ubuntu, codename: jammy, release: "22.04", major_release: "22"}}
+              lsb: {id: Ubuntu, codename: jammy, release: "22.04", major_release: "22", description: "Ubuntu 22.04*"}}
     "24.04": {python: 12, distribution_version: "24.04", distribution_release: noble,
-              lsb: {id: Ubuntu, codename: noble, release: "24.04", major_release: "24"}}
+              lsb: {id: Ubuntu, codename: noble, release: "24.04", major_release: "24", description: "Ubuntu 24.04*"}}
     "26.04": {python: 14, distribution_version: "26.04", distribution_release: resolute,
-              lsb: {id: Ubuntu, codename: resolute, release: "26.04", major_release: "26"}}
+              lsb: {id: Ubuntu, codename: resolute, release: "26.04", major_release: "26", description: "Ubuntu 26.04*"}}
 debian:
   facts: {distribution: Debian, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
   releases:

@@ -138,6 +138,7 @@ pub trait Context {
     /// A variable, rendered; undefined if there is none.
     fn variable(&mut self, name: &str) -> Outcome;
     fn variable_names(&mut self) -> Outcome<Vec<EcoString>>;
+    fn has_variable(&mut self, name: &str) -> Outcome<bool>;
     /// Renders a text as an inline template.
     fn render(&mut self, text: &str) -> Outcome;
     /// Renders a file as the `template` lookup does, with that lookup's options.

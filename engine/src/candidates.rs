@@ -10,6 +10,8 @@ use crate::value::Unknown;
 
 /// More entries than this below a folder are not searched for a name that is unknown.
 const MOST_SEARCHED: usize = 2000;
+/// A name such as `{{ id }}.yml` fits every file of a project. Past this many, only those beside it are candidates.
+const MOST_BELOW: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
@@ -37,8 +39,13 @@ pub fn fitting(folders: &[PathBuf], name: &Unknown, wanted: Wanted, loader: &Loa
             // A gap may hold further folders. One at the start may be an absolute path.
             let is_anywhere = glob == "*" || glob.starts_with("*/");
             let below = (!is_anywhere && wanted == Wanted::File).then(|| files_below(folders, &glob, world));
-            found.is_complete &= !is_anywhere && !matches!(below, Some(None));
-            paths.extend(below.flatten().unwrap_or_default());
+            let is_whole_project = |files: &Option<Vec<_>>| files.as_ref().is_none_or(|all| all.len() > MOST_BELOW);
+            if glob.starts_with('*') && !paths.is_empty() && below.as_ref().is_some_and(is_whole_project) {
+                loader.relies.on(Standing::NamesStartWithNoFolder);
+            } else {
+                found.is_complete &= !is_anywhere && !matches!(below, Some(None));
+                paths.extend(below.flatten().unwrap_or_default());
+            }
             found.is_complete &= !(paths.is_empty() && glob.starts_with(['*', '/']));
         }
         for (name, path) in paths {

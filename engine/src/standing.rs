@@ -34,6 +34,7 @@ pub enum Standing {
     /// The full name of a module whose source playsim has not seen.
     SetsNoFacts(EcoString),
     NamesStayInFolder,
+    NamesStartWithNoFolder,
     NamesHoldNoComma,
     ItemsInOrder,
     OwnVariablesAreNotSet,
@@ -117,6 +118,7 @@ impl Standing {
             Self::NamesStayInFolder => {
                 "the unknown part of a file's or role's name stays inside the search path, and a fact holds no '/'"
             }
+            Self::NamesStartWithNoFolder => "the unknown start of a file's name holds no '/'",
             Self::NamesHoldNoComma => "the unknown part of a group's name holds no comma",
             Self::ItemsInOrder => "each host goes through the items of a looped include in their order",
             Self::OwnVariablesAreNotSet => "no variable of unknown name is one of Ansible's own, such as group_names",

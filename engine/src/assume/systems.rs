@@ -80,6 +80,7 @@ fn version_like(fact: &str, globs: &Value) -> Value {
 fn known_in_part(fact: &str, value: &Value) -> Value {
     match value.map_children(|child| known_in_part(fact, child)) {
         Value::Dict(dict) => part_of(fact, dict.known().clone()),
+        Value::Str(text) if text.contains('*') => version_like(fact, value),
         other => other,
     }
 }

@@ -102,6 +102,7 @@ impl<'a> Expander<'a> {
         let condition = Expression::new(Value::unknown(cause.clone()), Some(location));
         // The tags of the candidates' tasks decide about them.
         (spec.implicit, spec.keywords) = (false, Keywords::only(vec![condition], vec!["always".into()]));
+        spec.stands_for_import = true;
         let (keywords, vars, (tasks, rescue, always)) = (keywords.clone(), vars.clone(), Default::default());
         spec.apply = Some(Arc::new(BlockSpec { location, keywords, vars, tasks, rescue, always }));
         Ok(Node::Task(self.task(Arc::new(spec), frame)?))

@@ -95,6 +95,10 @@ impl Context for Evaluator<'_> {
         }
     }
 
+    fn has_variable(&mut self, name: &str) -> Outcome<bool> {
+        self.view_contains(crate::value::View::Vars, &name.into())
+    }
+
     fn render(&mut self, text: &str) -> Outcome {
         let value = self.force(&Value::renderable(Text::new(text, Mark::Plain), self.location()), self.owner)?;
         self.usable(value)

@@ -89,6 +89,8 @@ pub struct TaskSpec {
     pub location: Location,
     /// Ansible adds it, as it does for gathering.
     pub implicit: bool,
+    /// It is an include in place of an import whose name is unknown.
+    pub stands_for_import: bool,
     pub name: Value,
     /// The module's name, which may be a template.
     pub action: Value,
@@ -119,6 +121,7 @@ impl TaskSpec {
         Self {
             location,
             implicit: true,
+            stands_for_import: false,
             name: name.into(),
             action: action.into(),
             action_location: location,
@@ -272,6 +275,7 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
     let mut task = TaskSpec {
         location: node.location,
         implicit: false,
+        stands_for_import: false,
         name: value("name").unwrap_or_else(|| "".into()),
         action,
         action_location,

@@ -19,9 +19,9 @@ pub fn contains(container: &Value, item: &Value) -> Outcome<bool> {
         Value::Dict(dict) if dict.more().is_none() && dict.known().is_empty() && item.as_unknown().is_some() => {
             Ok(false)
         }
-        Value::Dict(dict) => match dict.known().get(item.hashable()?).map_or(dict.more(), Value::as_unknown) {
-            Some(unknown) if unknown.may_be_absent() => Err(Fault::unknown(unknown.cause.clone())),
-            _ => Ok(dict.known().contains_key(item)),
+        Value::Dict(dict) => match dict.lookup(item.hashable()?) {
+            Some(Value::Unknown(unknown)) if unknown.may_be_absent() => Err(Fault::unknown(unknown.cause.clone())),
+            entry => Ok(entry.is_some()),
         },
         Value::Bytes(bytes) => match item {
             Value::Bytes(part) => Ok(part.is_empty() || bytes.windows(part.len()).any(|window| window == &part[..])),

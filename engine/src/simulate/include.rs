@@ -109,6 +109,8 @@ impl Simulation<'_, '_> {
                 group.positions.push(position);
             }
         }
+        // The tasks of an import are in the play even where they are skipped.
+        results.predictions.iter_mut().for_each(|prediction| prediction.opaque |= task.spec.stands_for_import);
         let mut inclusions: Vec<_> = groups.into_values().collect();
         for inclusion in &mut inclusions {
             let first = self.play.roles.roles.len();
@@ -303,11 +305,11 @@ impl Simulation<'_, '_> {
         if let Some(cause) = starts.or(inclusion.request.repeats.as_ref()) {
             self.any_number_of_rounds(cause, location, |this| this.run_alternatives(task, inclusion, Some(cause)))?;
         }
-        if starts.is_some() {
-            self.recursions.pop();
-        } else if inclusion.request.repeats.is_none() || self.silence == 0 {
-            self.run_alternatives(task, inclusion, None)?;
+        // The round that is shown stands for all of them.
+        if (starts.is_none() && inclusion.request.repeats.is_none()) || self.silence == 0 {
+            self.run_alternatives(task, inclusion, starts)?;
         }
+        self.recursions.pop_if(|_| starts.is_some());
         Ok(())
     }
 

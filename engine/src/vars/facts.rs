@@ -253,7 +253,7 @@ impl HostFacts {
     }
 
     pub fn open_cause(&self) -> Option<Arc<Cause>> {
-        self.open().next().map(OpenFacts::cause)
+        self.open().min_by_key(|open| **open == OpenFacts::Interpreter).map(OpenFacts::cause)
     }
 
     pub fn is_cached(&self) -> bool {

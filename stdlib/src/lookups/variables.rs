@@ -38,7 +38,19 @@ fn vars(context: &mut dyn Context, args: Args) -> Outcome {
     args.positional.iter().map(read).collect()
 }
 
+/// The one name that a pattern such as `^name$` can match.
+fn only_match(pattern: &str) -> Option<&str> {
+    let name = pattern.strip_prefix('^')?.strip_suffix('$')?;
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_').then_some(name)
+}
+
 fn varnames(context: &mut dyn Context, args: Args) -> Outcome {
+    // That needs no list of all names, which is unknown once facts are. Which of Ansible's own are listed varies.
+    if let [term] = args.positional
+        && let Some(name) = only_match(term.expect_str()?).filter(|name| !name.starts_with("ansible_"))
+    {
+        return Ok(Value::from_iter(context.has_variable(name)?.then(|| Value::from(name))));
+    }
     let (names, mut found, mut ordered) = (context.variable_names()?, Vec::new(), true);
     for term in args.positional {
         let (pattern, before) = (pattern(context, term.expect_str()?, None, None)?, found.len());

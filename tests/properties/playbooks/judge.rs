@@ -153,7 +153,7 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
     if let (Some(error), None) = (&blind.error, &real.error) {
         return if is_cut || !surprises.is_empty() { Ok(0) } else { Err(format!("the plan stops: {error}")) };
     }
-    let mut compared = 0;
+    let (mut compared, ends_early) = (0, real.ends_early);
     let places: BTreeSet<_> = blind.events.iter().chain(&real.events).map(|event| (event.play, &event.host)).collect();
     for (play, host) in places {
         let surprise = surprises.iter().find(|event| event.host == *host);
@@ -167,7 +167,9 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
             .iter()
             .filter(|event| event.play == play && event.host.starts_with('(') && host.starts_with("vm"));
         let seen: Vec<_> = blind.events.iter().filter(is_here).collect();
-        host_holds(&seen, &Vec::from_iter(stand_ins), &real, !is_cut && surprise.is_none())?;
+        // A play whose hosts all fail ends the playbook for the other hosts too.
+        let is_stopped = surprise.is_some() || (ends_early && !surprises.is_empty());
+        host_holds(&seen, &Vec::from_iter(stand_ins), &real, !is_cut && !is_stopped)?;
     }
     Ok(compared)
 }

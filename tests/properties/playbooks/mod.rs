@@ -14,6 +14,8 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 const FILLINGS: u64 = 6;
+/// Includes nest, and so do the calls that simulate them.
+const STACK_BYTES: usize = 512 << 20;
 
 fn setting(name: &str, otherwise: u64) -> u64 {
     std::env::var(name).map_or(otherwise, |text| text.parse().unwrap())
@@ -39,11 +41,13 @@ fn check(project: &Project, seed: u64) -> Result<usize, String> {
 fn smaller(value: &Value) -> Vec<Value> {
     let mut all = Vec::new();
     let children: Vec<(Option<&String>, &Value)> = match value {
+        // Without its parts, a recursion would not end.
+        _ if value["name"] == "recur" => Vec::new(),
         Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
         Value::Object(entries) => entries.iter().map(|(key, item)| (Some(key), item)).collect(),
         _ => Vec::new(),
     };
-    for (at, (key, child)) in children.into_iter().enumerate() {
+    for (at, (key, child)) in children.into_iter().enumerate().filter(|(_, (_, child))| child["name"] != "count") {
         let inner = child.get("block").and_then(Value::as_array).cloned();
         let replacements = [Vec::new()].into_iter().chain(inner).chain(smaller(child).into_iter().map(|one| vec![one]));
         for replacement in replacements.filter(|_| key.is_none_or(|key| key != "name")) {
@@ -78,12 +82,14 @@ fn shrunk(mut project: Project, seed: u64) -> String {
 fn what_is_certain_holds_under_each_filling() {
     let first = setting("PLAYBOOK_SEED", 0);
     let seeds = first..first + setting("PLAYBOOK_CASES", 300);
-    let verdicts: BTreeMap<_, _> = seeds.into_par_iter().map(|seed| (seed, check(&Project::new(seed), seed))).collect();
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap();
+    let verdicts: BTreeMap<_, _> =
+        pool.install(|| seeds.into_par_iter().map(|seed| (seed, check(&Project::new(seed), seed))).collect());
     let failed: Vec<_> = verdicts.iter().filter(|(_, verdict)| verdict.is_err()).map(|(seed, _)| *seed).collect();
     let compared: usize = verdicts.values().flatten().sum();
-    println!("{} playbooks, {compared} tasks compared, {} with a problem", verdicts.len(), failed.len());
+    println!("{} playbooks, {compared} tasks compared, problems with the seeds {failed:?}", verdicts.len());
     let shown = failed.par_iter().take(setting("PLAYBOOK_SHOWN", 1) as usize);
-    let reports: Vec<_> = shown.map(|seed| shrunk(Project::new(*seed), *seed)).collect();
+    let reports: Vec<_> = pool.install(|| shown.map(|seed| shrunk(Project::new(*seed), *seed)).collect());
     assert!(failed.is_empty(), "{}", reports.join("\n"));
     assert!(compared > 20 * verdicts.len(), "too few tasks were compared: {compared}");
 }

@@ -9,7 +9,7 @@ use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
 use playsim_engine::playbook::{FrameKind, ModuleKind};
-use playsim_engine::simulate::{Moment, Options, Sink, simulate};
+use playsim_engine::simulate::{Moment, Options, PlayStart, Sink, simulate};
 use playsim_engine::source::{FileId, Location};
 use playsim_engine::standing::Standing;
 use playsim_engine::value::{Definition, List, ListKind, Name, Value, VarTable};
@@ -38,6 +38,8 @@ pub struct Run {
     pub reordered_at: Option<u32>,
     pub error: Option<String>,
     pub has_failed: bool,
+    /// Whether failures have ended the playbook before one of its plays.
+    pub ends_early: bool,
     pub assumed: Vec<Standing>,
 }
 
@@ -66,6 +68,11 @@ fn reorders_items(moment: &Moment) -> bool {
 impl Sink for Run {
     fn wants_values(&self) -> bool {
         true
+    }
+
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.ends_early |= !start.is_reached;
+        ControlFlow::Continue(())
     }
 
     fn task(&mut self, moment: &Moment) -> ControlFlow<()> {

@@ -20,8 +20,9 @@ use crate::value::{Cause, CauseKind, ErrorKind, Fault, Name, Outcome, Undefined,
 
 /// The program for `python -c`. Its one argument is a scratch folder that holds [`CHILD_MODULES`].
 pub const CHILD_PROGRAM: &str = include_str!("child/bootstrap.py");
-pub const CHILD_MODULES: [(&str, &str); 5] = [
+pub const CHILD_MODULES: [(&str, &str); 6] = [
     ("playsim_child.py", include_str!("child/playsim_child.py")),
+    ("playsim_gaps.py", include_str!("child/playsim_gaps.py")),
     ("playsim_guard.py", include_str!("child/playsim_guard.py")),
     ("playsim_plugins.py", include_str!("child/playsim_plugins.py")),
     ("playsim_values.py", include_str!("child/playsim_values.py")),
@@ -64,9 +65,8 @@ impl Bridge {
         let message = exchange(&self.channel.lock(), &request.to_string(), plugin)?;
         let text = |at: usize| message.get(at).and_then(Json::as_str).unwrap_or("");
         Ok(match text(0) {
-            "value" => {
-                (message.get(1).and_then(wire::decode)).map_or_else(|| Reply::Unknown(NOT_HELD.into()), Reply::Value)
-            }
+            "value" => (message.get(1).and_then(|value| wire::decode(value, &[])))
+                .map_or_else(|| Reply::Unknown(NOT_HELD.into()), Reply::Value),
             "error" | "undefined" => Reply::Raised(text(1).into()),
             "unknown" => Reply::Unknown(text(2).into()),
             _ => return Err(broken(plugin, text(1))),
@@ -115,7 +115,8 @@ impl Evaluator<'_> {
             let mut undefined = input.into_iter().chain(args.all()).filter(|value| value.is_undefined());
             undefined.try_for_each(|value| value.known().map(drop))?;
         }
-        let request = self.request(plugin, input, args)?;
+        let mut gaps = Vec::new();
+        let request = self.request(plugin, input, args, &mut gaps)?;
         if let Some(known) = bridge.answers.read().0.get(&request) {
             return known.clone();
         }
@@ -125,10 +126,17 @@ impl Evaluator<'_> {
             let message = exchange(&channel, reply.as_ref().unwrap_or(&request), plugin)?;
             let text = |at: usize| message.get(at).and_then(Json::as_str).unwrap_or("");
             let outcome = match text(0) {
-                "value" => (message.get(1).and_then(wire::decode)).ok_or_else(|| unknowable(plugin, "", NOT_HELD)),
+                "value" => (message.get(1).and_then(|value| wire::decode(value, &gaps)))
+                    .ok_or_else(|| unknowable(plugin, "", NOT_HELD)),
                 "error" => Err(Fault::error(format!("{plugin} raised {}", text(1)))),
                 "broken" => Err(broken(plugin, text(1))),
                 "undefined" => Err(Fault::Undefined(Undefined::new(text(1)).into())),
+                "unknown" if text(1) == "gap" => {
+                    let gap = text(2).parse().ok().and_then(|at: usize| gaps.get(at));
+                    Err(gap
+                        .and_then(|gap| wire::encode(gap).err())
+                        .unwrap_or_else(|| broken(plugin, "read no argument")))
+                }
                 "unknown" => Err(unknowable(plugin, text(1), text(2))),
                 question => {
                     // An empty reply ends the plugin's run, and the fault is then the call's.
@@ -138,7 +146,7 @@ impl Evaluator<'_> {
                     continue;
                 }
             };
-            if reply.is_none() {
+            if reply.is_none() && gaps.is_empty() {
                 bridge.keep(request, &outcome);
             }
             return stopped_by.map_or(outcome, Err);
@@ -154,9 +162,17 @@ impl Evaluator<'_> {
         args.positional.iter().map(|term| self.scope.assumed_lookup(name, &term.to_text().ok()?)).collect()
     }
 
-    fn request(&self, plugin: &PythonPlugin, input: Option<&Value>, args: Args) -> Outcome<String> {
-        let positional = input.into_iter().chain(args.positional).map(wire::encode).collect::<Outcome<Json>>()?;
-        let named = args.named.iter().map(|(name, value)| Ok(json!([name.as_str(), wire::encode(value)?])));
+    fn request(
+        &self,
+        plugin: &PythonPlugin,
+        input: Option<&Value>,
+        args: Args,
+        gaps: &mut Vec<Value>,
+    ) -> Outcome<String> {
+        let mut encode = |value| wire::encode_argument(value, gaps);
+        let positional = input.into_iter().chain(args.positional).map(&mut encode).collect::<Outcome<Json>>()?;
+        let named = args.named.iter().map(|(name, value)| Ok(json!([name.as_str(), encode(value)?])));
+        let named = named.collect::<Outcome<Json>>()?;
         let plugins = &self.environment.plugins;
         let folders = plugins.folders().into_iter().map(|(kind, path)| json!([kind.name(), path.to_string_lossy()]));
         let playbooks = plugins.playbook_folders().into_iter().map(|path| path.to_string_lossy().into_owned());
@@ -165,7 +181,8 @@ impl Evaluator<'_> {
             "kind": plugin.kind.name(),
             "name": plugin.name.as_str(),
             "args": positional,
-            "kwargs": named.collect::<Outcome<Json>>()?,
+            "kwargs": named,
+            "has_gaps": !gaps.is_empty(),
             "folders": Json::from_iter(folders),
             "playbooks": Json::from_iter(playbooks),
             "basedir": basedir.to_string_lossy(),

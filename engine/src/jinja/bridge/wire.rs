@@ -1,12 +1,15 @@
 //! Values as JSON that keeps their Python types.
 //!
 //! `null`, booleans, small integers and plain texts stand for themselves. Anything else is a list that starts with
-//! a tag, such as `["unsafe", "text"]`, `["tuple", 1, 2]` or `["dict", key, value, key, value]`.
+//! a tag, such as `["unsafe", "text"]`, `["tuple", 1, 2]` or `["dict", key, value, key, value]`. In a call's
+//! arguments, an entry of a mapping whose value is unknown is `["gap", number]`.
 
 use chrono::{NaiveDateTime, TimeDelta};
 use serde_json::{Value as Json, json};
 
-use crate::value::{DateTime, Dict, Fault, HostId, List, ListKind, Mark, Outcome, Text, Value, View, float_repr};
+use crate::value::{
+    Contents, DateTime, Dict, Fault, HostId, List, ListKind, Mark, Outcome, Text, Value, View, float_repr,
+};
 
 const MARKS: [(Mark, &str); 4] =
     [(Mark::Yaml, "yaml"), (Mark::Unsafe, "unsafe"), (Mark::Native, "native"), (Mark::Markup, "markup")];
@@ -62,6 +65,31 @@ pub fn encode(value: &Value) -> Outcome<Json> {
     })
 }
 
+/// Like [`encode`], but what is unknown inside a mapping goes into `gaps`, since a plugin may never read it.
+pub fn encode_argument(value: &Value, gaps: &mut Vec<Value>) -> Outcome<Json> {
+    match value {
+        Value::Dict(dict) if dict.contents().contains(Contents::UNKNOWN) => {
+            let mut parts = vec!["dict".into()];
+            for (key, item) in dict.entries()? {
+                parts.push(encode(key)?);
+                parts.push(match encode_argument(item, gaps) {
+                    Err(Fault::Unknown(_)) => {
+                        gaps.push(item.clone());
+                        json!(["gap", gaps.len() - 1])
+                    }
+                    other => other?,
+                });
+            }
+            Ok(parts.into())
+        }
+        Value::List(list) if list.kind() == ListKind::List => [Ok("list".into())]
+            .into_iter()
+            .chain(list.items()?.iter().map(|item| encode_argument(item, gaps)))
+            .collect(),
+        _ => encode(value),
+    }
+}
+
 pub fn decode_view(wire: &Json) -> Option<View> {
     match wire.as_str() {
         Some("hostvars") => Some(View::AllHosts),
@@ -71,7 +99,8 @@ pub fn decode_view(wire: &Json) -> Option<View> {
 }
 
 /// `None` for what no [`Value`] can hold.
-pub fn decode(wire: &Json) -> Option<Value> {
+pub fn decode(wire: &Json, gaps: &[Value]) -> Option<Value> {
+    let decode = |wire| decode(wire, gaps);
     let (tag, parts) = match wire {
         Json::Null => return Some(Value::None),
         Json::Bool(flag) => return Some((*flag).into()),
@@ -92,6 +121,7 @@ pub fn decode(wire: &Json) -> Option<Value> {
             Value::Str(text) => Value::renderable(text, None),
             _ => return None,
         },
+        "gap" => gaps.get(usize::try_from(number(0)?).ok()?)?.clone(),
         "omit" => Value::Omit,
         "undefined" => Value::undefined(text()?),
         "view" => Value::View(decode_view(parts.first()?)?),

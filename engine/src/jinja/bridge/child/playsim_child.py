@@ -48,6 +48,10 @@ class Server:
             return replies[question][0]
 
         first = guard.watched(lambda: self.plugins.call(request, ask), closely=True)
+        if first[0] != "unknown" and request.get("has_gaps"):
+            # A guarded mapping is not of the very type that Ansible would hand over, which must not matter.
+            plain = guard.watched(lambda: self.plugins.call({**request, "has_gaps": False}, ask), closely=False)
+            return first if plain == first else ["unknown", "gap", "0"]
         if first[0] != "value":
             return first
         # Ansible starts each task afresh, so a plugin that remembers earlier calls cannot be followed here.

@@ -129,8 +129,8 @@ class Plugins:
     def invoke(self, request: Any, ask: Ask, context: Any, templar: Any, variables: Variables) -> Any:
         variables.own.clear()
         kind, name = request["kind"], request["name"]
-        args = [decode(arg, ask) for arg in request["args"]]
-        kwargs = {key: decode(arg, ask) for key, arg in request["kwargs"]}
+        args = [decode(arg, ask, request["has_gaps"]) for arg in request["args"]]
+        kwargs = {key: decode(arg, ask, request["has_gaps"]) for key, arg in request["kwargs"]}
         environment = context.environment
         if kind == "filter":
             return environment.call_filter(name, args[0], args[1:], kwargs, context=context)

@@ -10,6 +10,7 @@ import ansible.template
 from ansible.vars.hostvars import HostVars, HostVarsVars
 from jinja2 import Undefined
 from markupsafe import Markup
+from playsim_gaps import Gap, Guarded
 from playsim_guard import abandon
 
 Ask = Callable[..., Any]
@@ -126,14 +127,15 @@ def undefined(message: str) -> Any:
     return ansible.template.AnsibleUndefined(hint=message)
 
 
-def decode(wire: Any, ask: Ask) -> Any:
+def decode(wire: Any, ask: Ask, guards_gaps: bool = False) -> Any:
     if not isinstance(wire, list):
         return wire
     tag, *parts = wire
     if tag in SEQUENCE_TYPES:
-        return SEQUENCE_TYPES[tag]([decode(part, ask) for part in parts])
+        return SEQUENCE_TYPES[tag]([decode(part, ask, guards_gaps) for part in parts])
     if tag == "dict":
-        return {decode(key, ask): decode(item, ask) for key, item in zip(parts[::2], parts[1::2])}
+        entries = {decode(key, ask): decode(item, ask, guards_gaps) for key, item in zip(parts[::2], parts[1::2])}
+        return Guarded(entries) if guards_gaps and any(isinstance(item, Gap) for item in entries.values()) else entries
     if tag == "view":
         return {"hostvars": AllHosts, "vars": Remote}.get(parts[0], OneHost)(ask, parts[0])
     if tag == "template":
@@ -146,6 +148,7 @@ def decode(wire: Any, ask: Ask) -> Any:
         "date": datetime.date.fromisoformat,
         "datetime": datetime.datetime.fromisoformat,
         "timedelta": lambda seconds, microseconds: datetime.timedelta(0, seconds, microseconds),
+        "gap": Gap,
         "omit": lambda: Omit,
         "undefined": undefined,
     }
@@ -186,8 +189,11 @@ def encode(value: Any, depth: int = 0, as_written: bool = False) -> Any:
         return ["timedelta", value.days * 86400 + value.seconds, value.microseconds]
     if isinstance(value, Remote) and not isinstance(value, Variables):
         return ["view", value.view]
+    if isinstance(value, Gap):
+        return ["gap", value.number]
     if isinstance(value, Mapping):
-        return ["dict", *(encode(part, depth + 1, as_written) for entry in value.items() for part in entry)]
+        entries = dict.items(value) if isinstance(value, Guarded) else value.items()
+        return ["dict", *(encode(part, depth + 1, as_written) for entry in entries for part in entry)]
     if isinstance(value, range):
         return ["range", value.start, value.stop, value.step]
     for kind, tag in SEQUENCE_TAGS:

@@ -1,0 +1,3 @@
+complete: true
+results:
+  - {action: pause, result: {user_input: "y"}}

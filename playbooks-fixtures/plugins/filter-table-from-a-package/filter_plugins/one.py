@@ -1,0 +1,6 @@
+import tables
+
+
+class FilterModule:
+    def filters(self):
+        return tables.top()

@@ -1,0 +1,3 @@
+complete: true
+facts:
+  - values: {ansible_hostname: h1}

@@ -1,0 +1,3 @@
+class FilterModule:
+    def filters(self):
+        return {"is_on": lambda unit: unit["enabled"]}
