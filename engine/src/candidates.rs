@@ -40,7 +40,8 @@ pub fn fitting(folders: &[PathBuf], name: &Unknown, wanted: Wanted, loader: &Loa
             let is_anywhere = glob == "*" || glob.starts_with("*/");
             let below = (!is_anywhere && wanted == Wanted::File).then(|| files_below(folders, &glob, world));
             let is_whole_project = |files: &Option<Vec<_>>| files.as_ref().is_none_or(|all| all.len() > MOST_BELOW);
-            if glob.starts_with('*') && !paths.is_empty() && below.as_ref().is_some_and(is_whole_project) {
+            let starts_with_gap = glob.rsplit('/').next().is_some_and(|name| name.starts_with('*'));
+            if starts_with_gap && !paths.is_empty() && below.as_ref().is_some_and(is_whole_project) {
                 loader.relies.on(Standing::NamesStartWithNoFolder);
             } else {
                 found.is_complete &= !is_anywhere && !matches!(below, Some(None));

@@ -40,6 +40,8 @@ impl Execution<'_> {
     pub(super) fn attempt(&mut self, loop_error: Option<Fault>) -> Attempt {
         let (task, first_effect) = (self.step.task, self.effects.len());
         (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
+        let has_templates = !self.step.fallible_keywords.is_empty();
+        self.at_start = has_templates.then(|| (self.locals.clone(), self.wild_locals.clone()));
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
         let run = |this: &mut Self, loop_error: Option<Fault>| {
             let answer = loop_error.map_or_else(|| this.run_action(), Answer::raised);
@@ -58,6 +60,7 @@ impl Execution<'_> {
         if self.may_fail {
             self.allow_for_error(&mut attempt);
         }
+        self.at_start.take_if(|_| self.item.is_some());
         attempt
     }
 
@@ -162,7 +165,7 @@ impl Execution<'_> {
             return Answer::ok();
         }
         let mut answer = self.prepare().and_then(|()| self.act()).unwrap_or_else(|fault| match fault {
-            Fault::Unknown(unknown) => self.worst_case(self.step.task.kind(), &unknown.cause),
+            Fault::Unknown(unknown) => self.worst_case_of_task(&unknown.cause),
             fault => Answer::raised(fault),
         });
         self.complete_failure(&mut answer);

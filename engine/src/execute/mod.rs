@@ -121,6 +121,8 @@ struct Execution<'a> {
     wild_locals: Vec<Wildcard>,
     /// How many of `locals` are the loop's.
     loop_locals: usize,
+    /// `locals` and `wild_locals` when the current attempt began, which is when Ansible renders the keywords.
+    at_start: Option<(Vec<(Name, Value)>, Vec<Wildcard>)>,
     delegate: Option<(Value, Option<HostId>)>,
     is_connected: bool,
     /// Whether a template of the current item can fail, depending on an unknown.
@@ -139,6 +141,7 @@ impl<'a> Execution<'a> {
             locals: Vec::new(),
             wild_locals: Vec::new(),
             loop_locals: 0,
+            at_start: None,
             delegate: None,
             is_connected: false,
             may_fail: false,
@@ -214,9 +217,18 @@ impl<'a> Execution<'a> {
     /// As [`Self::flag`], where a broken keyword has failed the task already.
     fn flag_or_false(&mut self, keyword: Keyword) -> Truth {
         let may_fail = self.may_fail;
+        self.swap_with_start();
         let flag = self.flag(keyword, false);
+        self.swap_with_start();
         self.may_fail = may_fail;
         flag.unwrap_or_else(unless_unknown)
+    }
+
+    fn swap_with_start(&mut self) {
+        if let Some((locals, wild_locals)) = &mut self.at_start {
+            std::mem::swap(locals, &mut self.locals);
+            std::mem::swap(wild_locals, &mut self.wild_locals);
+        }
     }
 
     /// Whether all conditions hold, and the first that does not. An error after an unknown one is only a risk.

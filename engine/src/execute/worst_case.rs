@@ -60,10 +60,22 @@ impl Execution<'_> {
         answer
     }
 
+    /// A task whose module is a template may be any.
+    pub(super) fn worst_case_of_task(&mut self, cause: &Arc<Cause>) -> Answer {
+        use ModuleKind::*;
+        if self.step.task.module.is_some() {
+            return self.worst_case(self.step.task.kind(), cause);
+        }
+        for kind in [SetFact, IncludeVars, AddHost, GroupBy] {
+            self.worst_case(kind, cause);
+        }
+        Answer { opaque: true, ..self.worst_case(Remote, cause) }
+    }
+
     /// For a loop whose own variables have unknown names, so that nothing which the task reads can be trusted.
     pub(super) fn unreadable_loop(&mut self, cause: &Arc<Cause>) -> super::attempt::Attempt {
         let mut attempt = self.perhaps(cause, |this| {
-            let answer = this.worst_case(this.step.task.kind(), cause);
+            let answer = this.worst_case_of_task(cause);
             this.conclude(Answer { changed: Truth::Maybe(cause.clone()), ..answer }, 0)
         });
         attempt.or_result(cause, || Value::unknown(cause.clone()));

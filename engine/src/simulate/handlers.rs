@@ -221,6 +221,16 @@ impl Simulation<'_, '_> {
     }
 
     fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {
+        // The handlers of a role whose name is unknown may stand anywhere among the others.
+        let first = self.play.roles.handlers.iter().flatten().next();
+        if let Some((cause, location)) = self.play.roles.unknown.clone().zip(first.map(|first| first.spec.location)) {
+            let members = Vec::from_iter(hosts.iter().map(|host| (*host, Some(cause.clone()))));
+            self.any_number_of_rounds(&cause, location, |this| this.guarded(&members, Self::run_notified))?;
+        }
+        self.run_notified(hosts)
+    }
+
+    fn run_notified(&mut self, hosts: &[HostId]) -> Flow {
         for &host in hosts {
             for (name, path) in std::mem::take(&mut self.hosts[host].notifications) {
                 let handlers = self.handlers_for(&name);

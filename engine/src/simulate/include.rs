@@ -305,10 +305,8 @@ impl Simulation<'_, '_> {
         if let Some(cause) = starts.or(inclusion.request.repeats.as_ref()) {
             self.any_number_of_rounds(cause, location, |this| this.run_alternatives(task, inclusion, Some(cause)))?;
         }
-        // The round that is shown stands for all of them.
-        if (starts.is_none() && inclusion.request.repeats.is_none()) || self.silence == 0 {
-            self.run_alternatives(task, inclusion, starts)?;
-        }
+        // This round stands for all of them. It alone can fail a host for certain.
+        self.run_alternatives(task, inclusion, starts)?;
         self.recursions.pop_if(|_| starts.is_some());
         Ok(())
     }

@@ -181,7 +181,7 @@ impl Simulation<'_, '_> {
         if is_reached.is_false() || self.options.lists_only {
             return Ok(is_reached);
         }
-        self.start_hosts(&selection);
+        self.start_hosts(&selection, is_reached.cause());
         let schedule = Schedule { is_together, is_in_order: selection.is_ordered[1].clone(), is_free: Truth::False };
         let (mut rest, mut goes_on, mut has_batch) = (selection.hosts.as_slice(), is_reached, Truth::True);
         for size in sizes {
@@ -227,8 +227,8 @@ impl Simulation<'_, '_> {
     }
 
     /// Takes over what earlier plays have done to the hosts.
-    fn start_hosts(&mut self, selection: &Selection) {
-        let doubts: Option<Vec<_>> = selection.hosts.iter().map(|(_, doubt)| doubt.as_ref()).collect();
+    fn start_hosts(&mut self, selection: &Selection, unreached: Option<&Arc<Cause>>) {
+        let doubts: Option<Vec<_>> = selection.hosts.iter().map(|(_, doubt)| doubt.as_ref().or(unreached)).collect();
         match doubts.as_deref() {
             Some([]) => {}
             // Hosts that were written off count as failed only from the next play that has hosts.

@@ -120,6 +120,10 @@ fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
     let answer = |file: Value| Value::from(vec![file]);
     match doubt.filter(|_| found.len() > usize::from(is_certain)) {
         Some(cause) => {
+            let found = without_covered(found)?;
+            if found.len() > Unknown::MOST_CANDIDATES {
+                return Err(Fault::unknown(cause.clone()));
+            }
             let nothing = (search.skip && !is_certain).then(|| Vec::new().into());
             Ok(Value::one_of(cause, [answer(Value::one_of(cause, found))].into_iter().chain(nothing)))
         }
@@ -141,16 +145,27 @@ fn possible_files(context: &mut dyn Context, subfolder: &str, name: &Arc<Unknown
     let folders: Vec<_> =
         context.search_path().into_iter().flat_map(|folder| [folder.join(subfolder), folder]).collect();
     let files = context.files_fitting(&folders, name)?;
-    let mut found = Vec::new();
-    for siblings in files.chunk_by(|one, next| one.parent() == next.parent()) {
-        let text = |path: &std::path::Path| path.to_string_lossy().into_owned();
-        match siblings.first().and_then(|first| first.parent()).filter(|_| files.len() > Unknown::MOST_CANDIDATES / 2) {
-            Some(folder) if siblings.len() > 1 => {
-                let globs = name.patterns().into_iter().map(|glob| paths::join(&text(folder), paths::split(&glob).1));
-                found.extend(globs.map(|glob| Value::matching(&name.cause, &glob)));
-            }
-            _ => found.extend(siblings.iter().map(|file| Value::from(text(file)))),
-        }
+    let files: Vec<Value> = files.iter().map(|file| file.to_string_lossy().as_ref().into()).collect();
+    if files.len() <= Unknown::MOST_CANDIDATES / 2 {
+        return Ok(files);
     }
-    Ok(found)
+    let mut globs = Vec::new();
+    for folder in folders.iter().map(|folder| python::glob_literal(&folder.to_string_lossy())) {
+        globs.extend(name.patterns().iter().map(|glob| paths::join(&folder, glob)));
+    }
+    globs.retain(|glob| files.iter().any(|file| file.as_str().is_some_and(|file| python::fnmatch(glob, file))));
+    Ok(globs.iter().map(|glob| Value::matching(&name.cause, glob)).collect())
+}
+
+/// Leaves out each glob that a wider one for the same folder stands for.
+fn without_covered(names: Vec<Value>) -> Outcome<Vec<Value>> {
+    let all = names.iter().map(globs).collect::<Outcome<Vec<_>>>()?.concat();
+    let covers = |wide: &EcoString, glob: &EcoString| {
+        wide != glob && paths::split(wide).0 == paths::split(glob).0 && python::fnmatch(wide, glob)
+    };
+    let is_covered = |glob: &EcoString| all.iter().any(|wide| covers(wide, glob) && !covers(glob, wide));
+    Ok(names
+        .into_iter()
+        .filter(|name| name.as_unknown().is_none_or(|it| !it.patterns().iter().all(is_covered)))
+        .collect())
 }

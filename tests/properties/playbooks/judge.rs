@@ -78,7 +78,8 @@ fn permits(seen: &Prediction, real: &Prediction) -> bool {
 }
 
 fn is_same_task(seen: &Event, real: &Event) -> bool {
-    (seen.location, &seen.name, &seen.includes) == (real.location, &real.name, &real.includes)
+    // A handler is the same whichever use of its role has brought it.
+    (seen.location, &seen.name) == (real.location, &real.name) && (real.is_handler || seen.includes == real.includes)
 }
 
 fn is_certain(event: &Event) -> bool {
@@ -178,7 +179,14 @@ fn host_holds(seen: &[&Event], stand_ins: &[&Event], real: &[&Event], is_whole: 
     let any = || seen.iter().chain(stand_ins);
     let opaque: Vec<_> = any().filter(|event| event.prediction.opaque).map(|event| event.location).collect();
     // Inside an opaque include, one predicted task stands for any number of real ones, or none is predicted.
-    let is_loose = |event: &&Event| !stand_ins.is_empty() || event.includes.iter().any(|at| opaque.contains(at));
+    // An opaque role may also bring handlers, anywhere among the others.
+    let brings_handlers = any().any(|event| event.stands_for_import)
+        || any().chain(real).any(|event| event.is_handler && event.includes.iter().any(|at| opaque.contains(at)));
+    let is_loose = |event: &&Event| {
+        !stand_ins.is_empty()
+            || event.includes.iter().any(|at| opaque.contains(at))
+            || (event.is_handler && brings_handlers)
+    };
     let (loose, real_rest): (Vec<&Event>, Vec<_>) = real.iter().copied().partition(is_loose);
     for event in &loose {
         let predicted: Vec<_> = any().filter(|seen| is_same_task(seen, event)).collect();

@@ -28,6 +28,8 @@ pub struct Event {
     pub location: Location,
     /// The includes around it, innermost first.
     pub includes: Vec<Location>,
+    pub is_handler: bool,
+    pub stands_for_import: bool,
     pub prediction: Prediction,
 }
 
@@ -97,6 +99,8 @@ impl Sink for Run {
                 name: task.spec.name.to_text().unwrap().into(),
                 location: task.spec.location,
                 includes: includes.clone(),
+                is_handler: task.frame.in_handlers,
+                stands_for_import: task.spec.stands_for_import,
                 prediction: prediction.clone(),
             });
         }

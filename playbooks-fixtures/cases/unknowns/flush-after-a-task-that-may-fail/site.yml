@@ -6,9 +6,8 @@
           debug: msg=changed
           changed_when: true
           notify: ["On", "Off"]
-        - name: Draw
-          assert:
-            that: 10 | random < 10
+        - name: Ask
+          command: ask
         - meta: flush_handlers
         - meta: flush_handlers
       rescue:
