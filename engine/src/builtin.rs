@@ -26,7 +26,7 @@ impl<'a> Args<'a> {
         self.named.iter().find(|(given, _)| given == name).map(|(_, value)| value)
     }
 
-    pub fn all(self) -> impl Iterator<Item = &'a Value> {
+    pub fn all(self) -> impl Iterator<Item = &'a Value> + Clone {
         self.positional.iter().chain(self.named.iter().map(|(_, value)| value))
     }
 

@@ -257,6 +257,27 @@ fn in_templates() {
     });
 }
 
+/// The grammar has the common filters and tests. This gives any of them any operands.
+#[test]
+fn in_every_builtin() {
+    let sections = include_str!("../../docs/builtins.md").split("\n## ").filter(|it| it.starts_with(['F', 'T']));
+    let of_section = |section: &'static str| {
+        let (form, collection) =
+            (if section.starts_with('F') { "|" } else { "is" }, section.split('`').nth(1).unwrap());
+        let prefix = if collection == "ansible.builtin" { String::new() } else { format!("{collection}.") };
+        let names = section.lines().filter_map(|row| row.strip_prefix("| `")?.split('`').next());
+        names.map(move |name| format!("{form} {prefix}{name}"))
+    };
+    let builtins: Vec<_> = sections.flat_map(of_section).collect();
+    let operand =
+        || select(&["n", "m", "s", "l", "k", "d", "e", "[d, e]", "[s, 'a']", "[l, k]", "{'a': l}", "'a'", "1"][..]);
+    let call = (operand(), select(builtins), vec(operand(), 0..3));
+    holds(3000, (call, 0..3_usize, variables()), |((input, builtin, arguments), release, pairs)| {
+        let expression = Expression::new(format!("{input} {builtin}({})", arguments.join(", ")).into(), None);
+        is_sound(release, &pairs, |evaluator| evaluator.evaluate(&expression))
+    });
+}
+
 /// A variable is undefined if its own template meets an undefined value, which only some readers can tell.
 #[test]
 fn in_variables_that_are_templates() {
@@ -307,6 +328,8 @@ fn in_cases_that_were_once_wrong() {
         ("{{ ('a' if n).upper() }}", not_set()),
         ("{% set d = {'a': [], 'b': []} %}{% set _ = d['a' if n else 'b'].append(1) %}{{ d.a }}", not_set()),
         ("{% set c = cycler(1, 2) %}{{ c.next() if n else '' }}:{{ c.next() }}", not_set()),
+        ("{{ ('a', n) | sum | default(1) }}", missing()),
+        ("{{ [n] | flatten([]) }}", Pair { seen: open(), real: Value::Int(1) }),
         ("{{ n }}", one_of(["a".into(), 2_i64.into()])),
     ] {
         let (template, pairs) = (Value::from(source).with_templates(None), NAMES.map(|_| pair.clone()));

@@ -159,7 +159,7 @@ impl Evaluator<'_> {
             .find_map(Value::as_unknown)
         {
             Some(unknown) => Ok(match estimate::subscript(&operands[0], &operands[1]) {
-                Some(item) => this.derived_from(operands.iter(), item),
+                Some(item) => operands[0].may_be_undefined().into_iter().fold(item, Value::or_missing),
                 None => Value::Unknown(unknown.or_undefined()),
             }),
             None => {

@@ -182,6 +182,9 @@ impl<'a> Evaluator<'a> {
         self.step()?;
         let value = self.spread_call(input, args, &mut |this, input, args| match plugin {
             Plugin::Function(builtin) => {
+                if name.ends_with("ternary") {
+                    this.note_use(input);
+                }
                 let refused = this.unmirrored_operand(name, input, args).map(Err);
                 let outcome = refused.or_else(|| this.on_vault_object(kind, name, input)).unwrap_or_else(|| {
                     this.admitting(builtin.accepts, input, args, &mut |this, input, args| {
@@ -238,6 +241,10 @@ impl<'a> Evaluator<'a> {
         }
         if !accepts.is_all() {
             [input].into_iter().chain(args.all()).for_each(|value| self.note_use_of_members(value));
+        }
+        if input.is_undefined() || args.all().any(Value::is_undefined) {
+            // Of several operands that fail, the first counts.
+            [input].into_iter().chain(args.all()).take_while(|it| !it.is_undefined()).for_each(|it| self.note_use(it));
         }
         if !accepts.contains(Accepts::UNDEFINED) {
             // An older release hands an undefined argument over, and the builtin may never use it.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Program, Stmt};
+use super::definedness::is_reference;
 use super::environment::Form;
 use super::evaluator::{Evaluator, Flags};
 use super::finish::Conversion;
@@ -183,12 +184,24 @@ impl Evaluator<'_> {
 
     /// `when: "{{ name }}"`, where the variable holds an expression. Only text written in the project is trusted.
     fn indirect_condition(&mut self, condition: &Expression, text: Text) -> Outcome {
-        let inner = condition.text();
-        let inner = inner.trim_start_matches("{{").trim_end_matches("}}").trim();
-        if !inner.chars().all(|c| c.is_alphanumeric() || "_.[]'\"".contains(c)) {
-            return Err(refuse(
-                "a condition in braces gave a text that was computed, which is not trusted as an expression",
-            ));
+        let program = self.environment.program(&condition.text(), Form::Template)?;
+        let is_written = |this: &mut Self, name| {
+            this.raw_variable(this.owner, name).is_some_and(|raw| !raw.revealed().holds(Contents::TEMPLATE))
+        };
+        let is_trusted = match program.body.as_slice() {
+            [Stmt::Emit(Expr { kind: ExprKind::Binary(..), .. })] | [_, _, ..] => Some(false),
+            [Stmt::Emit(Expr { kind: ExprKind::Var(name), .. })] => is_written(self, *name).then_some(true),
+            [Stmt::Emit(expr)] => (is_reference(expr) || matches!(expr.kind, ExprKind::Const(_))).then_some(true),
+            _ => None,
+        };
+        match is_trusted {
+            Some(true) => {}
+            Some(false) => {
+                return Err(refuse(
+                    "a condition in braces gave a text that was computed, which is not trusted as an expression",
+                ));
+            }
+            None => return Err(Fault::unsupported("whether the text that a condition in braces gave is trusted")),
         }
         self.value_of(&Expression::new(text.into(), condition.location), true)
     }

@@ -46,7 +46,7 @@ pub(super) fn undefined_member(value: &Value) -> Option<&Arc<Cause>> {
 }
 
 /// Whether the expression only reads a variable, or a member of one.
-fn is_reference(expr: &Expr) -> bool {
+pub(super) fn is_reference(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Attribute(base, _) | ExprKind::Item(base, _) => is_reference(base),
         other => matches!(other, ExprKind::Var(_)),
@@ -96,19 +96,15 @@ impl Evaluator<'_> {
     /// The result of an operation that is undefined if one of its operands is.
     pub(super) fn derived_from<'v>(&mut self, mut operands: impl Iterator<Item = &'v Value>, result: Value) -> Value {
         self.flags |= Flags::MAY_FAIL;
-        match operands.find_map(Value::may_be_undefined) {
-            Some(cause) if result.as_unknown().is_some_and(|it| it.candidates.is_empty()) => {
-                // Before 2.19 the operation raises, even if nobody uses its result.
-                if !self.dialect.lazy_variables() {
-                    self.may_be_undefined(cause);
-                }
-                result.or_missing(cause)
-            }
-            doubt => {
-                self.pass_on(doubt.cloned());
-                result
-            }
+        let Some(cause) = operands.find_map(Value::may_be_undefined) else { return result };
+        // Before 2.19 the operation raises, even if nobody uses its result.
+        let is_carried =
+            self.dialect.lazy_variables() && result.as_unknown().is_some_and(|it| it.candidates.is_empty());
+        if is_carried {
+            return result.or_missing(cause);
         }
+        self.may_be_undefined(cause);
+        result
     }
 
     /// The input of `default` or `is defined`, and why it may be undefined although it does not say so.
@@ -123,8 +119,13 @@ impl Evaluator<'_> {
         if doubt.is_some() && (never_catches || !is_reference(expr)) {
             self.pass_on(doubt.clone());
         }
-        let can_catch = |_: &Arc<Cause>| !never_catches;
-        Ok((value?, doubt.filter(can_catch)))
+        Ok(match (value?, doubt.filter(|_| !never_catches)) {
+            // It may have been undefined before it could fail.
+            (Value::Undefined(failed), Some(cause)) if failed.deferred.is_some() => {
+                (Value::one_of(&cause, [Value::Undefined(failed), Value::undefined("it is undefined")]), None)
+            }
+            other => other,
+        })
     }
 
     /// Evaluates what is kept for later, in a name or a container, where only the value can carry a doubt.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::ast::{Expr, ExprKind, Operator};
 use super::conversion::reshaped;
 use super::corners::{blank_operand, is_vault, vault_is_no_text};
+use super::definedness::undefined_member;
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
 use super::output::Output;
@@ -104,8 +105,10 @@ impl<'a> Evaluator<'a> {
                 self.spread(&operands, &mut |this, all| match all {
                     [sequence, start, stop, step] if !sequence.is_undefined() => {
                         let outcome = sequence.known().and_then(|known| ops::slice(known, start, stop, step));
-                        this.or_estimate(outcome, all.iter(), |_, cause| {
-                            estimate::slice(sequence, [start, stop, step], cause)
+                        // A slice of an undefined value is undefined in every release.
+                        this.or_estimate(outcome, all[1..].iter(), |_, cause| {
+                            let part = estimate::slice(sequence, [start, stop, step], cause)?;
+                            Some(sequence.may_be_undefined().into_iter().fold(part, Value::or_missing))
                         })
                     }
                     _ => Ok(all[0].clone()),
@@ -197,6 +200,16 @@ impl<'a> Evaluator<'a> {
                 Err(Fault::Unknown(unknown)) => {
                     self.flags |= Flags::MAY_FAIL;
                     self.note_use(&key);
+                    // Whoever prints the mapping takes its further entries for plain data.
+                    let odd = Contents::UNDEFINED | Contents::OBJECT | Contents::NO_LITERAL;
+                    let is_odd = |it: &Value| {
+                        it.holds(odd)
+                            || (it.may_be_undefined().or(undefined_member(it)).is_some()
+                                && !self.dialect.nested_undefined_fails())
+                    };
+                    if is_odd(&value) || dict.known().values().any(is_odd) {
+                        return Ok(Value::of_type(&unknown.cause, Types::DICT).or_missing(&unknown.cause));
+                    }
                     dict = Dict::default().with_more(Some(unknown));
                 }
                 Err(fault) => return Err(self.unless_folded(written, fault)),
@@ -310,10 +323,13 @@ impl<'a> Evaluator<'a> {
     pub(super) fn or_estimate<'v>(
         &mut self,
         outcome: Outcome,
-        operands: impl Iterator<Item = &'v Value>,
+        operands: impl Iterator<Item = &'v Value> + Clone,
         estimate: impl FnOnce(&mut Self, &Arc<Cause>) -> Option<Value>,
     ) -> Outcome {
         let Err(Fault::Unknown(unknown)) = &outcome else { return outcome };
+        if operands.clone().any(|operand| operand.holds(Contents::UNDEFINED)) {
+            self.may_be_undefined(&unknown.cause);
+        }
         // What playsim does not mirror may be an object of any kind.
         if unknown.cause.kind == CauseKind::Unsupported {
             return outcome;
@@ -457,6 +473,8 @@ impl<'a> Evaluator<'a> {
         if output.is_uncertain() {
             self.flags |= Flags::MAY_FAIL;
         }
+        // Before 2.19 it raises at once, which the operator has noted.
+        output.may_be_undefined.take_if(|_| !self.dialect.lazy_variables());
         Ok(output.into_text())
     }
 

@@ -339,13 +339,13 @@ impl Evaluator<'_> {
                 return self.as_part_of_text(value)?.to_text().map(Value::from).or_else(|fault| self.settle(fault));
             }
             _ if conversion == Conversion::Literals && survives_as_literal(&value) => {
-                let doubt = value
-                    .find(Contents::UNKNOWN)
-                    .and_then(Value::as_unknown)
-                    .filter(|_| !self.prints_as_literal(&value));
-                let text = doubt.map(|unknown| (unknown.cause.clone(), Value::of_type(&unknown.cause, Types::STR)));
-                let container = without_marks(value);
-                return Ok(text.map_or(container.clone(), |(cause, text)| Value::one_of(&cause, [container, text])));
+                return Ok(match value.refuse(Contents::UNKNOWN) {
+                    Err(Fault::Unknown(unknown)) if !self.prints_as_literal(&value) => Value::one_of(
+                        &unknown.cause,
+                        [without_marks(value), Value::of_type(&unknown.cause, Types::STR)],
+                    ),
+                    _ => without_marks(value),
+                });
             }
             _ => {}
         }

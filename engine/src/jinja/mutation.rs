@@ -64,7 +64,7 @@ impl Evaluator<'_> {
     /// What a container holds after a change that is not known, or that adds the list `added`.
     fn contents_after(&mut self, before: &Value, added: Option<Value>, cause: &Arc<Cause>) -> Outcome {
         let types = before.shape().types;
-        if types == Types::DICT {
+        if types == Types::DICT && self.dialect.nested_undefined_fails() {
             return Ok(Dict::default().with_more(Some(Unknown::new(cause.clone()))).into());
         }
         let Some(added) = added.filter(|_| types == Types::LIST) else { return Ok(Value::of_type(cause, types)) };

@@ -145,6 +145,10 @@ fn flatten(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     absent_if(context.dialect().has_old_builtin_arguments(), &[skip_nulls])?;
     let (items, stops_at_null) = (walk(context, value)?, context.dialect().flatten_stops_at_null());
     let nested = items.iter().any(|item| as_sequence(item).is_some() || item.as_unknown().is_some());
+    // Only a nested list makes Ansible look at the levels.
+    if levels.given().is_some_and(|levels| levels.as_float().is_none()) {
+        items.iter().filter(|item| item.as_unknown().is_some()).try_for_each(|item| item.known().map(drop))?;
+    }
     let levels = levels.given().filter(|_| nested).map_or(Ok(f64::INFINITY), Value::expect_float)?;
     let mut flat = Flattening {
         skips_nulls: skip_nulls.flag_or(true)?,

@@ -10,7 +10,7 @@
     - debug: {msg: "{% if ansible_hostname == 'a' %}x{% endif %}{{ [1] }}"}
     - debug: {msg: "{{ settings | to_nice_json }}"}
     - debug: {msg: "{{ '%s:%s' % (ansible_hostname, 80) }}|{{ ('/a/' + ansible_hostname + '/b') | dirname }}\n"}
-    - {name: By its type, debug: {msg: a}, when: address is string and ansible_hostname | length is not mapping}
+    - {name: By its type, debug: {msg: a}, when: address | lower is string and ansible_hostname | length is not mapping}
     - {name: By its start, debug: {msg: a}, when: address is match('https')}
     - {name: By a known item, debug: {msg: a}, when: "'br0' in ansible_interfaces + ['br0']"}
     - name: Left alike
