@@ -36,10 +36,6 @@ fn is_subset(left: &List, right: &List) -> Outcome<bool> {
 
 fn lists_equal(left: &List, right: &List) -> Outcome<bool> {
     if left.members().len() != right.members().len() {
-        // A lazy list renders its members first.
-        if (left.contents() | right.contents()).contains(Contents::UNDEFINED) {
-            return Err(Fault::unsupported("comparing lists of different lengths, with an undefined item"));
-        }
         return Ok(false);
     }
     if is_set_like(left) && is_set_like(right) {
@@ -103,7 +99,12 @@ impl Value {
             (Self::Bytes(left), Self::Bytes(right)) => left == right,
             (Self::List(left), Self::List(right)) => {
                 let open = left.contents().intersects(Contents::UNKNOWN | Contents::UNDEFINED);
-                (Arc::ptr_eq(left, right) && !open) || lists_equal(left, right)?
+                let are_equal = (Arc::ptr_eq(left, right) && !open) || lists_equal(left, right)?;
+                // A lazy list renders all its members before it finds a difference.
+                if !are_equal && (left.contents() | right.contents()).contains(Contents::UNDEFINED) {
+                    return Err(Fault::unsupported("comparing lists that differ before an undefined item"));
+                }
+                are_equal
             }
             (Self::Dict(left), Self::Dict(right)) => dicts_equal(left, right)?,
             (Self::Date(left), Self::Date(right)) => left == right,
