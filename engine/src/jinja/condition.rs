@@ -52,6 +52,13 @@ fn is_bare_choice(program: &Program, text: &str) -> bool {
         && depths.position(|depth| depth == 0) != Some(text.chars().count() - 1)
 }
 
+fn prints_only_text(statements: &[Stmt]) -> bool {
+    statements.iter().all(|statement| match statement {
+        Stmt::If { then, otherwise, .. } => prints_only_text(then) && prints_only_text(otherwise),
+        other => matches!(other, Stmt::Text(_)),
+    })
+}
+
 fn is_identifier(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') && text.starts_with(|c: char| !c.is_ascii_digit())
 }
@@ -192,7 +199,7 @@ impl Evaluator<'_> {
             [Stmt::Emit(Expr { kind: ExprKind::Binary(..), .. })] | [_, _, ..] => Some(false),
             [Stmt::Emit(Expr { kind: ExprKind::Var(name), .. })] => is_written(self, *name).then_some(true),
             [Stmt::Emit(expr)] => (is_reference(expr) || matches!(expr.kind, ExprKind::Const(_))).then_some(true),
-            _ => None,
+            body => prints_only_text(body).then_some(false),
         };
         match is_trusted {
             Some(true) => {}

@@ -141,7 +141,10 @@ impl Evaluator<'_> {
             _ if combines && self.dialect.lazy_variables() && args.all().any(holds_undefined_member) => {
                 "a list with an undefined item"
             }
-            _ if name == "vars" && self.dialect.lazy_variables() && args.all().any(|it| it.holds(Contents::EXOTIC_LIST)) => {
+            _ if name == "vars"
+                && self.dialect.lazy_variables()
+                && args.all().any(|it| it.holds(Contents::EXOTIC_LIST)) =>
+            {
                 "a sequence that is no list"
             }
             _ if name == "items" && !self.dialect.nested_undefined_fails() && args.all().any(Value::is_undefined) => {

@@ -125,7 +125,9 @@ fn on_values(name: &str, arguments: &[Value]) -> Outcome {
             }
         }
         ("to_string", [value @ Value::Str(_)]) => value.clone(),
-        ("to_string", [value]) => caught(Json::compact().dump(value))?.ok_or_else(|| Fault::unsupported("to_string of what JSON cannot hold"))?.into(),
+        ("to_string", [value]) => caught(Json::compact().dump(value))?
+            .ok_or_else(|| Fault::unsupported("to_string of what JSON cannot hold"))?
+            .into(),
         ("to_number", [Value::Str(text)]) => {
             python::parse_int(text, 10).or_else(|| python::parse_float(text).map(Value::Float)).unwrap_or_default()
         }
