@@ -42,6 +42,18 @@ fn masked(value: &Value) -> Value {
     }
 }
 
+/// Plans that were saved before unknowns had parts have to sort alike.
+fn without_parts(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_parts).collect(),
+        Value::Object(object) => {
+            let kept = object.iter().filter(|(key, _)| *key != "parts" || !object.contains_key("$unknown"));
+            kept.map(|(key, value)| (key.clone(), without_parts(value))).collect()
+        }
+        other => other.clone(),
+    }
+}
+
 impl Differences {
     pub fn between(base: &str, head: &str) -> Self {
         let parsed = |text| serde_json::from_str(text).unwrap_or_else(|_| serde_json::json!({"$unknown": "damaged"}));
@@ -71,7 +83,9 @@ impl Differences {
             {
                 let [mut base, mut head] = [one, other].map(|side| members(side).cloned().unwrap_or_default());
                 if is_tagged(one) || is_tagged(other) {
-                    [&mut base, &mut head].into_iter().for_each(|side| side.sort_by_cached_key(Value::to_string));
+                    [&mut base, &mut head]
+                        .into_iter()
+                        .for_each(|side| side.sort_by_cached_key(|member| without_parts(member).to_string()));
                 }
                 base.iter()
                     .zip(&head)
@@ -96,6 +110,9 @@ mod tests {
     #[test]
     fn only_what_both_sides_know_is_compared() {
         assert_eq!(paths(r#"{"a": 1, "b": {"$unknown": "x"}}"#, r#"{"b": 2, "a": 1.0}"#), (vec!["a".into()], true));
+        let old = r#"{"$any_order": [[{"$unknown": "x"}, 1], [{"$unknown": "x"}, 2]]}"#;
+        let new = r#"{"$any_order": [[{"$unknown": "x", "parts": ["b"]}, 1], [{"$unknown": "x", "parts": ["a"]}, 2]]}"#;
+        assert_eq!(paths(old, new), (vec![], true));
         let in_part = r#"{"a": {"$unknown": "x", "parts": ["b", null]}}"#;
         assert_eq!(paths(r#"{"a": {"$unknown": "x"}}"#, in_part), (vec![], true));
         assert_eq!(paths(r#"{"a": 1}"#, r#"{"$more": {"$unknown": "x"}, "b": 1}"#), (vec!["b".into()], true));

@@ -46,7 +46,7 @@ pub(super) fn with_final_newlines(unknown: &Unknown, program: &Program) -> Value
     let missing = program.final_newlines.saturating_sub(parts.end().len() - last_line.len());
     let mut ended = parts.clone();
     // The gaps at the end may be empty, and then the newlines before them count.
-    let before_gaps = parts.texts().rev().skip(usize::from(!parts.end().is_empty())).next();
+    let before_gaps = parts.texts().rev().nth(usize::from(!parts.end().is_empty()));
     if missing == 0 || !last_line.is_empty() || !matches!(parts.as_slice(), [.., Part::Gap(_)] | [.., Part::Gap(_), _])
     {
         ended.push_text(&program.syntax.newline.repeat(missing));

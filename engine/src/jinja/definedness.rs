@@ -9,7 +9,7 @@ use super::ast::{Expr, ExprKind};
 use super::evaluator::{Evaluator, Flags};
 use super::objects;
 use crate::builtin::Args;
-use crate::value::{Cause, Contents, Fault, Outcome, Truth, Value};
+use crate::value::{Cause, CauseKind, Contents, Fault, Outcome, Truth, Value};
 
 /// Whether a value is defined. Using one whose template failed raises that failure.
 pub(super) fn is_defined(value: &Value) -> Outcome<Truth> {
@@ -17,6 +17,10 @@ pub(super) fn is_defined(value: &Value) -> Outcome<Truth> {
         Value::Undefined(missing) if missing.deferred.is_some() => Err(Fault::Undefined(missing.clone())),
         Value::Undefined(_) => Ok(Truth::False),
         Value::Unknown(unknown) if unknown.may_be_undefined || objects::may_be_blank(value) => {
+            Ok(Truth::Maybe(unknown.cause.clone()))
+        }
+        // What playsim does not mirror may give anything.
+        Value::Unknown(unknown) if unknown.is_bare() && unknown.cause.kind == CauseKind::Unsupported => {
             Ok(Truth::Maybe(unknown.cause.clone()))
         }
         other => Ok((!objects::is_blank(other)).into()),

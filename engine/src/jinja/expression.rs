@@ -123,7 +123,13 @@ impl<'a> Evaluator<'a> {
             ExprKind::And(left, right) => self.short_circuit(left, right, false),
             ExprKind::Or(left, right) => self.short_circuit(left, right, true),
             ExprKind::Binary(operator, left, right) => {
-                let [left, right] = [self.eval(left)?, self.eval(right)?];
+                let (written, [left, right]) = ([left, right], [self.eval(left)?, self.eval(right)?]);
+                // Jinja2 makes text of each constant operand of `~` while it compiles.
+                for (expr, value) in written.into_iter().zip([&left, &right]) {
+                    if *operator == Operator::Concat && value.is_undefined() {
+                        value.known().map_err(|fault| self.unless_folded(expr, fault))?;
+                    }
+                }
                 if *operator != Operator::Concat
                     && let Some(fault) = blank_operand("an operator", [&left, &right].into_iter())
                 {

@@ -55,6 +55,11 @@ fn is_dictionary_view(value: &Value) -> bool {
     matches!(kind, Some(ListKind::DictKeys | ListKind::DictValues | ListKind::DictItems))
 }
 
+fn has_repeated_container(values: &[Value]) -> bool {
+    let mut seen = rustc_hash::FxHashSet::default();
+    !values.iter().filter_map(Value::address).all(|address| seen.insert(address))
+}
+
 fn holds_undefined_member(value: &Value) -> bool {
     value.holds(Contents::UNDEFINED) && !value.is_undefined()
 }
@@ -138,7 +143,9 @@ impl Evaluator<'_> {
             }
             // It is used up by the first time that the lookup goes through it.
             _ if combines && args.all().skip(1).any(is_generator) => "a generator",
-            _ if combines && self.dialect.lazy_variables() && args.all().any(holds_undefined_member) => {
+            _ if (name == "together" || (combines && self.dialect.lazy_variables()))
+                && args.all().any(holds_undefined_member) =>
+            {
                 "a list with an undefined item"
             }
             _ if name == "vars"
@@ -146,6 +153,17 @@ impl Evaluator<'_> {
                 && args.all().any(|it| it.holds(Contents::EXOTIC_LIST)) =>
             {
                 "a sequence that is no list"
+            }
+            // Whether the result holds it twice, or two copies, shows in YAML.
+            _ if name == "list" && self.dialect.lazy_variables() && has_repeated_container(args.positional) => {
+                "the same list or mapping twice"
+            }
+            _ if name == "vars"
+                && self.dialect.string_filters_by_spelling()
+                && args.positional.len() > 1
+                && args.get("default").is_some() =>
+            {
+                "a default for several names"
             }
             _ if name == "items" && !self.dialect.nested_undefined_fails() && args.all().any(Value::is_undefined) => {
                 "an undefined value"
