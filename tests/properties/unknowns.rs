@@ -330,6 +330,7 @@ fn in_cases_that_were_once_wrong() {
         ("{% set c = cycler(1, 2) %}{{ c.next() if n else '' }}:{{ c.next() }}", not_set()),
         ("{{ ('a', n) | sum | default(1) }}", missing()),
         ("{{ [n] | flatten([]) }}", Pair { seen: open(), real: Value::Int(1) }),
+        ("{{ (dict(a=n) | length) | type_debug }}", missing()),
         ("{{ n }}", one_of(["a".into(), 2_i64.into()])),
     ] {
         let (template, pairs) = (Value::from(source).with_templates(None), NAMES.map(|_| pair.clone()));

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
-use super::corners::{blank_operand, is_no_real_text, is_vault, unrolled};
+use super::corners::{LAZY_FILTERS, blank_operand, is_no_real_text, is_vault, unrolled};
 use super::definedness::is_defined;
 use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
@@ -118,12 +118,16 @@ impl<'a> Evaluator<'a> {
             let outcome = self.default(input, doubt, arguments.as_args());
             return self.filter_result(callee, outcome);
         }
-        // Before 2.19 a builtin may answer for an undefined value.
-        let examines = self.dialect.builtins_see_undefined()
+        // These may answer for an undefined value.
+        let examines = (self.dialect.builtins_see_undefined() || callee.name.ends_with("type_debug"))
             && matches!(self.resolve(callee), Ok(Plugin::Function(it)) if it.accepts.contains(Accepts::UNDEFINED) && !it.accepts.is_all());
         let input = if examines { self.eval_to_keep(input)? } else { self.eval(input)? };
         let arguments = self.eval_arguments(arguments)?;
         self.render.piped_from_json = from_json;
+        // A generator of a generator that fails has not failed yet.
+        if objects::check_generator(&input).is_err() && LAZY_FILTERS.contains(&callee.name.as_str()) {
+            return Ok(input);
+        }
         let operands = || [&input].into_iter().chain(arguments.as_args().all());
         if operands().any(|operand| operand.holds(Contents::OBJECT))
             && let Some(fault) =

@@ -23,7 +23,7 @@ const TAKE_BLANK_AS_TEXT: [&str; 13] = [
     "upper",
 ];
 /// Filters that do no work until their result is walked, where they give generators.
-const LAZY_FILTERS: [&str; 7] = ["batch", "map", "reject", "rejectattr", "select", "selectattr", "slice"];
+pub(super) const LAZY_FILTERS: [&str; 7] = ["batch", "map", "reject", "rejectattr", "select", "selectattr", "slice"];
 
 pub(super) fn is_iterator(list: &List) -> bool {
     !matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Set)

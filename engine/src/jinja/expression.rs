@@ -200,6 +200,9 @@ impl<'a> Evaluator<'a> {
                 return self.settle(fault);
             }
             let (key, value) = (self.usable(key)?, self.eval_item(value)?);
+            if key.as_list().is_some_and(|list| list.kind() == ListKind::Generator) {
+                return self.settle(Fault::unsupported("a generator as a key"));
+            }
             match key.hashable() {
                 Ok(_) => dict.insert(key, value.written()),
                 // An unknown key may be any of the earlier ones, too.

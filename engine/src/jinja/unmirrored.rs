@@ -27,6 +27,7 @@ const WALK_INPUT: &str = "all any batch count dict2items dictsort first flatten 
 /// They go through all of a generator, and so raise what it does.
 const DRAIN_GENERATORS: &str = "batch flatten groupby join length count list map max min reject rejectattr select \
     selectattr slice sort sum unique";
+const SET_FILTERS: &str = "difference intersect symmetric_difference union unique";
 const ADDRESS_ARITHMETIC: &str =
     "ipsubnet network_in_network network_in_usable next_nth_usable nthhost previous_nth_usable";
 
@@ -118,6 +119,12 @@ impl Evaluator<'_> {
             _ if is_zero => "zero or null",
             _ if (lists(ADDRESS_ARITHMETIC, name) || name == "attr") && sees_undefined && any(&Value::is_undefined) => {
                 "an undefined value"
+            }
+            _ if input.as_str().is_some() && has_mark(input, Mark::Address) && !name.starts_with("ip") => {
+                "an address object"
+            }
+            _ if self.dialect.set_filters_keep_order() && lists(SET_FILTERS, name) && any(&holds_undefined_member) => {
+                "a list with an undefined item"
             }
             _ if sees_undefined => return None,
             _ if holds_undefined_member(input) && !lists(WALK_INPUT, name) && !lists(WALK_ARGUMENTS, name) => {

@@ -219,6 +219,10 @@ impl<'a> Evaluator<'a> {
             let (outcome, doubt) = self.watching_definedness(|this| this.force(member, owner));
             let is_written = member.holds(Contents::TEMPLATE) && member.as_unknown().is_none();
             let value = match (outcome, doubt) {
+                // It may have been undefined before it could fail.
+                (Err(fault @ Fault::Error(_)), Some(cause)) if self.dialect.lazy_variables() => {
+                    Value::one_of(&cause, [self.failure_as_value(fault)?, Value::undefined("it is undefined")])
+                }
                 (Err(fault), _) if self.dialect.lazy_variables() => return self.fault_as_value(fault),
                 (Ok(value), Some(cause)) if self.dialect.lazy_variables() => value.or_missing(&cause),
                 (outcome, doubt) => {
