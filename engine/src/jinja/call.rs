@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
-use super::corners::{LAZY_FILTERS, blank_operand, is_no_real_text, is_vault, unrolled};
+use super::corners::{LAZY_FILTERS, blank_operand, is_constant, is_no_real_text, is_vault, unrolled};
 use super::definedness::is_defined;
 use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
@@ -121,6 +121,7 @@ impl<'a> Evaluator<'a> {
         // These may answer for an undefined value.
         let examines = (self.dialect.builtins_see_undefined() || callee.name.ends_with("type_debug"))
             && matches!(self.resolve(callee), Ok(Plugin::Function(it)) if it.accepts.contains(Accepts::UNDEFINED) && !it.accepts.is_all());
+        let is_folded = callee.name.ends_with("_yaml") && is_constant(input);
         let input = if examines { self.eval_to_keep(input)? } else { self.eval(input)? };
         let arguments = self.eval_arguments(arguments)?;
         self.render.piped_from_json = from_json;
@@ -143,6 +144,9 @@ impl<'a> Evaluator<'a> {
         let plugin = self.resolve(callee)?;
         let outcome = self.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args());
         let value = self.filter_result(callee, outcome).or_else(|fault| self.deferred(fault))?;
+        if is_folded && value.as_str().is_some_and(|text| text.contains("*id001")) {
+            return self.settle(Fault::unsupported("YAML aliases in a constant, which Jinja2 may have copied"));
+        }
         // A filter's result is a new container, even where ours shares its input's.
         let is_new = self.render.mutates
             && matches!((&value, &input), (Value::List(_), Value::List(_)) | (Value::Dict(_), Value::Dict(_)));
@@ -299,8 +303,11 @@ impl<'a> Evaluator<'a> {
         self.pass_on(doubt.clone());
         let mut arguments = arguments?;
         // A call that has failed on an unknown counts as an undefined argument.
-        let failed =
-            || arguments.as_args().all().find_map(Value::as_unknown).filter(|_| calls).map(|it| it.cause.clone());
+        let cause_in = |value: &Value| match value.refuse(Contents::UNKNOWN) {
+            Err(Fault::Unknown(unknown)) => Some(unknown.cause.clone()),
+            _ => None,
+        };
+        let failed = || arguments.as_args().all().filter(|_| calls).find_map(cause_in);
         let doubt = doubt.or_else(failed);
         arguments.named.extend(caller.map(|caller| ("caller".into(), caller)));
         if self.dialect.wraps_calls()

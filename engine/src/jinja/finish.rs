@@ -324,7 +324,9 @@ impl Evaluator<'_> {
         match &value {
             Value::Str(text) if text.mark() == Mark::Native && keeps_native_text => return Ok(value),
             Value::Str(text)
-                if text.mark() == Mark::Markup && keeps_native_text && !text.starts_with(['{', '[', 'T', 'F']) =>
+                if text.mark() == Mark::Markup
+                    && keeps_native_text
+                    && (!text.starts_with(['{', '[', 'T', 'F']) || literal_eval(text, true).is_none()) =>
             {
                 return Ok(value);
             }
