@@ -27,6 +27,7 @@ const WALK_INPUT: &str = "all any batch count dict2items dictsort first flatten 
 /// They go through all of a generator, and so raise what it does.
 const DRAIN_GENERATORS: &str = "batch flatten groupby join length count list map max min reject rejectattr select \
     selectattr slice sort sum unique";
+const SET_FILTERS: &str = "difference intersect symmetric_difference union unique";
 const ADDRESS_ARITHMETIC: &str =
     "ipsubnet network_in_network network_in_usable next_nth_usable nthhost previous_nth_usable";
 
@@ -53,6 +54,11 @@ pub(super) fn has_mark(value: &Value, mark: Mark) -> bool {
 fn is_dictionary_view(value: &Value) -> bool {
     let kind = value.as_list().map(|list| list.kind());
     matches!(kind, Some(ListKind::DictKeys | ListKind::DictValues | ListKind::DictItems))
+}
+
+fn has_repeated_container(values: &[Value]) -> bool {
+    let mut seen = rustc_hash::FxHashSet::default();
+    !values.iter().filter_map(Value::address).all(|address| seen.insert(address))
 }
 
 fn holds_undefined_member(value: &Value) -> bool {
@@ -114,6 +120,12 @@ impl Evaluator<'_> {
             _ if (lists(ADDRESS_ARITHMETIC, name) || name == "attr") && sees_undefined && any(&Value::is_undefined) => {
                 "an undefined value"
             }
+            _ if input.as_str().is_some() && has_mark(input, Mark::Address) && !name.starts_with("ip") => {
+                "an address object"
+            }
+            _ if self.dialect.set_filters_keep_order() && lists(SET_FILTERS, name) && any(&holds_undefined_member) => {
+                "a list with an undefined item"
+            }
             _ if sees_undefined => return None,
             _ if holds_undefined_member(input) && !lists(WALK_INPUT, name) && !lists(WALK_ARGUMENTS, name) => {
                 "a list with an undefined item"
@@ -138,8 +150,27 @@ impl Evaluator<'_> {
             }
             // It is used up by the first time that the lookup goes through it.
             _ if combines && args.all().skip(1).any(is_generator) => "a generator",
-            _ if combines && self.dialect.lazy_variables() && args.all().any(holds_undefined_member) => {
+            _ if (name == "together" || (combines && self.dialect.lazy_variables()))
+                && args.all().any(holds_undefined_member) =>
+            {
                 "a list with an undefined item"
+            }
+            _ if name == "vars"
+                && self.dialect.lazy_variables()
+                && args.all().any(|it| it.holds(Contents::EXOTIC_LIST)) =>
+            {
+                "a sequence that is no list"
+            }
+            // Whether the result holds it twice, or two copies, shows in YAML.
+            _ if name == "list" && self.dialect.lazy_variables() && has_repeated_container(args.positional) => {
+                "the same list or mapping twice"
+            }
+            _ if name == "vars"
+                && self.dialect.string_filters_by_spelling()
+                && args.positional.len() > 1
+                && args.get("default").is_some() =>
+            {
+                "a default for several names"
             }
             _ if name == "items" && !self.dialect.nested_undefined_fails() && args.all().any(Value::is_undefined) => {
                 "an undefined value"
