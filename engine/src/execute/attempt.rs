@@ -41,7 +41,8 @@ impl Execution<'_> {
         let (task, first_effect) = (self.step.task, self.effects.len());
         (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
         let has_templates = !self.step.fallible_keywords.is_empty();
-        self.at_start = has_templates.then(|| (self.locals.clone(), self.wild_locals.clone()));
+        self.at_start = has_templates
+            .then(|| super::AtStart { locals: self.locals.clone(), wild_locals: self.wild_locals.clone() });
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
         let run = |this: &mut Self, loop_error: Option<Fault>| {
             let answer = loop_error.map_or_else(|| this.run_action(), Answer::raised);

@@ -121,8 +121,7 @@ struct Execution<'a> {
     wild_locals: Vec<Wildcard>,
     /// How many of `locals` are the loop's.
     loop_locals: usize,
-    /// `locals` and `wild_locals` when the current attempt began, which is when Ansible renders the keywords.
-    at_start: Option<(Vec<(Name, Value)>, Vec<Wildcard>)>,
+    at_start: Option<AtStart>,
     delegate: Option<(Value, Option<HostId>)>,
     is_connected: bool,
     /// Whether a template of the current item can fail, depending on an unknown.
@@ -130,6 +129,12 @@ struct Execution<'a> {
     effects: Vec<Effect>,
     item: Option<usize>,
     trace: Option<Vec<Traced>>,
+}
+
+/// What the task had set when the current attempt began, which is when Ansible renders the keywords.
+struct AtStart {
+    locals: Vec<(Name, Value)>,
+    wild_locals: Vec<Wildcard>,
 }
 
 impl<'a> Execution<'a> {
@@ -225,7 +230,7 @@ impl<'a> Execution<'a> {
     }
 
     fn swap_with_start(&mut self) {
-        if let Some((locals, wild_locals)) = &mut self.at_start {
+        if let Some(AtStart { locals, wild_locals }) = &mut self.at_start {
             std::mem::swap(locals, &mut self.locals);
             std::mem::swap(wild_locals, &mut self.wild_locals);
         }

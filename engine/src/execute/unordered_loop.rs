@@ -96,7 +96,7 @@ impl Execution<'_> {
 /// Of the effects that replace each other, any may be the last. One stays certain, so that some of them holds.
 fn let_any_come_last(effects: &mut [Effect], cause: &Arc<Cause>) {
     effects.sort_by_key(|effect| effect.doubt.is_some());
-    let mut seen = rustc_hash::FxHashSet::<(bool, Value)>::default();
+    let mut seen = indexmap::IndexSet::<(bool, Value), rustc_hash::FxBuildHasher>::default();
     for effect in effects {
         let replaced = match &mut effect.change {
             Change::Set { name, .. } => (false, name.as_str().into()),

@@ -362,8 +362,8 @@ impl Simulation<'_, '_> {
         if has_start {
             self.gather(play, hosts)?;
         }
-        if let Some((check, doubt)) = self.play_argument_check(play)? {
-            let members: Vec<Member> = hosts.iter().map(|host| (*host, doubt.clone())).collect();
+        if let Some((check, is_wanted)) = self.play_argument_check(play)? {
+            let members: Vec<Member> = hosts.iter().map(|host| (*host, is_wanted.cause().cloned())).collect();
             self.guarded(&members, |this, hosts| this.nodes(&[check], hosts))?;
         }
         for section in &play.sections {
@@ -424,7 +424,7 @@ impl Simulation<'_, '_> {
     }
 
     /// `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook `NAME.yml`.
-    fn play_argument_check(&self, play: &Play) -> Result<Option<(Node, Option<Arc<Cause>>)>, Diagnostic> {
+    fn play_argument_check(&self, play: &Play) -> Result<Option<(Node, Truth)>, Diagnostic> {
         let Some((wanted, location)) = self.setting(play, "validate_argspec")? else { return Ok(None) };
         let check = |name: &str, options: Value| {
             let title = format!("Validating arguments against arg spec {name}");
@@ -432,7 +432,7 @@ impl Simulation<'_, '_> {
         };
         let (loader, name) = match &wanted {
             Value::Unknown(unknown) => {
-                return Ok(Some((check(&self.play.name, wanted.clone())?, Some(unknown.cause.clone()))));
+                return Ok(Some((check(&self.play.name, wanted.clone())?, Truth::Maybe(unknown.cause.clone()))));
             }
             _ if !matches!(wanted.truthy(), Ok(true)) => return Ok(None),
             Value::Str(name) => (&self.input.loader, name.as_str()),
@@ -445,6 +445,6 @@ impl Simulation<'_, '_> {
         let missing = || {
             Diagnostic::error(format!("there is no argument spec '{name}' in {}", loader.show(&files[0]))).at(location)
         };
-        Ok(Some((check(name, options.ok_or_else(missing)?.to_value())?, None)))
+        Ok(Some((check(name, options.ok_or_else(missing)?.to_value())?, Truth::True)))
     }
 }

@@ -247,7 +247,7 @@ impl Execution<'_> {
         let world = &*self.step.environment.loader.world;
         let (mut folders, mut files) = (vec![(root.to_owned(), 1)], Vec::new());
         while let Some((folder, level)) = folders.pop() {
-            for path in world.list(&folder).unwrap_or_default().into_iter().map(|name| folder.join(name)) {
+            for path in world.list(&folder).into_iter().flatten().map(|name| folder.join(name)) {
                 match world.is_dir(&path) {
                     true => folders.extend((level < most_levels).then_some((path, level + 1))),
                     false => files.push(path),
