@@ -1,193 +1,19 @@
-//! Projects with every construct and every templated keyword, and the answers that their unknowns may get.
-
-use std::fmt;
+//! Projects with every construct and every templated keyword.
 
 use fastrand::Rng;
 use playsim_engine::dialect::Dialect;
 use serde_json::{Map, Value, json};
 
-const HOSTS: [&str; 3] = ["a", "b", "c"];
-const FAMILIES: [&str; 2] = ["Debian", "RedHat"];
-const NAMES: &[&str] = &["x", "y", "z"];
+use super::project::Project;
+use super::vocabulary::*;
 
-/// What needs no host: it may stand in the keywords of a play and in imports.
-const STATIC_CONDITIONS: &[&str] =
-    &["true", "false", "lookup('pipe', 'flag') == 'yes'", "lookup('pipe', 'number') | int > 1"];
-const STATIC_WORDS: &[&str] =
-    &["'Debian'", "lookup('pipe', 'word')", "('Debian' if lookup('pipe', 'flag') == 'yes' else 'RedHat')"];
-const CONDITIONS: &[&str] = &[
-    "ansible_os_family == 'Debian'",
-    "ansible_facts.processor_vcpus > 1",
-    "ansible_os_family == 'Debian' and inventory_hostname == 'a'",
-    "ansible_processor_vcpus > 1 or y is defined",
-    "ansible_lan is defined",
-    "ansible_lan.mtu > 1 and false",
-    "inventory_hostname == 'a'",
-    "inventory_hostname != 'b'",
-    "x == 1",
-    "x | int > 2",
-    "y is defined",
-    "z is undefined",
-    "y | default(0) == 2",
-    "item | default(0) == 2",
-    "ansible_facts.y is defined",
-    "answer.stdout | default('') == 'Debian'",
-    "result is defined and result is skipped",
-    "result is defined and result is changed",
-    "result is defined and result is failed",
-    "result.attempts | default(0) > 1",
-    "'chosen' in group_names",
-    "'os_Debian' in group_names",
-    "group_names | length > 1",
-];
-const SHARED_CONDITIONS: &[&str] = &[
-    "hostvars.a.y is undefined",
-    "hostvars.b.x | default(1) == 1",
-    "groups.chosen | default([]) | length == 1",
-    "'vm1' in hostvars",
-    "ansible_play_hosts | length == 3",
-    "inventory_hostname == ansible_play_batch[0]",
-];
-const VALUES: &[&str] = &[
-    "1",
-    "2",
-    "x",
-    "y",
-    "y | default(1)",
-    "z | default(3)",
-    "x | int + 1",
-    "y | default(0) | int + 1",
-    "item | default(0)",
-    "ansible_processor_vcpus",
-    "ansible_lan.mtu",
-    "ansible_facts.y | default(0)",
-    "ansible_loop.index | default(0)",
-    "2 if ansible_os_family == 'Debian' else omit",
-    "result.results | default([]) | length",
-    "ansible_failed_task.name | default('') | length",
-];
-const SHARED_VALUES: &[&str] =
-    &["hostvars.b.x | default(0)", "hostvars.a.y | default(0)", "groups.chosen | default([]) | length"];
-const WORDS: &[&str] =
-    &["ansible_os_family", "answer.stdout | default('RedHat')", "('Debian' if x == 1 else 'RedHat')"];
-const LISTS: &[&str] = &[
-    "[1, 2]",
-    "[]",
-    "[2]",
-    "mixed",
-    "range(ansible_processor_vcpus) | list",
-    "[1, ansible_processor_vcpus, 2]",
-    "[1, 2] if ansible_os_family == 'Debian' else [3]",
-    "[2] if ansible_os_family == 'Debian' else []",
-    "ansible_lan.ports",
-];
-/// What lets one host's failure, or what it sets, reach another.
-const COUPLINGS: &[&str] = &[
-    "hostvars",
-    "groups",
-    "play_hosts",
-    "play_batch",
-    "run_once",
-    "delegate_facts",
-    "any_errors_fatal",
-    "serial",
-    "max_fail",
-    "add_host",
-    "end_play",
-    "end_batch",
-    "clear_",
-    "flush_handlers",
-    "_role",
-];
-
-#[derive(Clone)]
-pub struct Project {
-    /// By path: a text, or data to be written as JSON.
-    pub files: Value,
-    pub release: usize,
-    pub is_check: bool,
-}
-
-impl Project {
-    pub fn new(seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        let (release, is_check, is_shared) = (rng.usize(..Dialect::ALL.len()), rng.u8(..12) == 0, rng.u8(..3) > 0);
-        let mut author =
-            Author { rng, files: Map::new(), dialect: Dialect::ALL[release], is_shared, tasks: 0, in_role: false };
-        author.project();
-        Self { files: author.files.into(), release, is_check }
-    }
-
-    pub fn texts(&self) -> Vec<(String, String)> {
-        let text = |data: &Value| data.as_str().map_or_else(|| format!("{data:#}"), String::from);
-        let inventory = ("inventory".to_owned(), "[web]\na\nb\n[db]\nc\n[all:vars]\nx=1\n".to_owned());
-        self.files
-            .as_object()
-            .unwrap()
-            .iter()
-            .map(|(name, data)| (name.clone(), text(data)))
-            .chain([inventory])
-            .collect()
-    }
-
-    pub fn couples_hosts(&self) -> bool {
-        let text = self.files.to_string();
-        COUPLINGS.iter().any(|word| text.contains(word))
-    }
-
-    /// Whether a host that has failed, and is not rescued, may still run tasks.
-    pub fn runs_after_failure(&self) -> bool {
-        let text = self.files.to_string();
-        text.contains("\"always\"") || text.contains("force_handlers")
-    }
-}
-
-impl fmt::Display for Project {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "Ansible {}{}", Dialect::ALL[self.release], if self.is_check { " with --check" } else { "" })?;
-        self.files.as_object().unwrap().iter().try_for_each(|(name, data)| writeln!(f, "{name}: {data}"))
-    }
-}
-
-/// One way that all unknowns turn out.
-pub struct Filling {
-    pub assumptions: Value,
-    pub mixed: [i64; 3],
-    pub shuffled: &'static str,
-    pub summary: String,
-}
-
-impl Filling {
-    pub fn new(seed: u64) -> Self {
-        let mut rng = Rng::with_seed(!seed);
-        let (mut facts, mut results, mut summary) = (Vec::new(), Vec::new(), String::new());
-        for host in HOSTS.into_iter().chain(["vm*", "localhost"]) {
-            let [family, word] = [(); 2].map(|()| FAMILIES[rng.usize(..2)]);
-            let (count, has_lan, status, changed) =
-                (rng.u8(..4), rng.u8(..5) > 0, u8::from(rng.u8(..3) == 0), rng.bool());
-            let mut values = json!({"ansible_os_family": family, "ansible_processor_vcpus": count});
-            if has_lan {
-                values["ansible_lan"] = json!({"mtu": count + 1, "ports": Vec::from_iter(1..=count)});
-            }
-            facts.push(json!({"hosts": host, "values": values}));
-            results.push(
-                json!({"hosts": host, "action": "command", "result": {"rc": 0, "stdout": word, "changed": changed}}),
-            );
-            results.push(json!({"hosts": host, "args": {"_raw_params": "risky"}, "result": {"rc": status}}));
-            summary += &format!("{host}: {family} {count} lan={has_lan} {word} rc={status} changed={changed}; ");
-        }
-        let answers = [
-            ("flag", ["yes", "no"][rng.usize(..2)].into()),
-            ("number", rng.u8(..4).to_string()),
-            ("word", FAMILIES[rng.usize(..2)].into()),
-        ];
-        let lookups = answers.each_ref().map(|(term, result)| json!({"name": "pipe", "term": term, "result": result}));
-        let (mut mixed, shuffled) = ([1, 2, 3], ["inventory", "reverse_inventory"][rng.usize(..2)]);
-        rng.shuffle(&mut mixed);
-        summary += &format!("{answers:?} {mixed:?} {shuffled}");
-        let assumptions = json!({"complete": true, "facts": facts, "results": results, "lookups": lookups});
-        Self { assumptions, mixed, shuffled, summary }
-    }
+pub fn project(seed: u64) -> Project {
+    let mut rng = Rng::with_seed(seed);
+    let (release, is_check, is_shared) = (rng.usize(..Dialect::ALL.len()), rng.u8(..12) == 0, rng.u8(..3) > 0);
+    let mut author =
+        Author { rng, files: Map::new(), dialect: Dialect::ALL[release], is_shared, tasks: 0, in_role: false };
+    author.project();
+    Project { files: author.files.into(), release, is_check }
 }
 
 struct Author {
@@ -260,6 +86,10 @@ impl Author {
             self.in_role = false;
             self.files.extend(role.map(|(name, data)| (format!("roles/role_{family}/{name}"), data)));
         }
+        if self.one_in(4) {
+            let needed = json!({"role": "role_Debian", "when": self.condition()});
+            self.files.insert("roles/role_RedHat/meta/main.yml".into(), json!({"dependencies": [needed]}));
+        }
         self.files.insert("group_vars/chosen.yml".into(), json!({"x": 4}));
         self.files.insert("os/main.yml".into(), json!({"y": 7}));
         self.files.insert("note.j2".into(), "x={{ x }}\n{% if y is defined %}y={{ y }}{% endif %}\nend\n".into());
@@ -267,6 +97,13 @@ impl Author {
             json!({"hosts": "all", "tasks": [{"name": "ask", "command": "ask", "register": "answer", "check_mode": false}]}),
         ];
         plays.extend((0..self.rng.usize(1..3)).map(|_| self.play()));
+        if self.one_in(15) {
+            for family in FAMILIES {
+                let play = self.play();
+                self.files.insert(format!("play_{family}.yml"), json!([play]));
+            }
+            plays.push(json!({"import_playbook": format!("play_{}.yml", braces(self.pick(&[STATIC_WORDS])))}));
+        }
         let mut shown = ["x", "y | default(0)", "z | default(0)", "group_names"].map(braces).to_vec();
         shown.extend(self.is_shared.then(|| braces("groups.chosen | default([])")));
         plays
@@ -296,6 +133,9 @@ impl Author {
         self.maybe(&mut play, "pre_tasks", 5, |this| this.tasks(1, false));
         self.maybe(&mut play, "roles", 10, |this| json!([format!("role_{}", braces(this.pick(&[STATIC_WORDS])))]));
         self.maybe(&mut play, "vars_files", 8, |this| json!([[format!("vars/{}.yml", this.word()), "os/main.yml"]]));
+        self.maybe(&mut play, "post_tasks", 8, |this| this.tasks(0, false));
+        self.maybe(&mut play, "vars", 10, |this| json!({"z": this.pick(&[&["{{ x }}", "{{ ansible_lan.mtu }}"]])}));
+        self.maybe(&mut play, "gather_subset", 15, |_| "{{ 'min' if lookup('pipe', 'flag') == 'yes' else 'all' }}");
         self.maybe(&mut play, "order", 8, |this| this.pick(&[&["{{ shuffled }}", "reverse_sorted"]]));
         if self.is_shared {
             let number = "{{ lookup('pipe', 'number') }}";
@@ -361,6 +201,18 @@ impl Author {
             };
             block["rescue"].as_array_mut().unwrap().push(last);
         }
+        self.maybe(&mut block, "vars", 10, |this| json!({"z": this.pick(&[&["{{ x }}", "{{ ansible_lan.mtu }}"]])}));
+        self.maybe(&mut block, "check_mode", 20, Self::switch);
+        self.maybe(
+            &mut block,
+            "module_defaults",
+            15,
+            |this| json!({"debug": {"verbosity": 0}, "set_fact": {"cacheable": this.switch()}}),
+        );
+        if self.is_shared {
+            self.maybe(&mut block, "run_once", 20, Self::switch);
+            self.maybe(&mut block, "any_errors_fatal", 20, Self::switch);
+        }
         self.maybe(&mut block, "always", 4, |this| this.tasks(depth, is_rescued));
         block
     }
@@ -371,6 +223,14 @@ impl Author {
             0 => return json!({"import_tasks": format!("setup_{static_word}.yml")}),
             1 if self.is_shared => return json!({"import_role": {"name": format!("role_{static_word}")}}),
             2 | 3 => json!({"include_tasks": format!("setup_{}.yml", self.word())}),
+            8 => {
+                let files = [format!("absent_{}.yml", self.word()), format!("setup_{}.yml", self.word())];
+                return json!({"include_tasks": "{{ item }}", "with_first_found": files});
+            }
+            9 => {
+                let apply = json!({"when": self.condition(), "vars": {"w": self.value()}});
+                json!({"include_tasks": {"file": format!("setup_{}.yml", self.word()), "apply": apply}})
+            }
             4..=6 if self.is_shared => {
                 let mut role = json!({"name": if self.rng.bool() { "role_Debian".into() } else { format!("role_{}", self.word()) }});
                 self.maybe(&mut role, "tasks_from", 4, |this| format!("for_{}", this.word()));
@@ -414,6 +274,7 @@ impl Author {
         });
         self.maybe(&mut control, "index_var", 10, |_| "z");
         self.maybe(&mut control, "extended", 8, Self::switch);
+        self.maybe(&mut control, "pause", 30, |_| "{{ ansible_processor_vcpus * 0 }}");
         self.maybe(&mut control, "label", 10, Self::value);
         if self.dialect.has_newer_meta_actions() {
             self.maybe(&mut control, "break_when", 8, Self::condition);
@@ -423,7 +284,7 @@ impl Author {
 
     fn action(&mut self, is_rescued: bool) -> Value {
         let name = self.pick(&[NAMES]);
-        let mut task = match self.rng.u8(..32) {
+        let mut task = match self.rng.u8(..35) {
             0..=4 => json!({"debug": {"msg": self.value()}}),
             5 => json!({"debug": {"var": name, "verbosity": self.pick(&[&["0", "{{ ansible_processor_vcpus }}"]])}}),
             6..=12 => {
@@ -482,6 +343,15 @@ impl Author {
             28 => {
                 json!({"action": {"module": "{{ 'set_fact' if ansible_os_family == 'Debian' else 'command' }}", name: 8}})
             }
+            29 => json!({"set_fact": "{{ {'y': 3} if ansible_os_family == 'Debian' else {'z': x} }}"}),
+            30 => json!({"debug": {}, "args": "{{ {'msg': x} if ansible_os_family == 'Debian' else {'var': 'y'} }}"}),
+            31 => {
+                let entries = self.pick(&[&[
+                    "{{ {'y': ansible_processor_vcpus} }}",
+                    "{{ {'y': 1} if x == 1 else {'y': 2, 'z': 3} }}",
+                ]]);
+                return json!({"set_fact": {"{{ item.key }}": "{{ item.value }}"}, "with_dict": entries});
+            }
             _ => json!({"debug": {"msg": braces(self.condition())}}),
         };
         self.add_keywords(&mut task);
@@ -496,7 +366,16 @@ impl Author {
         self.maybe(task, "ignore_errors", 6, Self::switch);
         self.maybe(task, "failed_when", 15, Self::condition);
         self.maybe(task, "check_mode", 20, Self::switch);
-        self.maybe(task, "become", 30, Self::switch);
+        for switch in ["become", "diff", "ignore_unreachable", "no_log"] {
+            self.maybe(task, switch, 50, Self::switch);
+        }
+        for number in ["async", "poll", "delay", "port", "throttle"] {
+            self.maybe(task, number, 150, Self::value);
+        }
+        for name in ["become_user", "remote_user"] {
+            self.maybe(task, name, 80, Self::word);
+        }
+        self.maybe(task, "connection", 60, |_| "{{ 'local' if ansible_os_family == 'Debian' else 'ssh' }}");
         self.maybe(task, "environment", 30, |this| json!({"A": this.value()}));
         if self.one_in(5) {
             self.maybe(task, "changed_when", 1, Self::condition);

@@ -6,7 +6,7 @@ use playsim_engine::execute::{Items, Prediction, Verdict};
 use playsim_engine::standing::Standing;
 use playsim_engine::value::Value;
 
-use super::generate::Project;
+use super::project::Project;
 use super::run::{Event, Run};
 use crate::unknowns::allows;
 

@@ -2,14 +2,18 @@
 //!
 //! The oracle is playsim itself, with every answer given. The recordings hold that to the real Ansible.
 
+mod filling;
 mod generate;
 mod judge;
+mod project;
 mod run;
+mod vocabulary;
 
 use std::collections::BTreeMap;
 
-use generate::{Filling, Project};
+use filling::Filling;
 use playsim_engine::simulate::Options;
+use project::Project;
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -73,7 +77,24 @@ fn shrunk(mut project: Project, seed: u64) -> String {
         match candidates.find(|(_, candidate)| check(candidate, seed).is_err()) {
             Some(found) => (first, project) = found,
             None if first > 0 => first = 0,
-            None => return format!("seed {seed}: {}\n{project}", check(&project, seed).unwrap_err()),
+            None => {
+                let (problem, line) = (check(&project, seed).unwrap_err(), serde_json::json!([seed, project]));
+                return format!("seed {seed}: {problem}\n{project}\nFor once-wrong.jsonl: {line}\n");
+            }
+        }
+    }
+}
+
+fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap().install(work)
+}
+
+#[test]
+fn projects_that_were_once_wrong_hold() {
+    for line in include_str!("once-wrong.jsonl").lines() {
+        let (seed, project): (u64, Project) = serde_json::from_str(line).unwrap();
+        if let Err(problem) = with_large_stack(|| check(&project, seed)) {
+            panic!("{problem}\n{project}");
         }
     }
 }
@@ -82,14 +103,13 @@ fn shrunk(mut project: Project, seed: u64) -> String {
 fn what_is_certain_holds_under_each_filling() {
     let first = setting("PLAYBOOK_SEED", 0);
     let seeds = first..first + setting("PLAYBOOK_CASES", 300);
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap();
     let verdicts: BTreeMap<_, _> =
-        pool.install(|| seeds.into_par_iter().map(|seed| (seed, check(&Project::new(seed), seed))).collect());
+        with_large_stack(|| seeds.into_par_iter().map(|seed| (seed, check(&generate::project(seed), seed))).collect());
     let failed: Vec<_> = verdicts.iter().filter(|(_, verdict)| verdict.is_err()).map(|(seed, _)| *seed).collect();
     let compared: usize = verdicts.values().flatten().sum();
     println!("{} playbooks, {compared} tasks compared, problems with the seeds {failed:?}", verdicts.len());
     let shown = failed.par_iter().take(setting("PLAYBOOK_SHOWN", 1) as usize);
-    let reports: Vec<_> = pool.install(|| shown.map(|seed| shrunk(Project::new(*seed), *seed)).collect());
+    let reports: Vec<_> = with_large_stack(|| shown.map(|seed| shrunk(generate::project(*seed), *seed)).collect());
     assert!(failed.is_empty(), "{}", reports.join("\n"));
     assert!(compared > 20 * verdicts.len(), "too few tasks were compared: {compared}");
 }

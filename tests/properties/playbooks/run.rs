@@ -15,7 +15,8 @@ use playsim_engine::standing::Standing;
 use playsim_engine::value::{Definition, List, ListKind, Name, Value, VarTable};
 use playsim_stdlib::Stdlib;
 
-use super::generate::{Filling, Project};
+use super::filling::Filling;
+use super::project::Project;
 
 /// One task on one host.
 #[derive(Debug)]
