@@ -57,6 +57,15 @@ pub(super) fn is_reference(expr: &Expr) -> bool {
     }
 }
 
+/// Reading a variable or a member gives an undefined value. Anything else, even an undefined key, may raise an error.
+fn can_raise(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Attribute(base, _) => can_raise(base),
+        ExprKind::Item(base, key) => can_raise(base) || !matches!(key.kind, ExprKind::Const(_)),
+        other => !matches!(other, ExprKind::Var(_)),
+    }
+}
+
 impl Evaluator<'_> {
     /// Says that what is being evaluated is undefined if `cause` turns out one way.
     pub(super) fn may_be_undefined(&mut self, cause: &Arc<Cause>) {
@@ -119,8 +128,8 @@ impl Evaluator<'_> {
     ) -> Outcome<(Value, Option<Arc<Cause>>)> {
         let (value, doubt) = self.watching_definedness(evaluate);
         let never_catches = self.dialect.undefined_inside_variables_fails();
-        // Anything but a reference may have raised the error at once, and then nothing here catches it.
-        if doubt.is_some() && (never_catches || !is_reference(expr)) {
+        // It may have raised the error at once, and then nothing here catches it.
+        if doubt.is_some() && (never_catches || can_raise(expr)) {
             self.pass_on(doubt.clone());
         }
         Ok(match (value?, doubt.filter(|_| !never_catches)) {

@@ -290,6 +290,9 @@ impl<'a> Evaluator<'a> {
             (Err(Fault::Error(error)), Some(cause)) if error.kind != ErrorKind::Limit && self.depth > 1 => {
                 Err(Fault::unknown(cause.clone()))
             }
+            (Err(Fault::Undefined(failed)), Some(cause)) if failed.deferred.is_some() && self.depth > 1 => {
+                Err(Fault::unknown(cause.clone()))
+            }
             (outcome, _) => outcome,
         };
         let value = match outcome {
