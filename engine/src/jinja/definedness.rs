@@ -38,6 +38,11 @@ pub(super) fn undefined_member(value: &Value) -> Option<&Arc<Cause>> {
             let is_present = dict.more().is_none() || item.as_unknown().is_some_and(|unknown| unknown.is_written);
             item.may_be_undefined().filter(|_| is_present).or_else(|| undefined_member(item))
         }),
+        Value::Unknown(unknown)
+            if unknown.candidates.iter().any(|one| one.holds(Contents::UNDEFINED) && !one.is_undefined()) =>
+        {
+            Some(&unknown.cause)
+        }
         Value::Unknown(unknown) => {
             let items = unknown.shape.slots.iter().flat_map(|slots| slots.as_slice()).filter_map(|slot| slot.value());
             unknown.candidates.iter().find_map(undefined_member).or_else(|| {
