@@ -38,6 +38,11 @@ pub(super) fn undefined_member(value: &Value) -> Option<&Arc<Cause>> {
             let is_present = dict.more().is_none() || item.as_unknown().is_some_and(|unknown| unknown.is_written);
             item.may_be_undefined().filter(|_| is_present).or_else(|| undefined_member(item))
         }),
+        Value::Unknown(unknown)
+            if unknown.candidates.iter().any(|one| one.holds(Contents::UNDEFINED) && !one.is_undefined()) =>
+        {
+            Some(&unknown.cause)
+        }
         Value::Unknown(unknown) => {
             let items = unknown.shape.slots.iter().flat_map(|slots| slots.as_slice()).filter_map(|slot| slot.value());
             unknown.candidates.iter().find_map(undefined_member).or_else(|| {
@@ -54,6 +59,15 @@ pub(super) fn is_reference(expr: &Expr) -> bool {
     match &expr.kind {
         ExprKind::Attribute(base, _) | ExprKind::Item(base, _) => is_reference(base),
         other => matches!(other, ExprKind::Var(_)),
+    }
+}
+
+/// Reading a variable or a member gives an undefined value. Anything else, even an undefined key, may raise an error.
+fn can_raise(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Attribute(base, _) => can_raise(base),
+        ExprKind::Item(base, key) => can_raise(base) || !matches!(key.kind, ExprKind::Const(_)),
+        other => !matches!(other, ExprKind::Var(_)),
     }
 }
 
@@ -119,8 +133,8 @@ impl Evaluator<'_> {
     ) -> Outcome<(Value, Option<Arc<Cause>>)> {
         let (value, doubt) = self.watching_definedness(evaluate);
         let never_catches = self.dialect.undefined_inside_variables_fails();
-        // Anything but a reference may have raised the error at once, and then nothing here catches it.
-        if doubt.is_some() && (never_catches || !is_reference(expr)) {
+        // It may have raised the error at once, and then nothing here catches it.
+        if doubt.is_some() && (never_catches || can_raise(expr)) {
             self.pass_on(doubt.clone());
         }
         Ok(match (value?, doubt.filter(|_| !never_catches)) {
