@@ -132,6 +132,7 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
     let surprises = surprises(blind, real);
     if real.reordered_at.is_some()
         && surprises.is_empty()
+        && blind.error.is_none()
         && !blind.assumed.contains(&Standing::ItemsInOrder)
         && blind.events.iter().all(|event| !event.prediction.opaque)
     {
@@ -145,7 +146,8 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
         .iter()
         .find(|event| matches!(event.prediction.verdict, Verdict::Maybe(_)))
         .map(|event| event.step - 1);
-    let at_surprise = surprises.first().filter(|_| project.couples_hosts()).map(|event| event.step);
+    // Whether a batch fails as a whole depends on who has failed before it.
+    let at_surprise = surprises.first().filter(|_| project.couples_hosts() || blind.ends_early).map(|event| event.step);
     let last_step = [unsure, real.reordered_at, at_surprise].into_iter().flatten().min();
     let is_cut = last_step.is_some() || real.error.is_some();
     if surprises.is_empty() && !is_cut && (blind.error.is_some() || (blind.has_failed && !real.has_failed)) {
