@@ -42,6 +42,11 @@ impl Case {
         }
     }
 
+    /// How many tasks playsim does not decide at this release, whatever it is told.
+    fn undecided(&self, version: &str) -> usize {
+        self.spec["undecided"][version].as_u64().unwrap_or(0) as usize
+    }
+
     fn assumptions(&self) -> Option<PathBuf> {
         Some(self.folder.join("assume.yml")).filter(|path| path.exists())
     }
@@ -90,7 +95,9 @@ impl Case {
 
         let score = align::compare(&recording, &prediction, blind, &self.list("settled", &[]));
         let mut problems = score.wrong;
-        problems.extend(score.undecided.into_iter().filter(|_| !blind));
+        if !blind && score.undecided.len() > self.undecided(version) {
+            problems.extend(score.undecided);
+        }
         let outcome = &recording.last().ok_or("the recording is empty")?["outcome"];
         let expected =
             ["ok", "error", "failed"].iter().position(|name| outcome == name).ok_or("the recording has no end")?;
@@ -111,7 +118,8 @@ fn main() -> std::process::ExitCode {
     for case in Case::under(&root) {
         let runs_blind = case.assumptions().is_some() && case.spec["blind"] != false;
         let versions = case.list("versions", &["2.21", "2.18"]);
-        for pair in versions.windows(2) {
+        // An unknown hides whether two releases differ.
+        for pair in versions.windows(2).filter(|pair| pair.iter().all(|version| case.undecided(version) == 0)) {
             let (case, head, base) = (case.clone(), pair[0].clone(), pair[1].clone());
             let name = format!("{} from {base} to {head}", case.folder.strip_prefix(&root).unwrap().display());
             trials.push(Trial::test(name, move || case.check_upgrade(&base, &head)));

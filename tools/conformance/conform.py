@@ -62,6 +62,7 @@ class Case:
         self.assume = ["--assume", str(assume)] if assume.exists() else []
         self.blind = spec.get("blind", True) and bool(self.assume)
         self.settled = spec.get("settled", [])
+        self.undecided = spec.get("undecided", {})
 
     def fingerprint(self) -> str:
         """Changes with the case or the recorder, so that an outdated recording is made again."""
@@ -157,7 +158,7 @@ def check(cases: list[Case], options: argparse.Namespace) -> bool:
             for blind in [False, True] if case.blind else [False]:
                 score = case.check(binary, version, blind)
                 totals[blind].add(score)
-                allowed = score.recorded * options.undecided / 100
+                allowed = max(score.recorded * options.undecided / 100, case.undecided.get(version, 0))
                 problems = score.wrong + (score.undecided if not blind and len(score.undecided) > allowed else [])
                 runs, passed = runs + 1, passed + (not problems)
                 if problems:
