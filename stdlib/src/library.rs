@@ -89,7 +89,10 @@ fn index<F: Copy>(shelves: Shelves<F>, kind: PluginKind, dialect: Dialect) -> In
         let Some((builtin, from_jinja)) = found else { continue };
         index.insert(name.into(), builtin);
         if !from_jinja || dialect.qualifies_jinja_builtins() {
-            index.extend([BUILTIN, "ansible.legacy"].map(|collection| (format!("{collection}.{name}"), builtin)));
+            index.insert(format!("{BUILTIN}.{name}"), builtin);
+        }
+        if !from_jinja && (kind == PluginKind::Lookup || dialect.has_legacy_filter_names()) {
+            index.insert(format!("ansible.legacy.{name}"), builtin);
         }
     }
     index

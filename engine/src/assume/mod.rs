@@ -160,6 +160,10 @@ impl Assumptions {
         !self.results.is_empty()
     }
 
+    pub fn has_results_with_facts(&self) -> bool {
+        self.results.iter().any(|rule| rule.body.result.get("ansible_facts").is_some())
+    }
+
     /// Whether any rule for results depends on the host.
     pub fn results_differ_by_host(&self) -> bool {
         self.results.iter().any(|rule| rule.hosts.is_some())

@@ -57,4 +57,6 @@ behaviours! {
     vars_default_covers_values: V2_9 | V2_18,
     /// The `sequence` lookup works with options alone, and needs no term.
     sequence_needs_no_term: V2_21,
+    /// Ansible's own filters and tests also go by `ansible.legacy.NAME`.
+    has_legacy_filter_names: V2_18 | V2_21,
 }

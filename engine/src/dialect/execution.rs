@@ -103,4 +103,46 @@ behaviours! {
     merges_only_mappings: V2_18,
     /// A loop's failure is ignored only if `ignore_errors` holds for each item that fails, and not just for the first.
     each_failed_item_decides: V2_18,
+    /// A host that `clear_host_errors` lets go on waits until the others have finished the play. Otherwise the hosts fall out of step, and may miss tasks.
+    cleared_hosts_wait: V2_18 | V2_21,
+    /// `clear_host_errors` does not clear a failure in an inner block or an included file.
+    nested_failures_are_not_cleared: V2_9,
+    /// A failure sets `ansible_failed_task` only if the host's next task is inside a `rescue`, so not if an `always` comes first.
+    failed_task_needs_rescue_next: V2_9,
+    /// `ansible_failed_task.name` is rendered for the task's first host. Otherwise it is the host's own, or as it is written if the task has a loop.
+    first_host_names_task: V2_18 | V2_21,
+    /// A task's later items and its own conditions see the facts that it returns in `ansible_facts` too, and not only as variables.
+    running_task_updates_ansible_facts: V2_21,
+    /// They see those facts even under `delegate_facts`.
+    running_task_sees_delegated_facts: V2_9 | V2_18,
+    /// `refresh_inventory` repeats every `add_host`, and then every `group_by`. Otherwise it undoes them.
+    refresh_keeps_changes: V2_18 | V2_21,
+    /// A template file, `debug: var=`, `assert` and the conditions on a result get the connection's variables from its plugin: `ansible_port` follows the keyword `port`, and there is no `ansible_ssh_host` or its kin.
+    actions_ask_connection_plugin: V2_18 | V2_21,
+    /// A loop's list sees the connection's variables that come from the command line and the settings.
+    loops_see_connection_options: V2_9,
+    /// `ansible_ssh_executable`, `ansible_ssh_common_args` and their kin are always defined in a task.
+    has_ssh_option_variables: V2_9,
+    /// In a loop, `ansible_host`, `ansible_user` and their kin keep the first value that an item's connection gives them.
+    connection_variables_outlast_item: V2_9,
+    /// An item of a loop takes the full name of the connection plugin of the item before it as its `connection`.
+    items_inherit_connection: V2_21,
+    /// `loop_var` and `index_var` must be valid names, even without a loop. Otherwise `loop_var` is rendered as the default label, which may fail the item.
+    loop_control_names_are_checked: V2_21,
+    /// A `loop_var` that is a number fails the task.
+    loop_var_must_be_text: V2_9,
+    /// A task fails if it inherits a tag that is a list, or a template that gives one.
+    inherited_tag_lists_fail: V2_9,
+    /// A host that is unreachable is in `ansible_play_hosts` again from the next batch on.
+    unreachable_hosts_rejoin_lists: V2_9,
+    /// An `include_role` whose role does not load is reported as run, although the host fails.
+    missing_role_is_reported_as_run: V2_9,
+    /// Any error in what an include loads fails its hosts, and does not stop the run.
+    broken_includes_fail_host: V2_9,
+    /// An `include_role` whose `tasks_from` or its kin names no file fails its hosts, and does not stop the run.
+    missing_role_file_fails_host: V2_9 | V2_21,
+    /// A flush is one step of its first host. If a handler fails that host, the playbook ends. Unreachable hosts take part, and under `force_handlers` so do failed ones, whatever fails.
+    flush_is_one_step: V2_9,
+    /// `notify` and `--start-at-task` do not find `ROLE : NAME` if the name contains the role's.
+    titles_omit_repeated_role: V2_9,
 }

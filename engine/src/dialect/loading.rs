@@ -36,4 +36,12 @@ behaviours! {
     keyed_group_defaults_null: V2_21,
     /// The variable `ansible_config_file` exists.
     has_config_file_variable: V2_18 | V2_21,
+    /// A collection's playbook can be named, on the command line and in `import_playbook`.
+    collections_have_playbooks: V2_18 | V2_21,
+    /// A variable's name may have letters outside ASCII.
+    names_may_be_unicode: V2_9,
+    /// An invalid name in `register` fails the task when it has run. Otherwise the playbook does not load.
+    register_name_is_checked_late: V2_9,
+    /// A list or a mapping that is written inside the list of `tags` keeps the file from loading.
+    tags_are_hashed_when_loaded: V2_21,
 }

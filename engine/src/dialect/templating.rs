@@ -67,4 +67,10 @@ behaviours! {
     variables_lose_tuples: V2_9 | V2_18,
     /// Inside `{{ }}` outside a template file, `\'` ends a text in single quotes, so that the template does not parse.
     refuses_escaped_quotes: V2_9 | V2_18,
+    /// A file that is included or imported without context fails when it reads a name that it has not set, even that of a function.
+    isolated_files_cannot_read_names: V2_9,
+    /// The options of `template`, such as delimiters and `trim_blocks`, also apply to the variables that the file reads.
+    file_options_apply_to_variables: V2_9,
+    /// The `template` lookup leaves a file as it is, with its header, unless it has a tag in the delimiters that hold before the header.
+    template_lookup_needs_a_tag: V2_9,
 }

@@ -7,7 +7,7 @@ use super::prediction::{Failure, FailureKind, Prediction, Risk, Skip, Verdict};
 use super::results::{Answer, Fate, NO_MESSAGE, NO_TRACEBACK, open_fields};
 use super::{Change, Effect, Execution, Held, Part};
 use crate::name;
-use crate::playbook::{Keyword, ModuleKind};
+use crate::playbook::{Keyword, ModuleKind, check_variable_name};
 use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Unknown, Value};
 
 pub(super) struct Attempt {
@@ -40,6 +40,7 @@ impl Execution<'_> {
     pub(super) fn attempt(&mut self, loop_error: Option<Fault>) -> Attempt {
         let (task, first_effect) = (self.step.task, self.effects.len());
         (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
+        let earlier_facts = self.running.facts.len();
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
         let run = |this: &mut Self, loop_error: Option<Fault>| {
             let answer = loop_error.map_or_else(|| this.run_action(), Answer::raised);
@@ -57,6 +58,11 @@ impl Execution<'_> {
         };
         if self.may_fail {
             self.allow_for_error(&mut attempt);
+        }
+        if self.item.is_some() {
+            // By now it is known how certain the item's facts are.
+            self.running.facts.truncate(earlier_facts);
+            self.leave_for_later_items(&attempt, first_effect);
         }
         attempt
     }
@@ -154,18 +160,34 @@ impl Execution<'_> {
             if keyword.is_boolean() { drop(self.flag(keyword, false)?) } else { drop(self.keyword(keyword)?) }
         }
         task.spec.timing.iter().try_for_each(|raw| self.render(Part::Surroundings, raw).map(drop))?;
+        self.check_loop_names(&task.spec.unused_loop_names)?;
+        self.check_inherited_tags()?;
         self.render_environment()
+    }
+
+    fn check_inherited_tags(&mut self) -> Outcome<()> {
+        let step = self.step;
+        for raw in step.task.frame.keywords.tags.iter().filter(|_| step.dialect().inherited_tag_lists_fail()) {
+            match self.render(Part::Surroundings, raw)?.revealed() {
+                Value::List(_) => return Err(Fault::type_error("an inherited tag must be a text, but this is a list")),
+                Value::Unknown(_) => self.may_fail = true,
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     fn run_action(&mut self) -> Answer {
         if self.step.task.kind() == ModuleKind::Meta {
             return Answer::ok();
         }
+        let first_effect = self.effects.len();
         let mut answer = self.prepare().and_then(|()| self.act()).unwrap_or_else(|fault| match fault {
             Fault::Unknown(unknown) => self.worst_case(self.step.task.kind(), &unknown.cause),
             fault => Answer::raised(fault),
         });
         self.complete_failure(&mut answer);
+        self.see_facts(first_effect);
         if !answer.raised
             && !self.step.task.kind().is_include()
             && let Err(fault) = self.check_result(&mut answer)
@@ -210,6 +232,9 @@ impl Execution<'_> {
         }
         if is_unreachable {
             return Ok(());
+        }
+        for register in spec.register.iter().filter(|_| self.step.dialect().register_name_is_checked_late()) {
+            check_variable_name(register.name.as_str(), self.step.environment.loader).map_err(Fault::error)?;
         }
         if matches!(answer.fate, Fate::Skipped(_)) {
             // `until` is asked even of a command that check mode has skipped.

@@ -8,7 +8,7 @@ use super::prediction::{Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 use super::results::Answer;
 use super::{Execution, Part};
 use crate::name;
-use crate::playbook::{Loop, check_variable_name};
+use crate::playbook::Loop;
 use crate::value::{Cause, Dict, Fault, Name, Outcome, Truth, Unknown, Value};
 
 /// `loop_control`, rendered.
@@ -78,7 +78,12 @@ impl Execution<'_> {
     }
 
     fn control(&mut self, each: &Loop) -> Outcome<Control> {
-        let loader = self.step.environment.loader;
+        self.check_loop_names(each.variable.iter().chain(&each.index_variable))?;
+        if let Some(number @ (Value::Int(_) | Value::Float(_))) = &each.variable
+            && self.step.dialect().loop_var_must_be_text()
+        {
+            return Err(number.mismatch("a variable's name"));
+        }
         let mut option = |raw: &Option<Value>| raw.as_ref().map(|raw| self.render(Part::Loop, raw)).transpose();
         let name = |value: Option<Value>| value.map(|name| name.to_text().map(|name| Name::new(&name))).transpose();
         let flag = |value: Option<Value>, otherwise: bool| match value.map(|flag| flag.ansible_truth()) {
@@ -90,9 +95,6 @@ impl Execution<'_> {
             return Err(pause.mismatch("a number of seconds"));
         }
         let variable = name(option(&each.variable)?)?;
-        if let Some(variable) = variable.filter(|_| loader.dialect.names_avoid_jinja_keywords()) {
-            check_variable_name(variable.as_str(), loader).map_err(Fault::error)?;
-        }
         Ok(Control {
             variable: variable.unwrap_or(name!("item")),
             index_variable: name(option(&each.index_variable)?)?,
@@ -217,15 +219,17 @@ impl Execution<'_> {
     pub(super) fn labelled_attempt(&mut self, each: &Loop) -> Attempt {
         let first_effect = self.effects.len();
         let mut attempt = self.attempt(None);
-        let Some(label) = each.label.as_ref().filter(|_| self.step.dialect().labels_fail_items() && !attempt.raised)
-        else {
+        if !self.step.dialect().labels_fail_items() || attempt.raised {
             return attempt;
-        };
+        }
+        let Some(label) = each.label.clone().or_else(|| self.fallible_default_label()) else { return attempt };
         self.may_fail = false;
-        if let Err(fault @ Fault::Undefined(_)) = self.render(Part::Surroundings, label) {
+        if let Err(fault @ (Fault::Undefined(_) | Fault::Error(_))) = self.render(Part::Surroundings, &label) {
+            // Any error but an undefined name ends the loop.
+            let raised = matches!(fault, Fault::Error(_));
             self.drop_effects(first_effect);
             let resolved = attempt.prediction.resolved.take();
-            attempt = Attempt { raised: false, ..self.broken_loop(fault) };
+            attempt = Attempt { raised, ..self.broken_loop(fault) };
             attempt.prediction.resolved = resolved;
         } else if self.may_fail {
             self.allow_for_error(&mut attempt);

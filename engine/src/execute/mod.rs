@@ -10,12 +10,14 @@ mod attempt;
 mod effect;
 mod environment;
 mod loop_items;
+mod loop_names;
 mod looping;
 mod names;
 mod prediction;
 mod results;
 mod retry;
 mod reuse;
+mod running;
 mod step;
 mod unknown_loop;
 mod unordered_loop;
@@ -33,7 +35,7 @@ pub use step::{Conditions, Step};
 use crate::jinja::{self, Evaluator, Memo};
 use crate::playbook::Keyword;
 use crate::value::{Cause, Contents, Fault, HostId, Name, Outcome, Truth, Value};
-use crate::vars::{Delegate, HostScope, Sites, Wildcard};
+use crate::vars::{Delegate, HostScope, Phase, Running, Sites, Wildcard};
 
 #[derive(Clone)]
 pub struct Executed {
@@ -119,6 +121,7 @@ struct Execution<'a> {
     locals: Vec<(Name, Value)>,
     /// What earlier items have set under names that are unknown.
     wild_locals: Vec<Wildcard>,
+    running: Running,
     /// How many of `locals` are the loop's.
     loop_locals: usize,
     delegate: Option<(Value, Option<HostId>)>,
@@ -138,6 +141,7 @@ impl<'a> Execution<'a> {
             host,
             locals: Vec::new(),
             wild_locals: Vec::new(),
+            running: Running::default(),
             loop_locals: 0,
             delegate: None,
             is_connected: false,
@@ -151,7 +155,9 @@ impl<'a> Execution<'a> {
     fn evaluate<T>(&mut self, part: Part, run: impl FnOnce(&mut Evaluator) -> T) -> T {
         let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
         (scope.locals, scope.wild_locals) = (&self.locals, &self.wild_locals);
-        scope.connection = self.is_connected.then_some(match &self.delegate {
+        scope.running = Some(&self.running).filter(|running| !running.facts.is_empty() || running.connection.is_some());
+        scope.phase = part.phase(self.step.dialect(), self.is_connected);
+        scope.connection = (self.is_connected || scope.phase == Phase::Loop).then_some(match &self.delegate {
             Some((name, host)) => Delegate::Other(name, *host),
             None => Delegate::Own,
         });

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::reuse::{Found, Outcomes};
 use super::{Executed, Execution, Part, Scratch, Traced, unless_unknown};
+use crate::catalog::ModuleFacts;
 use crate::dialect::Dialect;
 use crate::jinja::{Environment, Expression, Memo};
 use crate::name;
@@ -65,7 +66,7 @@ impl<'a> Step<'a> {
         let reads_itself =
             spec.each.is_some() || has_checks || spec.register.iter().any(|register| register.projection.is_some());
         if reads_itself {
-            stage.volatile = volatile_names(task);
+            stage.volatile = volatile_names(task, stage.input.assumptions.has_results_with_facts());
         }
         let (input, has) = (stage.input, |keyword| task.keywords.get(keyword).is_some());
         let may_be_local = has(Keyword::DelegateTo)
@@ -186,6 +187,11 @@ impl<'a> Step<'a> {
         Execution::new(self, &mut self.scratch(), host).name()
     }
 
+    /// The name, or why it does not render.
+    pub fn try_name(&self, host: HostId) -> crate::value::Outcome {
+        Execution::new(self, &mut self.scratch(), host).render(Part::Name, &self.task.spec.name)
+    }
+
     /// A value as text for people.
     pub fn shown(&self, value: &Value) -> EcoString {
         match value.to_text() {
@@ -227,7 +233,7 @@ impl Execution<'_> {
 }
 
 /// The names that can change while the task runs on one host.
-fn volatile_names(task: &Task) -> Volatile {
+fn volatile_names(task: &Task, assumes_facts: bool) -> Volatile {
     let spec = &task.spec;
     let mut names: Vec<Name> = spec.register.iter().map(|register| register.name).collect();
     names.push(name!("_task"));
@@ -235,6 +241,16 @@ fn volatile_names(task: &Task) -> Volatile {
     if let Some(each) = &spec.each {
         names.extend([name!("item"), name!("ansible_loop"), name!("ansible_loop_var"), name!("ansible_index_var")]);
         written.extend(each.variable.iter().chain(&each.index_variable));
+    }
+    match task.module.as_ref().map(|module| &module.facts) {
+        _ if matches!(task.kind(), ModuleKind::Setup | ModuleKind::GatherFacts) => return Volatile::All,
+        _ if assumes_facts && task.kind().runs_on_host() => return Volatile::All,
+        _ if spec.arguments.get("cacheable").is_some() => names.push(name!("ansible_facts")),
+        Some(ModuleFacts::Named { globs, .. }) if !globs.iter().any(|glob| glob.contains('*')) => {
+            names.extend(globs.iter().map(|name| Name::new(name)).chain([name!("ansible_facts")]));
+        }
+        Some(ModuleFacts::Named { .. } | ModuleFacts::Any) => return Volatile::All,
+        _ => {}
     }
     match task.kind() {
         ModuleKind::SetFact if spec.arguments.templated.is_empty() => {

@@ -20,6 +20,8 @@ pub(super) enum Carried {
     Variable(Name),
     /// A glob for the names of variables.
     Unnamed(EcoString),
+    /// Facts, or its connection.
+    Running,
 }
 
 impl Execution<'_> {
@@ -47,6 +49,8 @@ impl Execution<'_> {
             _ => None,
         });
         let locals = self.locals[self.loop_locals..].iter().map(|(name, _)| *name);
+        let running = (!self.running.facts.is_empty() || self.running.connection.is_some()).then_some(Carried::Running);
+        let set = set.chain(running);
         set.chain(spec.register.iter().map(|register| register.name).chain(locals).map(Carried::Variable)).collect()
     }
 
@@ -57,6 +61,7 @@ impl Execution<'_> {
         for one in carried {
             match one {
                 Carried::Variable(name) => self.set_local(*name, self.widened(*name, cause, &[])),
+                Carried::Running => self.doubt_earlier_items(cause),
                 Carried::Unnamed(glob) => {
                     let any = Wildcard::any(Level::SetFact, cause, self.step.task.spec.location);
                     self.wild_locals.push(Wildcard { glob: glob.clone(), ..any });

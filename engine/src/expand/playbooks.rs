@@ -41,7 +41,8 @@ impl Expander<'_> {
     }
 
     fn collection_playbook(&self, name: &str) -> Option<PathBuf> {
-        let (collection, playbook) = collections::split_name(name)?;
+        let (collection, playbook) =
+            collections::split_name(name).filter(|_| self.input.loader.dialect.collections_have_playbooks())?;
         let loader = &self.input.loader;
         let folder =
             collections::find(loader, &self.environment.plugins.playbook_folders(), collection)?.join("playbooks");
@@ -139,14 +140,30 @@ impl Expander<'_> {
         outer: Option<&Arc<Frame>>,
         store: &Store,
     ) -> Result<Play, Diagnostic> {
+        let vars: Vec<_> = [spec.vars.clone()].into_iter().chain(imported_vars(outer)).collect();
+        let mut variables = PlayVars::new(folder.to_owned(), vars);
+        let files = variables.read_files(&spec.vars_files, &[], self.input, store, self.environment);
+        let play = self.expand_play(spec, variables, outer, store);
+        // Ansible reads `vars_files` this early only for a role or an import. Otherwise an error waits for its play.
+        if !play.as_ref().is_ok_and(|play| !has_static_parts(play)) {
+            files?;
+        }
+        play
+    }
+
+    fn expand_play(
+        &mut self,
+        spec: PlaySpec,
+        mut play: PlayVars,
+        outer: Option<&Arc<Frame>>,
+        store: &Store,
+    ) -> Result<Play, Diagnostic> {
         let mut keywords = spec.keywords.clone();
         let own_collection =
             collections::containing(FileId::path(spec.location.file)).or(self.default_collection.clone());
         keywords.collections.splice(0..0, own_collection);
         let frame = new_frame(outer, FrameKind::Play, spec.location, &keywords, spec.vars.clone());
-        let vars: Vec<_> = [spec.vars.clone()].into_iter().chain(imported_vars(outer)).collect();
-        let mut play = PlayVars::new(folder.to_owned(), vars.clone());
-        play.read_files(&spec.vars_files, &[], self.input, store, self.environment)?;
+        let (folder, vars) = (&play.folder.clone(), play.vars.clone());
         let place = &mut Place { store, play: &mut play };
 
         self.read_ahead(&spec, folder);
@@ -183,6 +200,16 @@ impl Expander<'_> {
             sections: [pre_tasks, tasks, post_tasks],
         })
     }
+}
+
+/// Whether a play has roles or imports.
+fn has_static_parts(play: &Play) -> bool {
+    let is_import = |frame: &Frame| matches!(frame.kind, FrameKind::ImportedTasks(_) | FrameKind::StaticInclude(_));
+    let mut imports = play.roles.handlers.iter().flatten().any(|handler| handler.frame.chain().any(is_import));
+    for node in play.sections.iter().flatten() {
+        node.each_task(&mut |task| imports |= task.frame.chain().any(is_import));
+    }
+    imports || !play.roles.roles.is_empty()
 }
 
 /// The variables of each `import_playbook` around a play. An outer one wins.

@@ -89,10 +89,29 @@ impl Inventory {
     /// The host of that name. A new one is put directly in `all`, as the `add_host` module does.
     pub fn add_host(&mut self, name: &str, location: Location) -> HostId {
         self.host_ids.get(name).copied().unwrap_or_else(|| {
-            let id = self.new_host(name, location, None);
+            let id = self.restore_host(name).unwrap_or_else(|| self.new_host(name, location, None));
             self.add_member(GroupId::ALL, id);
             id
         })
+    }
+
+    /// A copy of a loaded inventory in which the ids of `changed`, which has grown out of it, stay valid.
+    pub fn in_place_of(&self, changed: &Self) -> Self {
+        let mut fresh = self.clone();
+        fresh.hosts[self.localhost().index()].name = changed.host(self.localhost()).name.clone();
+        for host in &changed.hosts[self.hosts.len()..] {
+            let id = fresh.push_host(&host.name, host.location);
+            fresh.hosts[id.index()].implicit = true;
+            fresh.dropped.insert(host.name.clone(), id);
+        }
+        fresh
+    }
+
+    fn restore_host(&mut self, name: &str) -> Option<HostId> {
+        let (name, id) = self.dropped.remove_entry(name)?;
+        self.hosts[id.index()].implicit = false;
+        self.host_ids.insert(name, id);
+        Some(id)
     }
 
     pub fn add_host_vars(&mut self, host: HostId, vars: Arc<VarTable>) {

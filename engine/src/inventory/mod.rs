@@ -75,6 +75,8 @@ pub struct Inventory {
     groups: Vec<Group>,
     /// Without the implicit localhost.
     host_ids: FxHashMap<EcoString, HostId>,
+    /// The hosts that a refresh has taken out. They count as implicit, and keep their ids in case they are added again.
+    dropped: FxHashMap<EcoString, HostId>,
     group_ids: FxHashMap<EcoString, GroupId>,
     localhost: Option<HostId>,
     sources: Vec<String>,

@@ -186,6 +186,11 @@ impl Evaluator<'_> {
         }))
     }
 
+    fn vars_lacks(&mut self, name: Name) -> bool {
+        // Where a value comes from is not among the reads that the memo compares.
+        self.owner == Owner::Task && self.scope.is_only_of_connection(name).inspect(|_| self.memo.spoil()) == Some(true)
+    }
+
     pub(super) fn view_entry(&mut self, view: View, key: &str) -> Outcome<Option<Lazy>> {
         match view {
             View::AllHosts => match self.scope.host_named(key) {
@@ -195,7 +200,9 @@ impl Evaluator<'_> {
             View::Host(host) => self.host_variable(Owner::Host(host), Name::new(key)),
             View::Vars => {
                 let (owner, name) = (self.owner, Name::new(key));
-                let Some(raw) = self.raw_variable(owner, name) else { return Ok(None) };
+                let Some(raw) = self.raw_variable(owner, name).filter(|_| !self.vars_lacks(name)) else {
+                    return Ok(None);
+                };
                 // Before 2.19, `vars` holds the values as they are written.
                 let value = if self.dialect.lazy_variables() { raw.into_owned() } else { raw.unrendered() };
                 let value = self.traced(|_| StepKind::Variable { owner, name, member: None }, |_| Ok(value))?;
@@ -210,6 +217,7 @@ impl Evaluator<'_> {
         let owner = match view {
             View::AllHosts => return Ok(self.scope.host_named(key)?.is_some()),
             View::Host(host) => Owner::Host(host),
+            View::Vars if self.vars_lacks(Name::new(key)) => return Ok(false),
             View::Vars => self.owner,
         };
         match self.raw_variable(owner, Name::new(key)).as_deref() {
@@ -232,7 +240,8 @@ impl Evaluator<'_> {
                 self.owner
             }
         };
-        let (names, more) = self.scope.names(owner);
+        let (mut names, more) = self.scope.names(owner);
+        names.retain(|name| owner != Owner::Task || !self.vars_lacks(*name));
         let mut entries = Dict::default().with_more(more.map(Unknown::new));
         for name in names.into_iter().filter(|name| *name != crate::name!("vars")) {
             self.step()?;

@@ -104,6 +104,14 @@ impl Evaluator<'_> {
         });
         let composition = self.render.composition();
         (composition.blocks, composition.parent) = outer;
+        // Jinja2 looks a name up where its scope starts, even if the branch that reads it is not taken.
+        if names.is_ok()
+            && !with_context
+            && self.dialect.isolated_files_cannot_read_names()
+            && !file.program.free_names.is_empty()
+        {
+            bail!("a file that is included or imported without context cannot read '{}'", file.program.free_names[0]);
+        }
         names
     }
 

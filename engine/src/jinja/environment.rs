@@ -34,7 +34,7 @@ pub(super) enum Form {
     Condition,
 }
 
-type ProgramCache = FxHashMap<(ecow::EcoString, Form), Outcome<Arc<Program>>>;
+type ProgramCache<How = Form> = FxHashMap<(ecow::EcoString, How), Outcome<Arc<Program>>>;
 type FileCache = FxHashMap<(PathBuf, Syntax), Outcome<Arc<TemplateFile>>>;
 
 /// What all evaluations of one run share.
@@ -47,6 +47,7 @@ pub struct Environment<'a> {
     pub variable_times: Option<VariableTimes>,
     files: RwLock<FileCache>,
     programs: RwLock<ProgramCache>,
+    programs_with_options: RwLock<ProgramCache<Syntax>>,
 }
 
 impl<'a> Environment<'a> {
@@ -58,6 +59,7 @@ impl<'a> Environment<'a> {
             variable_times: None,
             files: RwLock::default(),
             programs: RwLock::default(),
+            programs_with_options: RwLock::default(),
         }
     }
 
@@ -71,6 +73,12 @@ impl<'a> Environment<'a> {
             parse(text, if form == Form::Condition { Syntax::for_files() } else { Syntax::inline() }, self.loader)
                 .map(Arc::new);
         self.programs.write().entry(key).or_insert(compiled).clone()
+    }
+
+    /// As [`Self::program`], for a template in another syntax.
+    pub(super) fn program_with(&self, text: &str, syntax: &Syntax) -> Outcome<Arc<Program>> {
+        let compile = || parse(text, syntax.clone(), self.loader).map(Arc::new);
+        self.programs_with_options.write().entry((text.into(), syntax.clone())).or_insert_with(compile).clone()
     }
 
     pub(super) fn template_file(&self, path: &Path, syntax: Syntax) -> Outcome<Arc<TemplateFile>> {

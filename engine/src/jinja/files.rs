@@ -85,6 +85,8 @@ pub(super) struct Overlay {
     variable_wins: bool,
     custom: Vec<(Name, Value)>,
     for_lookup: bool,
+    /// Set where the options change how the variables that the file reads are rendered.
+    pub syntax_of_variables: Option<Syntax>,
 }
 
 impl Overlay {
@@ -125,7 +127,7 @@ impl Overlay {
 
 impl Evaluator<'_> {
     pub(super) fn has_custom_overlay(&self) -> bool {
-        self.overlays.iter().any(|overlay| !overlay.custom.is_empty())
+        self.overlays.iter().any(|overlay| !overlay.custom.is_empty() || overlay.syntax_of_variables.is_some())
     }
 
     /// Where `include`, `import` and `extends` look.
@@ -178,12 +180,15 @@ impl Evaluator<'_> {
             _ => Conversion::Text,
         };
         let syntax = &file.program.syntax;
-        let value =
-            if (for_lookup || conversion == Conversion::Native) && !syntax.had_header && !syntax.has_tags(&file.text) {
-                file.text.clone().into()
-            } else {
-                self.run_file(&file, used, conversion)?
-            };
+        let is_plain = match for_lookup && self.dialect.template_lookup_needs_a_tag() {
+            true => !used.syntax(self.dialect)?.has_tags(&file.text),
+            false => !syntax.had_header && !syntax.has_tags(&file.text),
+        };
+        let value = if (for_lookup || conversion == Conversion::Native) && is_plain {
+            file.text.clone().into()
+        } else {
+            self.run_file(&file, used, conversion)?
+        };
         let value = match value {
             Value::Unknown(_) | Value::Secret(_) => value,
             _ if for_lookup && (conversion == Conversion::Text || conversion != self.conversion()) => {
@@ -213,6 +218,8 @@ impl Evaluator<'_> {
             variable_wins: self.dialect.ansible_managed_is_a_variable(),
             custom,
             for_lookup: matches!(used, FileUse::Lookup(_)),
+            syntax_of_variables: Some(Syntax { literal_backslashes: true, ..used.syntax(self.dialect)? })
+                .filter(|syntax| self.dialect.file_options_apply_to_variables() && *syntax != Syntax::inline()),
         });
         let location = Some(file.id.whole());
         let outer_location = std::mem::replace(&mut self.render.next_location, location);

@@ -14,6 +14,7 @@ mod definedness;
 mod environment;
 mod evaluator;
 mod expression;
+mod file_options;
 mod files;
 mod finish;
 mod globals;

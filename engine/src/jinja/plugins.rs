@@ -240,6 +240,12 @@ impl<'a> Plugins<'a> {
             None => name,
         };
         let python = |path| Plugin::Python(Arc::new(PythonPlugin { kind, name: name.into(), path }));
+        if name.starts_with("ansible.legacy.")
+            && kind != PluginKind::Lookup
+            && !loader.dialect.has_legacy_filter_names()
+        {
+            return Ok(None);
+        }
         let local_name = name.strip_prefix("ansible.legacy.").unwrap_or(name);
         let mut files = self.on_disk.read().files.clone();
         // The full name of one of Ansible's own cannot be overridden.

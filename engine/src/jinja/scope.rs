@@ -45,6 +45,11 @@ pub trait Scope {
     /// The names of all variables, and the reason why there may be more.
     fn names(&self, owner: Owner) -> (Vec<Name>, Option<std::sync::Arc<Cause>>);
 
+    /// For a name that the task's connection can define: whether nothing else does. `vars` lacks those.
+    fn is_only_of_connection(&self, _name: Name) -> Option<bool> {
+        None
+    }
+
     fn host_named(&self, _name: &str) -> Outcome<Option<HostId>> {
         Ok(None)
     }

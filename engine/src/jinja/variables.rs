@@ -145,6 +145,9 @@ impl<'a> Evaluator<'a> {
             return Ok(value.clone().into());
         }
         if self.render.is_isolated() {
+            if self.dialect.isolated_files_cannot_read_names() {
+                crate::bail!("a file that is included or imported without context cannot read '{name}'");
+            }
             return Ok(self.global(name).into());
         }
         if let Some((_, value, doubt)) = self.render.resolved.iter().find(|(known, ..)| *known == name).cloned() {
@@ -194,6 +197,9 @@ impl<'a> Evaluator<'a> {
 
     /// Renders every template in `raw`, in the variables of `owner`.
     pub(super) fn force(&mut self, raw: &Value, owner: Owner) -> Outcome {
+        if let Some(outcome) = self.force_under_file_options(raw, owner) {
+            return outcome;
+        }
         let has_candidates = || raw.holds(Contents::UNKNOWN) && matches!(raw, Value::Unknown(_));
         if !raw.holds(Contents::TEMPLATE) && !has_candidates() {
             return Ok(raw.clone());

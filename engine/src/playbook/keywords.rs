@@ -128,10 +128,18 @@ pub fn check_variable_name(name: &str, loader: &Loader) -> Result<(), String> {
     let reserved = if loader.dialect.names_avoid_jinja_keywords() { JINJA } else { PYTHON };
     let well_formed =
         name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_') && name.starts_with(|c: char| !c.is_ascii_digit());
+    let well_formed = well_formed || (loader.dialect.names_may_be_unicode() && is_python_identifier(name));
     if well_formed && !reserved.split(' ').any(|word| word == name) {
         return Ok(());
     }
     Err(format!("'{name}' cannot be a variable's name: use ASCII letters, digits and underscores, and no keyword"))
+}
+
+/// Python normalizes an identifier, so one that this changes does not read back as itself.
+fn is_python_identifier(name: &str) -> bool {
+    name.starts_with(|c| c == '_' || unicode_ident::is_xid_start(c))
+        && name.chars().all(unicode_ident::is_xid_continue)
+        && unicode_normalization::is_nfkc(name)
 }
 
 /// The entries of a mapping whose keys are texts.
@@ -160,7 +168,7 @@ pub fn check_keys(node: &Node, what: &str, part: catalog::Keywords, loader: &Loa
 }
 
 impl Keywords {
-    pub fn read(owner: &Node) -> Result<Self, Diagnostic> {
+    pub fn read(owner: &Node, loader: &Loader) -> Result<Self, Diagnostic> {
         let mut keywords = Self { when: conditions(owner.get("when")), ..Self::default() };
         let values = |key| owner.get(key).map_or(&[][..], one_or_many).iter().map(Node::to_value);
         keywords.environment.extend(values("environment"));
@@ -168,6 +176,11 @@ impl Keywords {
         keywords.collections.extend(values("collections").filter_map(|name| name.as_str().map(String::from)));
         if let Some(tags) = owner.get("tags") {
             keywords.tags = read_tags(tags)?;
+            let nested = one_or_many(tags).iter().find(|tag| tag.as_seq().is_some() || tag.as_map().is_some());
+            if let Some(tag) = nested.filter(|_| loader.dialect.tags_are_hashed_when_loaded()) {
+                let problem = format!("a tag must be a text or a number, but this is {}", tag.describe());
+                return Err(Diagnostic::error(problem).at(tag.location));
+            }
         }
         for (key, value) in owner.as_map().unwrap_or(&[]) {
             let spelt = key.as_str().map(|key| if key == "user" { "remote_user" } else { key });

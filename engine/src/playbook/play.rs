@@ -87,7 +87,7 @@ fn read_import(node: &Node, file: &Node, loader: &Loader) -> Result<PlaybookImpo
     if file.as_str().is_none() {
         return Err(Diagnostic::error("import_playbook needs the name of a file").at(file.location));
     }
-    let (keywords, vars) = (Keywords::read(node)?, keywords::variables(node, loader)?);
+    let (keywords, vars) = (Keywords::read(node, loader)?, keywords::variables(node, loader)?);
     Ok(PlaybookImport { location: node.location, file: file.to_value().revealed(), keywords, vars })
 }
 
@@ -101,7 +101,7 @@ fn read_play(node: &Node, loader: &Loader) -> Result<PlaySpec, Diagnostic> {
         |entry: &Node| (one_or_many(entry).iter().map(|file| file.to_value().revealed()).collect(), entry.location);
     Ok(PlaySpec {
         location: node.location,
-        keywords: Keywords::read(node)?,
+        keywords: Keywords::read(node, loader)?,
         vars: keywords::variables(node, loader)?,
         vars_files: list("vars_files").iter().map(alternatives).collect(),
         prompts: list("vars_prompt").iter().map(read_prompt).collect::<Result<_, _>>()?,

@@ -43,7 +43,7 @@ impl RoleRef {
         Ok(Self {
             location: node.location,
             name: name.to_value().revealed(),
-            keywords: Keywords::read(node)?,
+            keywords: Keywords::read(node, loader)?,
             vars: keywords::variables(node, loader)?,
             params: Arc::new(params),
         })

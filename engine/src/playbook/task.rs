@@ -97,6 +97,8 @@ pub struct TaskSpec {
     pub keywords: Keywords,
     pub vars: Arc<VarTable>,
     pub each: Option<Loop>,
+    /// The `loop_var` and `index_var` of a task that has no loop.
+    pub unused_loop_names: Vec<Value>,
     pub register: Vec<Register>,
     pub changed_when: Vec<Expression>,
     pub failed_when: Vec<Expression>,
@@ -126,6 +128,7 @@ impl TaskSpec {
             keywords: Keywords::default(),
             vars: Arc::default(),
             each: None,
+            unused_loop_names: Vec::new(),
             register: Vec::new(),
             changed_when: Vec::new(),
             failed_when: Vec::new(),
@@ -220,7 +223,7 @@ fn read_block(node: &Node, handlers: bool, loader: &Loader) -> Result<Arc<BlockS
     if tasks.is_empty() && !(rescue.is_empty() && always.is_empty()) {
         return Err(Diagnostic::error("rescue and always need a block with tasks").at(node.location));
     }
-    let (keywords, vars) = (Keywords::read(node)?, keywords::variables(node, loader)?);
+    let (keywords, vars) = (Keywords::read(node, loader)?, keywords::variables(node, loader)?);
     Ok(Arc::new(BlockSpec { location: node.location, keywords, vars, tasks, rescue, always }))
 }
 
@@ -261,7 +264,7 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
     {
         arguments.take_cmd_as_text().map_err(|problem| problem.at(given.location))?;
     }
-    let mut keywords = Keywords::read(node)?;
+    let mut keywords = Keywords::read(node, loader)?;
     if node.get("local_action").is_some() {
         keywords.set(Keyword::DelegateTo, "localhost".into());
     }
@@ -269,6 +272,7 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
     let argument = |key| given.get(key).or_else(|| node.get("args")?.get(key));
     let listen =
         node.get("listen").map_or(&[][..], one_or_many).iter().filter_map(|topic| topic.to_value().to_text().ok());
+    let each = read_loop(node, loader)?;
     let mut task = TaskSpec {
         location: node.location,
         implicit: false,
@@ -278,7 +282,8 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
         arguments,
         keywords,
         vars: keywords::variables(node, loader)?,
-        each: read_loop(node, loader)?,
+        unused_loop_names: unused_loop_names(node, each.as_ref()),
+        each,
         register: read_register(node.get("register"), loader)?,
         changed_when: conditions(node.get("changed_when")),
         failed_when: conditions(node.get("failed_when")),
@@ -388,11 +393,19 @@ fn read_loop(node: &Node, loader: &Loader) -> Result<Option<Loop>, Diagnostic> {
     }))
 }
 
+fn unused_loop_names(node: &Node, each: Option<&Loop>) -> Vec<Value> {
+    let control = node.get("loop_control").filter(|_| each.is_none());
+    let names = ["loop_var", "index_var"].into_iter().filter_map(|option| control?.get(option));
+    names.filter(|name| !name.is_null()).map(|name| name.to_value().revealed()).collect()
+}
+
 fn read_register(node: Option<&Node>, loader: &Loader) -> Result<Vec<Register>, Diagnostic> {
     let Some(node) = node.filter(|node| !node.is_null()) else { return Ok(Vec::new()) };
     let register = |name: &Node, projection: Option<&Node>| {
         let text = name.to_value().to_text().unwrap_or_default();
-        check_variable_name(&text, loader).map_err(|problem| Diagnostic::error(problem).at(name.location))?;
+        if !loader.dialect.register_name_is_checked_late() {
+            check_variable_name(&text, loader).map_err(|problem| Diagnostic::error(problem).at(name.location))?;
+        }
         Ok(Register { name: Name::new(&text), projection: conditions(projection).pop(), location: name.location })
     };
     match node.as_map().filter(|_| loader.dialect.register_projections()) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
+use super::open_blocks::Section;
 use super::{Flow, LeftOut, Simulation};
 use crate::expand::Place;
 use crate::playbook::{Block, FrameKind, Keyword, ModuleKind, Node, Task};
@@ -55,6 +56,7 @@ impl Simulation<'_, '_> {
         if tasks.is_empty() {
             return Ok(());
         }
+        self.enter_section(Section::Always);
         let mut failed = self.hosts.with_status(hosts, Status::Failed);
         failed.retain(|host| !std::mem::take(&mut self.hosts[*host].misses_section));
         failed.iter().for_each(|host| self.hosts[*host].status = Status::Active);
@@ -73,6 +75,7 @@ impl Simulation<'_, '_> {
 
     /// `doubt` is why the tags may leave all of it out, so that it rescues nothing.
     fn rescue(&mut self, scope: &RescueScope, hosts: &[HostId], doubt: Option<Arc<Cause>>) -> Flow {
+        self.enter_section(Section::Rescue);
         self.close(&scope.regions, hosts);
         let (mut members, mut others, mut rescued) = (Vec::new(), Vec::new(), Vec::new());
         for &host in hosts {
@@ -80,7 +83,9 @@ impl Simulation<'_, '_> {
             match (self.hosts[host].status, scope.may_have_failed.get(&host)) {
                 (Status::Failed, _) if !misses_it => {
                     self.hosts[host].status = Status::Active;
-                    self.play.roster.set_removed(host, self.hosts[host].is_written_off.into());
+                    self.hosts[host].has_nested_failure = false;
+                    let stays_out = self.hosts[host].is_written_off && self.input.loader.dialect.handlers_are_tasks();
+                    self.play.roster.set_removed(host, stays_out.into());
                     members.push((host, None));
                     rescued.push(host);
                 }

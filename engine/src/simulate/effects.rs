@@ -3,12 +3,13 @@
 use smallvec::SmallVec;
 
 use super::hosts::Status;
+use super::inventory::Grouping;
 use super::journal::Write;
 use super::{Simulation, Stop};
 use crate::execute::{Change, Effect, Target};
 use crate::name;
 use crate::playbook::Task;
-use crate::value::{Cause, CauseKind, Contents, Definition, Dict, HostId, Name, Truth, Unknown, Value};
+use crate::value::{Cause, Definition, HostId, Name, Truth};
 use crate::vars::{Assignment, FactLayer, FactSource, Level, Made, PathCondition};
 
 /// One host's run of a task, as the source of an effect.
@@ -38,7 +39,8 @@ impl Simulation<'_, '_> {
                 Change::Set { level, name, definition, target } => {
                     self.assign(level, name, definition, &source, &target)
                 }
-                Change::FailedWith(result) => self.record_failure(task, result, &source),
+                // `failure_records` has made assignments of it.
+                Change::FailedWith(_) => {}
                 Change::SetUnnamed(wildcard, target) => {
                     for (receiver, _) in self.receivers(&source, &target, None) {
                         self.note(|| Write::Unnamed(receiver, wildcard.level, wildcard.glob.clone()));
@@ -57,11 +59,12 @@ impl Simulation<'_, '_> {
                     self.notify(host, &name, source.path)
                 }
                 Change::AddHost(added) => {
-                    self.add_host(task, &added, source.path.any_cause())?;
+                    self.add_host(location, &added, source.path.any_cause())?;
                     changes_inventory = true;
                 }
                 Change::GroupBy { groups, parents } => {
-                    self.group_by(host, &groups, &parents, source.path.any_cause())?;
+                    let order_doubt = self.batch.schedule.is_in_order.cause().cloned();
+                    self.group_by(Grouping { host, groups, parents, order_doubt }, source.path.any_cause())?;
                     changes_inventory = true;
                 }
                 Change::Write(written, cause) => {
@@ -135,26 +138,6 @@ impl Simulation<'_, '_> {
                 self.note(|| Write::Delegated(Some(name!("ansible_facts"))));
             }
             self.store.add_facts(host, layer.clone(), path, source.made, &self.input.loader);
-        }
-    }
-
-    /// `ansible_failed_task` and `ansible_failed_result`, for a `rescue` to read.
-    fn record_failure(&mut self, task: &Task, result: Value, source: &Source) {
-        let spec = &task.spec;
-        let arguments =
-            Some(("args", spec.arguments.written.clone())).filter(|(_, args)| !args.holds(Contents::TEMPLATE));
-        let described: Dict =
-            [("name", spec.name.clone()), ("action", spec.action.clone())].into_iter().chain(arguments).collect();
-        let more = Unknown::new(Cause::new(CauseKind::Unsupported, "Ansible's own record of the failed task"));
-        let is_first =
-            self.batch.rescues.last().is_none_or(|scope| !scope.may_have_failed.contains_key(&source.made.host));
-        for (name, value) in [
-            (name!("ansible_failed_task"), described.with_more(Some(more)).into()),
-            (name!("ansible_failed_result"), result),
-        ] {
-            let value =
-                if is_first { value } else { Value::unknown(task.result_cause("which task fails, such as {}")) };
-            self.assign(Level::SetFact, name, Definition { value, location: spec.location }, source, &Target::Own);
         }
     }
 }

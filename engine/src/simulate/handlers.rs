@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::hosts::{HostRun, Status};
-use super::{Flow, LeftOut, Member, Simulation};
+use super::hosts::Status;
+use super::{Flow, LeftOut, Member, Simulation, tags};
 use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
 use crate::playbook::{Node, Task};
@@ -65,6 +65,8 @@ impl Simulation<'_, '_> {
     fn is_named(&self, handler: &Task, notification: &Value) -> Truth {
         let Some(name) = self.handler_name(handler) else { return Truth::False };
         let roles = handler.role().into_iter().flat_map(|role| [role.folder.name.clone(), role.folder.full_name()]);
+        let dialect = self.input.loader.dialect;
+        let roles = roles.filter(|role| name.to_text().map_or(true, |name| tags::takes_prefix(&name, role, dialect)));
         let mut prefixes = roles.map(|role| format!("{role} : ")).chain([String::new()]);
         match (&name, notification) {
             (Value::Str(name), Value::Str(wanted)) => {
@@ -203,24 +205,13 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
-        if !self.input.loader.dialect.stopped_hosts_run_handlers() {
+        if !self.input.loader.dialect.flush_is_one_step() {
             return self.run_handlers(hosts);
         }
-        let takes_part =
-            |run: &HostRun| run.status == Status::Ended || (run.status == Status::Failed && run.rests_in_always);
-        let stopped = self.play.roster.batch().iter().filter(|host| takes_part(&self.hosts[**host]));
-        let (stopped, statuses): (Vec<_>, Vec<_>) = stopped.map(|host| (*host, self.hosts[*host].status)).unzip();
-        stopped.iter().for_each(|host| self.hosts[*host].status = Status::Active);
-        let flow = self.run_handlers(&[hosts, &stopped].concat());
-        for (host, status) in stopped.into_iter().zip(statuses) {
-            if self.hosts.is_active(host) {
-                self.hosts[host].status = status;
-            }
-        }
-        flow
+        self.flush_as_one_step(hosts)
     }
 
-    fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {
+    pub(super) fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {
         for &host in hosts {
             for (name, path) in std::mem::take(&mut self.hosts[host].notifications) {
                 let handlers = self.handlers_for(&name);
@@ -249,6 +240,7 @@ impl Simulation<'_, '_> {
         let was_flushing = std::mem::replace(&mut self.batch.is_flushing, true);
         let start_at = self.start_at.take();
         for (at, handler) in self.play.roles.handlers.concat().into_iter().enumerate() {
+            let forced = self.force_failed_hosts(hosts);
             let mut here = self.hosts.with_status(hosts, Status::Active);
             here.retain(|host| !starts.iter().any(|(late, start)| late == host && at < *start));
             let (members, others) = self.take_notified(&handler, &here);
@@ -256,6 +248,7 @@ impl Simulation<'_, '_> {
             self.leave_out_inactive(&Node::Task(handler.clone()), hosts);
             self.leave_task_out(&handler, &others, LeftOut::NotNotified);
             self.guarded(&members, |this, hosts| this.nodes(&[Node::Task(handler.clone())], hosts))?;
+            self.release_forced_hosts(forced);
         }
         (self.batch.is_flushing, self.start_at) = (was_flushing, start_at);
         self.rewind_handlers(hosts);

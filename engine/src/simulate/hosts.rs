@@ -18,6 +18,8 @@ pub(super) enum Status {
     Ended,
     /// Until the end of the role.
     LeavingRole,
+    /// Its failure is cleared, and it goes on when the others have finished the play.
+    Waiting,
 }
 
 /// Whether a host that is not certain to have failed is still in the run.
@@ -47,6 +49,8 @@ pub(super) struct HostRun {
     pub handlers_passed: usize,
     /// After its failure: where in the batch's list of missed nodes `clear_host_errors` would let it go on.
     pub resumes_at: Option<usize>,
+    /// It has failed in an inner block or an included file.
+    pub has_nested_failure: bool,
     /// The regions that it is in.
     pub path: PathCondition,
     /// Names and topics that are not resolved to handlers yet, each with the path condition of its notification.

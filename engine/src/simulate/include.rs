@@ -32,6 +32,8 @@ pub(super) struct Inclusion {
     unseen: Option<Arc<Cause>>,
     /// Why it may go on calling itself.
     recursion: Option<Recursion>,
+    /// The positions of the hosts that it fails after the task is reported as run.
+    unreported: Vec<(usize, Arc<Failure>)>,
 }
 
 enum Recursion {
@@ -94,7 +96,7 @@ impl Simulation<'_, '_> {
                 };
                 let round = (0..).find(|round| !has_host(round)).unwrap_or(0);
                 let new = || {
-                    let (members, positions, alternatives, unseen, recursion) = Default::default();
+                    let (members, positions, alternatives, unseen, recursion, unreported) = Default::default();
                     Inclusion {
                         request: IncludeRequest::clone(request),
                         members,
@@ -102,6 +104,7 @@ impl Simulation<'_, '_> {
                         alternatives,
                         unseen,
                         recursion,
+                        unreported,
                     }
                 };
                 let group = groups.entry((key, round)).or_insert_with(new);
@@ -175,7 +178,14 @@ impl Simulation<'_, '_> {
                 failure.withhold();
             }
             let failure = Arc::new(failure);
+            let is_unreported =
+                task.kind() == ModuleKind::IncludeRole && self.input.loader.dialect.missing_role_is_reported_as_run();
             match prediction.verdict {
+                Verdict::Run if doubt.is_none() && is_unreported => {
+                    self.hosts[*host].is_written_off = true;
+                    prediction.risk = Risk::IfRun(failure.clone());
+                    inclusion.unreported.push((*position, failure));
+                }
                 Verdict::Run if doubt.is_none() => {
                     self.hosts[*host].is_written_off = true;
                     (prediction.verdict, prediction.resolved) = (Verdict::Fail(failure), None)
@@ -185,6 +195,18 @@ impl Simulation<'_, '_> {
         }
         if let Ok(loaded) = loaded {
             (inclusion.alternatives, inclusion.unseen) = loaded;
+        }
+    }
+
+    /// Fails the hosts whose include was reported as run although it does not load, and says so.
+    pub(super) fn fail_unreported(&self, task: &Task, inclusions: &[Inclusion], results: &mut Results) {
+        for (position, failure) in inclusions.iter().flat_map(|inclusion| &inclusion.unreported) {
+            let prediction = &mut results.predictions[*position];
+            (prediction.verdict, prediction.risk) = (Verdict::Fail(failure.clone()), Risk::None);
+            if self.silence == 0 {
+                let warning = Diagnostic::warning(failure.message.as_str()).at(task.spec.location);
+                self.input.loader.warnings.add(warning.help("Ansible reports the task as run, and fails its hosts"));
+            }
         }
     }
 
@@ -220,6 +242,18 @@ impl Simulation<'_, '_> {
         let nodes = if task.kind() == ModuleKind::IncludeRole {
             let role = RoleUse::of_task(&task.spec, &request.arguments, vars, false);
             let folder = self.expander.find_role(&role, &task.frame, place)?;
+            if self.input.loader.dialect.missing_role_file_fails_host() {
+                let from = &role.from;
+                let chosen = [
+                    ("tasks", &from.tasks),
+                    ("vars", &from.vars),
+                    ("defaults", &from.defaults),
+                    ("handlers", &from.handlers),
+                ];
+                for (part, name) in chosen.into_iter().filter(|(_, name)| name.is_some()) {
+                    folder.files(part, name.as_deref(), &self.input.loader)?;
+                }
+            }
             self.expander.include_role(task, &role, &folder.path, applied, place)
         } else {
             let name =
@@ -233,7 +267,9 @@ impl Simulation<'_, '_> {
             }
             self.expander.include_tasks(task, name, &path, vars, applied, place)
         };
-        let nodes = if std::mem::take(&mut self.expander.lacks_file) { Ok(nodes?) } else { nodes };
+        let is_broken = self.input.loader.dialect.broken_includes_fail_host()
+            && nodes.as_ref().is_err_and(|problem| !problem.is_limit);
+        let nodes = if std::mem::take(&mut self.expander.lacks_file) || is_broken { Ok(nodes?) } else { nodes };
         Ok(Alternative { nodes, doubt: None, is_guess: false })
     }
 

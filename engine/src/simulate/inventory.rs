@@ -6,8 +6,8 @@ use super::journal::Write;
 use super::{Flow, Simulation};
 use crate::execute::{AddedHost, Named};
 use crate::inventory::GroupId;
-use crate::playbook::Task;
 use crate::python::fnmatch;
+use crate::source::Location;
 use crate::value::{Cause, Definition, HostId, Truth, Unknown, Value, VarTable};
 use crate::vars::{DoubtfulGroup, HostList, Level, Made, Wildcard};
 
@@ -18,6 +18,24 @@ pub(super) struct Subgroup {
     parent: Named,
 }
 
+/// What tasks have done to the inventory so far.
+#[derive(Clone, Default)]
+pub(super) struct Changes {
+    /// The parents that `group_by` has given groups.
+    subgroups: Vec<Subgroup>,
+    /// Each `add_host` and each `group_by`, with why it may not have happened.
+    pub additions: Vec<(Location, AddedHost, Option<Arc<Cause>>)>,
+    pub groupings: Vec<(Grouping, Option<Arc<Cause>>)>,
+}
+
+#[derive(Clone)]
+pub(super) struct Grouping {
+    pub host: HostId,
+    pub groups: Vec<Named>,
+    pub parents: Vec<Named>,
+    pub order_doubt: Option<Arc<Cause>>,
+}
+
 /// Variables that a host may have got, over those that it had.
 fn blurred(vars: impl IntoIterator<Item = (crate::value::Name, Definition)>, cause: &Arc<Cause>) -> Arc<VarTable> {
     let value = Value::Unknown(Unknown::new(cause.clone()).or_undefined());
@@ -25,10 +43,11 @@ fn blurred(vars: impl IntoIterator<Item = (crate::value::Name, Definition)>, cau
 }
 
 impl Simulation<'_, '_> {
-    pub(super) fn add_host(&mut self, task: &Task, added: &AddedHost, doubt: Option<&Arc<Cause>>) -> Flow {
+    pub(super) fn add_host(&mut self, location: Location, added: &AddedHost, doubt: Option<&Arc<Cause>>) -> Flow {
+        self.inventory_changes.additions.push((location, added.clone(), doubt.cloned()));
         let Value::Unknown(name) = &added.name else {
             let name = added.name.to_text().map_err(|fault| fault.into_diagnostic())?;
-            return self.add_named_host(task, &name, added, doubt).map(drop);
+            return self.add_named_host(location, &name, added, doubt).map(drop);
         };
         // It may be a host that is there already. Otherwise one stand-in gets the tasks of all that this task adds.
         let (globs, doubt) = (name.patterns(), Some(&name.cause));
@@ -37,22 +56,22 @@ impl Simulation<'_, '_> {
         let fitting =
             named.map(|(host, _)| host.name.clone()).filter(|name| globs.iter().any(|glob| fnmatch(glob, name)));
         for name in fitting.collect::<Vec<_>>() {
-            self.add_named_host(task, &name, added, doubt)?;
+            self.add_named_host(location, &name, added, doubt)?;
         }
-        let place = task.spec.location.describe(self.input.loader.world.cwd());
-        let stand_in = self.add_named_host(task, &format!("(host added at {place})"), added, doubt)?;
+        let place = location.describe(self.input.loader.world.cwd());
+        let stand_in = self.add_named_host(location, &format!("(host added at {place})"), added, doubt)?;
         self.store.memberships.add_unnamed(stand_in, name.clone());
         Ok(())
     }
 
     fn add_named_host(
         &mut self,
-        task: &Task,
+        location: Location,
         name: &str,
         added: &AddedHost,
         doubt: Option<&Arc<Cause>>,
     ) -> Result<HostId, super::Stop> {
-        let (location, inventory) = (task.spec.location, &self.store.inventory);
+        let inventory = &self.store.inventory;
         let earlier = inventory.host_named(name).filter(|host| !inventory.host(*host).implicit);
         let host = self.store.inventory.add_host(name, location);
         self.note(|| Write::Group(host, "all".into()));
@@ -86,22 +105,17 @@ impl Simulation<'_, '_> {
         Ok(host)
     }
 
-    pub(super) fn group_by(
-        &mut self,
-        host: HostId,
-        groups: &[Named],
-        parents: &[Named],
-        doubt: Option<&Arc<Cause>>,
-    ) -> Flow {
-        let order_doubt = self.batch.schedule.is_in_order.cause().cloned();
+    pub(super) fn group_by(&mut self, grouping: Grouping, doubt: Option<&Arc<Cause>>) -> Flow {
+        let Grouping { host, groups, parents, order_doubt } = &grouping;
         for group in groups {
             for parent in
                 parents.iter().filter(|parent| !matches!(&parent.name, Value::Str(name) if name.as_str() == "all"))
             {
                 self.nest(group, parent, doubt)?;
             }
-            self.join(host, group, doubt, order_doubt.as_ref());
+            self.join(*host, group, doubt, order_doubt.as_ref());
         }
+        self.inventory_changes.groupings.push((grouping, doubt.cloned()));
         Ok(())
     }
 
@@ -117,8 +131,9 @@ impl Simulation<'_, '_> {
                 && known.parent.name.identical(&parent.name)
                 && known.parent.doubt.is_some() == doubt.is_some()
         };
-        if !self.subgroups.iter().any(is_same) {
-            self.subgroups
+        if !self.inventory_changes.subgroups.iter().any(is_same) {
+            self.inventory_changes
+                .subgroups
                 .push(Subgroup { child: child.clone(), parent: Named { doubt: doubt.cloned(), ..parent.clone() } });
         }
         Ok(())
@@ -152,8 +167,8 @@ impl Simulation<'_, '_> {
     /// After a task has changed the inventory.
     pub(super) fn catch_up_with_inventory(&mut self) -> Flow {
         self.store.inventory.reconcile();
-        let has_doubts =
-            !self.store.memberships.is_empty() || self.subgroups.iter().any(|one| one.parent.doubt.is_some());
+        let has_doubts = !self.store.memberships.is_empty()
+            || self.inventory_changes.subgroups.iter().any(|one| one.parent.doubt.is_some());
         // Each pass takes a doubtful member one level up.
         while has_doubts && self.join_parents() {}
         self.store.catch_up(self.input)?;
@@ -164,7 +179,7 @@ impl Simulation<'_, '_> {
     /// Whoever may be in a group may be in its parents. Tells whether that is news for any host.
     fn join_parents(&mut self) -> bool {
         let mut has_news = false;
-        for Subgroup { child, parent } in self.subgroups.clone() {
+        for Subgroup { child, parent } in self.inventory_changes.subgroups.clone() {
             let globs = child.globs();
             let is_child = |name: &str| name != "all" && globs.iter().any(|glob| fnmatch(glob, name));
             for host in (0..self.store.inventory.hosts().len() as u32).map(HostId) {

@@ -10,7 +10,7 @@ use super::{Flow, Member, Simulation};
 use crate::execute::Verdict;
 use crate::playbook::Task;
 use crate::source::Diagnostic;
-use crate::value::{Cause, HostId, Truth};
+use crate::value::{HostId, Truth};
 use crate::vars::{FactLayer, Made, PathCondition};
 
 const FOR_EACH_HOST: [&str; 5] = ["noop", "reset_connection", "flush_handlers", "end_host", "end_role"];
@@ -37,11 +37,15 @@ impl Simulation<'_, '_> {
         let mut members: Vec<Member> = Vec::new();
         for (host, prediction) in hosts.iter().zip(self.evaluate(task, &hosts[..asked])?.predictions) {
             match prediction.verdict {
+                // It ignores its condition.
+                _ if action == "refresh_inventory" => {
+                    members.push((*host, self.hosts[*host].path.any_cause().cloned()))
+                }
                 // A host that may have failed may be in a `rescue` instead.
                 Verdict::Run => members.push((*host, self.hosts[*host].path.any_cause().cloned())),
                 Verdict::Maybe(cause) => members.push((*host, Some(cause))),
                 Verdict::Skip(_) => {}
-                Verdict::Fail(_) if ["noop", "reset_connection", "refresh_inventory"].contains(&action) => {}
+                Verdict::Fail(_) if ["noop", "reset_connection"].contains(&action) => {}
                 Verdict::Fail(failure) => {
                     return Err(Diagnostic {
                         is_limit: failure.is_fatal(),
@@ -78,7 +82,7 @@ impl Simulation<'_, '_> {
                 let ends_play = Truth::unless(doubt.as_ref()).and((action == "end_play").into());
                 (self.batch.ends_play, self.batch.has_ended) = (self.batch.ends_play.clone().or(ends_play), true);
             }
-            "refresh_inventory" => self.drop_added_hosts()?,
+            "refresh_inventory" => self.refresh_inventory(first, doubt.as_ref())?,
             "clear_facts" => {
                 let made = Made { step: self.step, host: first };
                 for (host, doubt) in everyone {
@@ -107,30 +111,9 @@ impl Simulation<'_, '_> {
         self.guarded(&everyone, |this, hosts| this.flush(hosts))
     }
 
-    /// A host goes on from where it stopped if it can, and else takes part again from the next play on.
-    fn clear_errors(&mut self, host: HostId, doubt: Option<Arc<Cause>>) -> Flow {
-        let run = &mut self.hosts[host];
-        let has_failed = matches!(run.status, Status::Failed | Status::Unreachable);
-        if let Some(cause) = doubt.as_ref().filter(|_| has_failed || run.is_written_off) {
-            self.doubt_the_rest(&[host], cause);
-        }
-        let run = &mut self.hosts[host];
-        run.is_written_off = false;
-        if let Some(first) = run.resumes_at.take().filter(|_| has_failed) {
-            (run.status, run.rests_in_always) = (Status::Active, false);
-            let missed = self.batch.missed[first..].iter().filter(|(_, hosts)| hosts.contains(host.index()));
-            let missed: Vec<_> = missed.map(|(node, _)| node.clone()).collect();
-            return self.nodes(&missed, &[host]);
-        }
-        if has_failed {
-            run.status = Status::Ended;
-        }
-        Ok(())
-    }
-
     fn end(&mut self, members: &[Member], status: Status, leaves_play: bool) {
         for (host, _) in members.iter().filter(|(_, doubt)| doubt.is_none()) {
-            if self.hosts.is_active(*host) {
+            if matches!(self.hosts[*host].status, Status::Active | Status::Waiting) {
                 self.hosts[*host].status = status;
                 if leaves_play {
                     self.play.roster.set_removed(*host, Truth::True);

@@ -8,7 +8,9 @@
 mod blocks;
 mod candidates;
 mod effects;
+mod failed_task;
 mod failure;
+mod global_flush;
 mod handlers;
 mod hosts;
 mod include;
@@ -16,10 +18,13 @@ mod inventory;
 mod journal;
 mod lanes;
 mod meta;
+mod open_blocks;
 mod play;
 mod race;
+mod refresh;
 mod regions;
 mod repeat;
+mod resume;
 mod schedule;
 mod select;
 mod sink;
@@ -95,7 +100,7 @@ pub fn simulate<'a>(
         silence: 0,
         journals: Vec::new(),
         recursions: Vec::new(),
-        subgroups: Vec::new(),
+        inventory_changes: inventory::Changes::default(),
     };
     simulation.sink.start();
     match simulation.playbooks() {
@@ -130,8 +135,7 @@ struct Simulation<'a, 's> {
     journals: Vec<journal::Journal>,
     /// The includes whose tasks stand for all further rounds of a recursion.
     recursions: Vec<crate::source::Location>,
-    /// The parents that `group_by` has given groups.
-    subgroups: Vec<inventory::Subgroup>,
+    inventory_changes: inventory::Changes,
 }
 
 enum Stop {

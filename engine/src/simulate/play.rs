@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::blocks::RescueScope;
 use super::failure::Tolerance;
 use super::hosts::{Status, Survival};
+use super::open_blocks::OpenBlock;
 use super::schedule::Schedule;
 use super::select::Selection;
 use super::walk::RoleProgress;
@@ -30,6 +31,8 @@ pub(super) struct Batch {
     pub has_cleanup: bool,
     /// The frame of the innermost block, if that has a `rescue` or an `always`.
     pub catching: Option<Arc<Frame>>,
+    /// The blocks around the current task, innermost last.
+    pub open_blocks: Vec<OpenBlock>,
     /// Whether the current task is inside a block or an included file.
     pub is_nested: bool,
     /// What failed hosts have missed, which `clear_host_errors` lets them catch up on.
@@ -49,6 +52,8 @@ pub(super) struct Batch {
     pub has_ended: bool,
     pub ends_play: Truth,
     pub ends_playbook: Truth,
+    /// Whether a task that runs once has failed for all, with nothing to catch that.
+    pub has_failed_for_all: Truth,
 }
 
 impl Batch {
@@ -247,6 +252,14 @@ impl Simulation<'_, '_> {
 
     fn start_batch(&mut self, play: &Play, batch: &[Member], schedule: &Schedule) -> Flow {
         let hosts: Vec<HostId> = batch.iter().map(|(host, _)| *host).collect();
+        if self.input.loader.dialect.unreachable_hosts_rejoin_lists() {
+            // Before the first batch, earlier plays may have left any host unreachable.
+            let roster = &self.play.roster;
+            let earlier = if roster.batch().is_empty() { roster.hosts() } else { roster.batch() };
+            for host in self.hosts.with_status(earlier, Status::Unreachable) {
+                self.play.roster.set_removed(host, Truth::False);
+            }
+        }
         self.play.start_batch(hosts.clone(), play.roles.clone());
         schedule.is_together.cause().into_iter().for_each(|cause| self.play.roster.doubt(HostList::Batch, cause));
         for (host, doubt) in batch {
@@ -324,7 +337,7 @@ impl Simulation<'_, '_> {
         self.announce_batch(false)?;
         self.guarded(&members, |this, hosts| this.sections(play, hosts))?;
         self.announce_batch(true)?;
-        if race.is_some() {
+        if self.store.race().is_some() {
             self.store.set_race(None);
         }
         self.store.close(self.play.roster.batch().iter().flat_map(|host| self.hosts[*host].path.iter()));
@@ -352,12 +365,12 @@ impl Simulation<'_, '_> {
     pub(super) fn sections(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
         self.play.read_files(&play.spec.vars_files, hosts, self.input, &self.store, self.environment)?;
         self.store.note_unread(&self.input.loader);
+        self.check_tags(play)?;
         let mut has_start = self.start_at.is_none();
         if let Some(wanted) = self.start_at {
-            play.sections
-                .iter()
-                .flatten()
-                .for_each(|node| node.each_task(&mut |task| has_start |= tags::starts_at(task, wanted)));
+            play.sections.iter().flatten().for_each(|node| {
+                node.each_task(&mut |task| has_start |= tags::starts_at(task, wanted, self.input.loader.dialect))
+            });
         }
         if has_start {
             self.gather(play, hosts)?;
@@ -366,8 +379,9 @@ impl Simulation<'_, '_> {
             let members: Vec<Member> = hosts.iter().map(|host| (*host, doubt.clone())).collect();
             self.guarded(&members, |this, hosts| this.nodes(&[check], hosts))?;
         }
+        let flushes_failed_hosts_apart = !self.input.loader.dialect.flush_is_one_step();
         for section in &play.sections {
-            match self.batch.forces_handlers.clone() {
+            match self.batch.forces_handlers.clone().and(flushes_failed_hosts_apart.into()) {
                 Truth::True => {
                     let block = Block { tasks: section.clone(), rescue: Vec::new(), always: vec![Node::Flush] };
                     self.nodes(&[Node::Block(Arc::new(block))], hosts)?;
@@ -385,9 +399,9 @@ impl Simulation<'_, '_> {
         }
         if self.input.loader.dialect.flushes_at_end_of_play() {
             hosts.iter().for_each(|host| self.hosts[*host].rests_in_always = false);
-            self.flush(&self.hosts.with_status(hosts, Status::Active))?;
+            self.flush_with_stopped(&self.hosts.with_status(hosts, Status::Active))?;
         }
-        Ok(())
+        self.resume_waiting_hosts()
     }
 
     /// A task that Ansible puts before those of the play.

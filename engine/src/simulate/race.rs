@@ -53,7 +53,7 @@ impl Simulation<'_, '_> {
             self.hosts.clone(),
             self.batch.clone(),
             self.start_at,
-            self.subgroups.clone(),
+            self.inventory_changes.clone(),
         );
         let raced = fixpoint::widen(|raced| {
             let mut batch = batch.to_vec();
@@ -76,7 +76,7 @@ impl Simulation<'_, '_> {
             {
                 new.extend([Raced::Stop(first), Raced::Failure]);
             }
-            (self.store, self.play, self.hosts, self.batch, self.start_at, self.subgroups) = before.clone();
+            (self.store, self.play, self.hosts, self.batch, self.start_at, self.inventory_changes) = before.clone();
             match flow {
                 Err(Stop::Input(error)) if error.is_limit => Err(Stop::Input(error)),
                 // The real round stops there too.

@@ -19,8 +19,11 @@ pub(super) struct Selection {
     pub is_ordered: [Truth; 2],
 }
 
-/// The hosts that may be selected, each with why it may not be, and why their order is unknown.
-type Matched = (IndexMap<HostId, Option<Arc<Cause>>, FxBuildHasher>, Option<Arc<Cause>>);
+/// The hosts that may be selected, each with why it may not be.
+type MatchedHosts = IndexMap<HostId, Option<Arc<Cause>>, FxBuildHasher>;
+
+/// With why their order is unknown.
+type Matched = (MatchedHosts, Option<Arc<Cause>>);
 
 fn texts(written: &Value) -> Outcome<Vec<String>> {
     let listed = if let Value::List(list) = written { list.items()? } else { std::slice::from_ref(written) };
@@ -49,12 +52,7 @@ impl Simulation<'_, '_> {
             (_, Some(cause)) => (vec!["all".to_owned()], self.matched_by_unknown(&written, &cause)?),
             (Err(fault), None) => return Err(fault.into_diagnostic().at(location)),
         };
-        if let Some(limit) = self.limit.clone() {
-            let (allowed, _) = self.matched(&limit, &Warnings::default())?;
-            matched.retain(|host, doubt| {
-                allowed.get(host).inspect(|other| *doubt = doubt.take().or((*other).clone())).is_some()
-            });
-        }
+        self.apply_limit(&mut matched)?;
         let in_inventory_order = matched.keys().copied().collect();
         let mut hosts: Vec<Member> = matched.into_iter().collect();
         let is_listed_in_order = Truth::unless(order_doubt.as_ref().filter(|_| hosts.len() > 1));
@@ -62,7 +60,17 @@ impl Simulation<'_, '_> {
         Ok(Selection { patterns, hosts, in_inventory_order, is_ordered: [is_listed_in_order, is_in_order] })
     }
 
-    fn matched(&mut self, patterns: &[String], warnings: &Warnings) -> Result<Matched, Diagnostic> {
+    pub(super) fn apply_limit(&mut self, matched: &mut MatchedHosts) -> Result<(), Diagnostic> {
+        if let Some(limit) = self.limit.clone() {
+            let (allowed, _) = self.matched(&limit, &Warnings::default())?;
+            matched.retain(|host, doubt| {
+                allowed.get(host).inspect(|other| *doubt = doubt.take().or((*other).clone())).is_some()
+            });
+        }
+        Ok(())
+    }
+
+    pub(super) fn matched(&mut self, patterns: &[String], warnings: &Warnings) -> Result<Matched, Diagnostic> {
         if self.store.inventory.name_implicit_localhost(patterns) {
             self.store.catch_up(self.input)?;
         }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::Simulation;
+use crate::dialect::Dialect;
 use crate::jinja::{Environment, Evaluator, Memo};
-use crate::playbook::{ModuleKind, Node, Task};
+use crate::playbook::{ModuleKind, Node, Play, Task};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
 use crate::value::{Contents, Truth, Unknown, Value};
@@ -35,7 +36,14 @@ fn rendered_tags(task: &Task, stage: &Stage, environment: &Environment) -> Resul
         let sites = Sites::default();
         let rendered =
             Evaluator::new(environment, &HostScope::new(stage, &sites, None), &mut Memo::disabled()).render(tag);
-        flatten(&rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed(), &mut tags);
+        let rendered = rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed();
+        // Ansible flattens one level.
+        let members = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list.members());
+        if let Some(nested) = members.iter().find(|tag| matches!(tag, Value::List(_) | Value::Dict(_))) {
+            let problem = format!("a tag must be a text or a number, but this is of type {}", nested.type_name());
+            return Err(Diagnostic::error(problem).at(task.spec.location));
+        }
+        flatten(&rendered, &mut tags);
     }
     Ok(tags)
 }
@@ -84,6 +92,14 @@ impl Simulation<'_, '_> {
         self.input.loader.dialect.implicit_steps_obey_tags() && !self.input.options.selects(&["always".into()])
     }
 
+    /// Ansible renders the tags of all of a play's tasks before it runs the first.
+    pub(super) fn check_tags(&self, play: &Play) -> Result<(), Diagnostic> {
+        let mut tasks = Vec::new();
+        play.sections.iter().flatten().for_each(|node| node.each_task(&mut |task| tasks.push(task)));
+        tasks.retain(|task| task.keywords.tags.iter().any(|tag| !matches!(tag, Value::Str(_))));
+        tasks.into_iter().try_for_each(|task| self.is_selected(task).map(drop))
+    }
+
     /// A `rescue` whose tasks the tags leave out rescues nothing.
     pub(super) fn selects_any(&self, nodes: &[Node]) -> Result<Truth, Diagnostic> {
         let mut tasks = Vec::new();
@@ -97,7 +113,9 @@ impl Simulation<'_, '_> {
         if task.frame.in_handlers || (task.kind() == ModuleKind::Meta && !self.input.loader.dialect.meta_obeys_tags()) {
             return Ok(Truth::True);
         }
-        let is_computed = |tag: &Value| tag.holds(Contents::TEMPLATE | Contents::UNKNOWN) || tag.as_list().is_some();
+        let is_computed = |tag: &Value| {
+            tag.holds(Contents::TEMPLATE | Contents::UNKNOWN) || matches!(tag, Value::List(_) | Value::Dict(_))
+        };
         let (tags, unknowns) = if task.keywords.tags.iter().any(is_computed) {
             rendered_tags(task, &Stage::at_task(self.input, &self.store, &self.play, task), self.environment)?
         } else {
@@ -120,9 +138,14 @@ impl Simulation<'_, '_> {
     }
 }
 
-pub(super) fn starts_at(task: &Task, wanted: &str) -> bool {
+/// Whether a task of this name and role also goes by `ROLE : NAME`.
+pub(super) fn takes_prefix(name: &str, role: &str, dialect: Dialect) -> bool {
+    !(dialect.titles_omit_repeated_role() && name.contains(role))
+}
+
+pub(super) fn starts_at(task: &Task, wanted: &str, dialect: Dialect) -> bool {
     let name = task.spec.name.public_text().unwrap_or_default();
-    [&name, task.title(&name).as_str()]
-        .iter()
-        .any(|name| !name.is_empty() && (*name == wanted || fnmatch(wanted, name)))
+    let has_title = task.role().is_none_or(|role| takes_prefix(&name, &role.folder.full_name(), dialect));
+    let title = if has_title { task.title(&name) } else { String::new() };
+    [&name, title.as_str()].iter().any(|name| !name.is_empty() && (*name == wanted || fnmatch(wanted, name)))
 }

@@ -58,6 +58,7 @@ impl Simulation<'_, '_> {
         let is_handled = self.batch.has_cleanup || !self.batch.rescues.is_empty();
         let is_on = |raw: &Value| raw.truth().unwrap_or_else(|_| Truth::True);
         let is_fatal = match written(Keyword::AnyErrorsFatal) {
+            _ if self.batch.is_flushing && loader.dialect.flush_is_one_step() => Truth::False,
             _ if is_handled && loader.dialect.handled_errors_are_not_fatal() => Truth::False,
             None => loader.config.any_errors_fatal.into(),
             Some(raw) if loader.dialect.fatal_errors_are_not_rendered() || !raw.holds(Contents::TEMPLATE) => is_on(raw),
@@ -137,6 +138,7 @@ impl Simulation<'_, '_> {
         let mut results = self.predict(task, hosts)?;
         let inclusions = self.load_includes(task, hosts, &mut results);
         self.announce(task, hosts, &results)?;
+        self.fail_unreported(task, &inclusions, &mut results);
         self.settle(task, hosts, results, reach)?;
         self.run_includes(task, inclusions)
     }
@@ -147,6 +149,7 @@ impl Simulation<'_, '_> {
         let for_all = |at: usize| reach.for_all.get(at).cloned().unwrap_or(Truth::False);
         self.note_risks(task, hosts, &results.predictions);
         self.discover_interpreter(task);
+        let mut records = self.failure_records(task, hosts, &results, |host| step_of!(self, task).try_name(host));
         let may_rename_files = !self.batch.changing_files.is_empty()
             && results
                 .effects
@@ -163,13 +166,14 @@ impl Simulation<'_, '_> {
             {
                 continue;
             }
-            if !effects.is_empty() {
+            if !effects.is_empty() || records.contains_key(&host) {
                 let shares = self.shares(task, host, for_all(at));
                 let may_fail = effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)))
                     && !matches!(prediction.verdict, Verdict::Fail(_));
                 let mut others = effects;
                 let lasting = others.extract_if(.., |effect| effect.change.outlasts_failure()).collect();
                 self.apply(task, host, &shares, lasting)?;
+                self.apply(task, host, &Truth::False, records.remove(&host).unwrap_or_else(Vec::new))?;
                 if may_fail {
                     let spreads = !for_all(at).is_false() && region.is_none();
                     let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
@@ -208,6 +212,12 @@ impl Simulation<'_, '_> {
             );
         }
         if let Some(for_all) = failure {
+            if self.batch.rescues.is_empty() && !self.batch.has_cleanup {
+                self.batch.has_failed_for_all = self.batch.has_failed_for_all.clone().or(for_all.clone());
+            }
+            if !for_all.is_false() || !reach.is_fatal.is_false() {
+                self.doubt_waiting_hosts();
+            }
             self.spread_failure(task, for_all, reach.is_fatal);
         }
         Ok(())

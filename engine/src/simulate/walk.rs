@@ -77,7 +77,7 @@ impl Simulation<'_, '_> {
             if !hosts.iter().all(|host| self.hosts.is_active(*host)) {
                 active = self.hosts.with_status(hosts, Status::Active).into();
                 self.leave_out_inactive(node, hosts);
-                let waits = |host: &&HostId| self.hosts.has_failed(**host) && self.hosts[**host].resumes_at.is_some();
+                let waits = |host: &&HostId| self.may_resume(**host);
                 let waiting: fixedbitset::FixedBitSet = hosts.iter().filter(waits).map(|host| host.index()).collect();
                 if !waiting.is_clear() {
                     self.batch.missed.push((node.clone(), waiting));
@@ -88,9 +88,9 @@ impl Simulation<'_, '_> {
                 _ if active.is_empty() => {}
                 Node::Task(task) => self.reach(task, &active)?,
                 Node::Block(block) if self.batch.is_nested => {
-                    self.nested(&active, |this| this.block(block, &active))?
+                    self.nested(&active, |this| this.open_block(block, &active))?
                 }
-                Node::Block(block) => self.nested(&[], |this| this.block(block, &active))?,
+                Node::Block(block) => self.nested(&[], |this| this.open_block(block, &active))?,
                 Node::Flush if self.skips_implicit_steps() => {}
                 Node::Flush => self.flush(&active)?,
             }
@@ -105,13 +105,17 @@ impl Simulation<'_, '_> {
         self.batch.is_nested = outer;
         for host in self.hosts.with_status(hosts, Status::Failed) {
             self.hosts[host].resumes_at.get_or_insert(self.batch.missed.len());
+            self.hosts[host].has_nested_failure = true;
         }
         Ok(())
     }
 
     pub(super) fn leave_out_inactive(&mut self, node: &Node, hosts: &[HostId]) {
         if self.sink.wants_left_out() {
-            let inactive = hosts.iter().copied().filter(|host| !self.hosts.is_active(*host));
+            let inactive = hosts
+                .iter()
+                .copied()
+                .filter(|host| !matches!(self.hosts[*host].status, Status::Active | Status::Waiting));
             let (failed, ended): (Vec<_>, Vec<_>) = inactive.partition(|host| self.hosts.has_failed(*host));
             self.leave_out(std::slice::from_ref(node), &failed, LeftOut::Failed);
             self.leave_out(std::slice::from_ref(node), &ended, LeftOut::Ended);
@@ -136,7 +140,7 @@ impl Simulation<'_, '_> {
             self.leave_task_out(task, hosts, LeftOut::Tags);
             return Ok(());
         };
-        self.start_at = self.start_at.filter(|wanted| !tags::starts_at(task, wanted));
+        self.start_at = self.start_at.filter(|wanted| !tags::starts_at(task, wanted, self.input.loader.dialect));
         if self.start_at.is_some() {
             self.leave_task_out(task, hosts, LeftOut::StartAtTask);
             return Ok(());

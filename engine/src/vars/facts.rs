@@ -113,6 +113,13 @@ impl OpenFacts {
         }
     }
 
+    /// A host that is gathered again answers as before, apart from the facts that always change.
+    /// The package modules gather `pkg_mgr` again.
+    pub(super) fn repeats(&self, name: &str) -> bool {
+        let is_stable = matches!(self, Self::Gathered { .. } | Self::Interpreter) || short_name(name) == "pkg_mgr";
+        is_stable && !catalog::is_volatile_fact(name)
+    }
+
     /// Whether the module is certain to have returned this fact.
     fn always_has(&self, name: &str) -> bool {
         match self {
@@ -203,11 +210,7 @@ impl HostFacts {
                 FactLayer::Open(open) => {
                     let Some(cause) = names.iter().find_map(|name| open.cause_for(name)) else { continue };
                     let is_certain = path.doubt(reader).or(cleared).is_none() && open.always_has(names[0]);
-                    // A host that is gathered again answers as before, apart from the facts that always change.
-                    // The package modules gather `pkg_mgr` again.
-                    let is_stable = matches!(open, OpenFacts::Gathered { .. } | OpenFacts::Interpreter)
-                        || short_name(names[0]) == "pkg_mgr";
-                    if is_stable && !catalog::is_volatile_fact(names[0]) {
+                    if open.repeats(names[0]) {
                         gathered = Some((cause, is_certain || gathered.is_some_and(|(_, is_certain)| is_certain)));
                         continue;
                     }

@@ -274,6 +274,7 @@ impl<'a> HostScope<'a> {
             && let Some(column) = site.column
             && !self.locals.iter().any(|(local, _)| *local == name)
             && self.wild_locals.is_empty()
+            && !self.is_running_fact(owner, name)
         {
             let value = self.read_column(column);
             let is_open = value.is_none_or(|value| matches!(value, Value::Unknown(_)));
@@ -339,6 +340,7 @@ impl<'a> HostScope<'a> {
         let injects = self.stage.input.loader.config.inject_facts_as_vars && facts::is_injected(name.as_str());
         let host = self.host_of(owner).filter(|_| injects);
         let as_fact = host.and_then(|host| self.stage.store.facts[host.index()].cause_if_missing(name.as_str()));
+        let as_fact = as_fact.or_else(|| self.running_cause_if_missing(owner, name).filter(|_| injects));
         as_fact.or_else(|| self.unread_source(owner).cloned())
     }
 
@@ -354,6 +356,9 @@ impl<'a> HostScope<'a> {
         }
         if in_task && let Some((_, value)) = self.locals.iter().rfind(|(local, _)| *local == name) {
             visit(Found::at_level(Level::RunningTask, Cow::Borrowed(value)))?;
+        }
+        if self.is_running_fact(owner, name) {
+            self.walk_running_facts(name, visit)?;
         }
         self.walk_magic(Rank::Top, owner, site, visit)?;
         self.walk_band(Band::Extra, name, site, visit)?;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::connection::Delegate;
+use super::connection::{Delegate, Phase};
+use super::running::Running;
 use super::sites::Sites;
 use super::stage::Stage;
 use crate::jinja::{FileRole, Owner, Read, Scope};
@@ -25,11 +26,13 @@ pub struct HostScope<'a> {
     pub wild_locals: &'a [super::Wildcard],
     /// Set once the task has its connection, which brings variables such as `ansible_host`.
     pub connection: Option<Delegate<'a>>,
+    pub phase: Phase,
+    pub running: Option<&'a Running>,
 }
 
 impl<'a> HostScope<'a> {
     pub fn new(stage: &'a Stage<'a>, sites: &'a Sites, host: Option<HostId>) -> Self {
-        Self { stage, sites, host, locals: &[], wild_locals: &[], connection: None }
+        Self { stage, sites, host, locals: &[], wild_locals: &[], connection: None, phase: Phase::Task, running: None }
     }
 
     pub(super) fn host_of(&self, owner: Owner) -> Option<HostId> {
@@ -53,6 +56,12 @@ impl<'a> HostScope<'a> {
             self.host_of(owner).into_iter().flat_map(|host| store.facts[host.index()].known_names()).map(Name::new),
         );
         names.extend(self.locals.iter().map(|(name, _)| *name));
+        names.extend(super::connection::names().filter(|_| self.connection.is_some()));
+        for one in self.running.iter().flat_map(|running| &running.facts) {
+            if let super::FactLayer::Known { facts, .. } = &one.layer {
+                names.extend(facts.known().keys().filter_map(Value::as_str).map(Name::new));
+            }
+        }
         names
     }
 }
@@ -67,6 +76,7 @@ impl Scope for HostScope<'_> {
         if site.is_overridden()
             || self.locals.iter().any(|(local, _)| *local == name)
             || self.races(owner, name).is_some()
+            || self.is_running_fact(owner, name)
             || !self.stage.without.is_empty()
         {
             return None;
@@ -90,11 +100,18 @@ impl Scope for HostScope<'_> {
         names.sort_unstable_by_key(|name| name.as_str());
         let (store, host) = (self.stage.store, self.host_of(owner));
         let open_facts = host.and_then(|host| store.facts[host.index()].open_cause());
+        let open_facts = open_facts.or_else(|| self.doubt_about_running_names(owner));
         let wildcards = host.into_iter().flat_map(|host| store.wildcards.of(host)).map(|(wildcard, _)| wildcard);
         let unnamed = wildcards.chain(self.wild_locals).map(|wildcard| &wildcard.cause).next();
         let of_play = self.stage.play.filter(|_| owner == Owner::Task).and_then(|play| play.unknown_source());
         let racing = store.race().filter(|_| owner != Owner::Task).map(|race| &race.cause);
         (names, open_facts.or(unnamed.or(of_play).or(racing).or(self.unread_source(owner)).cloned()))
+    }
+
+    fn is_only_of_connection(&self, name: Name) -> Option<bool> {
+        self.connection.filter(|_| super::connection::is_connection_variable(name.as_str()))?;
+        self.sites.bind_to_host();
+        Some(!self.is_defined_apart_from_connection(name))
     }
 
     fn host_named(&self, name: &str) -> Outcome<Option<HostId>> {

@@ -113,7 +113,7 @@ impl<'a> HostScope<'a> {
         let Some(reuse) = &self.sites.reuse else { return 0 };
         let column = &reuse.columns[column.0 as usize];
         column.class(reuse.slot.get(), || {
-            let bare = Self { locals: &[], wild_locals: &[], connection: None, ..*self };
+            let bare = Self { locals: &[], wild_locals: &[], connection: None, running: None, ..*self };
             let value = match &column.key {
                 (name, None) => bare.resolve_directly(Owner::Task, *name, bare.site(*name)),
                 (_, Some(key)) => self.stage.store.facts[self.host?.index()].member(key, Owner::Task),
@@ -123,13 +123,13 @@ impl<'a> HostScope<'a> {
     }
 
     pub(super) fn recall(&self, program: usize) -> Option<Value> {
-        let reuse = self.sites.reuse.as_ref().filter(|_| self.locals.is_empty())?;
+        let reuse = self.sites.reuse.as_ref().filter(|_| self.locals.is_empty() && self.running.is_none())?;
         // What went into it is not among the reads.
         reuse.remembered.recall(self, program, reuse.slot.get()).inspect(|_| reuse.is_bound.set(true))
     }
 
     pub(super) fn keep(&self, program: usize, value: &Value) {
-        if let Some(reuse) = self.sites.reuse.as_ref().filter(|_| self.locals.is_empty()) {
+        if let Some(reuse) = self.sites.reuse.as_ref().filter(|_| self.locals.is_empty() && self.running.is_none()) {
             reuse.remembered.keep(program, reuse.slot.get(), value.clone());
         }
     }

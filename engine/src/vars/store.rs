@@ -112,6 +112,21 @@ impl Store {
         Ok(())
     }
 
+    /// Goes back to the inventory as it was loaded. [`Self::catch_up`] has to follow.
+    pub fn reload_inventory(&mut self, input: &Input) {
+        self.inventory = input.inventory.in_place_of(&self.inventory);
+        (self.own, self.memberships) = Default::default();
+        self.reset_sources(&input.loader);
+    }
+
+    fn reset_sources(&mut self, loader: &Loader) {
+        let plugins = &self.vars_plugins.0;
+        self.beside_inventory = Source::all(plugins, self.inventory.source_directories(), loader);
+        for (folder, sources) in &mut self.beside_playbooks {
+            *sources = Source::all(plugins, std::slice::from_ref(folder), loader);
+        }
+    }
+
     fn read_sources(&mut self, loader: &Loader) {
         let playbook = self.current_playbook.map(|at| &mut self.beside_playbooks[at].1).into_iter().flatten();
         for source in [&mut self.own].into_iter().chain(&mut self.beside_inventory).chain(playbook) {
@@ -167,11 +182,8 @@ impl Store {
         }
         let plugins = VarsPlugin::all(loader, VarsStage::Task)?;
         if plugins != self.vars_plugins.0 {
-            self.beside_inventory = Source::all(&plugins, self.inventory.source_directories(), loader);
-            for (folder, sources) in &mut self.beside_playbooks {
-                *sources = Source::all(&plugins, std::slice::from_ref(folder), loader);
-            }
             self.vars_plugins.0 = plugins;
+            self.reset_sources(loader);
         }
         self.read_sources(loader);
         Ok(())

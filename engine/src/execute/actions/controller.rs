@@ -11,7 +11,7 @@ use crate::name;
 use crate::playbook::{Keyword, Module, ModuleKind};
 use crate::python::{fnmatch, glob_literal};
 use crate::value::{Contents, Truth, Value};
-use crate::vars::{HostScope, Written};
+use crate::vars::{EarlierConnection, HostScope, Written};
 
 /// Modules that change no file, besides those named `*_info` and `*_facts`.
 const READ_ONLY: [&str; 8] = ["find", "getent", "ping", "slurp", "stat", "uri", "wait_for", "wait_for_connection"];
@@ -64,7 +64,11 @@ impl Execution<'_> {
             self.scope().variable(owner, name!("ansible_connection")).value.map(|value| value.into_owned())
         });
         let by_variable = written.map(|raw| self.render(Part::Surroundings, &raw)).transpose();
-        let by_keyword = self.keyword(Keyword::Connection);
+        let by_keyword = match self.running.connection.clone() {
+            Some(EarlierConnection { name: Some(name), doubt: None }) => Ok(Some(name)),
+            Some(EarlierConnection { name: Some(_), doubt: Some(cause) }) => Ok(Some(Value::unknown(cause))),
+            _ => self.keyword(Keyword::Connection),
+        };
         (self.may_fail, self.trace) = (may_fail, trace);
         let named = [by_variable, by_keyword].into_iter().find_map(|connection| match connection {
             Ok(connection) => names_local(&connection?),

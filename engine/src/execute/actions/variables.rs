@@ -127,6 +127,12 @@ impl Execution<'_> {
     pub(super) fn set_stats(&mut self, args: Options) -> Answer {
         let mut answer = Answer::ok();
         let data = args.given("data").unwrap_or_else(|| Dict::default().into());
+        let names = data.as_dict().into_iter().flat_map(|data| data.known().keys());
+        for name in names.filter_map(|name| name.to_text().ok()).filter(|name| !Template::is_in(name)) {
+            if let Err(problem) = check_variable_name(&name, self.step.environment.loader) {
+                return Answer::bad_arguments(problem);
+            }
+        }
         let (per_host, aggregate) = (args.flag("per_host", false), args.flag("aggregate", true));
         let stats = [("data", data), ("per_host", per_host.into()), ("aggregate", aggregate.into())];
         self.field(&mut answer, "ansible_stats", || Value::dict(stats));

@@ -1,0 +1,27 @@
+//! `loop_var` and `index_var`, where they are no names of variables.
+
+use super::{Execution, Part};
+use crate::name;
+use crate::playbook::check_variable_name;
+use crate::value::{Fault, Mark, Outcome, Text, Value};
+
+impl Execution<'_> {
+    pub(super) fn check_loop_names<'v>(&mut self, names: impl IntoIterator<Item = &'v Value>) -> Outcome<()> {
+        let loader = self.step.environment.loader;
+        for raw in names.into_iter().filter(|_| loader.dialect.loop_control_names_are_checked()) {
+            check_variable_name(&self.render(Part::Loop, raw)?.to_text()?, loader).map_err(Fault::error)?;
+        }
+        Ok(())
+    }
+
+    /// The label of an item that has none is its variable's name, as a template. `None` where that cannot fail.
+    pub(super) fn fallible_default_label(&self) -> Option<Value> {
+        let (variable, item) = self.locals.first().filter(|(name, _)| *name != name!("item"))?;
+        let is_word = variable.as_str().chars().all(|c| c.is_alphanumeric() || c == '_');
+        // A lone word that holds one of these is looked up, and not parsed.
+        let is_looked_up = is_word && matches!(item, Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_));
+        let is_name = is_word && variable.as_str().starts_with(|c: char| !c.is_numeric()) && *variable != name!("not");
+        (!is_looked_up && !is_name)
+            .then(|| Value::renderable(Text::new(format!("{{{{{variable}}}}}"), Mark::Plain), None))
+    }
+}

@@ -1,0 +1,77 @@
+//! A flush in the releases where it is one step that runs the handlers of every host.
+
+use std::sync::Arc;
+
+use super::hosts::Status;
+use super::{Flow, Member, Simulation};
+use crate::value::{HostId, Truth};
+use crate::vars::Region;
+
+/// Failed hosts that are active for one handler.
+#[derive(Default)]
+pub(super) struct Forced {
+    hosts: Vec<HostId>,
+    regions: Vec<Arc<Region>>,
+}
+
+impl Simulation<'_, '_> {
+    /// The step runs once, on the first of `hosts`. So a failure of that host is fatal, and that of another is not.
+    pub(super) fn flush_as_one_step(&mut self, hosts: &[HostId]) -> Flow {
+        let may_be_first = self.turns(hosts, || Truth::True).0;
+        self.flush_with_stopped(hosts)?;
+        let has_failed = |(host, _): &Member| self.hosts[*host].status == Status::Failed;
+        let is_handled = self.batch.has_cleanup || !self.batch.rescues.is_empty();
+        if is_handled || !may_be_first.iter().any(has_failed) {
+            return Ok(());
+        }
+        let doubt = may_be_first.iter().find_map(|member| self.doubt_of(member));
+        let is_fatal = Truth::unless(doubt.filter(|_| !may_be_first.iter().all(has_failed)));
+        if let Some(handler) = self.play.roles.handlers.iter().flatten().next().cloned() {
+            self.spread_failure(&handler, Truth::False, is_fatal);
+        }
+        Ok(())
+    }
+
+    /// Runs the handlers of `hosts`, and of the hosts of the batch that run no other tasks any more.
+    pub(super) fn flush_with_stopped(&mut self, hosts: &[HostId]) -> Flow {
+        let is_broken_off = self.batch.ends_playbook.clone().or(self.batch.has_failed_for_all.clone());
+        let Some(doubt) = (!is_broken_off).if_possible() else { return self.run_handlers(hosts) };
+        let (mut stopped, mut failed) = (Vec::new(), Vec::new());
+        for &host in self.play.roster.batch().iter().filter(|_| self.input.loader.dialect.stopped_hosts_run_handlers())
+        {
+            match self.hosts[host].status {
+                Status::Failed if !self.hosts[host].rests_in_always => failed.push(host),
+                status @ (Status::Ended | Status::Unreachable | Status::Failed) => stopped.push((host, status)),
+                _ => {}
+            }
+        }
+        stopped.iter().for_each(|(host, _)| self.hosts[*host].status = Status::Active);
+        let others: Vec<_> = stopped.iter().map(|(host, _)| *host).chain(failed).collect();
+        let regions = self.open(&Vec::from_iter(others.iter().map(|host| (*host, doubt.clone()))));
+        let flow = self.run_handlers(&[hosts, &others].concat());
+        self.close(&regions, &others);
+        for (host, status) in stopped {
+            if self.hosts.is_active(host) {
+                self.hosts[host].status = status;
+            }
+        }
+        flow
+    }
+
+    /// Under `force_handlers`, each handler runs on the hosts that have failed, even in the handler before it.
+    pub(super) fn force_failed_hosts(&mut self, hosts: &[HostId]) -> Forced {
+        let is_forced = self.batch.forces_handlers.clone().and(self.input.loader.dialect.flush_is_one_step().into());
+        let Some(doubt) = is_forced.if_possible() else { return Forced::default() };
+        let hosts = self.hosts.with_status(hosts, Status::Failed);
+        hosts.iter().for_each(|host| self.hosts[*host].status = Status::Active);
+        let regions = self.open(&Vec::from_iter(hosts.iter().map(|host| (*host, doubt.clone()))));
+        Forced { hosts, regions }
+    }
+
+    pub(super) fn release_forced_hosts(&mut self, Forced { hosts, regions }: Forced) {
+        self.close(&regions, &hosts);
+        for host in self.hosts.with_status(&hosts, Status::Active) {
+            self.hosts[host].status = Status::Failed;
+        }
+    }
+}

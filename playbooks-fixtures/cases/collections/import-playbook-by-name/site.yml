@@ -1,0 +1,5 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - debug: {msg: first}
+- import_playbook: acme.tools.greet

@@ -1,0 +1,2 @@
+- {name: reload, debug: {msg: reloaded}}
+- {name: restart web, debug: {msg: restarted}}

@@ -1,0 +1,2 @@
+- {debug: {msg: one}, changed_when: true, notify: "web : reload"}
+- {debug: {msg: two}, changed_when: true, notify: "web : restart web"}

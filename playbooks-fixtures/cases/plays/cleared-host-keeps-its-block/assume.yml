@@ -1,0 +1,3 @@
+complete: true
+results:
+  - {hosts: "web[23]", action: ping, result: {unreachable: true, msg: no route}}

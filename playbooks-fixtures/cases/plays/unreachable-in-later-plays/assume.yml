@@ -1,0 +1,3 @@
+complete: true
+results:
+  - {hosts: web2, action: ping, result: {unreachable: true, msg: no route}}

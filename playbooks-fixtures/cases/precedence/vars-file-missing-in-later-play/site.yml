@@ -1,0 +1,9 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - debug: {msg: first}
+- hosts: all
+  gather_facts: false
+  vars_files: [absent.yml]
+  tasks:
+    - debug: {msg: second}

@@ -1,0 +1,8 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - debug: {msg: first}
+- hosts: all
+  gather_facts: false
+  vars_files: [absent.yml]
+  roles: [present]

@@ -1,0 +1,3 @@
+- block:
+    - debug: {msg: nested}
+  tags: [[two]]

@@ -1,0 +1,3 @@
+- {name: Install, debug: {msg: one}}
+- {name: Start web server, debug: {msg: two}}
+- {name: Start monitor, debug: {msg: three}}
