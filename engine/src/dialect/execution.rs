@@ -145,4 +145,8 @@ behaviours! {
     flush_is_one_step: V2_9,
     /// `notify` and `--start-at-task` do not find `ROLE : NAME` if the name contains the role's.
     titles_omit_repeated_role: V2_9,
+    /// The tasks of a looped include do not get `ansible_loop_var` and `ansible_index_var`.
+    includes_lack_loop_variable_names: V2_9,
+    /// An item that is skipped leaves the registered variable as the item before it set it.
+    skipped_items_do_not_register: V2_9,
 }

@@ -179,7 +179,7 @@ impl Execution<'_> {
             }
             if step.needs_result {
                 attempt.result = self.item_result(&attempt.result);
-                self.offer(&self.as_variable(&attempt.result));
+                self.offer_item_result(&attempt);
             }
             if step.dialect().each_failed_item_decides()
                 && matches!(&tally.verdict, Verdict::Fail(failure) if failure.ignored)
@@ -213,6 +213,21 @@ impl Execution<'_> {
             attempt.forget_items(&cause);
         }
         attempt
+    }
+
+    /// Lets the later items see an item's result.
+    fn offer_item_result(&mut self, attempt: &Attempt) {
+        let result = self.as_variable(&attempt.result);
+        match &attempt.prediction.verdict {
+            _ if !self.step.dialect().skipped_items_do_not_register() => self.offer(&result),
+            Verdict::Skip(Skip::Condition(_)) => {}
+            Verdict::Maybe(cause) => {
+                for register in &self.step.task.spec.register {
+                    self.set_local(register.name, self.widened(register.name, cause, &self.locals));
+                }
+            }
+            _ => self.offer(&result),
+        }
     }
 
     /// One item. In some releases its label can fail it.

@@ -37,8 +37,8 @@ impl Simulation<'_, '_> {
         let is_broken_off = self.batch.ends_playbook.clone().or(self.batch.has_failed_for_all.clone());
         let Some(doubt) = (!is_broken_off).if_possible() else { return self.run_handlers(hosts) };
         let (mut stopped, mut failed) = (Vec::new(), Vec::new());
-        for &host in self.play.roster.batch().iter().filter(|_| self.input.loader.dialect.stopped_hosts_run_handlers())
-        {
+        let (batch, takes_stopped) = (self.play.roster.batch(), self.input.loader.dialect.stopped_hosts_run_handlers());
+        for &host in batch.iter().filter(|_| takes_stopped) {
             match self.hosts[host].status {
                 Status::Failed if !self.hosts[host].rests_in_always => failed.push(host),
                 status @ (Status::Ended | Status::Unreachable | Status::Failed) => stopped.push((host, status)),

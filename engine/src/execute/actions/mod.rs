@@ -138,7 +138,10 @@ impl Execution<'_> {
     }
 
     fn include(&mut self, args: &Arc<Dict>) -> Answer {
-        let locals = self.locals[..self.loop_locals].to_vec();
+        let mut locals = self.locals[..self.loop_locals].to_vec();
+        if self.step.dialect().includes_lack_loop_variable_names() {
+            locals.retain(|(name, _)| !matches!(name.as_str(), "ansible_loop_var" | "ansible_index_var"));
+        }
         self.effect(Change::Include(Box::new(IncludeRequest {
             arguments: Value::Dict(args.clone()).revealed(),
             locals,
