@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::recording::{Print, Recording};
 
@@ -46,7 +46,12 @@ pub(super) fn align(base: &Side, base_host: usize, head: &Side, head_host: usize
     });
     matching.by(|side, at, _| (side.prints[at], &side.recording.tasks[at].title));
     matching.by(|side, at, _| side.prints[at]);
-    matching.by(|side, at, _| (&side.recording.tasks[at].action, &side.recording.tasks[at].title));
+    // A task that both sides have as it is, on whichever host, is no edit of another.
+    let written: [FxHashSet<_>; 2] = [base, head].map(|side| side.prints.iter().collect());
+    let unedited = |print: Print| written.iter().all(|side| side.contains(&print)).then_some(print);
+    matching.by(|side, at, _| {
+        (&side.recording.tasks[at].action, &side.recording.tasks[at].title, unedited(side.prints[at]))
+    });
     let Matching { left: [removed, added], mut pairs, .. } = matching;
     pairs.sort_unstable();
     // A task that only the base has goes after the one that it follows there.
