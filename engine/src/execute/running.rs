@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::attempt::Attempt;
 use super::prediction::Verdict;
-use super::{Change, Execution, Part, Target};
+use super::{Change, Execution, Part, Step, Target};
 use crate::dialect::Dialect;
-use crate::playbook::Keyword;
+use crate::playbook::{Keyword, ModuleKind};
 use crate::value::{Cause, Contents, Value};
 use crate::vars::{Delegate, EarlierConnection, FactLayer, HostScope, Phase, RunningFacts};
 
@@ -26,6 +26,19 @@ impl Part {
             }
             _ => Phase::Task,
         }
+    }
+}
+
+impl Step<'_> {
+    /// Where the task does most of its reading: in its action, or in its arguments.
+    pub fn phase_of_reads(&self) -> Phase {
+        let part = match self.task.kind() {
+            ModuleKind::Template => Part::Content,
+            ModuleKind::Assert => Part::Assertion(0),
+            ModuleKind::Debug if self.task.spec.arguments.get("var").is_some() => Part::Variable,
+            _ => Part::Arguments,
+        };
+        part.phase(self.dialect(), true)
     }
 }
 

@@ -18,10 +18,11 @@ use super::{Findings, Run};
 use crate::execute;
 use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, Owner, Scope};
+use crate::playbook::Keyword;
 use crate::simulate::{Moment, PlayStart, Sink};
 use crate::source::{Diagnostic, Location};
-use crate::value::{Fault, HostId, Name, Outcome, Value};
-use crate::vars::{HostScope, Level, Sites, Stage};
+use crate::value::{Cause, CauseKind, Fault, HostId, Name, Outcome, Value};
+use crate::vars::{Delegate, HostScope, Level, Sites, Stage};
 
 /// Further values of one point are given without the variables that they are made of.
 const MOST_TRACED: usize = 32;
@@ -163,10 +164,17 @@ impl Watch<'_> {
         let is_racing = stage.store.race().is_some();
         let is_of_loop = |task: &crate::playbook::Task| task.spec.each.is_some() && self.pattern.is_some();
         let looping = moment.filter(|moment| is_of_loop(moment.task) && self.run.host.is_some());
+        let delegate = Value::unknown(Cause::new(CauseKind::Unsupported, "the connection to the task's delegate"));
         for &host in hosts {
             let locals = looping.map(|moment| first_item(moment, host)).unwrap_or_default();
             let mut scope = HostScope::new(stage, &sites, Some(host));
             scope.locals = &locals;
+            // Only a task that is asked for by name shows what its connection defines.
+            if let Some(moment) = moment.filter(|_| self.pattern.is_some()) {
+                let is_delegated = moment.task.keywords.get(Keyword::DelegateTo).is_some();
+                scope.connection = Some(if is_delegated { Delegate::Other(&delegate, None) } else { Delegate::Own });
+                scope.phase = moment.step.phase_of_reads();
+            }
             let winner = self.winner(&scope);
             if winner.is_none() && self.seen.contains_key(&host) {
                 continue;

@@ -28,7 +28,7 @@ impl Simulation<'_, '_> {
         self.batch.open_blocks.push(open);
         let flow = self.block(block, hosts);
         let end = self.batch.open_blocks.drain(depth..).next().and_then(|open| open.missed_by_end_of_tasks);
-        self.keep_missed_in_block(block, first..end.unwrap_or_else(|| self.batch.missed.len()), hosts);
+        self.keep_missed_in_block(block, first..end.unwrap_or(self.batch.missed.len()), hosts);
         flow
     }
 

@@ -173,7 +173,7 @@ impl Simulation<'_, '_> {
                 let mut others = effects;
                 let lasting = others.extract_if(.., |effect| effect.change.outlasts_failure()).collect();
                 self.apply(task, host, &shares, lasting)?;
-                self.apply(task, host, &Truth::False, records.remove(&host).unwrap_or_else(Vec::new))?;
+                self.apply(task, host, &Truth::False, records.remove(&host).unwrap_or_default())?;
                 if may_fail {
                     let spreads = !for_all(at).is_false() && region.is_none();
                     let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
