@@ -36,6 +36,7 @@ pub enum Standing {
     NamesStayInFolder,
     NamesStartWithNoFolder,
     NamesHoldNoComma,
+    UnseenTasksEndNothing,
     ItemsInOrder,
     OwnVariablesAreNotSet,
     InterfacesHideNothing,
@@ -120,6 +121,7 @@ impl Standing {
             }
             Self::NamesStartWithNoFolder => "the unknown start of a file's name holds no '/'",
             Self::NamesHoldNoComma => "the unknown part of a group's name holds no comma",
+            Self::UnseenTasksEndNothing => "tasks that cannot be named do not end a play or a role with meta",
             Self::ItemsInOrder => "each host goes through the items of a looped include in their order",
             Self::OwnVariablesAreNotSet => "no variable of unknown name is one of Ansible's own, such as group_names",
             Self::InterfacesHideNothing => "no network interface is named like a variable of the project",

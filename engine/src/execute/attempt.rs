@@ -41,8 +41,11 @@ impl Execution<'_> {
         let (task, first_effect) = (self.step.task, self.effects.len());
         (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
         let has_templates = !self.step.fallible_keywords.is_empty();
-        self.at_start = has_templates
-            .then(|| super::AtStart { locals: self.locals.clone(), wild_locals: self.wild_locals.clone() });
+        self.at_start = has_templates.then(|| super::AtStart {
+            locals: self.locals.clone(),
+            wild_locals: self.wild_locals.clone(),
+            facts: self.running.facts.clone(),
+        });
         let earlier_facts = self.running.facts.len();
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
         let run = |this: &mut Self, loop_error: Option<Fault>| {

@@ -138,6 +138,7 @@ struct Execution<'a> {
 struct AtStart {
     locals: Vec<(Name, Value)>,
     wild_locals: Vec<Wildcard>,
+    facts: Vec<crate::vars::RunningFacts>,
 }
 
 impl<'a> Execution<'a> {
@@ -236,9 +237,10 @@ impl<'a> Execution<'a> {
     }
 
     fn swap_with_start(&mut self) {
-        if let Some(AtStart { locals, wild_locals }) = &mut self.at_start {
+        if let Some(AtStart { locals, wild_locals, facts }) = &mut self.at_start {
             std::mem::swap(locals, &mut self.locals);
             std::mem::swap(wild_locals, &mut self.wild_locals);
+            std::mem::swap(facts, &mut self.running.facts);
         }
     }
 

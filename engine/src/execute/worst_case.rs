@@ -10,6 +10,20 @@ use crate::playbook::ModuleKind;
 use crate::value::{Cause, Dict, Truth, Unknown, Value};
 use crate::vars::{FactLayer, Level, OpenFacts, Wildcard, Written};
 
+impl AddedHost {
+    /// Any host, with any groups and variables.
+    pub fn any(cause: &Arc<Cause>) -> Self {
+        Self {
+            name: Value::unknown(cause.clone()),
+            groups: vec![Named::any(cause)],
+            vars: Arc::default(),
+            more_vars: Some(cause.clone()),
+            is_listed: Truth::Maybe(cause.clone()),
+            order_doubt: None,
+        }
+    }
+}
+
 impl Execution<'_> {
     pub(super) fn worst_case(&mut self, kind: ModuleKind, cause: &Arc<Cause>) -> Answer {
         use ModuleKind::*;
@@ -24,14 +38,7 @@ impl Execution<'_> {
                 self.add_facts(FactLayer::Open(OpenFacts::Unnamed(cause.clone())));
             }
             IncludeVars => self.set_any(Level::IncludeVars, cause),
-            AddHost => self.effect(Change::AddHost(Box::new(AddedHost {
-                name: unknown.clone(),
-                groups: vec![Named::any(cause)],
-                vars: Arc::default(),
-                more_vars: Some(cause.clone()),
-                is_listed: Truth::Maybe(cause.clone()),
-                order_doubt: None,
-            }))),
+            AddHost => self.effect(Change::AddHost(Box::new(AddedHost::any(cause)))),
             GroupBy => {
                 self.effect(Change::GroupBy { groups: vec![Named::any(cause)], parents: vec![Named::any(cause)] })
             }

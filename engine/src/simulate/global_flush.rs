@@ -48,13 +48,32 @@ impl Simulation<'_, '_> {
         stopped.iter().for_each(|(host, _)| self.hosts[*host].status = Status::Active);
         let others: Vec<_> = stopped.iter().map(|(host, _)| *host).chain(failed).collect();
         let regions = self.open(&Vec::from_iter(others.iter().map(|host| (*host, doubt.clone()))));
-        let flow = self.run_handlers(&[hosts, &others].concat());
+        let flow = self.whether_ended_or_not(|this| this.run_handlers(&[hosts, &others].concat()));
         self.close(&regions, &others);
         for (host, status) in stopped {
             if self.hosts.is_active(host) {
                 self.hosts[host].status = status;
             }
         }
+        flow
+    }
+
+    /// A host that `meta` may have ended runs its handlers either way, so they cannot count on what it has set since.
+    fn whether_ended_or_not(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let (ends, mut inside) = (self.batch.end_regions.clone(), Vec::new());
+        for &host in self.play.roster.batch() {
+            for end in ends.iter().filter(|end| self.hosts[host].path.iter().any(|own| Arc::ptr_eq(own, end))) {
+                inside.push((host, end));
+            }
+        }
+        inside.iter().for_each(|(host, end)| self.hosts[*host].path = self.hosts[*host].path.without(Some(end)));
+        self.store.close(inside.iter().map(|(_, end)| *end));
+        let members = Vec::from_iter(inside.iter().map(|(host, end)| (*host, Some(end.cause.clone()))));
+        let regions = self.open(&members);
+        let flow = body(self);
+        self.close(&regions, &Vec::from_iter(members.iter().map(|(host, _)| *host)));
+        self.store.confirm(inside.iter().map(|(_, end)| *end));
+        inside.iter().for_each(|(host, end)| self.hosts[*host].path = self.hosts[*host].path.with(Arc::clone(end)));
         flow
     }
 

@@ -18,7 +18,6 @@ use crate::playbook::{FrameKind, ModuleKind, Node, Task, paths};
 use crate::source::Diagnostic;
 use crate::standing::Standing;
 use crate::value::{Cause, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
-use crate::vars::{Level, Made, Wildcard};
 
 /// The hosts that include the same tasks with the same loop variables.
 pub(super) struct Inclusion {
@@ -349,16 +348,9 @@ impl Simulation<'_, '_> {
 
     fn run_alternatives(&mut self, task: &Task, inclusion: &Inclusion, doubt: Option<&Arc<Cause>>) -> Flow {
         let location = task.spec.location;
-        for &(host, _) in &inclusion.members {
-            self.note(|| Write::Other(host, location));
-            if let Some(cause) = &inclusion.unseen {
-                self.note(|| Write::Unnamed(host, Level::SetFact, "*".into()));
-                self.store.add_wildcard(
-                    host,
-                    Wildcard::any(Level::SetFact, cause, location),
-                    Made { step: self.step, host },
-                );
-            }
+        inclusion.members.iter().for_each(|&(host, _)| self.note(|| Write::Other(host, location)));
+        if let Some(cause) = &inclusion.unseen {
+            self.run_unseen(task, &inclusion.members, cause)?;
         }
         for alternative in &inclusion.alternatives {
             let (Ok(nodes), doubt) = (&alternative.nodes, doubt.or(alternative.doubt.as_ref())) else { continue };

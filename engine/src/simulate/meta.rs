@@ -124,6 +124,7 @@ impl Simulation<'_, '_> {
         if status == Status::LeavingRole {
             return self.batch.role_regions.extend(regions);
         }
+        self.batch.end_regions.extend(regions);
         for (host, cause) in members.iter().filter_map(|(host, doubt)| Some((*host, doubt.as_ref()?))) {
             if leaves_play {
                 self.play.roster.set_removed(host, Truth::Maybe(cause.clone()));

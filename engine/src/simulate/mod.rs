@@ -13,6 +13,7 @@ mod failure;
 mod global_flush;
 mod handlers;
 mod hosts;
+mod implicit;
 mod include;
 mod inventory;
 mod journal;
@@ -31,6 +32,7 @@ mod sink;
 mod skipped_vaults;
 mod tags;
 mod task;
+mod unseen;
 mod walk;
 
 use std::ops::ControlFlow;

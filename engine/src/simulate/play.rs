@@ -9,12 +9,11 @@ use super::open_blocks::OpenBlock;
 use super::schedule::Schedule;
 use super::select::Selection;
 use super::walk::RoleProgress;
-use super::{Flow, LeftOut, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
-use crate::config::Gathering;
+use super::{Flow, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
 use crate::execute::has_local_connection;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
-use crate::playbook::{Block, Frame, Keyword, Node, Play, Task, TaskSpec};
+use crate::playbook::{Block, Frame, Node, Play, Task};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, CauseKind, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
 use crate::vars::{HostList, HostScope, PlayVars, Region, Sites, Stage};
@@ -39,6 +38,8 @@ pub(super) struct Batch {
     pub missed: Vec<(Node, fixedbitset::FixedBitSet)>,
     /// To be closed where the current role ends.
     pub role_regions: Vec<Arc<Region>>,
+    /// What hosts go through only if `meta` has not ended their play.
+    pub end_regions: Vec<Arc<Region>>,
     pub schedule: Schedule,
     pub has_run_module: bool,
     pub is_flushing: bool,
@@ -122,7 +123,7 @@ impl Simulation<'_, '_> {
             .map_err(|fault| fault.into_diagnostic())
     }
 
-    fn flag_of(&self, play: &Play, keyword: &str, otherwise: bool) -> Result<Truth, Diagnostic> {
+    pub(super) fn flag_of(&self, play: &Play, keyword: &str, otherwise: bool) -> Result<Truth, Diagnostic> {
         Ok(match self.setting(play, keyword)? {
             Some((value, _)) => value.ansible_truth().unwrap_or_else(|_| Truth::False),
             None => otherwise.into(),
@@ -402,63 +403,5 @@ impl Simulation<'_, '_> {
             self.flush_with_stopped(&self.hosts.with_status(hosts, Status::Active))?;
         }
         self.resume_waiting_hosts()
-    }
-
-    /// A task that Ansible puts before those of the play.
-    fn implicit_task(&self, play: &Play, name: &str, action: &str, arguments: Value) -> Result<Node, Diagnostic> {
-        let mut spec = TaskSpec::implicit(name, action, arguments, play.spec.location);
-        if play.spec.keywords.tags.is_empty() {
-            spec.keywords.tags.push("always".into());
-        }
-        spec.keywords.set(Keyword::RunOnce, false.into());
-        Ok(Node::Task(self.expander.task(Arc::new(spec), &play.frame)?))
-    }
-
-    fn gather(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
-        let gathering = self.input.loader.config.gathering;
-        let Some(doubt) = self.flag_of(play, "gather_facts", gathering != Gathering::Explicit)?.if_possible() else {
-            return Ok(());
-        };
-        let options = ["gather_subset", "gather_timeout", "fact_path"]
-            .into_iter()
-            .filter_map(|option| Some((option, play.spec.setting(option)?.0)));
-        let task = [self.implicit_task(play, "Gathering Facts", "gather_facts", Value::dict(options))?];
-        let (mut members, mut cached) = (Vec::new(), Vec::new());
-        for host in self.hosts.with_status(hosts, Status::Active) {
-            match if gathering == Gathering::Smart { self.store.has_gathered(host) } else { Truth::False } {
-                Truth::True => cached.push(host),
-                unsure => members.push((host, unsure.cause().or(doubt.as_ref()).cloned())),
-            }
-        }
-        self.leave_out(&task, &cached, LeftOut::FactsAreCached);
-        let start_at = self.start_at.take();
-        self.guarded(&members, |this, hosts| this.nodes(&task, hosts))?;
-        self.start_at = start_at;
-        Ok(())
-    }
-
-    /// `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook `NAME.yml`.
-    fn play_argument_check(&self, play: &Play) -> Result<Option<(Node, Truth)>, Diagnostic> {
-        let Some((wanted, location)) = self.setting(play, "validate_argspec")? else { return Ok(None) };
-        let check = |name: &str, options: Value| {
-            let title = format!("Validating arguments against arg spec {name}");
-            self.implicit_task(play, &title, "validate_argument_spec", Value::dict([("argument_spec", options)]))
-        };
-        let (loader, name) = match &wanted {
-            Value::Unknown(unknown) => {
-                return Ok(Some((check(&self.play.name, wanted.clone())?, Truth::Maybe(unknown.cause.clone()))));
-            }
-            _ if !matches!(wanted.truthy(), Ok(true)) => return Ok(None),
-            Value::Str(name) => (&self.input.loader, name.as_str()),
-            _ => (&self.input.loader, self.play.name.as_str()),
-        };
-        let files = ["yml", "yaml", "json"]
-            .map(|extension| play.spec.location.file.path().with_extension(format!("meta.{extension}")));
-        let meta = files.iter().find(|file| loader.world.is_file(file)).map(|file| loader.yaml(file)).transpose()?;
-        let options = meta.as_ref().and_then(|meta| meta.get("argument_specs")?.get(name)?.get("options"));
-        let missing = || {
-            Diagnostic::error(format!("there is no argument spec '{name}' in {}", loader.show(&files[0]))).at(location)
-        };
-        Ok(Some((check(name, options.ok_or_else(missing)?.to_value())?, Truth::True)))
     }
 }

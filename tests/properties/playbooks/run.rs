@@ -86,7 +86,10 @@ impl Sink for Run {
         // An import whose name is unknown is predicted as an include.
         let includes = task.frame.chain().filter(|frame| {
             use FrameKind::*;
-            matches!(frame.kind, IncludedTasks(_) | IncludedRole(_) | ImportedTasks(_) | ImportedRole(_) | ImportedPlaybook(_) | Role)
+            matches!(
+                frame.kind,
+                IncludedTasks(_) | IncludedRole(_) | ImportedTasks(_) | ImportedRole(_) | ImportedPlaybook(_) | Role
+            )
         });
         let mut includes: Vec<_> = includes.map(|frame| frame.location).collect();
         includes.dedup();
