@@ -83,7 +83,7 @@ behaviours! {
     implicit_steps_obey_tags: V2_21,
     /// `flush_handlers` obeys its `when`.
     conditional_flush: V2_18 | V2_21,
-    /// Handlers are ordinary tasks of the play: they obey `any_errors_fatal`, and a block can rescue their failure.
+    /// Handlers are ordinary tasks of the play: they obey `any_errors_fatal`, a block can rescue their failure, and `meta` acts in them.
     handlers_are_tasks: V2_18 | V2_21,
     /// A host whose whole play or batch ends with `meta` leaves `ansible_play_hosts`.
     ended_hosts_leave_play: V2_18 | V2_21,
@@ -102,7 +102,7 @@ behaviours! {
     /// `include_vars` with a `hash_behaviour` that is not the configured one fails unless each variable is a mapping, and was one before.
     merges_only_mappings: V2_18,
     /// A loop's failure is ignored only if `ignore_errors` holds for each item that fails, and not just for the first.
-    each_failed_item_decides: V2_18,
+    each_failed_item_decides: V2_9 | V2_18,
     /// A host that `clear_host_errors` lets go on waits until the others have finished the play. Otherwise the hosts fall out of step, and may miss tasks.
     cleared_hosts_wait: V2_18 | V2_21,
     /// `clear_host_errors` does not clear a failure in an inner block or an included file.
@@ -149,4 +149,10 @@ behaviours! {
     includes_lack_loop_variable_names: V2_9,
     /// An item that is skipped leaves the registered variable as the item before it set it.
     skipped_items_do_not_register: V2_9,
+    /// A templated set of arguments that is no mapping is passed over.
+    passes_over_odd_arguments: V2_9,
+    /// An error in `changed_when`, `failed_when` or `until` leaves a result without `changed`.
+    errors_lack_changed: V2_9,
+    /// The registered result of `include_vars` holds the templates of the file as they are written.
+    included_results_are_unsafe: V2_9,
 }

@@ -39,8 +39,10 @@ behaviours! {
     keeps_uncompilable_text: V2_9 | V2_18,
     /// `keys()`, `values()` and `items()` give lists, and a method that is given an undefined value gives that.
     wraps_calls: V2_21,
-    /// Under `jinja2_native`, a lone text stays text, and is not read as a literal.
+    /// Under `jinja2_native`, a lone text stays text and is not read as a literal, and a constant becomes text.
     native_keeps_lone_text: V2_9,
+    /// `jinja2_native` also applies to template files.
+    files_are_native: V2_9,
     /// Templates are those of Jinja2 2.11 on Python 3.8, with no `+%}`, no `0x`, `0o` or `0b` numbers, no `removeprefix` or `removesuffix`, and no options for the delimiters of comments.
     has_old_template_syntax: V2_9,
     /// `template_path` is absolute, and not the name as it was given.

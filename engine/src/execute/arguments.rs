@@ -100,6 +100,7 @@ impl Execution<'_> {
             }
             Value::Unknown(unknown) => Ok(Arc::new(Dict::default().with_more(Some(unknown)))),
             Value::None | Value::Omit => Ok(Arc::default()),
+            _ if self.step.dialect().passes_over_odd_arguments() => Ok(Arc::default()),
             other => Err(Fault::type_error(format!("a task's arguments must be a mapping, not {}", other.type_name()))
                 .about(&other)),
         }

@@ -200,6 +200,7 @@ impl Execution<'_> {
             && let Err(fault) = self.check_result(&mut answer)
         {
             answer = Answer { resolved: answer.resolved.take(), ..Answer::refused(fault.into()) };
+            answer.lacks_changed = self.step.dialect().errors_lack_changed();
         }
         answer
     }

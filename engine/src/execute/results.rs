@@ -24,6 +24,8 @@ pub(super) struct Answer {
     pub fields: Dict,
     /// It was an exception, so `changed_when`, `failed_when` and `until` are not looked at.
     pub raised: bool,
+    /// Whether its result is an error's, with no `changed`.
+    pub lacks_changed: bool,
     /// Its result says `failed`, whatever its fate.
     pub reports_failure: Truth,
     pub opaque: bool,
@@ -39,6 +41,7 @@ impl Answer {
             changed: Truth::False,
             fields: Dict::default(),
             raised: false,
+            lacks_changed: false,
             reports_failure: Truth::False,
             opaque: false,
             resolved: None,
@@ -111,12 +114,15 @@ impl Execution<'_> {
 
     pub(super) fn result_of(&self, answer: &Answer) -> Dict {
         let mut result = answer.fields.clone();
-        result.insert("changed", answer.changed.clone().into());
+        if !answer.lacks_changed {
+            result.insert("changed", answer.changed.clone().into());
+        }
         result.insert("failed", answer.has_failed().or(answer.reports_failure.clone()).into());
         if matches!(answer.fate, Fate::Skipped(_)) {
             result.insert("skipped", true.into());
         }
-        result.without(answer.fields.absent())
+        let absent = Absent::Keys(&["changed", "skipped", "unreachable"]);
+        result.without(if answer.lacks_changed { absent } else { answer.fields.absent() })
     }
 
     /// The result of a task or an item that does not get as far as its action.

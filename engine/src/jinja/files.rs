@@ -175,7 +175,7 @@ impl Evaluator<'_> {
         let wants_native = used.option("jinja2_native").map_or(Ok(false), Value::truthy)?;
         let conversion = match self.conversion() {
             Conversion::Native => Conversion::Native,
-            Conversion::NativeLiterals if wants_native => Conversion::NativeLiterals,
+            Conversion::NativeLiterals if wants_native || self.dialect.files_are_native() => Conversion::NativeLiterals,
             Conversion::Literals | Conversion::NativeLiterals if for_lookup && converts => Conversion::Literals,
             _ => Conversion::Text,
         };
@@ -191,6 +191,7 @@ impl Evaluator<'_> {
         };
         let value = match value {
             Value::Unknown(_) | Value::Secret(_) => value,
+            _ if !for_lookup && conversion == Conversion::NativeLiterals => value.to_text()?.into(),
             _ if for_lookup && (conversion == Conversion::Text || conversion != self.conversion()) => {
                 Text::new(value.to_text()?, Mark::Native).into()
             }

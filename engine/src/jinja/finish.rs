@@ -97,6 +97,10 @@ impl Evaluator<'_> {
         }
     }
 
+    pub(super) fn prints_constants_as_text(&self) -> bool {
+        self.render.conversion == Conversion::NativeLiterals && self.dialect.native_keeps_lone_text()
+    }
+
     /// Prints the value of a `{{ }}`.
     pub(super) fn emit(&mut self, value: Value, output: &mut Output) -> Outcome<()> {
         if let Value::Str(text) = &value {

@@ -65,6 +65,12 @@ impl Evaluator<'_> {
                 let value = match self.eval(expr)? {
                     // A constant is folded into the text around it.
                     Value::Str(text) if text.mark() == Mark::Markup && is_constant(expr) => text.as_str().into(),
+                    value if self.prints_constants_as_text() && value.as_str().is_none() && is_constant(expr) => {
+                        match expr.kind {
+                            super::ast::ExprKind::Const(_) => value.to_text()?.into(),
+                            _ => return Err(crate::value::Fault::unsupported("a constant under jinja2_native")),
+                        }
+                    }
                     value => value,
                 };
                 self.emit(value, output).map_err(|fault| fault.located(self.location_of(expr)))?;

@@ -106,7 +106,7 @@ pub struct TaskSpec {
     pub failed_when: Vec<Expression>,
     pub until: Vec<Expression>,
     pub retries: Option<Value>,
-    /// `delay`, `async` and `poll`: they change nothing here, but their templates can fail.
+    /// `delay`, `async`, `poll` and `retries`, whose templates can fail the task before its action.
     pub timing: Vec<Value>,
     pub listen: Vec<EcoString>,
     /// The conditions of `assert`.
@@ -293,7 +293,7 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
         failed_when: conditions(node.get("failed_when")),
         until: conditions(node.get("until")),
         retries: value("retries"),
-        timing: ["delay", "async", "poll"].into_iter().filter_map(value).collect(),
+        timing: ["delay", "async", "poll", "retries"].into_iter().filter_map(value).collect(),
         listen: listen.collect(),
         assertions: Vec::new(),
         apply: None,
@@ -356,7 +356,7 @@ fn check_include(task: &TaskSpec, node: &Node, handlers: bool, loader: &Loader) 
     if is_static && task.each.is_some() {
         return refuse(format!("{action} cannot loop; {} can", action.replace("import", "include")));
     }
-    if is_role && handlers && loader.dialect.handlers_are_tasks() {
+    if is_role && handlers && (!is_static || loader.dialect.handlers_are_tasks()) {
         return refuse(format!("{action} cannot be a handler"));
     }
     let is_allowed =

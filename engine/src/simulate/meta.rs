@@ -25,6 +25,9 @@ impl Simulation<'_, '_> {
             let problem = Diagnostic::error(format!("'{action}' is not an action of meta")).at(location);
             return Err(problem.suggest(action, FOR_EACH_HOST.into_iter().chain(FOR_THE_BATCH)).into());
         }
+        if task.frame.in_handlers && !dialect.handlers_are_tasks() {
+            return Ok(());
+        }
         if action == "flush_handlers" && !dialect.conditional_flush() {
             return self.flush_everyone(hosts);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use playsim_engine::execute::{Items, Prediction, Verdict};
+use playsim_engine::execute::{Items, Prediction, Risk, Verdict};
 use playsim_engine::standing::Standing;
 use playsim_engine::value::Value;
 
@@ -111,7 +111,12 @@ fn align(seen: &[&Event], real: &[&Event], is_whole: bool) -> Result<(), String>
 
 /// The first real failure that stops a host, and that the plan does not call certain.
 fn surprises<'r>(blind: &Run, real: &'r Run) -> Vec<&'r Event> {
-    let fails = |event: &Event| matches!(&event.prediction.verdict, Verdict::Fail(failure) if !failure.ignored);
+    let fails = |event: &Event| match (&event.prediction.verdict, &event.prediction.risk) {
+        (Verdict::Fail(failure), _) => !failure.ignored,
+        // Ansible 2.9 reports an include of a missing role as run.
+        (Verdict::Run, Risk::IfRun(_)) => true,
+        _ => false,
+    };
     let count = |run: &Run, like: &Event| {
         run.events
             .iter()

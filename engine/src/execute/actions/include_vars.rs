@@ -70,7 +70,10 @@ impl Execution<'_> {
         self.field(&mut answer, "ansible_included_var_files", || {
             files.iter().map(|file| file.to_string_lossy().as_ref().into()).collect()
         });
-        self.field(&mut answer, "ansible_facts", || as_mapping(&table));
+        let is_unsafe = self.step.dialect().included_results_are_unsafe();
+        self.field(&mut answer, "ansible_facts", || {
+            if is_unsafe { as_mapping(&table).unrendered().marked_unsafe() } else { as_mapping(&table) }
+        });
         let target = self.target();
         table.into_iter().for_each(|(name, definition)| self.set(Level::IncludeVars, name, definition, &target, None));
         Ok(answer)
