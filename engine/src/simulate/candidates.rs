@@ -115,8 +115,9 @@ impl Simulation<'_, '_> {
         if choices.len() > MOST_ALTERNATIVES {
             return Ok((Vec::new(), Some(cause)));
         }
-        let mut alternatives = Vec::new();
-        for Choice { arguments, is_guess } in choices {
+        // Beside a candidate that is shown, a hidden one could contradict it.
+        let (mut alternatives, is_guess) = (Vec::new(), choices.iter().all(|choice| choice.is_guess));
+        for Choice { arguments, .. } in choices {
             // One that does not load fails the task.
             let loaded = self.load_named(task, &IncludeRequest { arguments: arguments.into(), ..request.clone() });
             alternatives.extend(loaded.map(|one| Alternative { doubt: Some(cause.clone()), is_guess, ..one }));

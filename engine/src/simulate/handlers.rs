@@ -17,8 +17,7 @@ use crate::vars::{HostScope, PathCondition, Sites, Stage};
 
 #[derive(Clone, Default)]
 pub(super) struct Notified {
-    /// By the handler's address.
-    hosts: FxHashMap<usize, FxHashMap<HostId, PathCondition>>,
+    hosts: FxHashMap<HandlerKey, FxHashMap<HostId, PathCondition>>,
     /// What each name has led to, while the play has this many groups of handlers and this many roles.
     found: ((usize, usize), FxHashMap<EcoString, Vec<Reached>>),
 }
@@ -26,8 +25,12 @@ pub(super) struct Notified {
 /// A handler that a notification leads to, and why it may not.
 type Reached = (Arc<Task>, Option<Arc<Cause>>);
 
-fn address(handler: &Arc<Task>) -> usize {
-    Arc::as_ptr(handler) as usize
+/// Tells handlers apart for as long as a batch lasts.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum HandlerKey {
+    Address(usize),
+    /// Where all uses of a role share its handlers, a later use replaces the task and keeps the notification.
+    OfRole(usize, crate::source::Location),
 }
 
 fn may_be(name: &Unknown, text: &str) -> Truth {
@@ -199,8 +202,16 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
+    fn key_of(&self, handler: &Arc<Task>) -> HandlerKey {
+        match handler.role().filter(|_| self.input.loader.dialect.roles_share_handlers()) {
+            Some(role) => HandlerKey::OfRole(role.identity, handler.spec.location),
+            None => HandlerKey::Address(Arc::as_ptr(handler) as usize),
+        }
+    }
+
     fn mark(&mut self, handler: &Arc<Task>, host: HostId, path: PathCondition) {
-        let hosts = self.batch.notified.hosts.entry(address(handler)).or_default();
+        let key = self.key_of(handler);
+        let hosts = self.batch.notified.hosts.entry(key).or_default();
         hosts.entry(host).and_modify(|kept| keep_surer(kept, path.clone())).or_insert(path);
     }
 
@@ -273,7 +284,8 @@ impl Simulation<'_, '_> {
     /// The hosts that a handler runs on now, and the others.
     fn take_notified(&mut self, handler: &Arc<Task>, hosts: &[HostId]) -> (Vec<Member>, Vec<HostId>) {
         let (mut members, mut others) = (Vec::new(), Vec::new());
-        let mut notified = self.batch.notified.hosts.remove(&address(handler)).unwrap_or_default();
+        let key = self.key_of(handler);
+        let mut notified = self.batch.notified.hosts.remove(&key).unwrap_or_default();
         for &host in hosts {
             let Some(path) = notified.remove(&host) else {
                 others.push(host);
@@ -286,7 +298,7 @@ impl Simulation<'_, '_> {
             }
         }
         if !notified.is_empty() {
-            self.batch.notified.hosts.insert(address(handler), notified);
+            self.batch.notified.hosts.insert(key, notified);
         }
         (members, others)
     }

@@ -162,12 +162,18 @@ impl Simulation<'_, '_> {
             unseen.is_some() || !matches!(&all[..], [Alternative { doubt: None, .. }])
         };
         let is_opaque = loaded.as_ref().is_ok_and(is_unsure);
+        // An import in it whose name is unknown may not load.
+        let mut may_not_load = is_opaque;
+        if self.input.loader.dialect.broken_includes_fail_host() {
+            let nodes = loaded.iter().flat_map(|(all, _)| all).flat_map(|one| one.nodes.iter().flatten());
+            nodes.for_each(|node| node.each_task(&mut |task| may_not_load |= task.spec.stands_for_import));
+        }
         for (position, (host, doubt)) in inclusion.positions.iter().zip(&inclusion.members) {
             let prediction = &mut results.predictions[*position];
             prediction.opaque |= is_opaque || inclusion.recursion.is_some();
             let problem = match &loaded {
                 Err(problem) => problem,
-                Ok(_) if is_opaque => {
+                Ok(_) if may_not_load => {
                     prediction.risk = std::mem::take(&mut prediction.risk).or(Risk::Incidental);
                     continue;
                 }
@@ -325,7 +331,7 @@ impl Simulation<'_, '_> {
             is_together: outer.is_together.clone().and(is_known),
             ..outer.clone()
         };
-        let flow = self.racing_through(task, &cause, run);
+        let flow = self.racing_through(task, members().map(|(host, _)| *host), &cause, run);
         self.batch.schedule = outer;
         flow
     }

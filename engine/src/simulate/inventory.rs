@@ -52,9 +52,11 @@ impl Simulation<'_, '_> {
         // It may be a host that is there already. Otherwise one stand-in gets the tasks of all that this task adds.
         let (globs, doubt) = (name.patterns(), Some(&name.cause));
         let hosts = self.store.inventory.hosts().iter().zip(0..);
-        let named = hosts.filter(|(host, at)| !host.implicit && self.store.memberships.name_of(HostId(*at)).is_none());
-        let fitting =
-            named.map(|(host, _)| host.name.clone()).filter(|name| globs.iter().any(|glob| fnmatch(glob, name)));
+        let fitting = hosts.filter(|(host, at)| {
+            let is_stand_in = self.store.memberships.name_of(HostId(*at)).is_some();
+            !host.implicit && (is_stand_in || globs.iter().any(|glob| fnmatch(glob, &host.name)))
+        });
+        let fitting = fitting.map(|(host, _)| host.name.clone());
         for name in fitting.collect::<Vec<_>>() {
             self.add_named_host(location, &name, added, doubt)?;
         }
@@ -75,6 +77,10 @@ impl Simulation<'_, '_> {
         let earlier = inventory.host_named(name).filter(|host| !inventory.host(*host).implicit);
         let host = self.store.inventory.add_host(name, location);
         self.note(|| Write::Group(host, "all".into()));
+        if !self.journals.is_empty() && self.play.roster.batch().contains(&host) {
+            self.note(|| Write::Delegated(None));
+            self.note(|| Write::Delegated(Some(crate::name!("group_names"))));
+        }
         // What an earlier task gave a host that it only maybe added is no longer implied by the host's being there.
         if let Some(cause) = earlier.and_then(|host| self.store.memberships.exists(host).cause().cloned()) {
             let tables = self.store.inventory.host(host).vars.iter().flat_map(|table| VarTable::clone(table));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
+use super::failure::Tolerance;
 use super::hosts::Survival;
 use super::journal::Write;
 use super::{Flow, Member, Simulation, Stop};
@@ -131,6 +132,7 @@ impl Simulation<'_, '_> {
     pub(super) fn racing_through(
         &mut self,
         include: &Arc<Task>,
+        hosts: impl Iterator<Item = HostId>,
         cause: &Arc<Cause>,
         body: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
@@ -138,8 +140,17 @@ impl Simulation<'_, '_> {
             return body(self);
         }
         let behind = self.expander.tasks_behind(&self.store, Some(&self.play), include);
-        let tasks = behind.iter().map(|(task, _)| task).chain([include]);
-        let raced: Vec<_> = tasks.flat_map(|task| may_write(task)).collect();
+        let tasks = || behind.iter().map(|(task, _)| task).chain([include]);
+        // A host that goes first may stop the others before they get here.
+        let may_stop = !matches!(self.batch.tolerance, Tolerance::Any)
+            || self.input.loader.config.any_errors_fatal
+            || tasks().any(|task| {
+                is_on(task, Keyword::AnyErrorsFatal) || matches!(task.meta_action(), Some("end_play" | "end_batch"))
+            });
+        let doubted: Writes<HostId> = hosts.filter(|_| may_stop).collect();
+        let doubted = Vec::from_iter(doubted.into_iter().map(|host| (host, Some(cause.clone()))));
+        let body = |this: &mut Self| if may_stop { this.guarded(&doubted, |this, _| body(this)) } else { body(this) };
+        let raced: Vec<_> = tasks().flat_map(|task| may_write(task)).collect();
         if raced.is_empty() {
             return body(self);
         }
@@ -148,6 +159,10 @@ impl Simulation<'_, '_> {
         self.store.set_race(None);
         flow
     }
+}
+
+fn is_on(task: &Task, keyword: Keyword) -> bool {
+    task.keywords.get(keyword).is_some_and(|flag| !matches!(flag, Value::Bool(false)))
 }
 
 /// What a task may write, going by what is written.
@@ -180,8 +195,7 @@ fn may_write(task: &Task) -> Vec<Raced> {
         }
         _ => {}
     }
-    let is_on = |keyword| task.keywords.get(keyword).is_some_and(|flag| !matches!(flag, Value::Bool(false)));
-    if is_on(Keyword::RunOnce) || is_on(Keyword::DelegateFacts) {
+    if is_on(task, Keyword::RunOnce) || is_on(task, Keyword::DelegateFacts) {
         others.extend(names.iter().copied().map(Raced::Delegated));
     }
     names.into_iter().map(Raced::Variable).chain(others).collect()

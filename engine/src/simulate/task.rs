@@ -98,8 +98,13 @@ impl Simulation<'_, '_> {
 
     /// Evaluates a task and tells the sink.
     pub(super) fn evaluate(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Result<Results, Stop> {
-        let results = self.predict(task, hosts)?;
+        let mut results = self.predict(task, hosts)?;
         if task.keywords.get(Keyword::Notify).is_some() {
+            // A role whose name is unknown has its handlers in the play even if no host gets to its tasks.
+            for (prediction, effects) in results.predictions.iter_mut().zip(&results.effects) {
+                let notifies = || effects.iter().any(|effect| matches!(effect.change, Change::Notify(_)));
+                prediction.opaque |= self.play.roles.unknown.is_some() && notifies();
+            }
             // Ansible stops at a missing handler before it reports the task.
             hosts
                 .iter()

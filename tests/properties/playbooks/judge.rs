@@ -186,8 +186,11 @@ fn host_holds(seen: &[&Event], stand_ins: &[&Event], real: &[&Event], is_whole: 
     let any = || seen.iter().chain(stand_ins);
     let opaque: Vec<_> = any().filter(|event| event.prediction.opaque).map(|event| event.location).collect();
     // Inside an opaque include, one predicted task stands for any number of real ones, or none is predicted.
-    // An opaque role may also bring handlers, anywhere among the others.
-    let brings_handlers = any().any(|event| event.stands_for_import)
+    // An opaque include may flush, and a role may bring handlers, anywhere among the others.
+    let is_hidden_flush = |event: &Event| event.flushed_after.iter().any(|at| opaque.contains(at));
+    let hides_handlers = any().any(|event| event.hides_handlers);
+    let brings_handlers = hides_handlers
+        || real.iter().any(|event| is_hidden_flush(event))
         || any().chain(real).any(|event| event.is_handler && event.includes.iter().any(|at| opaque.contains(at)));
     let is_loose = |event: &&Event| {
         !stand_ins.is_empty()
@@ -195,9 +198,10 @@ fn host_holds(seen: &[&Event], stand_ins: &[&Event], real: &[&Event], is_whole: 
             || (event.is_handler && brings_handlers)
     };
     let (loose, real_rest): (Vec<&Event>, Vec<_>) = real.iter().copied().partition(is_loose);
-    for event in &loose {
+    for event in loose.iter().filter(|event| !is_hidden_flush(event)) {
         let predicted: Vec<_> = any().filter(|seen| is_same_task(seen, event)).collect();
-        let is_named = !predicted.is_empty() || !event.includes.iter().any(|at| opaque.contains(at));
+        let may_be_hidden = event.includes.iter().any(|at| opaque.contains(at)) || (event.is_handler && hides_handlers);
+        let is_named = !predicted.is_empty() || !may_be_hidden;
         if is_named && !predicted.iter().any(|seen| permits(&seen.prediction, &event.prediction)) {
             return Err(format!(
                 "real: {}\npredicted: {:#?}",

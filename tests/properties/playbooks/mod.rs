@@ -69,17 +69,19 @@ fn smaller(value: &Value) -> Vec<Value> {
 }
 
 /// The smallest part of a project that still shows a problem, with that problem.
-fn shrunk(mut project: Project, seed: u64) -> String {
-    let mut first = 0;
+fn shrunk(mut project: Project, seed: u64, mut problem: String) -> String {
+    let (mut first, whole) = (0, problem.clone());
     loop {
         let candidates = smaller(&project.files).into_iter().enumerate().skip(first);
         let mut candidates = candidates.map(|(at, files)| (at, Project { files, ..project.clone() }));
-        match candidates.find(|(_, candidate)| check(candidate, seed).is_err()) {
-            Some(found) => (first, project) = found,
+        match candidates.find_map(|(at, candidate)| Some((at, check(&candidate, seed).err()?, candidate))) {
+            Some(found) => (first, problem, project) = found,
             None if first > 0 => first = 0,
             None => {
-                let (problem, line) = (check(&project, seed).unwrap_err(), serde_json::json!([seed, project]));
-                return format!("seed {seed}: {problem}\n{project}\nFor once-wrong.jsonl: {line}\n");
+                let line = serde_json::json!([seed, project]);
+                return format!(
+                    "seed {seed}: {problem}\n{project}\nFor once-wrong.jsonl: {line}\nBefore shrinking: {whole}\n"
+                );
             }
         }
     }
@@ -109,7 +111,9 @@ fn what_is_certain_holds_under_each_filling() {
     let compared: usize = verdicts.values().flatten().sum();
     println!("{} playbooks, {compared} tasks compared, problems with the seeds {failed:?}", verdicts.len());
     let shown = failed.par_iter().take(setting("PLAYBOOK_SHOWN", 1) as usize);
-    let reports: Vec<_> = with_large_stack(|| shown.map(|seed| shrunk(generate::project(*seed), *seed)).collect());
+    let reports: Vec<_> = with_large_stack(|| {
+        shown.map(|seed| shrunk(generate::project(*seed), *seed, verdicts[seed].clone().unwrap_err())).collect()
+    });
     assert!(failed.is_empty(), "{}", reports.join("\n"));
     assert!(compared > 20 * verdicts.len(), "too few tasks were compared: {compared}");
 }

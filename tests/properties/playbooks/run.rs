@@ -8,7 +8,7 @@ use playsim_engine::execute::{Change, Prediction};
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
-use playsim_engine::playbook::{FrameKind, ModuleKind};
+use playsim_engine::playbook::{FrameKind, Keyword, ModuleKind};
 use playsim_engine::simulate::{Moment, Options, PlayStart, Sink, simulate};
 use playsim_engine::source::{FileId, Location};
 use playsim_engine::standing::Standing;
@@ -30,7 +30,10 @@ pub struct Event {
     /// The includes around it, innermost first.
     pub includes: Vec<Location>,
     pub is_handler: bool,
-    pub stands_for_import: bool,
+    /// For a handler: the last task before it, and the includes around that.
+    pub flushed_after: Vec<Location>,
+    /// Whether it is opaque for an import of unknown name, or for notifying handlers that such a role may have.
+    pub hides_handlers: bool,
     pub prediction: Prediction,
 }
 
@@ -44,6 +47,8 @@ pub struct Run {
     /// Whether failures have ended the playbook before one of its plays.
     pub ends_early: bool,
     pub assumed: Vec<Standing>,
+    /// The last task that is no handler, and the includes around it.
+    last_place: Vec<Location>,
 }
 
 /// Ansible runs the items that hosts include in the order in which they first appear.
@@ -93,6 +98,9 @@ impl Sink for Run {
         });
         let mut includes: Vec<_> = includes.map(|frame| frame.location).collect();
         includes.dedup();
+        if !task.frame.in_handlers {
+            self.last_place = [&includes[..], &[task.spec.location]].concat();
+        }
         for (host, prediction) in
             moment.hosts.iter().zip(moment.predictions).filter(|_| task.kind() != ModuleKind::Meta)
         {
@@ -104,7 +112,9 @@ impl Sink for Run {
                 location: task.spec.location,
                 includes: includes.clone(),
                 is_handler: task.frame.in_handlers,
-                stands_for_import: task.spec.stands_for_import,
+                flushed_after: if task.frame.in_handlers { self.last_place.clone() } else { Vec::new() },
+                hides_handlers: task.spec.stands_for_import
+                    || (prediction.opaque && task.keywords.get(Keyword::Notify).is_some()),
                 prediction: prediction.clone(),
             });
         }

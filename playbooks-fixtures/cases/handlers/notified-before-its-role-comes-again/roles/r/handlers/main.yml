@@ -1,0 +1,2 @@
+- name: again
+  debug: {msg: "{{ round }}"}
