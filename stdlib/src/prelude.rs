@@ -121,6 +121,23 @@ pub fn walk<'a>(context: &dyn Context, value: &'a Value) -> Outcome<Cow<'a, [Val
     Ok(members)
 }
 
+/// A dictionary whose values a filter goes through.
+pub fn walk_values<'a>(context: &dyn Context, value: &'a Value) -> Outcome<&'a Dict> {
+    let dict = value.expect_dict()?;
+    if value.holds(Contents::UNDEFINED) && context.dialect().builtins_trip_on_items() {
+        dict.known().values().filter(|member| member.is_undefined()).try_for_each(|member| member.known().map(drop))?;
+    }
+    Ok(dict)
+}
+
+/// For a builtin that catches every exception and raises one of its own, which `default` does not catch.
+pub fn as_own_error(fault: Fault) -> Fault {
+    match fault {
+        Fault::Undefined(missing) => Fault::error(missing.message.clone()),
+        other => other,
+    }
+}
+
 pub fn list_of(kind: ListKind, items: Vec<Value>, ordered: bool) -> Value {
     let list = List::new(kind, items);
     if ordered { list } else { list.unordered() }.into()

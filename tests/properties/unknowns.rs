@@ -301,6 +301,23 @@ fn in_variables_that_are_templates() {
     });
 }
 
+#[test]
+fn in_a_variable_that_reads_a_key_that_may_be_absent() {
+    let open = Dict::default().with_more(Some(Unknown::new(cause())));
+    let pairs = NAMES.map(|_| Pair { seen: open.clone().into(), real: Dict::default().into() });
+    for filter in ["sort", "groupby", "min", "max", "sum", "join", "unique"] {
+        for items in ["[{'a': 1}, e]", "[e]"] {
+            let source = format!("{{% if {items} | {filter}(attribute='a') is none %}}x{{% else %}}x{{% endif %}}");
+            let [inner, reader] = [&source, "{{ v | default('z') }}"].map(|it| Value::from(it).with_templates(None));
+            for release in 0..3 {
+                let more = [("v", inner.clone())];
+                let verdict = is_sound_with(release, &pairs, &more, |evaluator| evaluator.render(&reader));
+                assert!(verdict.is_ok(), "{source} in release {release}: {verdict:?}");
+            }
+        }
+    }
+}
+
 /// The smallest inputs on which a longer search has found the evaluator too sure.
 #[test]
 fn in_cases_that_were_once_wrong() {

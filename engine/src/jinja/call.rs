@@ -46,6 +46,9 @@ const ALWAYS_DEFINED: [&str; 24] = [
     "upper",
 ];
 
+/// Filters that use the `attribute` of every item, and so are undefined if one lacks it.
+const USE_KEYS: [&str; 7] = ["groupby", "join", "max", "min", "sort", "sum", "unique"];
+
 /// Evaluated arguments.
 #[derive(Default)]
 pub(super) struct Arguments {
@@ -136,6 +139,7 @@ impl<'a> Evaluator<'a> {
         {
             return self.settle(fault);
         }
+        objects::check_generator(&input)?;
         if callee.kind == PluginKind::Test && is_no_real_text(&input) {
             return self
                 .settle(Fault::unsupported(format!("the test {} on an object that only prints as text", callee.name)));
@@ -194,11 +198,15 @@ impl<'a> Evaluator<'a> {
                     this.note_use(input);
                 }
                 let refused = this.unmirrored_operand(name, input, args).map(Err);
+                let outer = this.absent_key.take();
                 let outcome = refused.or_else(|| this.on_vault_object(kind, name, input)).unwrap_or_else(|| {
                     this.admitting(builtin.accepts, input, args, &mut |this, input, args| {
                         (builtin.run)(this, input, args)
                     })
                 });
+                let absent = std::mem::replace(&mut this.absent_key, outer);
+                this.pass_on(absent.filter(|_| name.rsplit('.').next().is_some_and(|name| USE_KEYS.contains(&name))));
+                let outcome = outcome.map_err(|fault| this.first_failure(name, builtin.run, input, args, fault));
                 let outcome = this.or_estimate(outcome, [input].into_iter().chain(args.all()), |this, cause| {
                     this.estimate_of(builtin, UnknownCall { run: builtin.run, input, args, cause })
                 });
@@ -355,6 +363,9 @@ impl<'a> Evaluator<'a> {
         }
         if let Some(fault) = method_operand(name, &receiver, arguments.as_args()) {
             return self.settle(fault);
+        }
+        if name == "join" && receiver.as_str().is_some() {
+            arguments.as_args().all().try_for_each(objects::check_generator)?;
         }
         let is_data = !matches!(receiver, Value::Unknown(_) | Value::View(_));
         let is_opaque = is_vault(&receiver) && self.dialect.vault_objects_are_opaque();

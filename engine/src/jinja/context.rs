@@ -59,6 +59,9 @@ impl Context for Evaluator<'_> {
     fn item(&mut self, value: &Value, key: &Value) -> Outcome {
         let member = self.member(value.clone().into(), key, Access::Item)?;
         let value = self.force(&member.value, member.owner)?;
+        if let Some(cause) = value.may_be_undefined() {
+            self.absent_key = Some(cause.clone());
+        }
         self.usable(value)
     }
 

@@ -55,6 +55,8 @@ pub struct Evaluator<'a> {
     pub(super) flags: Flags,
     /// Why what is being evaluated may be undefined, where its value does not say so.
     pub(super) undefined_if: Option<Arc<Cause>>,
+    /// Why a key that the running builtin has read may be absent.
+    pub(super) absent_key: Option<Arc<Cause>>,
     pub(super) render: Render,
     pub(super) attributes: Attributes,
     pub(super) overlays: Vec<Overlay>,
@@ -80,6 +82,7 @@ impl<'a> Evaluator<'a> {
             owner: Owner::Task,
             flags: Flags::empty(),
             undefined_if: None,
+            absent_key: None,
             render: Render::default(),
             attributes: Attributes::default(),
             overlays: Vec::new(),

@@ -65,7 +65,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn opened(&mut self, mut value: Value) -> Outcome {
-        objects::check_generator(&value)?;
+        // Whoever is known to walk it has raised its error by now.
+        if objects::check_generator(&value).is_err() {
+            return self.settle(Fault::unsupported("a generator that fails, where it may never be walked"));
+        }
         if let Some(composition) = self.render.existing_composition() {
             value = composition.heap.snapshot(&value)?.within_limits()?;
         }

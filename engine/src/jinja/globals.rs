@@ -5,7 +5,7 @@ use super::objects::{self, Cycler, Joiner, Namespace};
 use crate::builtin::Args;
 use crate::dialect::Dialect;
 use crate::python::set_item;
-use crate::value::{Cause, CauseKind, Dict, Fault, List, ListKind, Name, OMIT_PLACEHOLDER, Outcome, Value};
+use crate::value::{Cause, CauseKind, Contents, Dict, Fault, List, ListKind, Name, OMIT_PLACEHOLDER, Outcome, Value};
 use crate::{bail, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,6 +84,16 @@ impl Evaluator<'_> {
         match global {
             Global::Range => range(args),
             Global::Dict => match args.positional {
+                [source @ Value::Dict(entries)] if self.dialect.builtins_trip_on_items() => {
+                    self.note_use_of_members(source);
+                    entries.known().values().filter(|it| it.is_undefined()).try_for_each(|it| it.known().map(drop))?;
+                    Ok(dict(args)?.into())
+                }
+                [pairs @ Value::List(_)]
+                    if self.dialect.builtins_trip_on_items() && pairs.holds(Contents::UNDEFINED) =>
+                {
+                    Err(Fault::unsupported("dict of pairs with an undefined member"))
+                }
                 [view @ Value::View(_)] => Ok(dict(Args { positional: &[self.open_views(view)?], ..args })?.into()),
                 _ => Ok(dict(args)?.into()),
             },

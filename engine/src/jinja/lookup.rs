@@ -7,7 +7,7 @@ use super::corners::{refuse_dictionary_views, unrolled, with_sequences_as_lists}
 use super::evaluator::Evaluator;
 use super::plugins::Plugin;
 use crate::builtin::{Args, PluginKind};
-use crate::value::{Contents, ErrorKind, Fault, List, Mark, Outcome, Template, Value};
+use crate::value::{Contents, ErrorKind, Fault, List, ListKind, Mark, Outcome, Template, Value};
 
 /// Texts with commas between them. A few in unknown order give each order as a candidate, so that a later
 /// `split` and `sort` is exact again.
@@ -30,6 +30,19 @@ fn templates_all(term: &Value, wanted: &impl Fn(&str) -> bool) -> Option<bool> {
         Value::List(list) => list.members().iter().filter_map(|item| templates_all(item, wanted)).min(),
         Value::Dict(dict) => dict.known().values().filter_map(|item| templates_all(item, wanted)).min(),
         _ => None,
+    }
+}
+
+/// Rendering a term goes into sequences and mappings, and into no other container.
+fn refuse_undefined_members(term: &Value) -> Outcome<()> {
+    match term {
+        _ if !term.holds(Contents::UNDEFINED) => Ok(()),
+        Value::Undefined(_) => term.known().map(drop),
+        Value::List(list) if matches!(list.kind(), ListKind::List | ListKind::Tuple) => {
+            list.members().iter().try_for_each(refuse_undefined_members)
+        }
+        Value::Dict(dict) => dict.known().values().try_for_each(refuse_undefined_members),
+        _ => Ok(()),
     }
 }
 
@@ -72,7 +85,10 @@ impl Evaluator<'_> {
     fn lookup_result(&mut self, found: Value, wants_list: bool, allows_unsafe: bool) -> Outcome {
         let Some(list) = found.as_list().filter(|list| !list.members().is_empty()) else { return Ok(found) };
         // Joining the results looks at each.
-        if self.dialect.unsafe_text() && !wants_list && list.members().iter().any(Value::is_undefined) {
+        let is_joined = !wants_list && list.members().iter().any(Value::is_undefined);
+        // A lookup may render what it finds, which fails on an undefined value at any depth.
+        let may_fail = self.dialect.nested_undefined_fails() && found.holds(Contents::UNDEFINED);
+        if self.dialect.unsafe_text() && (is_joined || may_fail) {
             return Err(Fault::unsupported("an undefined value among the results of a lookup"));
         }
         let taints = self.dialect.unsafe_text() && !allows_unsafe;
@@ -112,6 +128,10 @@ impl Evaluator<'_> {
         let rendered = self.usable(rendered)?;
         if rendered.is_undefined() && self.dialect.nested_undefined_fails() {
             rendered.known()?;
+        }
+        if self.dialect.unsafe_text() && self.dialect.nested_undefined_fails() {
+            self.note_use_of_members(&rendered);
+            refuse_undefined_members(&rendered)?;
         }
         Ok(if self.dialect.lookups_listify_terms() { with_sequences_as_lists(&rendered) } else { rendered })
     }

@@ -4,8 +4,8 @@
 
 use super::evaluator::Evaluator;
 use super::objects;
-use crate::builtin::Args;
-use crate::value::{Contents, Fault, ListKind, Mark, Value};
+use crate::builtin::{Args, Function};
+use crate::value::{Contents, ErrorKind, Fault, ListKind, Mark, Value};
 
 /// They pass a value on, or look only at its type or its equality.
 const TAKE_ANYTHING: &str = "default d mandatory ternary type_debug defined undefined none boolean true false integer \
@@ -18,7 +18,7 @@ const TAKE_ADDRESSES: &str = "ipaddr ipv4 ipv6 join list length count first last
 /// Of a list or a mapping, for a member that is the undefined of `a if b`.
 const TAKE_BLANK_MEMBERS: &str = "count first join last length list map reject select flatten";
 /// In an argument, where any other builtin may only ask whether it is empty.
-const WALK_ARGUMENTS: &str = "combine difference extract format intersect symmetric_difference union subset superset \
+const WALK_ARGUMENTS: &str = "combine difference extract intersect symmetric_difference union subset superset \
     map select reject selectattr rejectattr";
 /// Since 2.19, for an input with an undefined member, which any other builtin may or may not come to.
 const WALK_INPUT: &str = "all any batch count dict2items dictsort first flatten groupby items items2dict join json_query \
@@ -26,7 +26,9 @@ const WALK_INPUT: &str = "all any batch count dict2items dictsort first flatten 
     changed failed skipped succeeded success";
 /// They go through all of a generator, and so raise what it does.
 const DRAIN_GENERATORS: &str = "batch flatten groupby join length count list map max min reject rejectattr select \
-    selectattr slice sort sum unique";
+    selectattr slice sort sum";
+/// They hash the items of both operands, and compare them if one cannot be hashed.
+const HASH_ITEMS: &str = "difference intersect symmetric_difference union subset superset issubset issuperset";
 const SET_FILTERS: &str = "difference intersect symmetric_difference union unique";
 const ADDRESS_ARITHMETIC: &str =
     "ipsubnet network_in_network network_in_usable next_nth_usable nthhost previous_nth_usable";
@@ -65,6 +67,10 @@ fn holds_undefined_member(value: &Value) -> bool {
     value.holds(Contents::UNDEFINED) && !value.is_undefined()
 }
 
+fn is_flat_list(value: &Value) -> bool {
+    value.as_list().is_some_and(|list| list.members().iter().all(|it| !matches!(it, Value::List(_) | Value::Dict(_))))
+}
+
 fn unmirrored(what: &str, name: &str) -> Option<Fault> {
     Some(Fault::unsupported(format!("{what} as an operand of {name}")))
 }
@@ -79,6 +85,9 @@ pub(super) fn method_operand(name: &str, receiver: &Value, args: Args) -> Option
     let is = |mark| matches!(receiver, Value::Str(text) if text.mark() == mark);
     if is(Mark::Address) || (receiver.as_str().is_some() && args.all().any(|value| has_mark(value, Mark::Address))) {
         return unmirrored("an address object", name);
+    }
+    if (receiver.as_str().is_some() || matches!(name, "count" | "index")) && args.all().any(objects::is_blank) {
+        return unmirrored("an inline `if` with no `else`", name);
     }
     (is(Mark::Markup) && !lists(MARKUP_METHODS, name)).then(|| unmirrored("text that is marked as HTML", name))?
 }
@@ -126,6 +135,9 @@ impl Evaluator<'_> {
             _ if self.dialect.set_filters_keep_order() && lists(SET_FILTERS, name) && any(&holds_undefined_member) => {
                 "a list with an undefined item"
             }
+            _ if lists(HASH_ITEMS, name) && any(&holds_undefined_member) && any(&|value| !is_flat_list(value)) => {
+                "a container with an undefined member"
+            }
             _ if sees_undefined => return None,
             _ if holds_undefined_member(input) && !lists(WALK_INPUT, name) && !lists(WALK_ARGUMENTS, name) => {
                 "a list with an undefined item"
@@ -136,6 +148,33 @@ impl Evaluator<'_> {
             _ => return None,
         };
         unmirrored(what, name)
+    }
+
+    /// The fault of a builtin, or an unknown if Ansible may meet another first. `default` catches only one kind.
+    pub(super) fn first_failure(
+        &mut self,
+        name: &str,
+        run: Function,
+        input: &Value,
+        args: Args,
+        fault: Fault,
+    ) -> Fault {
+        let mut operands = [input].into_iter().chain(args.all());
+        if !self.dialect.builtins_trip_on_items() || !operands.any(holds_undefined_member) {
+            return fault;
+        }
+        let is_error = |fault: &Fault| matches!(fault, Fault::Error(error) if error.kind != ErrorKind::Limit);
+        let has_rival = match (&fault, input.as_list()) {
+            // playsim looks for undefined items first, and Ansible when it comes to them.
+            (Fault::Undefined(_), Some(list)) => {
+                let before: Vec<_> = list.members().iter().take_while(|item| !item.is_undefined()).cloned().collect();
+                (1..list.members().len()).contains(&before.len())
+                    && run(self, &list.with_items(before).into(), args).is_err_and(|fault| is_error(&fault))
+            }
+            // Even the message of an error may print the operand, and so meet its undefined member.
+            _ => is_error(&fault),
+        };
+        if has_rival { Fault::unsupported(format!("which of two failures {name} meets first")) } else { fault }
     }
 
     pub(super) fn unmirrored_term(&self, name: &str, args: Args) -> Option<Fault> {
@@ -152,6 +191,12 @@ impl Evaluator<'_> {
             _ if combines && args.all().skip(1).any(is_generator) => "a generator",
             _ if (name == "together" || (combines && self.dialect.lazy_variables()))
                 && args.all().any(holds_undefined_member) =>
+            {
+                "a list with an undefined item"
+            }
+            _ if name == "dict"
+                && self.dialect.lazy_variables()
+                && args.all().any(|term| term.as_dict().is_none() && holds_undefined_member(term)) =>
             {
                 "a list with an undefined item"
             }

@@ -127,6 +127,10 @@ fn combine(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if !flat.ordered {
         list_of(ListKind::List, flat.items.clone(), false).iterate()?;
     }
+    // Flattening compares each dictionary with null, which renders its values.
+    for dictionary in flat.items.iter().filter(|item| item.as_dict().is_some()) {
+        walk_values(context, dictionary)?;
+    }
     let Some(last) = flat.items.pop() else { return Ok(Map::default().into()) };
     let last = opened(context, &last)?;
     flat.items.iter().rev().try_fold(last, |over, base| merging.merge(&opened(context, base)?, &over))
@@ -154,12 +158,12 @@ fn field_names(args: Args) -> Outcome<[Value; 2]> {
     Ok([key.cloned().unwrap_or_else(|| "key".into()), value.cloned().unwrap_or_else(|| "value".into())])
 }
 
-pub fn dict2items(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+pub fn dict2items(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [key_name, value_name] = field_names(args)?;
     let item = |(key, item): (&Value, &Value)| {
         Ok(Value::dict([(key_name.hashable()?.clone(), key.clone()), (value_name.hashable()?.clone(), item.clone())]))
     };
-    value.expect_dict()?.entries()?.iter().map(item).collect()
+    walk_values(context, value)?.entries()?.iter().map(item).collect()
 }
 
 fn items2dict(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
@@ -174,8 +178,7 @@ fn items(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if unless_intercepted(context, value)?.is_undefined() {
         return Ok(Vec::new().into());
     }
-    Ok(value
-        .expect_dict()?
+    Ok(walk_values(context, value)?
         .entries()?
         .iter()
         .map(|(key, item)| Value::tuple(vec![key.clone(), item.clone()]))

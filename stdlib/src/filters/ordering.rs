@@ -17,7 +17,9 @@ pub const FILTERS: Table = &[
     jinja("max", |context, value, args| extreme(context, value, args, Ordering::Greater), "The greatest item.")
         .accepting(LOOSE),
     jinja("reverse", reverse, "The items, or the characters of a text, backwards.").accepting(LOOSE),
-    entry("shuffle", shuffle, "The items in a random order, which is unknown without a seed.").accepting(LOOSE),
+    entry("shuffle", shuffle, "The items in a random order, which is unknown without a seed.")
+        .accepting(LOOSE)
+        .accepting(Accepts::UNDEFINED),
 ];
 
 /// A key as Jinja2 compares it.
@@ -62,7 +64,7 @@ fn sort(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     Ok(list_of(ListKind::List, sorted.into_iter().map(|(_, item)| item).collect(), ordered))
 }
 
-fn dictsort(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+fn dictsort(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [case_sensitive, by, reverse] = args.bind(["case_sensitive", "by", "reverse"])?;
     let case_sensitive = case_sensitive.flag_or(false)?;
     let by_key = match by.str_or("key")? {
@@ -70,8 +72,7 @@ fn dictsort(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         "value" => false,
         other => bail!("a dictionary is sorted by key or by value, and not by '{other}'"),
     };
-    let keyed = value
-        .expect_dict()?
+    let keyed = walk_values(context, value)?
         .entries()?
         .iter()
         .map(|pair| (folded(if by_key { pair.0 } else { pair.1 }.clone(), case_sensitive), pair));
@@ -155,6 +156,9 @@ fn reverse(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 fn shuffle(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let seed = args.bind(["seed"])?[0].if_truthy()?;
     // Ansible hides every error here, and gives back what it has so far.
+    if unless_intercepted(context, value)?.is_undefined() {
+        return Ok(value.clone());
+    }
     let Some(mut items) = caught(walk(context, value))?.map(|items| items.into_owned()) else {
         return Ok(value.clone());
     };

@@ -52,6 +52,9 @@ impl Path {
         let mut reached = None;
         for key in &self.0 {
             reached = Some(match (local(context.item(reached.as_ref().unwrap_or(item), key))?, default) {
+                (Value::Undefined(failed), Some(_)) if failed.deferred.is_some() => {
+                    return Err(Fault::unsupported("the default of an attribute, for an item that has failed"));
+                }
                 (found @ (Value::Undefined(_) | Value::Unknown(_)), Some(default)) => {
                     context.call_filter("default", &found, Args::of(std::slice::from_ref(default)))?
                 }

@@ -71,15 +71,26 @@ fn is_hashable_type(value: &Value) -> bool {
 
 fn unique(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [case_sensitive, attribute] = args.bind(["case_sensitive", "attribute"])?;
-    let (items, old) = (walk(context, value)?, context.dialect().set_filters_keep_order());
-    let (path, sensitive) = (Path::new(attribute), case_sensitive.flag_or(false)?);
-    let keys = items.iter().map(|item| Ok(folded(path.get(context, item)?, sensitive))).collect::<Outcome<Vec<_>>>()?;
+    let (old, sensitive) = (context.dialect().set_filters_keep_order(), case_sensitive.flag_or(false)?);
+    // With these options Ansible has no second try, and reports any failure of the first as its own.
     let needs_hashing =
         attribute.flag_or(false)? || if old { sensitive } else { matches!(case_sensitive, Some(Value::Bool(false))) };
-    let kept = match are_hashable(&keys)? {
+    let own = |fault| if needs_hashing { as_own_error(fault) } else { fault };
+    let (items, path) = (walk(context, value).map_err(own)?, Path::new(attribute));
+    let keys = items.iter().map(|item| Ok(folded(path.get(context, item)?, sensitive)));
+    let keys = keys.collect::<Outcome<Vec<_>>>().map_err(own)?;
+    // The second try compares the items, and one alone is compared with nothing.
+    let is_alone = !needs_hashing && !old && items.len() == 1;
+    if is_alone && items[0].is_undefined() {
+        return Ok(items.into_owned().into());
+    }
+    let kept = match are_hashable(&keys).map_err(own)? {
         true => first_of_each(&items, keys, value)?,
         false if needs_hashing => {
             return Err(Fault::type_error("lists and dictionaries can be made unique only whole").about(value));
+        }
+        false if old && value.as_list().is_some_and(|list| list.kind() == ListKind::Generator) => {
+            return Err(Fault::unsupported("unique of a generator that its first try has partly used up"));
         }
         false => distinct(&items, true, value)?,
     };

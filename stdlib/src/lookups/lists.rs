@@ -46,9 +46,10 @@ fn items(_: &mut dyn Context, args: Args) -> Outcome {
     Ok(list_of(ListKind::List, spread(args.positional).cloned().collect(), args.positional.iter().all(is_ordered)))
 }
 
-fn indexed_items(_: &mut dyn Context, args: Args) -> Outcome {
-    Ok(flattened_once(args.positional)?
-        .into_iter()
+fn indexed_items(context: &mut dyn Context, args: Args) -> Outcome {
+    Ok(walk(context, &flattened_once(args.positional)?.into())?
+        .iter()
+        .cloned()
         .enumerate()
         .map(|(at, item)| Value::tuple(vec![at.into(), item]))
         .collect())

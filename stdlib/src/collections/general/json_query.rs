@@ -67,7 +67,12 @@ fn json_query(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         }
         Outcome::Ok(parsed[source].clone())
     })?;
-    Search { context, literals: &query.literals }.eval(&query.tree, value)
+    let trips = context.dialect().builtins_trip_on_items();
+    Search { context, literals: &query.literals }.eval(&query.tree, value).map_err(|fault| match fault {
+        Fault::Undefined(_) if trips => as_own_error(fault),
+        Fault::Undefined(_) if !value.is_undefined() => Fault::unsupported("json_query of an undefined member"),
+        other => other,
+    })
 }
 
 pub struct Search<'a> {
