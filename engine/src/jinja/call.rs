@@ -13,7 +13,7 @@ use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
-use super::unmirrored::{failing_generator, method_operand};
+use super::unmirrored::failing_generator;
 use crate::builtin::{Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
 use crate::python::{estimate, methods};
 use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
@@ -145,6 +145,13 @@ impl<'a> Evaluator<'a> {
                 .settle(Fault::unsupported(format!("the test {} on an object that only prints as text", callee.name)));
         }
         let (input, arguments) = (self.usable(input)?, self.usable_arguments(arguments)?);
+        let prints_items = callee.name == "join" && arguments.named.is_empty() && arguments.positional.len() < 2;
+        let input = match input {
+            Value::List(_) if prints_items && input.holds(Contents::OBJECT) => {
+                input.map_children(|item| objects::blank_as_text(item.clone()))
+            }
+            other => other,
+        };
         let plugin = self.resolve(callee)?;
         let outcome = self.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args());
         let value = self.filter_result(callee, outcome).or_else(|fault| self.deferred(fault))?;
@@ -205,6 +212,10 @@ impl<'a> Evaluator<'a> {
                     })
                 });
                 let absent = std::mem::replace(&mut this.absent_key, outer);
+                let absent = absent.or_else(|| match &outcome {
+                    Err(Fault::Unknown(unknown)) => args.get("attribute").map(|_| unknown.cause.clone()),
+                    _ => None,
+                });
                 this.pass_on(absent.filter(|_| name.rsplit('.').next().is_some_and(|name| USE_KEYS.contains(&name))));
                 let outcome = outcome.map_err(|fault| this.first_failure(name, builtin.run, input, args, fault));
                 let outcome = this.or_estimate(outcome, [input].into_iter().chain(args.all()), |this, cause| {
@@ -361,7 +372,7 @@ impl<'a> Evaluator<'a> {
                 return self.call_value(&receiver, arguments);
             }
         }
-        if let Some(fault) = method_operand(name, &receiver, arguments.as_args()) {
+        if let Some(fault) = self.method_operand(name, &receiver, arguments.as_args()) {
             return self.settle(fault);
         }
         if name == "join" && receiver.as_str().is_some() {

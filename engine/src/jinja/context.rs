@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use ecow::EcoString;
 
 use super::access::Access;
+use super::corners::blank_operand;
 use super::evaluator::Evaluator;
 use super::files::FileUse;
+use super::objects::is_blank;
 use super::scope::{FileRole, unanswered_lookup};
 use super::search::{check_unwritten, paths_tried};
 use crate::builtin::{Args, Context, PluginKind};
@@ -18,7 +20,18 @@ use crate::value::{Fault, Mark, Name, Outcome, Text, Value};
 impl Evaluator<'_> {
     fn call_named(&mut self, kind: PluginKind, name: &str, input: &Value, args: Args) -> Outcome {
         let plugin = self.environment.plugins.find(kind, name)?;
-        match self.apply(kind, name, &plugin, input, args) {
+        let short_name = name.rsplit('.').next().unwrap_or(name);
+        if is_blank(input) && kind == PluginKind::Test && matches!(short_name, "defined" | "undefined") {
+            return Ok((short_name == "undefined").into());
+        }
+        if is_blank(input) && kind == PluginKind::Test {
+            return Err(Fault::unsupported(format!("the test {name} on an inline `if` with no `else`")));
+        }
+        if let Some(fault) = blank_operand(name, [input].into_iter().filter(|input| is_blank(input))) {
+            return Err(fault);
+        }
+        let text = is_blank(input).then(|| Value::from(""));
+        match self.apply(kind, name, &plugin, text.as_ref().unwrap_or(input), args) {
             Err(fault @ Fault::Undefined(_)) if self.dialect.lazy_variables() && kind == PluginKind::Filter => {
                 self.fault_as_value(fault)
             }
@@ -57,6 +70,9 @@ impl Context for Evaluator<'_> {
     }
 
     fn item(&mut self, value: &Value, key: &Value) -> Outcome {
+        if is_blank(value) {
+            return Err(Fault::unsupported("an attribute of an inline `if` with no `else`"));
+        }
         let member = self.member(value.clone().into(), key, Access::Item)?;
         let value = self.force(&member.value, member.owner)?;
         if let Some(cause) = value.may_be_undefined() {

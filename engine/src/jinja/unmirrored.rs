@@ -5,7 +5,7 @@
 use super::evaluator::Evaluator;
 use super::objects;
 use crate::builtin::{Args, Function};
-use crate::value::{Contents, ErrorKind, Fault, ListKind, Mark, Value};
+use crate::value::{Contents, ErrorKind, Fault, List, ListKind, Mark, Value};
 
 /// They pass a value on, or look only at its type or its equality.
 const TAKE_ANYTHING: &str = "default d mandatory ternary type_debug defined undefined none boolean true false integer \
@@ -13,10 +13,11 @@ const TAKE_ANYTHING: &str = "default d mandatory ternary type_debug defined unde
 const TAKE_MARKUP: &str = "b64encode bool capitalize count e escape first forceescape format from_json from_yaml hash \
     indent int join last length list lower regex_replace regex_search replace safe search match striptags title \
     to_json to_nice_json to_yaml tojson trim truncate upper urlencode urlize xmlattr map select reject";
+const GIVE_MARKUP: &str = "e escape forceescape safe tojson";
 const MARKUP_METHODS: &str = "startswith endswith lower upper strip lstrip rstrip replace split format join";
 const TAKE_ADDRESSES: &str = "ipaddr ipv4 ipv6 join list length count first last map";
 /// Of a list or a mapping, for a member that is the undefined of `a if b`.
-const TAKE_BLANK_MEMBERS: &str = "count first join last length list map reject select flatten";
+const TAKE_BLANK_MEMBERS: &str = "count first last length list map reject select flatten";
 /// In an argument, where any other builtin may only ask whether it is empty.
 const WALK_ARGUMENTS: &str = "combine difference extract intersect symmetric_difference union subset superset \
     map select reject selectattr rejectattr";
@@ -67,6 +68,30 @@ fn holds_undefined_member(value: &Value) -> bool {
     value.holds(Contents::UNDEFINED) && !value.is_undefined()
 }
 
+fn has_blank(value: &Value) -> bool {
+    has(value, Contents::OBJECT, &objects::is_blank)
+}
+
+/// Since 2.19, a list raises when it hands out an undefined item. A tuple may not.
+fn has_undefined_in_tuple(value: &Value) -> bool {
+    let is_such = |list: &List| list.kind() == ListKind::Tuple && list.members().iter().any(Value::is_undefined);
+    value.as_list().is_some_and(is_such)
+}
+
+fn has_undefined_in_mapping(value: &Value) -> bool {
+    has(value, Contents::UNDEFINED, &|it| it.as_dict().is_some_and(|it| it.known().values().any(Value::is_undefined)))
+}
+
+/// Python takes an object to equal itself without looking into it.
+fn repeats_undefined(value: &Value) -> bool {
+    let address = |item: &Value| match item {
+        Value::Undefined(missing) => Some(std::sync::Arc::as_ptr(missing) as usize),
+        other => other.address().filter(|_| other.holds(Contents::UNDEFINED)),
+    };
+    let mut seen = rustc_hash::FxHashSet::default();
+    value.as_list().is_some_and(|list| !list.members().iter().filter_map(address).all(|at| seen.insert(at)))
+}
+
 fn is_flat_list(value: &Value) -> bool {
     value.as_list().is_some_and(|list| list.members().iter().all(|it| !matches!(it, Value::List(_) | Value::Dict(_))))
 }
@@ -81,18 +106,25 @@ pub(super) fn failing_generator<'v>(name: &str, mut operands: impl Iterator<Item
     (fails && !lists(DRAIN_GENERATORS, name)).then(|| unmirrored("a generator that fails", name))?
 }
 
-pub(super) fn method_operand(name: &str, receiver: &Value, args: Args) -> Option<Fault> {
-    let is = |mark| matches!(receiver, Value::Str(text) if text.mark() == mark);
-    if is(Mark::Address) || (receiver.as_str().is_some() && args.all().any(|value| has_mark(value, Mark::Address))) {
-        return unmirrored("an address object", name);
-    }
-    if (receiver.as_str().is_some() || matches!(name, "count" | "index")) && args.all().any(objects::is_blank) {
-        return unmirrored("an inline `if` with no `else`", name);
-    }
-    (is(Mark::Markup) && !lists(MARKUP_METHODS, name)).then(|| unmirrored("text that is marked as HTML", name))?
-}
-
 impl Evaluator<'_> {
+    pub(super) fn method_operand(&self, name: &str, receiver: &Value, args: Args) -> Option<Fault> {
+        let is = |mark| matches!(receiver, Value::Str(text) if text.mark() == mark);
+        if is(Mark::Address) || (receiver.as_str().is_some() && args.all().any(|value| has_mark(value, Mark::Address)))
+        {
+            return unmirrored("an address object", name);
+        }
+        if (receiver.as_str().is_some() || matches!(name, "count" | "index")) && args.all().any(has_blank) {
+            return unmirrored("an inline `if` with no `else`", name);
+        }
+        if self.dialect.builtins_trip_on_items()
+            && matches!(name, "join" | "index" | "count")
+            && args.all().any(holds_undefined_member)
+        {
+            return unmirrored("a container with an undefined member", name);
+        }
+        (is(Mark::Markup) && !lists(MARKUP_METHODS, name)).then(|| unmirrored("text that is marked as HTML", name))?
+    }
+
     /// For a filter or a test.
     pub(super) fn unmirrored_operand(&self, name: &str, input: &Value, args: Args) -> Option<Fault> {
         let any = |holds: &dyn Fn(&Value) -> bool| holds(input) || args.all().any(holds);
@@ -121,10 +153,11 @@ impl Evaluator<'_> {
             _ if any(&|value| has_mark(value, Mark::Markup)) && !lists(TAKE_MARKUP, name) => {
                 "text that is marked as HTML"
             }
-            _ if any(&|value| has_mark(value, Mark::Address)) && !lists(TAKE_ADDRESSES, name) => "an address object",
-            _ if any(&|value| has(value, Contents::OBJECT, &objects::is_blank)) && !lists(TAKE_BLANK_MEMBERS, name) => {
-                "an inline `if` with no `else`"
+            _ if name == "last" && input.as_str().is_some() && has_mark(input, Mark::Markup) => {
+                "text that is marked as HTML"
             }
+            _ if any(&|value| has_mark(value, Mark::Address)) && !lists(TAKE_ADDRESSES, name) => "an address object",
+            _ if any(&has_blank) && !lists(TAKE_BLANK_MEMBERS, name) => "an inline `if` with no `else`",
             _ if is_zero => "zero or null",
             _ if (lists(ADDRESS_ARITHMETIC, name) || name == "attr") && sees_undefined && any(&Value::is_undefined) => {
                 "an undefined value"
@@ -138,7 +171,10 @@ impl Evaluator<'_> {
             _ if lists(HASH_ITEMS, name) && any(&holds_undefined_member) && any(&|value| !is_flat_list(value)) => {
                 "a container with an undefined member"
             }
+            _ if lists("max min sort unique", name) && repeats_undefined(input) => "the same undefined value twice",
             _ if sees_undefined => return None,
+            _ if any(&has_undefined_in_tuple) => "a tuple with an undefined item",
+            _ if name == "flatten" && has_undefined_in_mapping(input) => "a mapping with an undefined value",
             _ if holds_undefined_member(input) && !lists(WALK_INPUT, name) && !lists(WALK_ARGUMENTS, name) => {
                 "a list with an undefined item"
             }
@@ -159,6 +195,13 @@ impl Evaluator<'_> {
         args: Args,
         fault: Fault,
     ) -> Fault {
+        // Only an unknown of this kind is taken to be an object, which prints otherwise than text inside a container.
+        if matches!(&fault, Fault::Unknown(unknown) if unknown.cause.kind == List::order_cause().kind)
+            && self.dialect.unsafe_text()
+            && lists(GIVE_MARKUP, name)
+        {
+            return Fault::unsupported("text in no fixed order that is marked as HTML");
+        }
         let mut operands = [input].into_iter().chain(args.all());
         if !self.dialect.builtins_trip_on_items() || !operands.any(holds_undefined_member) {
             return fault;
@@ -184,15 +227,16 @@ impl Evaluator<'_> {
         let what = match () {
             _ if args.all().any(|term| has_mark(term, Mark::Markup)) => "text that is marked as HTML",
             _ if args.all().any(|term| has_mark(term, Mark::Address)) => "an address object",
-            _ if args.all().any(|term| has(term, Contents::OBJECT, &objects::is_blank)) => {
-                "an inline `if` with no `else`"
-            }
+            _ if args.all().any(has_blank) => "an inline `if` with no `else`",
             // It is used up by the first time that the lookup goes through it.
             _ if combines && args.all().skip(1).any(is_generator) => "a generator",
             _ if (name == "together" || (combines && self.dialect.lazy_variables()))
                 && args.all().any(holds_undefined_member) =>
             {
                 "a list with an undefined item"
+            }
+            _ if self.dialect.lazy_variables() && args.all().any(has_undefined_in_tuple) => {
+                "a tuple with an undefined item"
             }
             _ if name == "dict"
                 && self.dialect.lazy_variables()
