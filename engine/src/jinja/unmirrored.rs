@@ -149,6 +149,8 @@ impl Evaluator<'_> {
             {
                 "an undefined value"
             }
+            // The filter, unlike the test of the same name, makes text of it.
+            _ if name == "string" && input.as_str().is_some() && has_mark(input, Mark::Address) => "an address object",
             _ if lists(TAKE_ANYTHING, name) => return None,
             _ if any(&|value| has_mark(value, Mark::Markup)) && !lists(TAKE_MARKUP, name) => {
                 "text that is marked as HTML"
@@ -159,7 +161,10 @@ impl Evaluator<'_> {
             _ if any(&|value| has_mark(value, Mark::Address)) && !lists(TAKE_ADDRESSES, name) => "an address object",
             _ if any(&has_blank) && !lists(TAKE_BLANK_MEMBERS, name) => "an inline `if` with no `else`",
             _ if is_zero => "zero or null",
-            _ if (lists(ADDRESS_ARITHMETIC, name) || name == "attr") && sees_undefined && any(&Value::is_undefined) => {
+            _ if (lists(ADDRESS_ARITHMETIC, name) || matches!(name, "attr" | "slaac"))
+                && sees_undefined
+                && any(&Value::is_undefined) =>
+            {
                 "an undefined value"
             }
             _ if input.as_str().is_some() && has_mark(input, Mark::Address) && !name.starts_with("ip") => {

@@ -29,10 +29,13 @@ fn safe(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     Ok(soft_text(value)?.marked(Mark::Markup).into())
 }
 
-fn striptags(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+fn striptags(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
     let mut plain = value.to_text()?.to_string();
-    for markup in ["(?s)<!--.*?-->", "<[^>]*>"] {
+    // The older filter takes a comment of several lines for a tag, which ends at the first `>`.
+    let old = context.dialect().has_jinja2_2_filters();
+    let passes: &[&str] = if old { &["<!--.*?-->|<[^>]*>"] } else { &["(?s)<!--.*?-->", "<[^>]*>"] };
+    for markup in passes {
         plain = fixed_pattern(markup)?.substitute(&plain, "", usize::MAX)?.0;
     }
     let spaced = text::join(" ", text::words(&plain).map(Ok))?;
