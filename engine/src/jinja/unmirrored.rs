@@ -108,6 +108,9 @@ pub(super) fn failing_generator<'v>(name: &str, mut operands: impl Iterator<Item
 
 impl Evaluator<'_> {
     pub(super) fn method_operand(&self, name: &str, receiver: &Value, args: Args) -> Option<Fault> {
+        if self.replaces_in_nothing(name, receiver, args) {
+            return unmirrored("an empty text with a count", name);
+        }
         let is = |mark| matches!(receiver, Value::Str(text) if text.mark() == mark);
         if is(Mark::Address) || (receiver.as_str().is_some() && args.all().any(|value| has_mark(value, Mark::Address)))
         {
@@ -125,6 +128,15 @@ impl Evaluator<'_> {
         (is(Mark::Markup) && !lists(MARKUP_METHODS, name)).then(|| unmirrored("text that is marked as HTML", name))?
     }
 
+    /// Python 3.8 finds no empty text in an empty text once it is given a count.
+    fn replaces_in_nothing(&self, name: &str, text: &Value, args: Args) -> bool {
+        name == "replace"
+            && self.dialect.has_old_template_syntax()
+            && text.as_str() == Some("")
+            && args.all().next().and_then(Value::as_str) == Some("")
+            && args.all().count() > 2
+    }
+
     /// For a filter or a test.
     pub(super) fn unmirrored_operand(&self, name: &str, input: &Value, args: Args) -> Option<Fault> {
         let any = |holds: &dyn Fn(&Value) -> bool| holds(input) || args.all().any(holds);
@@ -132,6 +144,9 @@ impl Evaluator<'_> {
         let is_zero = matches!(input, Value::None | Value::Int(0) | Value::Bool(false))
             && name.len() >= "nthhost".len()
             && lists(ADDRESS_ARITHMETIC, name.rsplit('.').next()?);
+        if self.replaces_in_nothing(name, input, args) {
+            return unmirrored("an empty text with a count", name);
+        }
         // The collection copies its operands, which Python cannot do with these.
         if name.starts_with("ansible.utils.") && any(&|value| has(value, Contents::EXOTIC_LIST, &is_dictionary_view)) {
             return unmirrored("the keys, values or items of a dictionary", name);
