@@ -47,9 +47,10 @@ fn strftime(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let (precise, local) = (context.dialect().strftime_uses_datetime(), Local(context.world()));
     let microseconds = if precise { (seconds * 1e6).round_ties_even() } else { seconds.floor() * 1e6 };
     let instant = chrono::DateTime::from_timestamp_micros(microseconds as i64).filter(|_| !seconds.is_nan());
-    // The C library goes on to the year that fits 32 bits, which is below this many seconds.
-    if instant.is_none() && !precise && seconds.abs() < 7e16 {
-        return Err(Fault::unsupported("a time that is more than 260,000 years away"));
+    // The C library takes any year that fits 32 bits, which is below this many seconds.
+    let is_far = instant.is_none_or(|instant| !(2..9999).contains(&chrono::Datelike::year(&instant)));
+    if is_far && !precise && seconds.abs() < 7e16 {
+        return Err(Fault::unsupported("a time before the year 2 or after 9998"));
     }
     let instant = in_range(instant)?;
     let (moment, zone) = match (utc.flag_or(false)?, local.at(instant)) {
