@@ -13,7 +13,7 @@ use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
-use super::unmirrored::{failing_generator, method_operand};
+use super::unmirrored::failing_generator;
 use crate::builtin::{Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
 use crate::python::{estimate, methods};
 use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
@@ -45,6 +45,9 @@ const ALWAYS_DEFINED: [&str; 24] = [
     "trim",
     "upper",
 ];
+
+/// Filters that use the `attribute` of every item, and so are undefined if one lacks it.
+const USE_KEYS: [&str; 7] = ["groupby", "join", "max", "min", "sort", "sum", "unique"];
 
 /// Evaluated arguments.
 #[derive(Default)]
@@ -136,11 +139,19 @@ impl<'a> Evaluator<'a> {
         {
             return self.settle(fault);
         }
+        objects::check_generator(&input)?;
         if callee.kind == PluginKind::Test && is_no_real_text(&input) {
             return self
                 .settle(Fault::unsupported(format!("the test {} on an object that only prints as text", callee.name)));
         }
         let (input, arguments) = (self.usable(input)?, self.usable_arguments(arguments)?);
+        let prints_items = callee.name == "join" && arguments.named.is_empty() && arguments.positional.len() < 2;
+        let input = match input {
+            Value::List(_) if prints_items && input.holds(Contents::OBJECT) => {
+                input.map_children(|item| objects::blank_as_text(item.clone()))
+            }
+            other => other,
+        };
         let plugin = self.resolve(callee)?;
         let outcome = self.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args());
         let value = self.filter_result(callee, outcome).or_else(|fault| self.deferred(fault))?;
@@ -194,11 +205,19 @@ impl<'a> Evaluator<'a> {
                     this.note_use(input);
                 }
                 let refused = this.unmirrored_operand(name, input, args).map(Err);
+                let outer = this.absent_key.take();
                 let outcome = refused.or_else(|| this.on_vault_object(kind, name, input)).unwrap_or_else(|| {
                     this.admitting(builtin.accepts, input, args, &mut |this, input, args| {
                         (builtin.run)(this, input, args)
                     })
                 });
+                let absent = std::mem::replace(&mut this.absent_key, outer);
+                let absent = absent.or_else(|| match &outcome {
+                    Err(Fault::Unknown(unknown)) => args.get("attribute").map(|_| unknown.cause.clone()),
+                    _ => None,
+                });
+                this.pass_on(absent.filter(|_| name.rsplit('.').next().is_some_and(|name| USE_KEYS.contains(&name))));
+                let outcome = outcome.map_err(|fault| this.first_failure(name, builtin.run, input, args, fault));
                 let outcome = this.or_estimate(outcome, [input].into_iter().chain(args.all()), |this, cause| {
                     this.estimate_of(builtin, UnknownCall { run: builtin.run, input, args, cause })
                 });
@@ -353,8 +372,11 @@ impl<'a> Evaluator<'a> {
                 return self.call_value(&receiver, arguments);
             }
         }
-        if let Some(fault) = method_operand(name, &receiver, arguments.as_args()) {
+        if let Some(fault) = self.method_operand(name, &receiver, arguments.as_args()) {
             return self.settle(fault);
+        }
+        if name == "join" && receiver.as_str().is_some() {
+            arguments.as_args().all().try_for_each(objects::check_generator)?;
         }
         let is_data = !matches!(receiver, Value::Unknown(_) | Value::View(_));
         let is_opaque = is_vault(&receiver) && self.dialect.vault_objects_are_opaque();

@@ -46,7 +46,13 @@ fn strftime(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     };
     let (precise, local) = (context.dialect().strftime_uses_datetime(), Local(context.world()));
     let microseconds = if precise { (seconds * 1e6).round_ties_even() } else { seconds.floor() * 1e6 };
-    let instant = in_range(chrono::DateTime::from_timestamp_micros(microseconds as i64).filter(|_| !seconds.is_nan()))?;
+    let instant = chrono::DateTime::from_timestamp_micros(microseconds as i64).filter(|_| !seconds.is_nan());
+    // The C library takes any year that fits 32 bits, which is below this many seconds.
+    let is_far = instant.is_none_or(|instant| !(2..9999).contains(&chrono::Datelike::year(&instant)));
+    if is_far && !precise && seconds.abs() < 7e16 {
+        return Err(Fault::unsupported("a time before the year 2 or after 9998"));
+    }
+    let instant = in_range(instant)?;
     let (moment, zone) = match (utc.flag_or(false)?, local.at(instant)) {
         (true, _) => (
             DateTime { local: instant.naive_utc(), offset: Some(Utc.fix()) },
