@@ -37,6 +37,8 @@ pub enum Stmt {
     Text(EcoString),
     Emit(Expr),
     Do(Expr),
+    /// Looks up these names, so that a broken variable fails even if it is not used.
+    Resolve(Vec<Name>),
     If {
         test: Expr,
         then: Vec<Stmt>,

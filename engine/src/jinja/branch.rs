@@ -164,7 +164,7 @@ impl<'a> Evaluator<'a> {
                 self.push_maybe(anything, Some(cause.clone()), output)?
             }
             Stmt::Set { target: Target::Name(name), .. } => self.render.assign(*name, anything),
-            Stmt::Do(_) | Stmt::Set { target: Target::Attribute(..), .. } => {}
+            Stmt::Do(_) | Stmt::Resolve(_) | Stmt::Set { target: Target::Attribute(..), .. } => {}
             _ => return Err(Fault::Unknown(unknown)),
         }
         self.forget_changes(&cause);

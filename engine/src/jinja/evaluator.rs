@@ -286,7 +286,7 @@ impl<'a> Evaluator<'a> {
         let render = Render::new(program.clone(), conversion, self.render.next_location);
         let outer = std::mem::replace(&mut self.render, render);
         let (outcome, doubt) =
-            self.watching_definedness(|this| this.resolve_free_names(program).and_then(|()| body(this)));
+            self.watching_definedness(|this| this.resolve_free_names(&program.free_names).and_then(|()| body(this)));
         let finished = std::mem::replace(&mut self.render, outer);
         let outcome = match (outcome, &doubt) {
             // It may have met an undefined value before the error, and then its reader's `default` helps.

@@ -31,6 +31,7 @@ fn only_print(statements: &[Stmt]) -> bool {
     statements.iter().all(|statement| match statement {
         Stmt::Text(_) | Stmt::Emit(_) | Stmt::Break | Stmt::Continue => true,
         Stmt::If { then, otherwise, .. } => only_print(then) && only_print(otherwise),
+        Stmt::Resolve(_) => true,
         Stmt::For(each) => only_print(&each.body) && only_print(&each.otherwise),
         _ => false,
     })

@@ -75,6 +75,7 @@ impl Evaluator<'_> {
                 };
                 self.emit(value, output).map_err(|fault| fault.located(self.location_of(expr)))?;
             }
+            Stmt::Resolve(names) => self.resolve_free_names(names)?,
             Stmt::Do(expr) => drop(self.eval(expr)?),
             Stmt::If { test, then, otherwise } => match self.test_of_branch(test)? {
                 Truth::True => return self.run_statements(then, output),

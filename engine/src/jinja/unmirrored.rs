@@ -89,7 +89,9 @@ fn repeats_undefined(value: &Value) -> bool {
         other => other.address().filter(|_| other.holds(Contents::UNDEFINED)),
     };
     let mut seen = rustc_hash::FxHashSet::default();
-    value.as_list().is_some_and(|list| !list.members().iter().filter_map(address).all(|at| seen.insert(at)))
+    let Some(list) = value.as_list().filter(|_| value.holds(Contents::UNDEFINED)) else { return false };
+    let inner = list.members().iter().filter_map(Value::as_list).flat_map(|inner| inner.members());
+    !list.members().iter().chain(inner).filter_map(address).all(|at| seen.insert(at))
 }
 
 fn is_flat_list(value: &Value) -> bool {

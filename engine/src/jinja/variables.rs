@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::ast::Program;
 use super::corners::with_sequences_as_lists;
 use super::evaluator::{Evaluator, Flags};
 use super::files::{self, Overlay};
@@ -122,11 +121,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Before 2.19, a broken variable fails the template even if its branch is not taken.
-    pub(super) fn resolve_free_names(&mut self, program: &Program) -> Outcome<()> {
+    pub(super) fn resolve_free_names(&mut self, names: &[Name]) -> Outcome<()> {
         if self.dialect.lazy_variables() || self.render.is_isolated() {
             return Ok(());
         }
-        for &name in &program.free_names {
+        for &name in names {
             if has_members(name) {
                 self.render.read_unsafe |= name == name!("ansible_facts");
             } else {

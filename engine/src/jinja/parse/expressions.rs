@@ -101,6 +101,7 @@ impl Lowering<'_> {
             Their::Var(variable) => {
                 let name = Name::new(variable.id);
                 self.read.push(name);
+                self.frame_names.entry(name).or_insert(true);
                 if !(self.in_inner_frame || self.assigned.contains(&name) || self.free_names.contains(&name)) {
                     self.free_names.push(name);
                 }

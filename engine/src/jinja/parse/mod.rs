@@ -136,6 +136,8 @@ struct Lowering<'a> {
     in_emit: bool,
     in_branch: bool,
     in_inner_frame: bool,
+    /// The names of the current frame, each with whether it is read before it is assigned.
+    frame_names: indexmap::IndexMap<Name, bool>,
 }
 
 impl<'a> Lowering<'a> {
@@ -155,6 +157,7 @@ impl<'a> Lowering<'a> {
             in_emit: false,
             in_branch: false,
             in_inner_frame: false,
+            frame_names: indexmap::IndexMap::new(),
         }
     }
 

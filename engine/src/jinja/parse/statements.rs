@@ -25,6 +25,18 @@ impl Lowering<'_> {
         lowered
     }
 
+    /// The body of an inner frame. Before 2.19 it starts by resolving all the names that it reads.
+    fn frame_body(&mut self, body: &[their::Stmt]) -> Outcome<Vec<Stmt>> {
+        let outer = std::mem::take(&mut self.frame_names);
+        let mut statements = self.statements(body)?;
+        let mut names = std::mem::replace(&mut self.frame_names, outer);
+        names.retain(|_, is_read_first| *is_read_first);
+        if !names.is_empty() && !self.loader.dialect.lazy_variables() {
+            statements.insert(0, Stmt::Resolve(names.into_keys().collect()));
+        }
+        Ok(statements)
+    }
+
     pub(super) fn branch<T>(&mut self, lower: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         let outer = std::mem::replace(&mut self.in_branch, self.loader.dialect.missing_plugins_in_branches());
         let lowered = lower(self);
@@ -71,12 +83,12 @@ impl Lowering<'_> {
                 Stmt::Do(self.call(&statement.call)?)
             }
             Their::SetBlock(set) => Stmt::Capture {
-                body: self.inner_frame(|this| this.statements(&set.body))?,
+                body: self.inner_frame(|this| this.frame_body(&set.body))?,
                 filters: self.optional(&set.filter)?,
                 target: Some(self.target(&set.target)?),
             },
             Their::FilterBlock(block) => Stmt::Capture {
-                body: self.inner_frame(|this| this.statements(&block.body))?,
+                body: self.inner_frame(|this| this.frame_body(&block.body))?,
                 filters: Some(self.expression(&block.filter)?),
                 target: None,
             },
@@ -90,7 +102,7 @@ impl Lowering<'_> {
                 self.inner_frame(|this| {
                     let targets = with.assignments.iter().map(|(target, _)| this.target(target));
                     let bindings = targets.collect::<Outcome<Vec<_>>>()?.into_iter().zip(values).collect();
-                    Ok(Stmt::With { bindings, body: this.statements(&with.body)? })
+                    Ok(Stmt::With { bindings, body: this.frame_body(&with.body)? })
                 })?
             }
             Their::AutoEscape(block) => match &block.enabled {
@@ -132,7 +144,7 @@ impl Lowering<'_> {
     }
 
     fn block(&mut self, name: &str, body: &[their::Stmt], scoped: bool) -> Outcome<Stmt> {
-        let (name, body) = (Name::new(name), self.inner_frame(|this| this.statements(body))?);
+        let (name, body) = (Name::new(name), self.inner_frame(|this| this.frame_body(body))?);
         self.blocks.push((name, Arc::new(body)));
         // What overrides a scoped block may read `loop`.
         self.read.extend(scoped.then(|| name!("loop")));
@@ -160,9 +172,9 @@ impl Lowering<'_> {
         self.inner_frame(|this| {
             let (target, filter) = (this.target(&each.target)?, this.optional(&each.filter_expr)?);
             let read_before = this.read.len();
-            let body = this.statements(&each.body)?;
+            let body = this.frame_body(&each.body)?;
             let uses_loop = this.read[read_before..].contains(&name!("loop"));
-            let otherwise = this.statements(&each.else_body)?;
+            let otherwise = this.frame_body(&each.else_body)?;
             Ok(Stmt::For(Arc::new(ForLoop {
                 target,
                 source,
@@ -182,7 +194,7 @@ impl Lowering<'_> {
             let defaults = std::iter::repeat_with(|| None).take(without_default).chain(defaults);
             let names = declaration.args.iter().map(|arg| this.bound_name(arg)).collect::<Outcome<Vec<_>>>()?;
             let read_before = this.read.len();
-            let body = this.statements(&declaration.body)?;
+            let body = this.frame_body(&declaration.body)?;
             Ok(Arc::new(MacroDef {
                 name: Name::new(declaration.name),
                 parameters: names.into_iter().zip(defaults).collect(),
@@ -196,6 +208,7 @@ impl Lowering<'_> {
     fn bound_name(&mut self, target: &their::Expr) -> Outcome<Name> {
         let their::Expr::Var(variable) = target else { return Err(syntax_error("only a name can be assigned here")) };
         let name = Name::new(variable.id);
+        self.frame_names.entry(name).or_insert(false);
         if !self.in_inner_frame {
             self.assigned.push(name);
         }
