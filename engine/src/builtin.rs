@@ -10,6 +10,34 @@ pub use crate::jinja::FileRole;
 use crate::source::World;
 use crate::value::{Cause, Fault, Outcome, Value};
 
+/// Filters that give a defined value for any defined input. Any other may make an unknown undefined, as `first` can.
+pub const ALWAYS_DEFINED: [&str; 24] = [
+    "b64decode",
+    "b64encode",
+    "basename",
+    "bool",
+    "combine",
+    "count",
+    "dirname",
+    "float",
+    "from_json",
+    "from_yaml",
+    "int",
+    "join",
+    "length",
+    "list",
+    "lower",
+    "quote",
+    "regex_replace",
+    "replace",
+    "split",
+    "string",
+    "ternary",
+    "to_json",
+    "trim",
+    "upper",
+];
+
 /// The arguments of a call. For a filter or test, the piped value is not among them.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Args<'a> {

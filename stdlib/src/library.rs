@@ -70,7 +70,8 @@ fn index<F: Copy>(shelves: Shelves<F>, kind: PluginKind, dialect: Dialect) -> In
             // What has since moved to a collection is still built into an old release.
             by_short_name.entry(name).or_insert(entry);
             if *collection != BUILTIN {
-                index.insert(format!("{collection}.{name}"), entry.builtin);
+                let estimate = estimates::find(collection, kind, name);
+                index.insert(format!("{collection}.{name}"), Builtin { estimate, ..entry.builtin });
             }
             if *collection == "ansible.utils" && collections::is_in_netcommon(kind, name, dialect) {
                 index.insert(format!("ansible.netcommon.{name}"), entry.builtin);
@@ -80,7 +81,7 @@ fn index<F: Copy>(shelves: Shelves<F>, kind: PluginKind, dialect: Dialect) -> In
     for name in catalog::plugin_names(dialect, kind) {
         let found = match catalog::plugin(dialect, kind, name) {
             Some(Routing::Builtin) => {
-                let with_estimate = |builtin| Builtin { estimate: estimates::find(kind, name), ..builtin };
+                let with_estimate = |builtin| Builtin { estimate: estimates::find(BUILTIN, kind, name), ..builtin };
                 by_short_name.get(name).map(|entry| (with_estimate(entry.builtin), entry.from_jinja))
             }
             Some(Routing::Redirect(target)) => index.get(target).map(|&builtin| (builtin, false)),

@@ -3,6 +3,7 @@
 mod advice;
 mod file;
 mod saved;
+mod system_files;
 mod systems;
 
 use std::path::Path;
@@ -13,6 +14,7 @@ pub use advice::Advice;
 pub(crate) use advice::as_glob;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
+pub use system_files::SystemFile;
 pub use systems::{system_facts, system_names};
 
 use crate::catalog;
@@ -20,6 +22,16 @@ use crate::loader::Loader;
 use crate::python::fnmatch;
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{Contents, Dict, Fault, Unknown, Value};
+
+const IDENTIFYING_FACTS: [&str; 7] = [
+    "ansible_distribution",
+    "ansible_distribution_major_version",
+    "ansible_distribution_release",
+    "ansible_distribution_version",
+    "ansible_os_family",
+    "ansible_service_mgr",
+    "ansible_system",
+];
 
 /// Facts or a result, and where they were written.
 pub type Supplied = (Arc<Dict>, Location);
@@ -29,6 +41,7 @@ pub struct Assumptions {
     /// Whether what is listed is all there is.
     pub complete: bool,
     system: Option<Supplied>,
+    system_files: Vec<(&'static str, SystemFile)>,
     saved: FxHashMap<String, saved::Saved>,
     facts: Vec<Rule<Vec<Supplied>>>,
     single_facts: Option<Supplied>,
@@ -113,6 +126,7 @@ impl Assumptions {
     pub fn set_system(&mut self, name: &str) -> Result<(), Diagnostic> {
         let (name, facts) = system_facts(name)?;
         self.descriptions.push(format!("hosts run {name}"));
+        self.system_files = system_files::system_files(&name);
         self.system = Some((facts, FileId::label(&format!("--os {name}")).whole()));
         Ok(())
     }
@@ -154,6 +168,22 @@ impl Assumptions {
 
     pub fn has_system(&self) -> bool {
         self.system.is_some()
+    }
+
+    /// The files that `--os` describes, by path.
+    pub fn system_files(&self) -> &[(&'static str, SystemFile)] {
+        &self.system_files
+    }
+
+    /// Whether there is an `--os`, and no fact that is assumed for a host makes that another system.
+    pub fn system_holds_for(&self, host: &str, groups: &[&str]) -> bool {
+        let Some((system, _)) = &self.system else { return false };
+        let rules = self.facts.iter().filter(|rule| rule.is_for(host, groups)).flat_map(|rule| &rule.body);
+        let mut later = self.saved.get(host).map(|saved| &saved.facts).into_iter().chain(rules).chain(&self.single_facts);
+        later.all(|(facts, _)| {
+            let mut both = IDENTIFYING_FACTS.iter().filter_map(|fact| Some((system.get(fact)?, facts.get(fact)?)));
+            both.all(|(own, other)| !matches!(own.equals(other), Ok(false)))
+        })
     }
 
     pub fn has_results(&self) -> bool {

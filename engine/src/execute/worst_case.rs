@@ -52,6 +52,7 @@ impl Execution<'_> {
                 answer.may_skip = Some(cause.clone());
                 self.add_facts(FactLayer::Open(OpenFacts::Any(cause.clone())));
                 self.write_if_local(vec![Written::Anywhere(Vec::new())]);
+                self.effect(Change::Write(Written::OnHosts(None), cause.clone()));
             }
         }
         if !matches!(kind, Assert | Debug | Fail | IncludeRole | IncludeTasks | IncludeVars | SetFact) {

@@ -14,37 +14,9 @@ use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
 use super::unmirrored::failing_generator;
-use crate::builtin::{Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
+use crate::builtin::{ALWAYS_DEFINED, Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
 use crate::python::{estimate, methods};
 use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
-
-/// Filters that give a defined value for any defined input. Any other may make an unknown undefined, as `first` can.
-const ALWAYS_DEFINED: [&str; 24] = [
-    "b64decode",
-    "b64encode",
-    "basename",
-    "bool",
-    "combine",
-    "count",
-    "dirname",
-    "float",
-    "from_json",
-    "from_yaml",
-    "int",
-    "join",
-    "length",
-    "list",
-    "lower",
-    "quote",
-    "regex_replace",
-    "replace",
-    "split",
-    "string",
-    "ternary",
-    "to_json",
-    "trim",
-    "upper",
-];
 
 /// Filters that use the `attribute` of every item, and so are undefined if one lacks it.
 const USE_KEYS: [&str; 7] = ["groupby", "join", "max", "min", "sort", "sum", "unique"];

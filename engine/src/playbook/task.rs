@@ -108,6 +108,8 @@ pub struct TaskSpec {
     pub retries: Option<Value>,
     /// `delay`, `async`, `poll` and `retries`, whose templates can fail the task before its action.
     pub timing: Vec<Value>,
+    /// Whether it has the keyword `async`.
+    pub is_async: bool,
     pub listen: Vec<EcoString>,
     /// The conditions of `assert`.
     pub assertions: Vec<Expression>,
@@ -138,6 +140,7 @@ impl TaskSpec {
             until: Vec::new(),
             retries: None,
             timing: Vec::new(),
+            is_async: false,
             listen: Vec::new(),
             assertions: Vec::new(),
             apply: None,
@@ -294,6 +297,7 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
         until: conditions(node.get("until")),
         retries: value("retries"),
         timing: ["delay", "async", "poll", "retries"].into_iter().filter_map(value).collect(),
+        is_async: value("async").is_some(),
         listen: listen.collect(),
         assertions: Vec::new(),
         apply: None,

@@ -24,6 +24,7 @@ impl Simulation<'_, '_> {
                     Change::Facts(FactLayer::Open(OpenFacts::Unnamed(cause.clone())), everyone()),
                     Change::AddHost(Box::new(AddedHost::any(cause))),
                     Change::Write(Written::Anywhere(Vec::new()), cause.clone()),
+                    Change::Write(Written::OnHosts(None), cause.clone()),
                 ]);
             }
             let effects = changes.into_iter().map(|change| Effect { change, doubt: Some(cause.clone()) });

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::inventory::{GroupId, Inventory, split_patterns};
 use crate::python::fnmatch;
-use crate::value::{Cause, HostId, List, ListKind, Truth, Unknown, Value};
+use crate::value::{Cause, HostId, List, ListKind, Shape, Slot, Slots, Truth, Types, Unknown, Value};
 
 /// `group_names` lists each way that this many doubtful groups can turn out.
 const MOST_ENUMERATED: usize = 3;
@@ -177,7 +177,12 @@ impl Memberships {
         let doubtful: Vec<_> = self.of(host).iter().filter(is_open).collect();
         let Some(first) = doubtful.first() else { return certain.into_iter().cloned().map(Value::from).collect() };
         if doubtful.len() > MOST_ENUMERATED || doubtful.iter().any(|group| group.is_many) {
-            return Value::unknown(first.cause.clone());
+            let kept = certain.iter().map(|name| match name.as_str() {
+                "ungrouped" => Slot::Optional((*name).clone().into()),
+                _ => Slot::Item((*name).clone().into()),
+            });
+            let joined = doubtful.iter().map(|group| if group.is_many { Slot::Gap } else { Slot::Optional(group.name.clone()) });
+            return Value::shaped(&first.cause, Shape::sequence(Types::LIST, Slots::new(kept.chain(joined), false)));
         }
         let way = |chosen: usize| {
             let stays = certain.iter().filter(|name| chosen == 0 || **name != "ungrouped");

@@ -1,11 +1,11 @@
-//! The files that a run writes on the controller. What is on disk now proves nothing about them.
+//! The files that a run writes on the controller, and those of `--os` on hosts. What is on disk now proves nothing about them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ecow::EcoString;
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::input::Input;
 use crate::jinja::FileRole;
@@ -21,6 +21,8 @@ pub enum Written {
     Folder(EcoString),
     /// A program that may write anywhere, with the paths that it mentions.
     Anywhere(Vec<PathBuf>),
+    /// One of the files that `--os` describes, or any of them, on some host.
+    OnHosts(Option<&'static str>),
 }
 
 #[derive(Clone, Default)]
@@ -31,6 +33,7 @@ pub struct WrittenFiles {
     folders: FxHashMap<PathBuf, Arc<Cause>>,
     mentioned: FxHashMap<PathBuf, Arc<Cause>>,
     program: Option<Arc<Cause>>,
+    on_hosts: FxHashSet<Option<&'static str>>,
 }
 
 fn note<'p>(all: &mut FxHashMap<PathBuf, Arc<Cause>>, paths: impl IntoIterator<Item = &'p Path>, cause: &Arc<Cause>) {
@@ -60,9 +63,15 @@ impl WrittenFiles {
                 note(&mut self.mentioned, paths.iter().map(PathBuf::as_path), cause);
                 self.program.get_or_insert_with(|| cause.clone());
             }
+            Written::OnHosts(path) => self.on_hosts.extend([*path]),
         }
     }
 
+    pub fn may_have_changed_on_hosts(&self, path: &'static str) -> bool {
+        self.on_hosts.contains(&None) || self.on_hosts.contains(&Some(path))
+    }
+
+    /// Whether nothing is written on the controller.
     pub fn is_empty(&self) -> bool {
         self.folders.is_empty() && self.program.is_none()
     }

@@ -1,6 +1,6 @@
 //! Filters on lists and mappings.
 
-use playsim_engine::builtin::UnknownCall;
+use playsim_engine::builtin::{ALWAYS_DEFINED, UnknownCall};
 use playsim_engine::value::{Shape, Slot, Slots, Types, Unknown};
 use python::estimate;
 
@@ -11,8 +11,12 @@ pub const FILTERS: Estimates = &[
     ("list", |_, call| Some(list(call, Types::LIST, call.input.walked().ok()?))),
     ("first", |_, call| end(call, 0)),
     ("last", |_, call| end(call, -1)),
-    ("map", |context, call| item_by_item(context, call, |_| Slot::Gap)),
-    ("select reject selectattr rejectattr", |context, call| item_by_item(context, call, Slot::optional)),
+    ("map", |context, call| {
+        let filter = call.args.positional.first().and_then(Value::as_str);
+        item_by_item(context, call, |_| Slot::Gap, filter.is_some_and(|name| ALWAYS_DEFINED.contains(&name)))
+    }),
+    ("select reject", |context, call| item_by_item(context, call, Slot::optional, true)),
+    ("selectattr rejectattr", |context, call| item_by_item(context, call, Slot::optional, false)),
     ("flatten", flatten),
     ("sort", |_, call| Some(list(call, Types::LIST, Slots::new(call.input.walked().ok()?.as_slice().to_vec(), false)))),
     ("unique", unique),
@@ -24,6 +28,8 @@ pub const FILTERS: Estimates = &[
     ("dictsort regex_findall", |_, call| Some(Value::of_type(call.cause, Types::LIST))),
     ("items2dict", |_, call| Some(any_mapping(call))),
 ];
+
+pub const GENERAL_FILTERS: Estimates = &[("dict", from_pairs)];
 
 /// Comparing each item with each other is not worth it for more.
 const MOST_COMPARED: usize = 256;
@@ -41,8 +47,11 @@ fn end(call: UnknownCall, index: i64) -> Option<Value> {
 }
 
 /// For a filter that treats each item on its own, and gives one item or none for it.
-/// `if_unknown` is what becomes of an item for which that is not known.
-fn item_by_item(context: &mut dyn Context, call: UnknownCall, if_unknown: fn(&Slot) -> Slot) -> Option<Value> {
+/// `if_unknown` is what becomes of an item for which that is not known. `stays_defined` is whether defined operands
+/// give nothing undefined.
+fn item_by_item(context: &mut dyn Context, call: UnknownCall, if_unknown: fn(&Slot) -> Slot, stays_defined: bool) -> Option<Value> {
+    let is_special = |value: &Value| value.holds(Contents::UNKNOWN | Contents::UNDEFINED);
+    let stays_defined = stays_defined && !call.args.all().any(is_special) && call.input.may_be_undefined().is_none();
     let (items, mut slots) = (call.input.walked().ok()?, Vec::new());
     let mut may_fail = false;
     for slot in items.as_slice() {
@@ -50,7 +59,7 @@ fn item_by_item(context: &mut dyn Context, call: UnknownCall, if_unknown: fn(&Sl
             Some(Ok(kept)) => slots.extend(kept.as_list()?.members().iter().map(|item| slot.holding(item.clone()))),
             Some(Err(Fault::Unknown(_))) | None => {
                 slots.push(if_unknown(slot));
-                may_fail = true;
+                may_fail |= !stays_defined || slot.value().is_some_and(|item| item.may_be_undefined().is_some());
             }
             Some(Err(_)) => return None,
         }
@@ -159,4 +168,27 @@ fn combine(context: &mut dyn Context, call: UnknownCall) -> Option<Value> {
     let mappings: Vec<_> = operands().map(as_mapping).collect();
     let merged = (call.run)(context, &mappings[0], Args { positional: &mappings[1..], ..call.args });
     Some(merged.unwrap_or_else(|_| any_mapping(call)))
+}
+
+/// A later pair wins, so one whose key is unknown leaves nothing known of the values before it.
+fn from_pairs(_: &mut dyn Context, call: UnknownCall) -> Option<Value> {
+    let pairs = call.input.walked().ok().filter(|pairs| pairs.is_ordered() && call.input.shape().is(Types::SEQUENCE))?;
+    let (mut entries, mut is_open) = (Map::default(), false);
+    for slot in pairs.as_slice() {
+        let pair = slot.value().filter(|pair| pair.shape().is(Types::LIST)).and_then(|pair| pair.walked().ok());
+        let Some((pair, key @ Value::Str(_))) = pair.as_ref().and_then(|pair| Some((pair, pair.at(0)?))) else {
+            (entries, is_open) = (Map::default(), true);
+            continue;
+        };
+        let value = pair.at(1).filter(|value| value.may_be_undefined().is_none())?.clone();
+        match slot {
+            Slot::Item(_) => drop(entries.insert(key.clone(), value)),
+            // It may leave an earlier value, and the order of the keys depends on it.
+            _ => {
+                entries.shift_remove(key);
+                is_open = true;
+            }
+        }
+    }
+    Some(Dict::new(entries).with_more(is_open.then(|| Unknown::new(call.cause.clone()))).into())
 }

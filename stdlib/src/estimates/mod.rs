@@ -9,17 +9,18 @@ mod texts;
 
 use playsim_engine::builtin::{Estimate, PluginKind, UnknownCall};
 
+use crate::library::BUILTIN;
 use crate::prelude::*;
 
 /// By the names of the builtins, separated by spaces.
 type Estimates = &'static [(&'static str, Estimate)];
 
-/// For a builtin of `ansible.builtin`.
-pub fn find(kind: PluginKind, name: &str) -> Option<Estimate> {
-    let tables: &[Estimates] = match kind {
-        PluginKind::Filter => &[containers::FILTERS, scalars::FILTERS, texts::FILTERS],
-        PluginKind::Test => &[predicates::TESTS],
-        PluginKind::Lookup => &[],
+pub fn find(collection: &str, kind: PluginKind, name: &str) -> Option<Estimate> {
+    let tables: &[Estimates] = match (collection, kind) {
+        (BUILTIN, PluginKind::Filter) => &[containers::FILTERS, scalars::FILTERS, texts::FILTERS],
+        (BUILTIN, PluginKind::Test) => &[predicates::TESTS],
+        ("community.general", PluginKind::Filter) => &[containers::GENERAL_FILTERS],
+        _ => &[],
     };
     let mut rows = tables.iter().copied().flatten();
     rows.find(|(names, _)| names.split(' ').any(|own| own == name)).map(|(_, estimate)| *estimate)

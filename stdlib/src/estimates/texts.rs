@@ -14,6 +14,8 @@ pub const FILTERS: Estimates = &[
     ("upper", |_, call| changed(call, |text| Some(parts::upper(&text)))),
     ("trim", |_, call| changed(call, |text| (!has_arguments(call)).then(|| parts::strip(&text, true, true)))),
     ("replace", replace),
+    ("regex_replace", |_, call| literal_replace(call).or_else(|| Some(Value::of_type(call.cause, Types::TEXT)))),
+    ("b64decode", b64decode),
     ("format", format),
     ("join", join),
     ("split", |_, call| {
@@ -23,8 +25,8 @@ pub const FILTERS: Estimates = &[
     ("basename", basename),
     ("dirname", dirname),
     ("to_json to_nice_json", json),
-    ("capitalize center indent quote regex_replace title", |_, call| Some(Value::of_type(call.cause, Types::TEXT))),
-    ("b64decode b64encode checksum comment md5 sha1 to_nice_yaml to_uuid to_yaml type_debug urlencode", |_, call| {
+    ("capitalize center indent quote title", |_, call| Some(Value::of_type(call.cause, Types::TEXT))),
+    ("b64encode checksum comment md5 sha1 to_nice_yaml to_uuid to_yaml type_debug urlencode", |_, call| {
         Some(Value::of_type(call.cause, Types::STR))
     }),
 ];
@@ -40,6 +42,27 @@ fn replace(_: &mut dyn Context, call: UnknownCall) -> Option<Value> {
         ([Value::Str(old), Value::Str(new)], []) => parts::replace(&text, old, new),
         _ => None,
     })
+}
+
+/// `regex_replace` with a pattern and a replacement in which no character is special.
+fn literal_replace(call: UnknownCall) -> Option<Value> {
+    let ([Value::Str(old), Value::Str(new)], []) = (call.args.positional, call.args.named) else { return None };
+    let shape = call.input.shape();
+    let is_literal = !old.contains(|c| r"\.^$*+?{}[]|()".contains(c)) && !new.contains('\\');
+    let text = shape.parts.as_ref().filter(|_| is_literal && shape.is(Types::STR))?;
+    Some(Value::from_parts(parts::replace(text, old, new)?))
+}
+
+/// The groups of four characters at the start decode on their own.
+fn b64decode(context: &mut dyn Context, call: UnknownCall) -> Option<Value> {
+    let (shape, mut known) = (call.input.shape(), Parts::default());
+    if let Some(text) = shape.parts.as_ref().filter(|_| shape.is(Types::STR) && !has_arguments(call)) {
+        let length = text.start().bytes().take_while(|c| c.is_ascii_alphanumeric() || b"+/".contains(c)).count();
+        let start = with_input(context, call, &text.start()[..length - length % 4].into());
+        known.push_text(start.as_ref().and_then(Value::as_str).filter(|start| start.is_ascii()).unwrap_or(""));
+    }
+    known.push_gap(call.cause);
+    Some(Value::from_parts(known))
 }
 
 fn format(_: &mut dyn Context, UnknownCall { input, args, cause, .. }: UnknownCall) -> Option<Value> {

@@ -3,6 +3,7 @@
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Signed, Zero};
+use playsim_engine::value::{Shape, Types};
 use python::{float_to_int, parse_float, parse_int, to_float};
 
 use crate::prelude::*;
@@ -158,6 +159,14 @@ fn random(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let count = Integer::div_ceil(&(end - &start), &step);
     if count.is_zero() || count.is_negative() {
         bail!("the range to draw from is empty");
+    }
+    if seed.given().is_none() {
+        let last = &start + &step * (&count - 1);
+        let ends = [(&start).min(&last), (&start).max(&last)].map(|end| i64::try_from(end).ok());
+        let shape = if let [Some(least), Some(most)] = ends { Shape::integer((least, most)) } else { Shape::of_type(Types::INT) };
+        if start != last {
+            return Ok(Value::shaped(&Cause::new(CauseKind::Random, "a random draw with no seed"), shape));
+        }
     }
     Ok((start + step * random.below(count.magnitude())?).into())
 }

@@ -16,6 +16,14 @@ use crate::vars::{EarlierConnection, HostScope, Written};
 /// Modules that change no file, besides those named `*_info` and `*_facts`.
 const READ_ONLY: [&str; 8] = ["find", "getent", "ping", "slurp", "stat", "uri", "wait_for", "wait_for_connection"];
 
+pub(super) fn is_read_only(module: &Module) -> bool {
+    let name = module.short_name.as_str();
+    READ_ONLY.contains(&name)
+        || name.ends_with("_info")
+        || name.ends_with("_facts")
+        || matches!(module.kind, ModuleKind::GatherFacts | ModuleKind::Setup | ModuleKind::Pause)
+}
+
 pub fn is_local(connection: &str) -> bool {
     matches!(connection, "local" | "ansible.builtin.local" | "ansible.legacy.local")
 }
@@ -99,10 +107,6 @@ impl Execution<'_> {
         if name != "fetch" && name != "synchronize" && self.is_on_controller().is_false() {
             return;
         }
-        let is_read_only = READ_ONLY.contains(&name)
-            || name.ends_with("_info")
-            || name.ends_with("_facts")
-            || matches!(module.kind, ModuleKind::GatherFacts | ModuleKind::Setup | ModuleKind::Pause);
         let given = |option| args.value(option).map(|value| globs(&value)).unwrap_or_default();
         let paths = match (name, given("dest")) {
             ("synchronize", _)
@@ -127,7 +131,7 @@ impl Execution<'_> {
                     .and_then(|source| source.rsplit('/').next());
                 destinations.iter().map(|glob| self.written_at(glob, file)).collect()
             }
-            _ if is_read_only => Vec::new(),
+            _ if is_read_only(module) => Vec::new(),
             ("file", _) if args.text("state").is_ok_and(|state| state.as_deref() == Some("directory")) => {
                 let folder = |glob: &EcoString| match self.written_at(glob, None) {
                     Written::Tree(glob) => Written::Folder(glob),
@@ -143,7 +147,7 @@ impl Execution<'_> {
         self.write(paths);
     }
 
-    fn folder(&self) -> &Path {
+    pub(super) fn folder(&self) -> &Path {
         self.step.stage.search_path().last().map_or(self.step.environment.loader.world.cwd(), PathBuf::as_path)
     }
 

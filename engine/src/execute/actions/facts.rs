@@ -93,7 +93,7 @@ impl Execution<'_> {
     }
 
     /// Whether `gather_facts` runs modules other than `setup`, as it does for a network device.
-    fn has_other_facts_modules(&self) -> bool {
+    pub(super) fn has_other_facts_modules(&self) -> bool {
         let (scope, config) = (self.scope(), &self.step.environment.loader.config);
         let is_set = |name| {
             let value = scope.variable(Owner::Task, name).value;

@@ -7,7 +7,9 @@ mod facts;
 mod include_vars;
 mod inventory;
 mod options;
+mod probes;
 mod remote;
+mod system;
 mod variables;
 
 use std::sync::Arc;
@@ -120,6 +122,7 @@ impl Execution<'_> {
             self.add_facts(FactLayer::Open(OpenFacts::Any(cause.clone())));
         }
         self.write_if_local(vec![Written::Anywhere(Vec::new())]);
+        self.note_system_writes(Options(&args));
         self.doubt_effects(first_effect, cause);
         let is_check = !self.flag(Keyword::CheckMode, self.step.stage.input.options.check)?.is_false();
         let mut answer = Answer {

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use super::Options;
+use super::controller::is_read_only;
+use super::probes::Probe;
 use crate::assume::Supplied;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
 use crate::execute::results::{Answer, Fate, NEVER_RETURNED};
@@ -11,6 +13,9 @@ use crate::jinja::{FileRole, check_unwritten, find_in_search_path};
 use crate::playbook::{Keyword, Module, ModuleKind};
 use crate::standing::Standing;
 use crate::value::{Dict, Fault, Outcome, Truth, Unknown, Value};
+
+/// Those of Ansible's own modules that never report a change.
+const NEVER_CHANGE: [&str; 7] = ["find", "getent", "package_facts", "ping", "service_facts", "slurp", "stat"];
 
 impl Execution<'_> {
     pub(super) fn remote(&mut self, module: &Module, args: Options) -> Outcome<Answer> {
@@ -37,7 +42,11 @@ impl Execution<'_> {
             _ => {}
         }
         self.note_writes(module, args);
-        let mut answer = self.assumed_answer(module, args);
+        let probe = Probe::of(module, args);
+        if probe.is_none() && !is_read_only(module) {
+            self.note_system_writes(args);
+        }
+        let mut answer = self.assumed_answer(module, args, probe);
         answer.may_skip = answer.may_skip.or(may_skip);
         if let Some(content) = content
             && let Some(resolved) = self.resolved(&mut answer)
@@ -153,7 +162,7 @@ impl Execution<'_> {
         assumptions.result_for(host, &groups, &module.short_name, &name, args.0)
     }
 
-    fn assumed_answer(&mut self, module: &Module, args: Options) -> Answer {
+    fn assumed_answer(&mut self, module: &Module, args: Options, probe: Option<Probe>) -> Answer {
         let (step, supplied) = (self.step, self.assumed_results(module, args));
         let unknown = (!step.stage.input.assumptions.complete).then(|| step.result_cause());
         if unknown.is_some() {
@@ -187,7 +196,10 @@ impl Execution<'_> {
             (_, Truth::False, _) => Fate::Ok,
         };
         let gathers = matches!(module.kind, ModuleKind::GatherFacts | ModuleKind::Setup);
-        let changed = stated("changed").unwrap_or_else(|| !Truth::unless(unknown.filter(|_| !gathers)));
+        let never_changes =
+            gathers || module.full_name.strip_prefix("ansible.builtin.").is_some_and(|name| NEVER_CHANGE.contains(&name));
+        let changed = stated("changed").unwrap_or_else(|| !Truth::unless(unknown.filter(|_| !never_changes)));
+        let is_open = unknown.is_some() && fields.known().keys().all(|key| key.identical(&"changed".into()));
         let first_effect = self.effects.len();
         self.return_facts(module, args, &supplied, &mut fields);
         // A module that has failed returns no facts, even if `failed_when` lets the task pass.
@@ -196,6 +208,9 @@ impl Execution<'_> {
         }
         if !step.needs_result {
             return Answer { changed, may_skip, ..Answer::of(fate) };
+        }
+        for (key, value) in probe.filter(|_| is_open).and_then(|probe| self.probe(&probe)).into_iter().flatten() {
+            fields.insert(key, value);
         }
         if unknown.is_some() && module.kind == ModuleKind::Command && fields.lookup(&"rc".into()).is_none() {
             fields.insert("rc", expected.map_or(Value::Int(0), |cause| Value::unknown(cause.clone())));

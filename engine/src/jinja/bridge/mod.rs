@@ -102,6 +102,14 @@ fn unknowable(plugin: &PythonPlugin, kind: &str, why: &str) -> Fault {
     Fault::unknown(Cause::at(kind, format!("{plugin}, which {why}"), plugin.location()))
 }
 
+/// Whether a text is in the list that has this number among the gaps.
+fn is_member(text: &str, number: Option<&Json>, gaps: &[Value], plugin: &PythonPlugin) -> Outcome<Json> {
+    match number.and_then(|number| gaps.get(usize::try_from(number.as_u64()?).ok()?)) {
+        Some(list @ Value::Unknown(unknown)) => Ok(list.walked()?.contains(&text.into(), &unknown.cause)?.into()),
+        _ => Err(broken(plugin, "asked about a list that it was not given")),
+    }
+}
+
 impl Evaluator<'_> {
     /// `input` is the piped value of a filter or test.
     pub(super) fn call_python(&mut self, plugin: &PythonPlugin, input: Option<&Value>, args: Args) -> Outcome {
@@ -140,7 +148,10 @@ impl Evaluator<'_> {
                 "unknown" => Err(unknowable(plugin, text(1), text(2))),
                 question => {
                     // An empty reply ends the plugin's run, and the fault is then the call's.
-                    let answer = self.answer(question, message.get(1).and_then(wire::decode_view), text(2));
+                    let answer = match question {
+                        "member" => is_member(text(2), message.get(1), &gaps, plugin),
+                        _ => self.answer(question, message.get(1).and_then(wire::decode_view), text(2), &mut gaps),
+                    };
                     let answer = answer.map_err(|fault| stopped_by.get_or_insert(fault)).ok();
                     reply = Some(Json::from_iter(answer).to_string());
                     continue;
@@ -191,7 +202,7 @@ impl Evaluator<'_> {
     }
 
     /// Answers `has`, `keys` or `get` for a view. With no view, it is for the variables as they are written.
-    fn answer(&mut self, question: &str, view: Option<View>, key: &str) -> Outcome<Json> {
+    fn answer(&mut self, question: &str, view: Option<View>, key: &str, gaps: &mut Vec<Value>) -> Outcome<Json> {
         match (question, view) {
             ("has", None) if self.scope.is_only_of_connection(Name::new(key)) == Some(true) => Ok(true.into()),
             ("has", _) => Ok(self.view_contains(view.unwrap_or(View::Vars), &key.into())?.into()),
@@ -208,7 +219,7 @@ impl Evaluator<'_> {
                     }
                     None => self.raw_variable(self.owner, Name::new(key)).map(std::borrow::Cow::into_owned),
                 };
-                found.into_iter().map(|value| wire::encode(&self.usable(value)?)).collect()
+                found.into_iter().map(|value| wire::encode_variable(&self.usable(value)?, gaps)).collect()
             }
         }
     }

@@ -2,13 +2,14 @@
 //!
 //! `null`, booleans, small integers and plain texts stand for themselves. Anything else is a list that starts with
 //! a tag, such as `["unsafe", "text"]`, `["tuple", 1, 2]` or `["dict", key, value, key, value]`. In a call's
-//! arguments, an entry of a mapping whose value is unknown is `["gap", number]`.
+//! arguments, an entry of a mapping whose value is unknown is `["gap", number]`. A variable that is a list of
+//! which only some items are known is `["members", number, item, item]`.
 
 use chrono::{NaiveDateTime, TimeDelta};
 use serde_json::{Value as Json, json};
 
 use crate::value::{
-    Contents, DateTime, Dict, Fault, HostId, List, ListKind, Mark, Outcome, Text, Value, View, float_repr,
+    Contents, DateTime, Dict, Fault, HostId, List, ListKind, Mark, Outcome, Text, Types, Value, View, float_repr,
 };
 
 const MARKS: [(Mark, &str); 4] =
@@ -88,6 +89,17 @@ pub fn encode_argument(value: &Value, gaps: &mut Vec<Value>) -> Outcome<Json> {
             .collect(),
         _ => encode(value),
     }
+}
+
+/// Like [`encode`], but a list that is known in part goes into `gaps`, since a plugin may only ask what is in it.
+pub fn encode_variable(value: &Value, gaps: &mut Vec<Value>) -> Outcome<Json> {
+    let is_plain = value.as_unknown().is_some_and(|it| !it.may_be_undefined) && !value.holds(Contents::SECRET);
+    if !is_plain || !value.shape().is(Types::LIST) {
+        return encode(value);
+    }
+    let known: Vec<_> = value.walked()?.certain().filter_map(|item| encode(item).ok()).collect();
+    gaps.push(value.clone());
+    Ok(["members".into(), (gaps.len() - 1).into()].into_iter().chain(known).collect())
 }
 
 pub fn decode_view(wire: &Json) -> Option<View> {

@@ -38,8 +38,13 @@ class Server:
 
     def answer(self, request: Any) -> Any:
         replies: dict[Any, Any] = {}
+        guards, has_members = True, False
 
         def ask(*question: Any) -> Any:
+            nonlocal has_members
+            if question == ("guards members",):
+                has_members = True
+                return guards
             if question not in replies:
                 self.say(*question)
                 replies[question] = self.listen()
@@ -48,8 +53,9 @@ class Server:
             return replies[question][0]
 
         first = guard.watched(lambda: self.plugins.call(request, ask), closely=True)
-        if first[0] != "unknown" and request.get("has_gaps"):
-            # A guarded mapping is not of the very type that Ansible would hand over, which must not matter.
+        if first[0] != "unknown" and (request.get("has_gaps") or has_members):
+            # A guarded value is not of the very type that Ansible would hand over, which must not matter.
+            guards = False
             plain = guard.watched(lambda: self.plugins.call({**request, "has_gaps": False}, ask), closely=False)
             return first if plain == first else ["unknown", "gap", "0"]
         if first[0] != "value":

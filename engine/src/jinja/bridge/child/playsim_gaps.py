@@ -1,4 +1,4 @@
-"""Mappings in which some values are unknown. A plugin that reads none of those still has a certain result."""
+"""Mappings and lists in which some values are unknown. A plugin that reads none of those still has a certain result."""
 
 from __future__ import annotations
 
@@ -47,3 +47,27 @@ for name in ("__getitem__", "get", "pop", "setdefault"):
 for name in ("items", "values", "popitem", "copy", "__eq__", "__ne__", "__repr__", "__or__", "__ror__"):
     if hasattr(dict, name):
         setattr(Guarded, name, reading_all(getattr(dict, name)))
+
+
+class Members:
+    """A list that is known in part. It tells whether a text is in it, and any other use ends the call."""
+
+    __class__ = property(lambda self: list)  # type: ignore[assignment]
+
+    def __init__(self, ask: Callable[..., Any], number: int) -> None:
+        self._ask, self._number = ask, number
+
+    def __contains__(self, item: Any) -> bool:
+        return bool(self._ask("member", self._number, item) if isinstance(item, str) else self._refuse())
+
+    def _refuse(self, *args: Any) -> Any:
+        raise abandon("gap", str(self._number))
+
+    __getattr__ = _refuse
+
+
+for name in (
+    "iter reversed len bool getitem setitem delitem eq ne lt le gt ge hash add radd iadd mul rmul imul "
+    "repr str format reduce reduce_ex"
+).split():
+    setattr(Members, f"__{name}__", Members._refuse)

@@ -16,10 +16,22 @@ from ansible.errors import AnsibleUndefinedVariable
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib
 from ansible.utils import collection_loader
+from playsim_gaps import Members
 from playsim_guard import abandon
 from playsim_values import TAGGED, Ask, Remote, Variables, decode, encode
 
 with_context = getattr(jinja2, "pass_context", None) or jinja2.contextfilter
+
+
+def spare_members(context: Any, variables: Variables) -> None:
+    """A context searches each list for templates. One that is known in part has none, and cannot be walked."""
+    resolve = context.resolve_or_missing
+
+    def resolve_or_missing(name: str) -> Any:
+        written = variables[name] if name in variables else None
+        return written if type(written) is Members else resolve(name)
+
+    context.resolve_or_missing = resolve_or_missing
 
 
 def refuse_vault(*args: Any, **kwargs: Any) -> None:
@@ -109,6 +121,7 @@ class Plugins:
         variables = templar.available_variables = Variables(ask)
 
         def inside(context: Any, _: Any) -> str:
+            spare_members(context, variables)
             try:
                 answers.append(["value", encode(self.invoke(request, ask, context, templar, variables))])
             except Exception as error:

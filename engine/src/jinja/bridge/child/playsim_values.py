@@ -10,7 +10,7 @@ import ansible.template
 from ansible.vars.hostvars import HostVars, HostVarsVars
 from jinja2 import Undefined
 from markupsafe import Markup
-from playsim_gaps import Gap, Guarded
+from playsim_gaps import Gap, Guarded, Members
 from playsim_guard import abandon
 
 Ask = Callable[..., Any]
@@ -136,6 +136,9 @@ def decode(wire: Any, ask: Ask, guards_gaps: bool = False) -> Any:
     if tag == "dict":
         entries = {decode(key, ask): decode(item, ask, guards_gaps) for key, item in zip(parts[::2], parts[1::2])}
         return Guarded(entries) if guards_gaps and any(isinstance(item, Gap) for item in entries.values()) else entries
+    if tag == "members":
+        is_guarded = ask("guards members")
+        return Members(ask, parts[0]) if is_guarded else [decode(part, ask) for part in parts[1:]]
     if tag == "view":
         return {"hostvars": AllHosts, "vars": Remote}.get(parts[0], OneHost)(ask, parts[0])
     if tag == "template":
