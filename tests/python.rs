@@ -234,3 +234,35 @@ fn diff_runs_each_sides_plugins_in_its_own_python() {
     assert!(printed.contains("Translate the saved providers  site.yml:8\n    now fails on master1"), "{printed}");
     assert!(printed.contains("1 change on 1 host") && printed.ends_with("[exit status: 2]\n"), "{printed}");
 }
+
+const MEMBERSHIP: &str = r#"
+import jinja2
+
+with_context = getattr(jinja2, "pass_context", None) or jinja2.contextfilter
+
+class FilterModule:
+    def filters(self):
+        return {
+            "joined": with_context(lambda context, name: name in context.get("group_names")),
+            "how_many": with_context(lambda context, _: len(context["group_names"])),
+            "is_plain": with_context(lambda context, _: type(context["group_names"]) is list),
+        }
+"#;
+
+#[test]
+#[ignore = "needs Ansible"]
+fn a_plugin_may_ask_what_is_in_a_list_that_is_known_in_part() {
+    let messages = ["'web' | joined", "'db' | joined", "'a_x' | joined", "0 | how_many", "0 | is_plain"];
+    let tasks = messages.map(|message| format!("    - debug: {{msg: \"{{{{ {message} }}}}\"}}\n")).concat();
+    let joins = ["a", "b", "c", "d"].map(|start| format!("    - group_by: key={start}_{{{{ ansible_hostname }}}}\n"));
+    for count in [1, joins.len()] {
+        let site = format!("- hosts: all\n  tasks:\n{}{tasks}", joins[..count].concat());
+        let folder = project(&[("site.yml", &site), ("hosts", "[web]\nh1"), ("filter_plugins/own.py", MEMBERSHIP)]);
+        for release in releases() {
+            let run = plan(folder.path(), &format!("-i hosts {release}"));
+            let known = Vec::from_iter(run.debug_tasks.iter().map(|task| task["args"]["msg"].as_bool()));
+            assert_eq!(known[..3], [Some(true), Some(false), None], "{}", run.printed);
+            run.debug_tasks[2..].iter().for_each(|task| assert_unknown(task, "ansible_hostname"));
+        }
+    }
+}

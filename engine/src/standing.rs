@@ -130,7 +130,9 @@ impl Standing {
                 "a command on the controller changes no template, task or vars file unless it names it"
             }
             Self::WrittenFilesStay => "a file that the run writes on the controller keeps the contents that it has now",
-            Self::SystemFilesStay => "a task changes no file that tells systems apart, such as /etc/os-release, unless it names it",
+            Self::SystemFilesStay => {
+                "a task changes no file that tells systems apart, such as /etc/os-release, unless it names it"
+            }
         }))
     }
 }

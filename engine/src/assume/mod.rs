@@ -179,7 +179,8 @@ impl Assumptions {
     pub fn system_holds_for(&self, host: &str, groups: &[&str]) -> bool {
         let Some((system, _)) = &self.system else { return false };
         let rules = self.facts.iter().filter(|rule| rule.is_for(host, groups)).flat_map(|rule| &rule.body);
-        let mut later = self.saved.get(host).map(|saved| &saved.facts).into_iter().chain(rules).chain(&self.single_facts);
+        let mut later =
+            self.saved.get(host).map(|saved| &saved.facts).into_iter().chain(rules).chain(&self.single_facts);
         later.all(|(facts, _)| {
             let mut both = IDENTIFYING_FACTS.iter().filter_map(|fact| Some((system.get(fact)?, facts.get(fact)?)));
             both.all(|(own, other)| !matches!(own.equals(other), Ok(false)))

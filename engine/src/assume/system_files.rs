@@ -20,7 +20,8 @@ pub enum SystemFile {
 
 /// By path. `name` is a system's full name, such as `ubuntu-24.04`.
 pub(super) fn system_files(name: &str) -> Vec<(&'static str, SystemFile)> {
-    let Some((table, release)) = name.rsplit_once('-').and_then(|(system, release)| Some((FILES.get(system)?, release)))
+    let Some((table, release)) =
+        name.rsplit_once('-').and_then(|(system, release)| Some((FILES.get(system)?, release)))
     else {
         return Vec::new();
     };

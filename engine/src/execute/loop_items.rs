@@ -4,8 +4,10 @@ use ecow::EcoString;
 
 use super::prediction::is_fatal;
 use super::{Execution, Part};
+use crate::builtin::PluginKind;
+use crate::jinja::Plugin;
 use crate::playbook::Loop;
-use crate::value::{Dict, Fault, List, Outcome, Value};
+use crate::value::{Dict, Fault, List, Outcome, Shape, Slots, Types, Value};
 
 impl Execution<'_> {
     pub(super) fn loop_items(&mut self, each: &Loop) -> Outcome {
@@ -25,7 +27,17 @@ impl Execution<'_> {
             Value::Omit => return Err(Fault::error("a loop cannot be `omit`")),
             // It may be a list of any number of terms.
             Value::Unknown(terms) if terms.candidates.is_empty() && terms.patterns() == ["*"] => {
-                return Ok(Value::Unknown(terms.without_candidates()));
+                let is_dict = matches!(lookup.as_str(), "dict" | "ansible.builtin.dict")
+                    && matches!(self.step.environment.plugins.find(PluginKind::Lookup, lookup), Ok(Plugin::Lookup(_)));
+                let Some(entries) = terms.shape.entries(&terms.cause).filter(|_| is_dict) else {
+                    return Ok(Value::Unknown(terms.without_candidates()));
+                };
+                let is_unsafe = self.step.dialect().unsafe_text();
+                let marked = entries.as_slice().iter().map(|slot| match slot.value() {
+                    Some(entry) if is_unsafe => slot.holding(entry.marked_unsafe()),
+                    _ => slot.clone(),
+                });
+                return Ok(Value::shaped(&terms.cause, Shape::sequence(Types::LIST, Slots::new(marked, false))));
             }
             Value::Unknown(terms) if !terms.candidates.is_empty() => {
                 let each = terms.candidates.iter().map(|one| match self.look_up(lookup, one.clone()) {

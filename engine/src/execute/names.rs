@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Execution;
 use crate::standing::Standing;
-use crate::value::{Cause, Outcome, Value};
+use crate::value::{Cause, Outcome, Slot, Types, Value};
 
 #[derive(Clone, Debug)]
 pub struct Named {
@@ -73,6 +73,19 @@ impl Execution<'_> {
                     .iter()
                     .map(|one| if absent(one) { Ok(Vec::new()) } else { self.names_in(one, takes) });
                 either(&unknown.cause, &each.collect::<Outcome<Vec<_>>>()?)
+            }
+            Value::Unknown(unknown)
+                if takes != Takes::OneName && unknown.shape.is(Types::LIST) && !unknown.shape.is_secret =>
+            {
+                let (cause, mut names) = (&unknown.cause, Vec::new());
+                for slot in value.walked()?.as_slice() {
+                    let own = slot.value().map(|item| self.names_in(item, Takes::OneName)).transpose()?;
+                    let is_certain = matches!(slot, Slot::Item(_)) && !unknown.may_be_undefined;
+                    let in_doubt =
+                        |one: Named| Named { doubt: one.doubt.or((!is_certain).then(|| cause.clone())), ..one };
+                    names.extend(own.unwrap_or_else(|| vec![Named::any(cause)]).into_iter().map(in_doubt));
+                }
+                names
             }
             Value::Unknown(unknown) => {
                 let (globs, cause) = (unknown.patterns(), &unknown.cause);

@@ -1,4 +1,4 @@
-//! A loop whose items are unknown. One item stands for all.
+//! A loop whose items are unknown. One item stands for all, unless each that it may have is known.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -7,11 +7,12 @@ use ecow::EcoString;
 
 use super::attempt::Attempt;
 use super::looping::Control;
-use super::prediction::{Items, Verdict};
+use super::prediction::{Items, Risk, Skip, Verdict};
 use super::{Change, Execution};
 use crate::fixpoint::{self, Writes};
 use crate::jinja::{Owner, Scope};
-use crate::value::{Absent, Cause, Dict, List, Name, Truth, Unknown, Value};
+use crate::playbook::ModuleKind;
+use crate::value::{Absent, Cause, Dict, List, Name, Slot, Truth, Types, Unknown, Value};
 use crate::vars::{Level, Wildcard};
 
 /// What one item leaves for the next to read.
@@ -91,11 +92,23 @@ impl Execution<'_> {
         let repeats = is_open || lists.iter().any(|list| list.members().len() > 1);
         let members: Vec<_> = lists.iter().flat_map(|list| list.members()).cloned().collect();
         let item = if is_open || members.is_empty() { anything.clone() } else { Value::one_of(cause, members) };
-        let one_item = |this: &mut Self, carried: &Writes<Carried>| {
+        let attempt_with = |this: &mut Self, item: &Value, carried: &Writes<Carried>| {
             this.item = Some(0);
-            this.enter_item(control, &item, anything.clone(), || anything.clone());
+            this.enter_item(control, item, anything.clone(), || anything.clone());
             this.forget(carried, cause);
             this.labelled_attempt(each)
+        };
+        // An item that stands for all would leave no name of a variable known.
+        let possible = possible_items(items).filter(|_| step.task.kind() == ModuleKind::SetFact);
+        let one_item = |this: &mut Self, carried: &Writes<Carried>| {
+            let each_possible = possible.iter().flatten().map(|item| {
+                let first_effect = this.effects.len();
+                let attempt = attempt_with(this, item, carried);
+                this.doubt_effects(first_effect, cause);
+                attempt
+            });
+            let any = each_possible.reduce(|one, other| one.or(other, cause));
+            any.unwrap_or_else(|| attempt_with(this, &item, carried))
         };
         let mut attempt = if repeats { self.widening(one_item).0 } else { one_item(self, &Writes::default()) };
         self.item = None;
@@ -143,7 +156,34 @@ impl Execution<'_> {
     }
 }
 
+/// All that an unknown list may hold, where it is sure of none of them.
+fn possible_items(list: &Unknown) -> Option<Vec<Value>> {
+    let slots = list.shape.slots.as_ref().filter(|_| list.candidates.is_empty() && list.shape.is(Types::LIST))?;
+    let optional = |slot: &Slot| slot.value().filter(|_| matches!(slot, Slot::Optional(_))).cloned();
+    slots.as_slice().iter().map(optional).collect::<Option<_>>().filter(|_| !list.shape.is_secret)
+}
+
 impl Attempt {
+    /// What holds whichever of two items it is.
+    fn or(mut self, other: Self, cause: &Arc<Cause>) -> Self {
+        let (own, others) = (&self.prediction, &other.prediction);
+        let may_fail = own.failure().or(others.failure()).is_some();
+        self.prediction.verdict = match (&own.verdict, &others.verdict) {
+            (Verdict::Skip(_), Verdict::Skip(_)) => Verdict::Skip(Skip::AllItems),
+            _ => Verdict::Maybe(cause.clone()),
+        };
+        let risk = std::mem::take(&mut self.prediction.risk).or(other.prediction.risk);
+        self.prediction.risk = if may_fail { Risk::Check(cause.clone()) } else { risk };
+        self.prediction.resolved = None;
+        let either = |one: Truth, other: Truth| one.or(other).and(Truth::Maybe(cause.clone()));
+        Self {
+            changed: either(self.changed, other.changed),
+            failed: either(self.failed, other.failed),
+            raised: false,
+            ..self
+        }
+    }
+
     pub(super) fn change_results(&mut self, change: impl FnOnce(&Value) -> Value) {
         if let Value::Dict(result) = &mut self.result
             && let Some(results) = result.lookup(&"results".into())

@@ -307,6 +307,9 @@ impl Evaluator<'_> {
                 Conversion::Literals if shape.is(Types::LIST) => {
                     Shape { types: Types::LIST | Types::STR, ..shape.clone() }
                 }
+                Conversion::Literals if shape.is(Types::DICT) && shape.keys.is_some() => {
+                    Shape { types: Types::DICT | Types::STR, ..shape.clone() }
+                }
                 Conversion::Literals if shape.is(text.types | Types::MARKUP) && shape.may_be(Types::TEXT) => {
                     let parts =
                         shape.parts.clone().filter(|_| !shape.may_be(Types::SEQUENCE | Types::DICT | Types::BOOL));

@@ -37,6 +37,8 @@ pub struct Shape {
     pub parts: Option<Parts>,
     /// Of a sequence.
     pub slots: Option<Slots>,
+    /// Of a mapping: it has no other keys.
+    pub keys: Option<Arc<[Value]>>,
     /// The least and the greatest that an integer can be. The ends of `i64` stand for no bound.
     pub range: (i64, i64),
     /// Whether output has to mask the fields above.
@@ -45,10 +47,11 @@ pub struct Shape {
 
 impl Shape {
     const UNBOUNDED: (i64, i64) = (i64::MIN, i64::MAX);
+    const MOST_KEYS: usize = 256;
     pub const ANY: Self = Self::of_type(Types::all());
 
     pub const fn of_type(types: Types) -> Self {
-        Self { types, parts: None, slots: None, range: Self::UNBOUNDED, is_secret: false }
+        Self { types, parts: None, slots: None, keys: None, range: Self::UNBOUNDED, is_secret: false }
     }
 
     pub fn text(parts: Parts) -> Self {
@@ -80,6 +83,10 @@ impl Shape {
                 slots: Some(Slots::kept(list.members().iter().cloned().map(Slot::Item), list.is_ordered())),
                 ..Self::of_type(if list.kind() == ListKind::List { Types::LIST } else { Types::ITERABLE })
             },
+            Value::Dict(dict) if dict.more().is_none() && dict.known().len() <= Self::MOST_KEYS => {
+                let plain = |key: &Value| matches!(key, Value::Str(_)).then(|| key.clone());
+                Self { keys: dict.known().keys().map(plain).collect(), ..Self::of_type(Types::DICT) }
+            }
             Value::Dict(_) | Value::View(_) => Self::of_type(Types::DICT),
             Value::Secret(inner) => Self { is_secret: true, ..inner.shape().into_owned() },
             Value::Undefined(_) => Self::of_type(Types::empty()),
@@ -93,7 +100,7 @@ impl Shape {
     }
 
     pub(super) fn has_details(&self) -> bool {
-        self.parts.is_some() || self.slots.is_some() || self.range != Self::UNBOUNDED
+        self.parts.is_some() || self.slots.is_some() || self.keys.is_some() || self.range != Self::UNBOUNDED
     }
 
     /// Whether the value is certain to have one of these types.
@@ -108,6 +115,26 @@ impl Shape {
     /// The parts that it has if it is a text.
     pub fn parts_or_gap(&self, cause: &Arc<Cause>) -> Parts {
         self.parts.clone().unwrap_or_else(|| Parts::gap(cause))
+    }
+
+    /// What `dict2items` may give, if the keys that it may have are known.
+    pub fn entries(&self, cause: &Arc<Cause>) -> Option<Slots> {
+        let keys = self.keys.as_ref().filter(|_| self.is(Types::DICT | Types::STR) && !self.is_secret)?;
+        let value = Value::Unknown(Unknown::new(cause.clone()).or_undefined()).written();
+        let entry = |key: &Value| Slot::Optional(Value::dict([("key", key.clone()), ("value", value.clone())]));
+        Some(Slots::new(keys.iter().map(entry), false))
+    }
+
+    fn joined_keys(&self, other: &Self, widens: bool) -> Option<Arc<[Value]>> {
+        let own = |side: &Self| match side.types {
+            Types::DICT => side.keys.clone(),
+            types => types.is_empty().then(Arc::default),
+        };
+        let (old, new) = (own(self)?, own(other)?);
+        let added = Vec::from_iter(new.iter().filter(|key| !old.iter().any(|known| known.identical(key))));
+        let is_kept =
+            old.len() + added.len() <= Self::MOST_KEYS && (!widens || added.is_empty() || self.types.is_empty());
+        (is_kept && self.types | other.types == Types::DICT).then(|| old.iter().chain(added).cloned().collect())
     }
 
     /// The least and the greatest that Python's `len()` can give.
@@ -178,14 +205,15 @@ impl Shape {
             types: self.types | other.types,
             parts: either(sides.map(|side| (side.may_be(Types::TEXT), &side.parts)), |a, b| a.join(b, cause)),
             slots: either(sides.map(|side| (side.may_be(Types::SEQUENCE), &side.slots)), |a, b| a.join(b, widens)),
+            keys: self.joined_keys(other, widens),
             range: range.unwrap_or(Self::UNBOUNDED),
             is_secret: self.is_secret || other.is_secret,
         }
     }
 
     pub(super) fn identical(&self, other: &Self) -> bool {
-        (self.types, &self.parts, self.range, self.is_secret)
-            == (other.types, &other.parts, other.range, other.is_secret)
+        (self.types, &self.parts, &self.keys, self.range, self.is_secret)
+            == (other.types, &other.parts, &other.keys, other.range, other.is_secret)
             && match (&self.slots, &other.slots) {
                 (Some(one), Some(other)) => one.identical(other),
                 (one, other) => one.is_none() && other.is_none(),

@@ -181,7 +181,8 @@ impl Memberships {
                 "ungrouped" => Slot::Optional((*name).clone().into()),
                 _ => Slot::Item((*name).clone().into()),
             });
-            let joined = doubtful.iter().map(|group| if group.is_many { Slot::Gap } else { Slot::Optional(group.name.clone()) });
+            let joined =
+                doubtful.iter().map(|group| if group.is_many { Slot::Gap } else { Slot::Optional(group.name.clone()) });
             return Value::shaped(&first.cause, Shape::sequence(Types::LIST, Slots::new(kept.chain(joined), false)));
         }
         let way = |chosen: usize| {

@@ -108,6 +108,11 @@ pub fn merged(weaker: &Value, stronger: &Value) -> Value {
             Value::one_of(&unknown.cause, unknown.candidates.iter().map(|candidate| merged(candidate, stronger)))
         }
         (Value::Unknown(unknown), Value::Dict(_)) => Value::Unknown(unknown.without_candidates()),
+        // The weaker one adds its keys.
+        (Value::Dict(_) | Value::Unknown(_), Value::Unknown(unknown)) if unknown.shape.keys.is_some() => {
+            let shape = crate::value::Shape { keys: None, ..unknown.shape.clone() };
+            Value::Unknown(crate::value::Unknown { shape, ..crate::value::Unknown::clone(unknown) }.into())
+        }
         _ => stronger.clone(),
     }
 }

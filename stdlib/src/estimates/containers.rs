@@ -49,7 +49,12 @@ fn end(call: UnknownCall, index: i64) -> Option<Value> {
 /// For a filter that treats each item on its own, and gives one item or none for it.
 /// `if_unknown` is what becomes of an item for which that is not known. `stays_defined` is whether defined operands
 /// give nothing undefined.
-fn item_by_item(context: &mut dyn Context, call: UnknownCall, if_unknown: fn(&Slot) -> Slot, stays_defined: bool) -> Option<Value> {
+fn item_by_item(
+    context: &mut dyn Context,
+    call: UnknownCall,
+    if_unknown: fn(&Slot) -> Slot,
+    stays_defined: bool,
+) -> Option<Value> {
     let is_special = |value: &Value| value.holds(Contents::UNKNOWN | Contents::UNDEFINED);
     let stays_defined = stays_defined && !call.args.all().any(is_special) && call.input.may_be_undefined().is_none();
     let (items, mut slots) = (call.input.walked().ok()?, Vec::new());
@@ -150,7 +155,8 @@ fn by_membership(call: UnknownCall, left: &Slots, right: &Slots, wanted: bool) -
 fn dict2items(_: &mut dyn Context, call: UnknownCall) -> Option<Value> {
     let item = |key: &Value, value: &Value| Value::dict([("key", key.clone()), ("value", value.clone().written())]);
     let known = call.input.as_dict().filter(|_| !has_arguments(call));
-    Some(list(call, Types::LIST, known.map_or_else(Slots::gap, |dict| dict.slots(item))))
+    let possible = || call.input.shape().entries(call.cause).filter(|_| !has_arguments(call));
+    Some(list(call, Types::LIST, known.map(|dict| dict.slots(item)).or_else(possible).unwrap_or_else(Slots::gap)))
 }
 
 /// An unknown operand stands for any mapping, even if it is a list of several.
@@ -172,7 +178,8 @@ fn combine(context: &mut dyn Context, call: UnknownCall) -> Option<Value> {
 
 /// A later pair wins, so one whose key is unknown leaves nothing known of the values before it.
 fn from_pairs(_: &mut dyn Context, call: UnknownCall) -> Option<Value> {
-    let pairs = call.input.walked().ok().filter(|pairs| pairs.is_ordered() && call.input.shape().is(Types::SEQUENCE))?;
+    let pairs =
+        call.input.walked().ok().filter(|pairs| pairs.is_ordered() && call.input.shape().is(Types::SEQUENCE))?;
     let (mut entries, mut is_open) = (Map::default(), false);
     for slot in pairs.as_slice() {
         let pair = slot.value().filter(|pair| pair.shape().is(Types::LIST)).and_then(|pair| pair.walked().ok());

@@ -163,7 +163,11 @@ fn random(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if seed.given().is_none() {
         let last = &start + &step * (&count - 1);
         let ends = [(&start).min(&last), (&start).max(&last)].map(|end| i64::try_from(end).ok());
-        let shape = if let [Some(least), Some(most)] = ends { Shape::integer((least, most)) } else { Shape::of_type(Types::INT) };
+        let shape = if let [Some(least), Some(most)] = ends {
+            Shape::integer((least, most))
+        } else {
+            Shape::of_type(Types::INT)
+        };
         if start != last {
             return Ok(Value::shaped(&Cause::new(CauseKind::Random, "a random draw with no seed"), shape));
         }

@@ -120,7 +120,11 @@ impl Execution<'_> {
             }
             needs_newline = !is_any;
             let line = Value::from_parts(line);
-            lines.push(if is_any { Slot::Gap } else { Slot::Item(if is_unsafe { line.marked_unsafe() } else { line }) });
+            lines.push(if is_any {
+                Slot::Gap
+            } else {
+                Slot::Item(if is_unsafe { line.marked_unsafe() } else { line })
+            });
         }
         let lines = Value::shaped(cause, Shape::sequence(Types::LIST, Slots::new(lines, true)));
         vec![("stdout", Value::from_parts(whole)), ("stdout_lines", lines)]

@@ -196,8 +196,8 @@ impl Execution<'_> {
             (_, Truth::False, _) => Fate::Ok,
         };
         let gathers = matches!(module.kind, ModuleKind::GatherFacts | ModuleKind::Setup);
-        let never_changes =
-            gathers || module.full_name.strip_prefix("ansible.builtin.").is_some_and(|name| NEVER_CHANGE.contains(&name));
+        let never_changes = gathers
+            || module.full_name.strip_prefix("ansible.builtin.").is_some_and(|name| NEVER_CHANGE.contains(&name));
         let changed = stated("changed").unwrap_or_else(|| !Truth::unless(unknown.filter(|_| !never_changes)));
         let is_open = unknown.is_some() && fields.known().keys().all(|key| key.identical(&"changed".into()));
         let first_effect = self.effects.len();

@@ -39,7 +39,8 @@ impl Execution<'_> {
             return;
         }
         let open_paths = PATH_OPTIONS.iter().filter_map(|option| Some(args.value(option)?.as_unknown()?.patterns()));
-        let open_paths: Vec<_> = open_paths.flatten().collect();
+        // A path of whose last part nothing is known names no file.
+        let open_paths: Vec<_> = open_paths.flatten().filter(|glob| glob.rsplit('/').next() != Some("*")).collect();
         for (path, _) in files {
             // The name alone covers links to the file and commands with `chdir`, unless it is a common word.
             let name = path.rsplit('/').next().filter(|name| name.contains(['-', '_'])).unwrap_or(path);

@@ -1,0 +1,2 @@
+package: for-Alpine
+only_Alpine: true

@@ -1,0 +1,2 @@
+package: for-Amazon
+only_Amazon: true

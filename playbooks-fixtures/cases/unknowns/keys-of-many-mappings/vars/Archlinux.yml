@@ -1,0 +1,2 @@
+package: for-Archlinux
+only_Archlinux: true

@@ -1,0 +1,2 @@
+package: for-Debian
+only_Debian: true

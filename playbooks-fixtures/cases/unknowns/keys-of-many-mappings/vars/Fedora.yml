@@ -1,0 +1,2 @@
+package: for-Fedora
+only_Fedora: true

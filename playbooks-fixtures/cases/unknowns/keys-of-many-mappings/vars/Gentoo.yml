@@ -1,0 +1,2 @@
+package: for-Gentoo
+only_Gentoo: true

@@ -1,0 +1,2 @@
+package: for-RedHat
+only_RedHat: true

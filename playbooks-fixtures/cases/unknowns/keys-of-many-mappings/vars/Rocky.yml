@@ -1,0 +1,2 @@
+package: for-Rocky
+only_Rocky: true

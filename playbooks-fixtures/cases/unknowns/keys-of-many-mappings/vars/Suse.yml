@@ -1,0 +1,2 @@
+package: for-Suse
+only_Suse: true

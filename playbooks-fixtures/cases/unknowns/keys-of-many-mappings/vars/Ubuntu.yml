@@ -1,0 +1,2 @@
+package: for-Ubuntu
+only_Ubuntu: true

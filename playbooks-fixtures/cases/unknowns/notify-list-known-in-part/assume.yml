@@ -1,0 +1,3 @@
+complete: true
+results:
+  - {args: {name: b}, result: {changed: true}}
