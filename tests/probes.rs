@@ -103,6 +103,8 @@ fn the_controller_has_the_projects_files_until_the_run_may_write_them() {
     };
     assert_eq!(after(&[]), "run run skip maybe maybe");
     assert_eq!(after(&["{command: make, delegate_to: localhost}"]), "run maybe maybe maybe maybe");
+    assert_eq!(after(&["{command: rm -r hooks/, delegate_to: localhost}"]), "maybe maybe maybe maybe maybe");
+    assert_eq!(exists("", &["{fetch: {src: /etc/motd, dest: saved}}", &stat("saved/h1")], &[]), "maybe");
     assert_eq!(after(&["{file: {path: hooks, state: absent}, delegate_to: localhost}"]), "maybe run maybe maybe maybe");
 }
 
@@ -114,10 +116,13 @@ fn a_module_that_only_looks_changes_nothing() {
 
 #[test]
 fn a_draw_from_a_range_cannot_fail() {
-    let site = "- {hosts: all, gather_facts: false, tasks: [debug: {msg: '{{ 60 | random }} {{ [1, 2] | random }}'}]}";
+    let site =
+        "- {hosts: all, gather_facts: false, tasks: [debug: {msg: ['{{ 60 | random }}', '{{ [1, 2] | random }}']}]}";
     let folder = project(&[("site.yml", site)]);
     let printed = support::transcript(folder.path(), "plan -i h1, site.yml --format jsonl");
     assert!(printed.contains("a random draw") && !printed.contains("\"may_fail\":true"), "{printed}");
+    std::fs::write(folder.path().join("site.yml"), site.replace("60 | random", "1 // (60 | random)")).unwrap();
+    assert!(support::transcript(folder.path(), "plan -i h1, site.yml --format jsonl").contains("\"may_fail\":true"));
     assert_eq!(
         statuses("", &[], &["60 | random < 60", "60 | random < 59", "9 | random(3, 2) > 2"], &[]),
         "run maybe run"

@@ -392,7 +392,7 @@ impl Evaluator<'_> {
             }
             Err(fault) => self.settle(fault),
             Ok(value) => {
-                if value.holds(Contents::UNKNOWN) {
+                if !has_only_draws(&value) {
                     self.flags |= Flags::MAY_FAIL;
                 }
                 Ok(value)
@@ -457,4 +457,19 @@ fn is_empty_set(value: &Value) -> bool {
 
 fn is_range(value: &Value) -> bool {
     value.as_list().is_some_and(|list| matches!(list.kind(), ListKind::Range { .. }))
+}
+
+/// Whether all that is unknown in a value is random numbers or texts, which cannot fail when they are handed on.
+fn has_only_draws(value: &Value) -> bool {
+    match value {
+        _ if !value.holds(Contents::UNKNOWN) => true,
+        Value::Unknown(unknown) => {
+            unknown.cause.kind == CauseKind::Random
+                && !unknown.may_be_undefined
+                && value.shape().is(Types::NUMBER | Types::STR)
+        }
+        Value::List(list) => list.members().iter().all(has_only_draws),
+        Value::Dict(dict) => dict.more().is_none() && dict.known().values().all(has_only_draws),
+        _ => false,
+    }
 }

@@ -93,6 +93,15 @@ impl WrittenFiles {
         })
     }
 
+    /// The task that may make a folder on the way to a path which is known in part.
+    fn maker_of_folder(&self, path: &Path) -> Option<&Arc<Cause>> {
+        let fits = |folder: &Path| fnmatch(&folder.to_string_lossy(), &path.to_string_lossy());
+        self.globs
+            .iter()
+            .find(|(glob, _)| Path::new(glob.as_str()).ancestors().skip(1).any(fits))
+            .map(|(_, cause)| cause)
+    }
+
     /// Why the path, when the run gets here, may not be what it is now.
     pub fn doubt(&self, path: &Path, role: FileRole, input: &Input) -> Option<Arc<Cause>> {
         if self.is_empty() {
@@ -101,6 +110,8 @@ impl WrittenFiles {
         let (loader, exists) = (&input.loader, input.loader.world.exists(path));
         let is_listed = matches!(role, FileRole::Listing);
         let named = self.writer_of(path).or_else(|| self.folders.get(path).filter(|_| is_listed || !exists));
+        let named =
+            named.or_else(|| (matches!(role, FileRole::Data) && !exists).then(|| self.maker_of_folder(path))?);
         if named.is_some() && exists && input.assumptions.complete {
             loader.relies.on(Standing::WrittenFilesStay);
             return None;

@@ -145,13 +145,14 @@ impl Execution<'_> {
         }
         let kind = world.metadata(&path).map(|found| found.kind);
         // Below a file, the module fails.
-        if kind.is_none() && below.skip(1).any(|at| world.is_file(at)) {
+        if kind.is_none() && below.clone().skip(1).any(|at| world.is_file(at)) {
             return None;
         }
         let is_source =
             kind == Some(FileKind::File) && SOURCE_EXTENSIONS.iter().any(|it| path.extension() == Some(it.as_ref()));
         let role = if is_source { FileRole::Source } else { FileRole::Data };
-        if stage.store.written.doubt(&path, role, stage.input).is_some() {
+        let may_change = |at: &Path, role| stage.store.written.doubt(at, role, stage.input).is_some();
+        if may_change(&path, role) || (is_source && below.skip(1).any(|folder| may_change(folder, role))) {
             return None;
         }
         Some(kind.map_or_else(missing, |kind| {
