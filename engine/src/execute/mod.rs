@@ -129,6 +129,8 @@ struct Execution<'a> {
     is_connected: bool,
     /// Whether a template of the current item can fail, depending on an unknown.
     may_fail: bool,
+    /// Why the host may not answer, where the task is written to find that out.
+    may_be_unreachable: Option<Arc<Cause>>,
     effects: Vec<Effect>,
     item: Option<usize>,
     trace: Option<Vec<Traced>>,
@@ -155,6 +157,7 @@ impl<'a> Execution<'a> {
             delegate: None,
             is_connected: false,
             may_fail: false,
+            may_be_unreachable: None,
             effects: Vec::new(),
             item: None,
             trace: None,

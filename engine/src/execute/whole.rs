@@ -1,11 +1,11 @@
 //! A whole task: one attempt or a loop, and what it registers.
 
 use super::attempt::Attempt;
-use super::prediction::Verdict;
+use super::prediction::{Risk, Verdict};
 use super::{Change, Effect, Executed, Execution, Target, Traced};
 use crate::playbook::Keyword;
 use crate::python::glob_literal;
-use crate::value::{Definition, Name, Truth, Value};
+use crate::value::{Definition, Dict, Name, Truth, Unknown, Value};
 use crate::vars::{Level, Wildcard, Written};
 
 impl Execution<'_> {
@@ -19,6 +19,11 @@ impl Execution<'_> {
                 attempt
             }
         };
+        if let Some(cause) = self.may_be_unreachable.take() {
+            attempt.prediction.risk = std::mem::take(&mut attempt.prediction.risk).or(Risk::Incidental);
+            attempt.or_result(&cause, || Dict::default().with_more(Some(Unknown::new(cause.clone()))).into());
+            self.doubt_effects(0, &cause);
+        }
         for path in std::mem::take(&mut self.scratch.memo.written) {
             let written = Written::Tree(glob_literal(&path.to_string_lossy()).into());
             self.effect(Change::Write(written, self.step.file_cause()));

@@ -12,7 +12,7 @@ pub use roles::RoleUse;
 
 use crate::input::Input;
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
-use crate::playbook::{BlockSpec, Frame, Keywords, Modules, Node, TaskFiles, TaskSpec};
+use crate::playbook::{BlockSpec, Frame, Keywords, Modules, Node, Task, TaskFiles, TaskSpec};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, Fault, Unknown, Value, VarTable};
 use crate::vars::{HostScope, PlayVars, Sites, Stage, Store};
@@ -105,7 +105,11 @@ impl<'a> Expander<'a> {
         spec.stands_for_import = true;
         let (keywords, vars, (tasks, rescue, always)) = (keywords.clone(), vars.clone(), Default::default());
         spec.apply = Some(Arc::new(BlockSpec { location, keywords, vars, tasks, rescue, always }));
-        Ok(Node::Task(self.task(Arc::new(spec), frame)?))
+        // An import is no task: the keywords around it reach the tasks that it brings, and decide nothing here.
+        let mut own = spec.keywords.clone();
+        own.collections.clone_from(&frame.keywords.collections);
+        let task = self.task(Arc::new(spec), frame)?;
+        Ok(Node::Task(Arc::new(Task { keywords: own, ..Arc::unwrap_or_clone(task) })))
     }
 }
 

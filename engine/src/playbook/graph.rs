@@ -108,7 +108,7 @@ impl Frame {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Task {
     pub spec: Arc<TaskSpec>,
     pub frame: Arc<Frame>,

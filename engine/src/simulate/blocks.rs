@@ -77,7 +77,7 @@ impl Simulation<'_, '_> {
     fn rescue(&mut self, scope: &RescueScope, hosts: &[HostId], doubt: Option<Arc<Cause>>) -> Flow {
         self.enter_section(Section::Rescue);
         self.close(&scope.regions, hosts);
-        let (mut members, mut others, mut rescued) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut members, mut others, mut rescued, mut ended) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for &host in hosts {
             let misses_it = std::mem::take(&mut self.hosts[host].misses_section);
             match (self.hosts[host].status, scope.may_have_failed.get(&host)) {
@@ -90,12 +90,19 @@ impl Simulation<'_, '_> {
                     rescued.push(host);
                 }
                 (Status::Active, Some(region)) => members.push((host, Some(region.cause.clone()))),
+                // It may have failed before it got to the `meta` task that has ended it.
+                (status @ (Status::Ended | Status::LeavingRole), Some(region)) => {
+                    self.hosts[host].status = Status::Active;
+                    members.push((host, Some(region.cause.clone())));
+                    ended.push((host, status));
+                }
                 _ => others.push(host),
             }
         }
         doubt.iter().for_each(|cause| self.doubt_the_rest(&rescued, cause));
         self.leave_out(&scope.rescue, &others, LeftOut::NothingToRescue);
         self.guarded(&members, |this, hosts| this.nodes(&scope.rescue, hosts))?;
+        ended.into_iter().for_each(|(host, status)| self.hosts[host].status = status);
         // A host that goes on has not been through a `rescue` that fails, so it has been through the whole block.
         let survived = scope.regions.iter().filter(|region| region.kind == RegionKind::BeforeFatalRescue);
         self.store.confirm(survived.clone());

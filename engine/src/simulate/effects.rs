@@ -5,10 +5,11 @@ use smallvec::SmallVec;
 use super::hosts::Status;
 use super::inventory::Grouping;
 use super::journal::Write;
+use super::race::Overtaking;
 use super::{Simulation, Stop};
 use crate::execute::{Change, Effect, Target};
 use crate::name;
-use crate::playbook::Task;
+use crate::source::Location;
 use crate::value::{Cause, Definition, HostId, Name, Truth};
 use crate::vars::{Assignment, FactLayer, FactSource, Level, Made, PathCondition};
 
@@ -24,14 +25,17 @@ impl Simulation<'_, '_> {
     /// Tells whether the inventory has changed.
     pub(super) fn apply(
         &mut self,
-        task: &Task,
+        location: Location,
         host: HostId,
         shares: &Truth,
         effects: Vec<Effect>,
     ) -> Result<bool, Stop> {
-        let (made, location, mut changes_inventory) = (Made { step: self.step, host }, task.spec.location, false);
+        let (made, mut changes_inventory) = (Made { step: self.step, host }, false);
         for Effect { change, doubt } in effects {
             let source = Source { made, path: self.hosts[host].path.and_maybe(doubt.as_ref()), shares };
+            if self.store.race().is_some() {
+                self.note_overtaking(location, &change, &source);
+            }
             match change {
                 Change::Register(name, definition) => {
                     self.assign(Level::SetFact, name, definition, &source, &Target::Own)
@@ -53,7 +57,7 @@ impl Simulation<'_, '_> {
                         self.store.doubt_missing_names(receiver, cause.clone());
                     }
                 }
-                Change::Facts(layer, target) => self.add_facts(task, &layer, &source, &target),
+                Change::Facts(layer, target) => self.add_facts(location, &layer, &source, &target),
                 Change::Notify(name) => {
                     self.note(|| Write::Other(host, location));
                     self.notify(host, &name, source.path)
@@ -77,6 +81,28 @@ impl Simulation<'_, '_> {
         Ok(changes_inventory)
     }
 
+    /// Keeps what a host sets for others, since during a race it may come after anything that they set.
+    fn note_overtaking(&mut self, location: Location, change: &Change, source: &Source) {
+        let (target, name) = match change {
+            Change::Register(name, _) => (&Target::Own, Some(*name)),
+            Change::Set { target, name, .. } => (target, Some(*name)),
+            Change::SetUnnamed(_, target) | Change::Facts(_, target) => (target, None),
+            _ => return,
+        };
+        let host = source.made.host;
+        for (receiver, _) in self.receivers(source, target, name).into_iter().filter(|(other, _)| *other != host) {
+            let target = Target::Delegate(receiver);
+            let change = match change.clone() {
+                Change::Register(name, definition) => Change::Set { level: Level::SetFact, name, definition, target },
+                Change::Set { level, name, definition, .. } => Change::Set { level, name, definition, target },
+                Change::SetUnnamed(wildcard, _) => Change::SetUnnamed(wildcard, target),
+                Change::Facts(layer, _) => Change::Facts(layer, target),
+                other => other,
+            };
+            self.batch.overtaking.push(Overtaking { location, host, change });
+        }
+    }
+
     /// Whose variables change, each with the path condition that this has for them.
     fn receivers(
         &mut self,
@@ -98,10 +124,12 @@ impl Simulation<'_, '_> {
                 return reachable.map(|host| seen_by(*host, source.shares.cause())).collect();
             }
             // Of several hosts that delegate to one, the last wins.
-            Target::Delegate(delegate) => match schedule.is_in_order.cause().or(schedule.is_together.cause()) {
-                Some(cause) => [(*delegate, PathCondition::doubtful(cause.clone()))].into(),
-                None => [seen_by(*delegate, None)].into(),
-            },
+            Target::Delegate(delegate) => {
+                match schedule.is_in_order.cause().or(self.store.race().map(|race| &race.cause)) {
+                    Some(cause) => [(*delegate, PathCondition::doubtful(cause.clone()))].into(),
+                    None => [seen_by(*delegate, None)].into(),
+                }
+            }
             Target::Anyone(cause) => (0..self.store.inventory.hosts().len() as u32)
                 .map(|at| (HostId(at), PathCondition::doubtful(cause.clone())))
                 .collect(),
@@ -125,14 +153,14 @@ impl Simulation<'_, '_> {
         }
     }
 
-    fn add_facts(&mut self, task: &Task, layer: &FactLayer, source: &Source, target: &Target) {
+    fn add_facts(&mut self, location: Location, layer: &FactLayer, source: &Source, target: &Target) {
         for (host, path) in self.receivers(source, target, None) {
             match layer {
                 FactLayer::Known { facts, source: FactSource::Task, .. } => {
                     let names = facts.known().keys().filter_map(|name| name.to_text().ok());
                     names.for_each(|name| self.note(|| Write::Fact(host, Name::new(&name))));
                 }
-                _ => self.note(|| Write::Facts(host, task.spec.location)),
+                _ => self.note(|| Write::Facts(host, location)),
             }
             if host != source.made.host && !matches!(target, Target::Own) {
                 self.note(|| Write::Delegated(Some(name!("ansible_facts"))));

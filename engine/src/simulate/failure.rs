@@ -83,7 +83,7 @@ impl Simulation<'_, '_> {
     pub(super) fn has_batch_failed(&self, batch: &[Member]) -> Truth {
         let counts = |host: HostId| self.hosts.has_failed(host) || self.hosts[host].is_written_off;
         let failed = batch.iter().filter(|(host, _)| counts(*host)).count().saturating_sub(self.batch.failed_before);
-        if failed == 0 || failed == batch.len() {
+        if (failed == 0 && self.batch.failure_doubt.is_none()) || failed == batch.len() {
             return (failed > 0).into();
         }
         let is_out = |(host, doubt): &Member| match (doubt, &self.hosts[*host].survival) {

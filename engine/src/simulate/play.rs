@@ -55,6 +55,10 @@ pub(super) struct Batch {
     pub ends_playbook: Truth,
     /// Whether a task that runs once has failed for all, with nothing to catch that.
     pub has_failed_for_all: Truth,
+    /// Why a failure that is certain may have ended some of its hosts.
+    pub failure_doubt: Option<Arc<Cause>>,
+    /// What hosts have set for others while they are not in lockstep.
+    pub overtaking: Vec<super::race::Overtaking>,
 }
 
 impl Batch {
@@ -338,9 +342,7 @@ impl Simulation<'_, '_> {
         self.announce_batch(false)?;
         self.guarded(&members, |this, hosts| this.sections(play, hosts))?;
         self.announce_batch(true)?;
-        if self.store.race().is_some() {
-            self.store.set_race(None);
-        }
+        self.end_race()?;
         self.store.close(self.play.roster.batch().iter().flat_map(|host| self.hosts[*host].path.iter()));
         self.hosts.end_batch(self.play.roster.batch());
         Ok(())

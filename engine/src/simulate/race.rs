@@ -9,9 +9,11 @@ use super::hosts::Survival;
 use super::journal::Write;
 use super::{Flow, Member, Simulation, Stop};
 use crate::catalog::ModuleFacts;
+use crate::execute::{Change, Effect};
 use crate::fixpoint::{self, Writes};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind, Play, Task};
+use crate::source::Location;
 use crate::value::{Cause, HostId, Name, Template, Truth, Value};
 use crate::vars::{HostList, Race, Written};
 
@@ -29,6 +31,14 @@ enum Raced {
     /// The host at this position of the batch may keep the others from starting.
     Stop(usize),
     Failure,
+}
+
+/// A change that one host makes to the variables of another, during a race.
+#[derive(Clone)]
+pub(super) struct Overtaking {
+    pub location: Location,
+    pub host: HostId,
+    pub change: Change,
 }
 
 fn race_of<'r>(cause: &Arc<Cause>, all: impl IntoIterator<Item = &'r Raced>) -> Race {
@@ -155,9 +165,19 @@ impl Simulation<'_, '_> {
             return body(self);
         }
         self.store.set_race(Some(Arc::new(race_of(cause, &raced))));
-        let flow = body(self);
+        body(self)?;
+        self.end_race()
+    }
+
+    /// What one host has set for another may have come after all that the other has set for itself.
+    pub(super) fn end_race(&mut self) -> Flow {
+        let Some(race) = self.store.race().cloned() else { return Ok(()) };
         self.store.set_race(None);
-        flow
+        for Overtaking { location, host, change } in std::mem::take(&mut self.batch.overtaking) {
+            let effect = Effect { change, doubt: Some(race.cause.clone()) };
+            self.apply(location, host, &Truth::False, vec![effect])?;
+        }
+        Ok(())
     }
 }
 

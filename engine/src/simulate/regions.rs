@@ -41,6 +41,7 @@ impl Simulation<'_, '_> {
     pub(super) fn doubt_the_rest(&mut self, hosts: &[HostId], cause: &Arc<Cause>) {
         self.open(&Vec::from_iter(hosts.iter().map(|host| (*host, Some(cause.clone())))));
         for &host in hosts {
+            self.batch.failure_doubt.get_or_insert_with(|| cause.clone());
             self.hosts[host].survival = Survival::Unknown(cause.clone());
             self.play.roster.set_removed(host, Truth::Maybe(cause.clone()));
         }

@@ -177,14 +177,14 @@ impl Simulation<'_, '_> {
                     && !matches!(prediction.verdict, Verdict::Fail(_));
                 let mut others = effects;
                 let lasting = others.extract_if(.., |effect| effect.change.outlasts_failure()).collect();
-                self.apply(task, host, &shares, lasting)?;
-                self.apply(task, host, &Truth::False, records.remove(&host).unwrap_or_default())?;
+                self.apply(task.spec.location, host, &shares, lasting)?;
+                self.apply(task.spec.location, host, &Truth::False, records.remove(&host).unwrap_or_default())?;
                 if may_fail {
                     let spreads = !for_all(at).is_false() && region.is_none();
                     let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
                     self.note_possible_failure(task, everyone.as_deref().unwrap_or(&[host]), &mut region);
                 }
-                changes_inventory |= self.apply(task, host, &shares, others)?;
+                changes_inventory |= self.apply(task.spec.location, host, &shares, others)?;
             }
             let has_run = match &prediction.verdict {
                 Verdict::Skip(_) => continue,
@@ -255,10 +255,14 @@ impl Simulation<'_, '_> {
             at_risk.retain(|(host, _)| !matches!(step.flag(Keyword::IgnoreErrors, **host, false), Truth::True));
         }
         for (host, prediction) in at_risk {
-            if let (Verdict::Maybe(cause), _) | (_, Risk::Check(cause)) = (&prediction.verdict, &prediction.risk) {
-                self.hosts[*host].survival = Survival::Assumed(cause.clone());
-                self.play.roster.set_removed(*host, Truth::Maybe(cause.clone()));
-            }
+            let cause = match (&prediction.verdict, &prediction.risk) {
+                (Verdict::Maybe(cause), _) | (_, Risk::Check(cause)) => cause.clone(),
+                (Verdict::Fail(_), _) => continue,
+                // One item of its loop fails if it runs.
+                _ => task.result_cause("whether the task {} fails"),
+            };
+            self.hosts[*host].survival = Survival::Assumed(cause.clone());
+            self.play.roster.set_removed(*host, Truth::Maybe(cause));
         }
     }
 

@@ -27,7 +27,7 @@ impl Simulation<'_, '_> {
                 ]);
             }
             let effects = changes.into_iter().map(|change| Effect { change, doubt: Some(cause.clone()) });
-            self.apply(include, *host, &Truth::False, effects.collect())?;
+            self.apply(include.spec.location, *host, &Truth::False, effects.collect())?;
         }
         self.catch_up_with_inventory()?;
         self.read_changing_files()

@@ -91,6 +91,10 @@ impl Representer {
     fn find_repeats(&mut self, value: &Value) -> Outcome<()> {
         let Some(identity) = identity(value) else { return Ok(()) };
         if let Some(anchor) = self.anchors.get_mut(&identity) {
+            // Whether these releases have copied a tuple on its way here depends on where it was made.
+            if self.any_collection && value.as_list().is_some_and(|list| list.kind() != ListKind::List) {
+                return Err(Fault::unsupported("a repeated tuple written as YAML"));
+            }
             self.anchored += usize::from(anchor.is_none());
             anchor.get_or_insert_with(|| format!("id{:03}", self.anchored));
             return Ok(());

@@ -32,6 +32,10 @@ impl Filling {
                 json!({"hosts": host, "action": "command", "result": {"rc": 0, "stdout": word, "changed": changed}}),
             );
             results.push(json!({"hosts": host, "args": {"_raw_params": "risky"}, "result": {"rc": status}}));
+            if status == 1 && changed {
+                let gone = json!({"unreachable": true});
+                results.push(json!({"hosts": host, "args": {"_raw_params": "remote"}, "result": gone}));
+            }
             summary += &format!("{host}: {family} {count} lan={has_lan} {word} rc={status} changed={changed}; ");
         }
         let answers = [

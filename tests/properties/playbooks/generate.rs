@@ -133,6 +133,7 @@ impl Author {
         self.maybe(&mut play, "pre_tasks", 5, |this| this.tasks(1, false));
         self.maybe(&mut play, "roles", 10, |this| json!([format!("role_{}", braces(this.pick(&[STATIC_WORDS])))]));
         self.maybe(&mut play, "vars_files", 8, |this| json!([[format!("vars/{}.yml", this.word()), "os/main.yml"]]));
+        self.maybe(&mut play, "vars_prompt", 15, |this| json!([{"name": this.pick(&[NAMES]), "default": "2"}]));
         self.maybe(&mut play, "post_tasks", 8, |this| this.tasks(0, false));
         self.maybe(&mut play, "vars", 10, |this| json!({"z": this.pick(&[&["{{ x }}", "{{ ansible_lan.mtu }}"]])}));
         self.maybe(&mut play, "gather_subset", 15, |_| "{{ 'min' if lookup('pipe', 'flag') == 'yes' else 'all' }}");
@@ -284,7 +285,7 @@ impl Author {
 
     fn action(&mut self, is_rescued: bool) -> Value {
         let name = self.pick(&[NAMES]);
-        let mut task = match self.rng.u8(..35) {
+        let mut task = match self.rng.u8(..36) {
             0..=4 => json!({"debug": {"msg": self.value()}}),
             5 => json!({"debug": {"var": name, "verbosity": self.pick(&[&["0", "{{ ansible_processor_vcpus }}"]])}}),
             6..=12 => {
@@ -343,7 +344,13 @@ impl Author {
             28 => {
                 json!({"action": {"module": "{{ 'set_fact' if ansible_os_family == 'Debian' else 'command' }}", name: 8}})
             }
-            29 => json!({"set_fact": "{{ {'y': 3} if ansible_os_family == 'Debian' else {'z': x} }}"}),
+            29 => json!({"set_fact": self.pick(&[&[
+                "{{ {'y': 3} if ansible_os_family in ['Debian'] else {'z': x} }}",
+                "{{ {'y': 3} if ansible_os_family == 'Debian' else {'z': x} }}",
+            ]])}),
+            32 => {
+                return json!({"command": "remote", "register": "result", "ignore_unreachable": true, "failed_when": false});
+            }
             30 => json!({"debug": {}, "args": "{{ {'msg': x} if ansible_os_family == 'Debian' else {'var': 'y'} }}"}),
             31 => {
                 let entries = self.pick(&[&[

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use playsim_engine::execute::{Items, Prediction, Risk, Verdict};
+use playsim_engine::source::Location;
 use playsim_engine::standing::Standing;
 use playsim_engine::value::Value;
 
@@ -114,7 +115,7 @@ fn surprises<'r>(blind: &Run, real: &'r Run) -> Vec<&'r Event> {
     let fails = |event: &Event| match (&event.prediction.verdict, &event.prediction.risk) {
         (Verdict::Fail(failure), _) => !failure.ignored,
         // Ansible 2.9 reports an include of a missing role as run.
-        (Verdict::Run, Risk::IfRun(_)) => true,
+        (Verdict::Run, Risk::IfRun(_)) => event.includes_role,
         _ => false,
     };
     let count = |run: &Run, like: &Event| {
@@ -153,7 +154,13 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
         .map(|event| event.step - 1);
     // Whether a batch fails as a whole depends on who has failed before it.
     let at_surprise = surprises.first().filter(|_| project.couples_hosts() || blind.ends_early).map(|event| event.step);
-    let last_step = [unsure, real.reordered_at, at_surprise].into_iter().flatten().min();
+    // The plan says that it takes the tasks which it cannot name to end nothing.
+    let is_unseen = |around: &[Location]| {
+        blind.events.iter().any(|event| event.prediction.opaque && around.contains(&event.location))
+    };
+    let ends = real.ends.iter().filter(|_| blind.assumed.contains(&Standing::UnseenTasksEndNothing));
+    let unseen_end = ends.filter(|(_, around)| is_unseen(around)).map(|(step, _)| *step).next();
+    let last_step = [unsure, real.reordered_at, at_surprise, unseen_end].into_iter().flatten().min();
     let is_cut = last_step.is_some() || real.error.is_some();
     if surprises.is_empty() && !is_cut && (blind.error.is_some() || (blind.has_failed && !real.has_failed)) {
         return Err(format!("the run succeeds, and the plan fails: {:?}", blind.error));

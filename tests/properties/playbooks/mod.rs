@@ -71,10 +71,14 @@ fn smaller(value: &Value) -> Vec<Value> {
 /// The smallest part of a project that still shows a problem, with that problem.
 fn shrunk(mut project: Project, seed: u64, mut problem: String) -> String {
     let (mut first, whole) = (0, problem.clone());
+    // Without its `rescue` or `ignore_errors`, a module that fails breaks what every plan assumes.
+    let is_alike = |other: &String| other.contains("as assumed") == whole.contains("as assumed");
     loop {
         let candidates = smaller(&project.files).into_iter().enumerate().skip(first);
         let mut candidates = candidates.map(|(at, files)| (at, Project { files, ..project.clone() }));
-        match candidates.find_map(|(at, candidate)| Some((at, check(&candidate, seed).err()?, candidate))) {
+        match candidates
+            .find_map(|(at, candidate)| Some((at, check(&candidate, seed).err().filter(is_alike)?, candidate)))
+        {
             Some(found) => (first, problem, project) = found,
             None if first > 0 => first = 0,
             None => {

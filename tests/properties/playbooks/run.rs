@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use playsim_engine::assume::Assumptions;
-use playsim_engine::execute::{Change, Prediction};
+use playsim_engine::execute::{Change, Prediction, Verdict};
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
@@ -30,6 +30,7 @@ pub struct Event {
     /// The includes around it, innermost first.
     pub includes: Vec<Location>,
     pub is_handler: bool,
+    pub includes_role: bool,
     /// For a handler: the last task before it, and the includes around that.
     pub flushed_after: Vec<Location>,
     /// Whether it is opaque for an import of unknown name, or for notifying handlers that such a role may have.
@@ -42,6 +43,8 @@ pub struct Run {
     pub events: Vec<Event>,
     /// The step at which a host first goes through the items of an include out of their order.
     pub reordered_at: Option<u32>,
+    /// Each step at which `meta` ends something, and the includes around it.
+    pub ends: Vec<(u32, Vec<Location>)>,
     pub error: Option<String>,
     pub has_failed: bool,
     /// Whether failures have ended the playbook before one of its plays.
@@ -98,6 +101,10 @@ impl Sink for Run {
         });
         let mut includes: Vec<_> = includes.map(|frame| frame.location).collect();
         includes.dedup();
+        let runs = moment.predictions.iter().any(|prediction| matches!(prediction.verdict, Verdict::Run));
+        if runs && task.meta_action().is_some_and(|action| action.starts_with("end_")) {
+            self.ends.push((moment.number, includes.clone()));
+        }
         if !task.frame.in_handlers {
             self.last_place = [&includes[..], &[task.spec.location]].concat();
         }
@@ -112,6 +119,7 @@ impl Sink for Run {
                 location: task.spec.location,
                 includes: includes.clone(),
                 is_handler: task.frame.in_handlers,
+                includes_role: task.kind() == ModuleKind::IncludeRole,
                 flushed_after: if task.frame.in_handlers { self.last_place.clone() } else { Vec::new() },
                 hides_handlers: task.spec.stands_for_import
                     || (prediction.opaque && task.keywords.get(Keyword::Notify).is_some()),

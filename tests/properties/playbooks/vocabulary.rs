@@ -29,6 +29,7 @@ pub const CONDITIONS: &[&str] = &[
     "result is defined and result is changed",
     "result is defined and result is failed",
     "result.attempts | default(0) > 1",
+    "result is defined and result.unreachable is defined",
     "'chosen' in group_names",
     "'os_Debian' in group_names",
     "group_names | length > 1",

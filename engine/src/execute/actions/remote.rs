@@ -159,6 +159,10 @@ impl Execution<'_> {
         if unknown.is_some() {
             step.environment.loader.relies.on(Standing::ModulesSucceed);
         }
+        let is_probe = supplied.is_empty() && !step.task.spec.register.is_empty();
+        if is_probe && !self.flag_or_false(Keyword::IgnoreUnreachable).is_false() {
+            self.may_be_unreachable = unknown.cloned();
+        }
         let mut fields: Dict = supplied
             .iter()
             .flat_map(|(result, _)| result.known())
