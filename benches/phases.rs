@@ -15,10 +15,10 @@ use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, GroupId, Inventory, Layers, VarsDirectory};
 use playsim_engine::jinja::{Environment, Evaluator, Expression, Memo, Owner, Scope};
 use playsim_engine::loader::Loader;
-use playsim_engine::simulate::{Moment, Options, Sink, simulate};
+use playsim_engine::simulate::{Options, Sink, TaskEvent, simulate};
 use playsim_engine::source::SystemWorld;
 use playsim_engine::value::{Name, Value};
-use playsim_engine::vars::{HostScope, Sites, Stage, Store};
+use playsim_engine::vars::{HostScope, ResolutionCache, Stage, Store};
 use playsim_stdlib::Stdlib;
 
 #[global_allocator]
@@ -100,7 +100,7 @@ fn resolve(bencher: &mut Bencher, folder: &Path) {
         ["domain", "port", "disks", "memory_mb", "draining", "missing"].map(Name::new),
     );
     bencher.iter(|| {
-        let sites = Sites::default();
+        let sites = ResolutionCache::default();
         for host in input.inventory.members(GroupId::ALL) {
             let scope = HostScope::new(&stage, &sites, Some(*host));
             names.iter().for_each(|name| drop(black_box(scope.variable(Owner::Task, *name).value)));
@@ -112,8 +112,8 @@ fn resolve(bencher: &mut Bencher, folder: &Path) {
 fn plan(bencher: &mut Bencher, folder: &Path) {
     struct Discard;
     impl Sink for Discard {
-        fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-            black_box(moment.predictions);
+        fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+            black_box(event.predictions);
             ControlFlow::Continue(())
         }
     }

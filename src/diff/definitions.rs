@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 
 use ecow::EcoString;
 use playsim_engine::jinja::Owner;
-use playsim_engine::simulate::Moment;
+use playsim_engine::simulate::TaskEvent;
 use playsim_engine::source::Location;
 use playsim_engine::value::{Contents, HostId, Name, Value};
-use playsim_engine::vars::{Basis, Found, HostScope, Level, Sites, is_password_name};
+use playsim_engine::vars::{Basis, Found, HostScope, Level, ResolutionCache, is_password_name};
 use rustc_hash::FxHashMap;
 
 use super::recorder::{Places, Secrets};
@@ -64,26 +64,26 @@ impl Definitions {
         &mut self,
         recording: &mut Recording,
         at: usize,
-        moment: &Moment,
+        event: &TaskEvent,
         hosts: &[HostId],
         places: &mut Places,
         secrets: Secrets,
     ) {
-        self.steps.insert(moment.number, at as u32);
-        let (stage, sites) = (&moment.step.stage, Sites::default());
+        self.steps.insert(event.number, at as u32);
+        let (stage, sites) = (&event.step.stage, ResolutionCache::default());
         let scope = |host| HostScope::new(stage, &sites, Some(host));
-        let variables = moment
+        let variables = event
             .reads
             .names
             .iter()
             .filter(|name| !VIEWS.contains(&name.as_str()))
             .map(|name| (name.as_str().into(), Subject::Variable(*name)));
-        let facts = moment.reads.facts.iter().map(|key| (format!("ansible_facts.{key}").into(), Subject::Fact(key)));
+        let facts = event.reads.facts.iter().map(|key| (format!("ansible_facts.{key}").into(), Subject::Fact(key)));
         let mut subjects: Vec<(EcoString, Subject)> = variables.chain(facts).collect();
         subjects.sort_by(|one, other| one.0.cmp(&other.0));
         subjects.dedup_by(|one, other| one.0 == other.0);
         let (all, reads_others) =
-            (recording.hosts.len(), moment.reads.names.contains(&playsim_engine::name!("hostvars")));
+            (recording.hosts.len(), event.reads.names.contains(&playsim_engine::name!("hostvars")));
         // Going through all hosts for each batch of a few would be quadratic.
         let everyone: Vec<_> =
             (0..if reads_others && hosts.len() * 32 >= all { all as u32 } else { 0 }).map(HostId).collect();

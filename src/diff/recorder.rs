@@ -9,7 +9,7 @@ use playsim_engine::execute::{Items, Prediction, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::{GroupId, Inventory};
 use playsim_engine::playbook::{self, Frame, FrameKind, Keyword, ModuleKind};
-use playsim_engine::simulate::{Ending, Moment, Options, PlayStart, Sink, simulate};
+use playsim_engine::simulate::{Ending, Options, PlayStart, Sink, TaskEvent, simulate};
 use playsim_engine::source::{Diagnostic, FileId, Location};
 use playsim_engine::value::{Contents, Value};
 use playsim_engine::vars::is_password_name;
@@ -184,8 +184,8 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    fn new_task(&mut self, moment: &Moment) -> Task {
-        let (task, spec) = (moment.task, &moment.task.spec);
+    fn new_task(&mut self, event: &TaskEvent) -> Task {
+        let (task, spec) = (event.task, &event.task.spec);
         let without_spaces =
             |condition: String| Print::of(condition.split_whitespace().collect::<String>().replace('"', "'"));
         let conditions =
@@ -228,18 +228,18 @@ impl<'a> Recorder<'a> {
     }
 
     /// `positions` are among the moment's hosts.
-    fn note_outcomes(&mut self, at: usize, moment: &Moment, positions: &[usize]) {
+    fn note_outcomes(&mut self, at: usize, event: &TaskEvent, positions: &[usize]) {
         let (task, all) = (&mut self.recording.tasks[at], self.recording.hosts.len());
         let (mut known, mut distinct) = (FxHashMap::default(), Vec::new());
         for &position in positions {
-            let prediction = &moment.predictions[position];
+            let prediction = &event.predictions[position];
             let number = *known.entry(identity(prediction)).or_insert_with(|| {
                 distinct.push(prediction);
                 task.outcomes.len() + distinct.len() - 1
             });
-            task.hosts.set(moment.hosts[position].index(), number, all);
+            task.hosts.set(event.hosts[position].index(), number, all);
         }
-        let (secrets, spec) = (self.secrets, &**moment.task);
+        let (secrets, spec) = (self.secrets, &**event.task);
         task.outcomes.par_extend(
             distinct.into_par_iter().with_min_len(256).map(|prediction| outcome(spec, prediction, secrets)),
         );
@@ -364,14 +364,14 @@ impl Sink for Recorder<'_> {
         ControlFlow::Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        if moment.task.kind() == ModuleKind::Meta {
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        if event.task.kind() == ModuleKind::Meta {
             return ControlFlow::Continue(());
         }
-        let place = place_of(moment.task);
+        let place = place_of(event.task);
         let mut rounds = self.rounds.remove(&place).unwrap_or_default();
         let mut by_round: Vec<(usize, Vec<usize>)> = Vec::new();
-        for (position, host) in moment.hosts.iter().enumerate() {
+        for (position, host) in event.hosts.iter().enumerate() {
             let round = rounds.partition_point(|at| self.recording.tasks[*at].hosts.get(host.index()).is_some());
             match by_round.iter_mut().find(|(known, _)| *known == round) {
                 Some((_, positions)) => positions.push(position),
@@ -381,16 +381,16 @@ impl Sink for Recorder<'_> {
         for (round, positions) in by_round {
             if round == rounds.len() {
                 rounds.push(self.recording.tasks.len());
-                let task = self.new_task(moment);
+                let task = self.new_task(event);
                 self.recording.tasks.push(task);
             }
             let at = rounds[round];
-            self.note_outcomes(at, moment, &positions);
-            moment.reads.files.iter().for_each(|path| self.note_file(at, path));
-            let hosts: Vec<_> = positions.iter().map(|position| moment.hosts[*position]).collect();
-            self.definitions.note(&mut self.recording, at, moment, &hosts, &mut self.places, self.secrets);
-            if moment.task.kind().is_include() {
-                self.includes.insert(moment.task.spec.location, at);
+            self.note_outcomes(at, event, &positions);
+            event.reads.files.iter().for_each(|path| self.note_file(at, path));
+            let hosts: Vec<_> = positions.iter().map(|position| event.hosts[*position]).collect();
+            self.definitions.note(&mut self.recording, at, event, &hosts, &mut self.places, self.secrets);
+            if event.task.kind().is_include() {
+                self.includes.insert(event.task.spec.location, at);
             }
         }
         self.rounds.insert(place, rounds);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Risk, Verdict};
 use playsim_engine::playbook::Task;
-use playsim_engine::simulate::Moment;
+use playsim_engine::simulate::TaskEvent;
 use playsim_engine::source::Location;
 use playsim_engine::value::{HostId, Value};
 use rustc_hash::FxHashMap;
@@ -54,10 +54,10 @@ impl GroupedPlay {
     }
 
     /// Takes the hosts that `wanted` admits.
-    pub fn add(&mut self, moment: &Moment, wanted: impl Fn(HostId) -> bool) {
-        let (task, host_count) = (moment.task, moment.step.stage.store.inventory.hosts().len());
+    pub fn add(&mut self, event: &TaskEvent, wanted: impl Fn(HostId) -> bool) {
+        let (task, host_count) = (event.task, event.step.stage.store.inventory.hosts().len());
         let (rounds, mut last_group) = (self.places.entry(place_of(task)).or_default(), None::<usize>);
-        for (host, prediction) in moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| wanted(**host)) {
+        for (host, prediction) in event.hosts.iter().zip(event.predictions).filter(|(host, _)| wanted(**host)) {
             // Nearly always, hosts meet a task once and do as the host before them.
             if let (&[only], Some(group)) = (&rounds[..], last_group)
                 && let entry = &mut self.entries[only]
@@ -73,7 +73,7 @@ impl GroupedPlay {
             if round == rounds.len() {
                 rounds.push(self.entries.len());
                 let link = self.cursor.map_or(&mut self.first, |before| &mut self.entries[before].next);
-                let (next, title) = (link.replace(rounds[round]), task.title(&moment.step.name(*host)));
+                let (next, title) = (link.replace(rounds[round]), task.title(&event.step.name(*host)));
                 self.entries.push(Entry {
                     task: task.clone(),
                     title,

@@ -35,7 +35,7 @@ impl<'a> Json<'a> {
             _ if key.holds(Contents::SECRET) && !self.show_secrets => Value::MASK.into(),
             Value::None => "null".into(),
             Value::Bool(flag) => flag.to_string().into(),
-            Value::DateTime(moment) => moment.isoformat('T').into(),
+            Value::DateTime(event) => event.isoformat('T').into(),
             other => other.to_text().unwrap_or_else(|_| other.to_string().into()),
         }
     }
@@ -53,7 +53,7 @@ impl Serialize for Json<'_> {
             Value::Float(number) if number.is_finite() => out.serialize_f64(*number),
             Value::Str(text) => out.serialize_str(text),
             Value::Bytes(bytes) => out.serialize_str(&String::from_utf8_lossy(bytes)),
-            Value::DateTime(moment) => out.serialize_str(&moment.isoformat('T')),
+            Value::DateTime(event) => out.serialize_str(&event.isoformat('T')),
             Value::List(list) if list.is_ordered() => out.collect_seq(list.members().iter().map(|item| self.of(item))),
             Value::List(list) => {
                 Tagged("$any_order", list.members().iter().map(|item| self.of(item)).collect::<Vec<_>>()).serialize(out)

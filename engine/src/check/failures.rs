@@ -21,7 +21,7 @@ use crate::vars::Level;
 /// Where each host fails with a value of its own, this many are traced, and the others join them.
 const MOST_TRACED: usize = 4;
 
-type Place = (Location, FailureKind, Option<Location>);
+type FailureSite = (Location, FailureKind, Option<Location>);
 
 struct Case {
     /// The message and the refused value.
@@ -38,34 +38,34 @@ type Rescued = (Arc<Task>, Arc<Failure>);
 
 #[derive(Default)]
 pub struct Failures {
-    cases: IndexMap<Place, Vec<Case>>,
+    cases: IndexMap<FailureSite, Vec<Case>>,
     last_rescued: FxHashMap<HostId, Rescued>,
 }
 
 impl Failures {
     /// Keeps the failures that `pick` gives, unless the playbook expects them with `ignore_errors` or a `rescue`.
     pub fn note(&mut self, at: &AtTask, pick: impl Fn(&Prediction) -> Option<&Arc<Failure>>) {
-        let moment = at.moment;
-        for (position, prediction) in moment.predictions.iter().enumerate() {
-            let (host, Some(failure)) = (moment.hosts[position], pick(prediction).filter(|one| !one.ignored)) else {
+        let event = at.event;
+        for (position, prediction) in event.predictions.iter().enumerate() {
+            let (host, Some(failure)) = (event.hosts[position], pick(prediction).filter(|one| !one.ignored)) else {
                 continue;
             };
-            if moment.step.conditions.rescuable {
-                self.last_rescued.insert(host, (moment.task.clone(), failure.clone()));
+            if event.step.conditions.rescuable {
+                self.last_rescued.insert(host, (event.task.clone(), failure.clone()));
                 continue;
             }
-            let cases = self.cases.entry((moment.task.spec.location, failure.kind, failure.location)).or_default();
+            let cases = self.cases.entry((event.task.spec.location, failure.kind, failure.location)).or_default();
             let way = (failure.message.clone(), failure.value.as_ref().map(|value| shown(at.input, value)));
             let alike = || cases.iter().position(|case| case.way.0 == way.0).unwrap_or(0);
             let known = cases.iter().position(|case| case.way == way);
             let known = known.or_else(|| (cases.len() == MOST_TRACED).then(alike)).unwrap_or_else(|| {
-                let (failure, evaluation) = (failure.clone(), Evaluation::of(moment, position));
-                let block = moment.task.frame.chain().find(|frame| matches!(frame.kind, FrameKind::Block));
+                let (failure, evaluation) = (failure.clone(), Evaluation::of(event, position));
+                let block = event.task.frame.chain().find(|frame| matches!(frame.kind, FrameKind::Block));
                 let is_same_block = |(task, _): &&Rescued| {
                     task.frame.chain().any(|frame| block.is_some_and(|block| block.location == frame.location))
                 };
                 let rescued = self.last_rescued.get(&host).filter(is_same_block).cloned();
-                cases.push(Case { way, rescued, failure, evaluation, play: moment.play, hosts: Hosts::default() });
+                cases.push(Case { way, rescued, failure, evaluation, play: event.play, hosts: Hosts::default() });
                 cases.len() - 1
             });
             cases[known].hosts.insert(host);

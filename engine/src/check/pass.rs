@@ -19,14 +19,14 @@ use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, PythonPlugin};
 use crate::playbook::FrameKind;
 use crate::playbook::ModuleKind::{Command, Copy, GatherFacts, Remote, Setup, Template};
-use crate::simulate::{Moment, PlayStart, Sink};
+use crate::simulate::{PlayStart, Sink, TaskEvent};
 use crate::source::Location;
 use crate::value::{Name, Truth};
-use crate::vars::{HostScope, Sites};
+use crate::vars::{HostScope, ResolutionCache};
 
 pub struct AtTask<'a, 'm> {
     pub input: &'a Input,
-    pub moment: &'a Moment<'m>,
+    pub event: &'a TaskEvent<'m>,
     /// The variables that the task reads on any host.
     pub names: &'a [Name],
     pub readings: &'a Readings,
@@ -55,17 +55,17 @@ pub struct OpenGuard<'a> {
 
 impl<'a> AtTask<'a, '_> {
     pub fn hosts(&self, positions: &[usize]) -> Hosts {
-        positions.iter().map(|at| self.moment.hosts[*at]).collect()
+        positions.iter().map(|at| self.event.hosts[*at]).collect()
     }
 
     pub fn is_skipped(&self, position: usize) -> bool {
-        matches!(self.moment.predictions[position].verdict, Verdict::Skip(_))
+        matches!(self.event.predictions[position].verdict, Verdict::Skip(_))
     }
 
     pub fn open_guards(&self) -> Vec<OpenGuard<'a>> {
         let mut guards = Vec::new();
-        for condition in self.moment.task.keywords.when.iter() {
-            let (text, location) = (condition.text(), condition.location.unwrap_or(self.moment.task.spec.location));
+        for condition in self.event.task.keywords.when.iter() {
+            let (text, location) = (condition.text(), condition.location.unwrap_or(self.event.task.spec.location));
             for (end, _) in text.match_indices(" is defined") {
                 let before = text[..end].trim_end();
                 let name = &before[before.trim_end_matches(|c| is_word_character(c) || c == '.').len()..];
@@ -83,17 +83,17 @@ impl<'a> AtTask<'a, '_> {
 
     /// Whether the task would be skipped, or its guard no longer be certain, if the variable had no definition.
     pub fn depends_on(&self, guard: &OpenGuard) -> bool {
-        let (Reading { name, origins, .. }, host) = (guard.reading, self.moment.hosts[guard.positions[0]]);
+        let (Reading { name, origins, .. }, host) = (guard.reading, self.event.hosts[guard.positions[0]]);
         let holds = |step: &Step| {
-            let sites = Sites::default();
+            let sites = ResolutionCache::default();
             let scope = HostScope::new(&step.stage, &sites, Some(host));
             matches!(
                 Evaluator::new(step.environment, &scope, &mut Memo::default()).condition(&guard.condition),
                 Ok(Truth::True)
             )
         };
-        let without = self.moment.step.without(origins.iter().map(|origin| (*name, origin.location)).collect());
-        (holds(self.moment.step) && !holds(&without))
+        let without = self.event.step.without(origins.iter().map(|origin| (*name, origin.location)).collect());
+        (holds(self.event.step) && !holds(&without))
             || matches!(without.execute(host, &mut without.scratch()).prediction.verdict, Verdict::Skip(_))
     }
 }
@@ -152,17 +152,17 @@ impl Sink for Pass<'_> {
         Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        let plugins = &moment.step.environment.plugins;
-        let connects = matches!(moment.task.kind(), Remote | Command | Copy | Template | GatherFacts | Setup);
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        let plugins = &event.step.environment.plugins;
+        let connects = matches!(event.task.kind(), Remote | Command | Copy | Template | GatherFacts | Setup);
         let implied = if connects { &self.connection_variables[..] } else { &[] };
-        let (names, unsafe_calls) = (names_read(moment, implied), plugins.take_unsafe_calls());
-        if moment.hosts.is_empty() {
+        let (names, unsafe_calls) = (names_read(event, implied), plugins.take_unsafe_calls());
+        if event.hosts.is_empty() {
             return Continue(());
         }
-        self.readings.note(moment, &names);
+        self.readings.note(event, &names);
         let at =
-            AtTask { input: self.input, moment, names: &names, readings: &self.readings, unsafe_calls: &unsafe_calls };
+            AtTask { input: self.input, event, names: &names, readings: &self.readings, unsafe_calls: &unsafe_calls };
         self.checks.iter_mut().for_each(|check| check.task(&at, &mut self.out));
         // A rule may have run the task again.
         plugins.take_unsafe_calls();

@@ -10,10 +10,10 @@ use super::Hosts;
 use crate::explain::{Origin, origins};
 use crate::inventory::GroupId;
 use crate::jinja::Owner;
-use crate::simulate::Moment;
+use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::{Contents, HostId, Name, NameMap, NameSet, Value};
-use crate::vars::{Basis, HostScope, Level, Sites, is_password_name};
+use crate::vars::{Basis, HostScope, Level, ResolutionCache, is_password_name};
 
 /// They hold other variables, whose own names are read too.
 const VIEWS: [&str; 3] = ["hostvars", "vars", "ansible_facts"];
@@ -85,8 +85,8 @@ pub struct Readings {
 }
 
 /// In an order that does not depend on threads.
-pub fn names_read(moment: &Moment, implied: &[Name]) -> Vec<Name> {
-    let mut names: Vec<_> = moment.reads.names.iter().copied().filter(|name| !VIEWS.contains(&name.as_str())).collect();
+pub fn names_read(event: &TaskEvent, implied: &[Name]) -> Vec<Name> {
+    let mut names: Vec<_> = event.reads.names.iter().copied().filter(|name| !VIEWS.contains(&name.as_str())).collect();
     names.extend(implied);
     names.sort_by_cached_key(|name| name.as_str());
     names.dedup();
@@ -126,16 +126,16 @@ impl Readings {
         groups
     }
 
-    pub fn note(&mut self, moment: &Moment, names: &[Name]) {
-        if self.roster.0 != moment.hosts {
-            self.roster = (moment.hosts.to_vec(), moment.hosts.iter().copied().collect(), self.roster.2 + 1);
+    pub fn note(&mut self, event: &TaskEvent, names: &[Name]) {
+        if self.roster.0 != event.hosts {
+            self.roster = (event.hosts.to_vec(), event.hosts.iter().copied().collect(), self.roster.2 + 1);
         }
-        let (stage, sites) = (&moment.step.stage, Sites::default());
+        let (stage, sites) = (&event.step.stage, ResolutionCache::default());
         let scope = |host| HostScope::new(stage, &sites, Some(host));
-        let first = scope(moment.hosts[0]);
+        let first = scope(event.hosts[0]);
         for &name in names {
             let mut column = self.columns.remove(&name).unwrap_or_default();
-            let (basis, mut shared) = (first.basis_of(name), (moment.play, None));
+            let (basis, mut shared) = (first.basis_of(name), (event.play, None));
             if basis.is_none() {
                 let _ = first.definitions(Owner::Task, name, &mut |winner| {
                     shared.1 = winner.location;
@@ -149,7 +149,7 @@ impl Readings {
             if !is_same || column.shared != shared || column.epoch == 0 {
                 let is_for_all = |(owner, _): &(Result<GroupId, HostId>, _)| *owner == Ok(GroupId::ALL);
                 let is_uniform = basis.is_none() && stage.store.definitions_for_anyone(name).iter().all(is_for_all);
-                let of_all = is_uniform.then(|| self.number(&first, name, moment));
+                let of_all = is_uniform.then(|| self.number(&first, name, event));
                 column = Column { basis, shared, of_all, epoch: column.epoch + 1, roster: 0, ..column };
             }
             if std::mem::replace(&mut column.roster, self.roster.2) != self.roster.2 {
@@ -157,9 +157,9 @@ impl Readings {
                     Some(number) => self.all[number].hosts.add(&self.roster.1),
                     None => {
                         column.of_each.resize(stage.store.inventory.hosts().len(), (0, 0));
-                        for &host in moment.hosts {
+                        for &host in event.hosts {
                             if column.of_each[host.index()].0 != column.epoch {
-                                let number = self.number(&scope(host), name, moment);
+                                let number = self.number(&scope(host), name, event);
                                 self.all[number].hosts.insert(host);
                                 column.of_each[host.index()] = (column.epoch, number as u32);
                             }
@@ -172,7 +172,7 @@ impl Readings {
     }
 
     /// What a task has set counts as one definition for each type, whatever its value on each host.
-    fn number(&mut self, scope: &HostScope, name: Name, moment: &Moment) -> usize {
+    fn number(&mut self, scope: &HostScope, name: Name, event: &TaskEvent) -> usize {
         let mut hasher = FxHasher::default();
         let _ = scope.definitions(Owner::Task, name, &mut |found| {
             let kind = (std::mem::discriminant(&*found.value), found.value.holds(Contents::SECRET));
@@ -187,7 +187,7 @@ impl Readings {
                 self.secret.insert(name);
             }
             self.boolean_texts.extend(origins.first().and_then(|winner| boolean_in(&winner.written)).map(|_| name));
-            Reading { name, origins, hosts: Hosts::default(), task: moment.task.spec.location }
+            Reading { name, origins, hosts: Hosts::default(), task: event.task.spec.location }
         });
         number
     }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::names::{Named, Takes};
 use super::prediction::{Failure, FailureKind, Prediction, Risk, Skip, Verdict};
-use super::results::{Answer, Fate, NO_MESSAGE, NO_TRACEBACK, open_fields};
+use super::results::{ActionResult, ActionStatus, NO_MESSAGE, NO_TRACEBACK, open_fields};
 use super::{Change, Effect, Execution, Held, Part};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind, check_variable_name};
 use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Unknown, Value};
 
-pub(super) struct Attempt {
+pub(super) struct ItemResult {
     pub prediction: Prediction,
     /// What `register` gets, if anything reads it.
     pub result: Value,
@@ -19,7 +19,7 @@ pub(super) struct Attempt {
     pub raised: bool,
 }
 
-impl Attempt {
+impl ItemResult {
     /// For one that may not happen at all.
     pub fn doubt(&mut self, cause: &Arc<Cause>) {
         let doubt = Truth::Maybe(cause.clone());
@@ -37,7 +37,7 @@ impl Attempt {
 
 impl Execution<'_> {
     /// `loop_error` is raised only if the condition holds.
-    pub(super) fn attempt(&mut self, loop_error: Option<Fault>) -> Attempt {
+    pub(super) fn attempt(&mut self, loop_error: Option<Fault>) -> ItemResult {
         let (task, first_effect) = (self.step.task, self.effects.len());
         (self.may_fail, self.is_connected, self.delegate) = (false, true, None);
         let has_templates = !self.step.fallible_keywords.is_empty();
@@ -49,7 +49,7 @@ impl Execution<'_> {
         let earlier_facts = self.running.facts.len();
         let held = self.delegate_early().and_then(|()| self.all_hold(&task.keywords.when, Part::Condition));
         let run = |this: &mut Self, loop_error: Option<Fault>| {
-            let answer = loop_error.map_or_else(|| this.run_action(), Answer::raised);
+            let answer = loop_error.map_or_else(|| this.run_action(), ActionResult::raised);
             this.conclude(answer, first_effect)
         };
         let mut attempt = match held {
@@ -60,7 +60,7 @@ impl Execution<'_> {
                 attempt
             }
             Ok(Held::No { at, earlier_doubt }) => self.skipped(at, earlier_doubt),
-            Err(fault) => self.conclude(Answer::raised(loop_error.unwrap_or(fault)), first_effect),
+            Err(fault) => self.conclude(ActionResult::raised(loop_error.unwrap_or(fault)), first_effect),
         };
         if self.may_fail {
             self.allow_for_error(&mut attempt);
@@ -74,16 +74,16 @@ impl Execution<'_> {
         attempt
     }
 
-    fn skipped(&self, at: usize, earlier_doubt: Option<Arc<Cause>>) -> Attempt {
+    fn skipped(&self, at: usize, earlier_doubt: Option<Arc<Cause>>) -> ItemResult {
         let condition =
             || earlier_doubt.map_or_else(|| self.step.task.keywords.when[at].written.unrendered(), Value::unknown);
         let result = if self.step.needs_result { self.false_condition_result(condition).into() } else { Value::None };
         let prediction = Prediction::of(Verdict::Skip(Skip::Condition(at)));
-        Attempt { prediction, result, changed: Truth::False, failed: Truth::False, raised: false }
+        ItemResult { prediction, result, changed: Truth::False, failed: Truth::False, raised: false }
     }
 
     /// Runs what happens only if `cause` turns out one way, and joins what it sets with what was there.
-    pub(super) fn perhaps(&mut self, cause: &Arc<Cause>, run: impl FnOnce(&mut Self) -> Attempt) -> Attempt {
+    pub(super) fn perhaps(&mut self, cause: &Arc<Cause>, run: impl FnOnce(&mut Self) -> ItemResult) -> ItemResult {
         let (first_effect, before) = (self.effects.len(), self.locals.clone());
         let mut attempt = run(self);
         attempt.doubt(cause);
@@ -103,7 +103,7 @@ impl Execution<'_> {
     }
 
     /// For an attempt in which a template may fail. If the host goes on all the same, so does that result.
-    pub(super) fn allow_for_error(&mut self, attempt: &mut Attempt) {
+    pub(super) fn allow_for_error(&mut self, attempt: &mut ItemResult) {
         if matches!(attempt.prediction.verdict, Verdict::Fail(_)) {
             return;
         }
@@ -118,7 +118,7 @@ impl Execution<'_> {
 
     /// The result of a task whose template fails.
     pub(super) fn error_result(&self) -> Value {
-        self.result_of(&Answer::raised(Fault::error(""))).into()
+        self.result_of(&ActionResult::raised(Fault::error(""))).into()
     }
 
     fn delegate_early(&mut self) -> Outcome<()> {
@@ -184,14 +184,14 @@ impl Execution<'_> {
         Ok(())
     }
 
-    fn run_action(&mut self) -> Answer {
+    fn run_action(&mut self) -> ActionResult {
         if self.step.task.kind() == ModuleKind::Meta {
-            return Answer::ok();
+            return ActionResult::ok();
         }
         let first_effect = self.effects.len();
         let mut answer = self.prepare().and_then(|()| self.act()).unwrap_or_else(|fault| match fault {
             Fault::Unknown(unknown) => self.worst_case_of_task(&unknown.cause),
-            fault => Answer::raised(fault),
+            fault => ActionResult::raised(fault),
         });
         self.complete_failure(&mut answer);
         self.see_facts(first_effect);
@@ -199,14 +199,14 @@ impl Execution<'_> {
             && !self.step.task.kind().is_include()
             && let Err(fault) = self.check_result(&mut answer)
         {
-            answer = Answer { resolved: answer.resolved.take(), ..Answer::refused(fault.into()) };
+            answer = ActionResult { resolved: answer.resolved.take(), ..ActionResult::refused(fault.into()) };
             answer.lacks_changed = self.step.dialect().errors_lack_changed();
         }
         answer
     }
 
     /// Lets the task's own conditions see its result.
-    pub(super) fn offer_result(&mut self, answer: &Answer) {
+    pub(super) fn offer_result(&mut self, answer: &ActionResult) {
         let result = self.as_variable(&self.result_of(answer).into());
         self.offer(&result);
     }
@@ -228,9 +228,10 @@ impl Execution<'_> {
         value.unwrap_or_else(|fault| Value::undefined(Failure::from(fault).message))
     }
 
-    fn check_result(&mut self, answer: &mut Answer) -> Outcome<()> {
+    fn check_result(&mut self, answer: &mut ActionResult) -> Outcome<()> {
         let (spec, unified) = (&self.step.task.spec, self.step.dialect().unified_results());
-        let is_unreachable = matches!(&answer.fate, Fate::Failed(failure) if failure.kind == FailureKind::Unreachable);
+        let is_unreachable =
+            matches!(&answer.status, ActionStatus::Failed(failure) if failure.kind == FailureKind::Unreachable);
         if is_unreachable
             && !self.step.dialect().reports_false_condition()
             && !self.flag_or_false(Keyword::IgnoreUnreachable).is_false()
@@ -244,7 +245,7 @@ impl Execution<'_> {
         for register in spec.register.iter().filter(|_| self.step.dialect().register_name_is_checked_late()) {
             check_variable_name(register.name.as_str(), self.step.environment.loader).map_err(Fault::error)?;
         }
-        if matches!(answer.fate, Fate::Skipped(_)) {
+        if matches!(answer.status, ActionStatus::Skipped(_)) {
             // `until` is asked even of a command that check mode has skipped.
             let retries = self.retries()?.filter(|_| spec.failed_when.is_empty());
             return retries.map_or(Ok(()), |retries| self.retry(answer, retries));
@@ -268,10 +269,10 @@ impl Execution<'_> {
         retries.map_or(Ok(()), |retries| self.retry(answer, retries))
     }
 
-    fn override_failure(&self, answer: &mut Answer, failed: Truth) {
+    fn override_failure(&self, answer: &mut ActionResult, failed: Truth) {
         let unified = self.step.dialect().unified_results();
         answer.fields.insert("failed_when_result", failed.clone().into());
-        answer.fate = match failed {
+        answer.status = match failed {
             Truth::False => {
                 if let Some(exception) = answer.fields.remove(&"exception".into()).filter(|_| unified) {
                     answer.fields.insert("failed_when_suppressed_exception", exception);
@@ -280,7 +281,7 @@ impl Execution<'_> {
                         answer.fields.remove(&"msg".into());
                     }
                 }
-                Fate::Ok
+                ActionStatus::Ok
             }
             Truth::Maybe(cause) => {
                 // A failure brings further keys.
@@ -289,7 +290,7 @@ impl Execution<'_> {
                     answer.fields.known().iter().for_each(|(key, value)| fields.insert(key.clone(), value.clone()));
                     answer.fields = fields;
                 }
-                Fate::CheckMayFail(cause)
+                ActionStatus::CheckMayFail(cause)
             }
             Truth::True => {
                 if unified && answer.fields.lookup(&"msg".into()).is_none() {
@@ -303,7 +304,7 @@ impl Execution<'_> {
                 }
                 let conditions: Vec<_> =
                     self.step.task.spec.failed_when.iter().map(|condition| condition.text()).collect();
-                Fate::Failed(Box::new(Failure::new(
+                ActionStatus::Failed(Box::new(Failure::new(
                     FailureKind::Check,
                     format!("failed_when holds: {}", conditions.join(" and ")),
                 )))
@@ -311,7 +312,7 @@ impl Execution<'_> {
         };
     }
 
-    pub(super) fn conclude(&mut self, mut answer: Answer, first_effect: usize) -> Attempt {
+    pub(super) fn conclude(&mut self, mut answer: ActionResult, first_effect: usize) -> ItemResult {
         let (step, failed) = (self.step, answer.has_failed());
         let delegate = self.delegate.as_ref().map(|(name, _)| name.clone());
         if let Some(name) = delegate
@@ -326,13 +327,13 @@ impl Execution<'_> {
                 result.remove(&"changed".into());
             }
         }
-        let is_caught = matches!(&answer.fate, Fate::Failed(failure) if failure.kind == FailureKind::Template(ErrorKind::Arithmetic));
-        let (verdict, risk) = match answer.fate {
-            Fate::Ok => (Verdict::Run, Risk::None),
-            Fate::Skipped(reason) => (Verdict::Skip(reason), Risk::None),
-            Fate::ModuleMayFail(_) => (Verdict::Run, Risk::Incidental),
-            Fate::CheckMayFail(cause) => (Verdict::Run, Risk::Check(cause)),
-            Fate::Failed(failure) => {
+        let is_caught = matches!(&answer.status, ActionStatus::Failed(failure) if failure.kind == FailureKind::Template(ErrorKind::Arithmetic));
+        let (verdict, risk) = match answer.status {
+            ActionStatus::Ok => (Verdict::Run, Risk::None),
+            ActionStatus::Skipped(reason) => (Verdict::Skip(reason), Risk::None),
+            ActionStatus::ModuleMayFail(_) => (Verdict::Run, Risk::Incidental),
+            ActionStatus::CheckMayFail(cause) => (Verdict::Run, Risk::Check(cause)),
+            ActionStatus::Failed(failure) => {
                 self.drop_effects(first_effect);
                 self.failure_verdict(*failure)
             }
@@ -345,7 +346,7 @@ impl Execution<'_> {
         let prediction = Prediction { verdict, risk, opaque: answer.opaque, resolved: answer.resolved };
         let result = if step.needs_result { result.into() } else { Value::None };
         let raised = answer.raised && !is_caught;
-        let mut attempt = Attempt { prediction, result, changed: answer.changed, failed, raised };
+        let mut attempt = ItemResult { prediction, result, changed: answer.changed, failed, raised };
         if let Some(cause) = answer.may_skip {
             attempt.doubt(&cause);
             attempt.or_result(&cause, || Dict::default().with_more(Some(Unknown::new(cause.clone()))).into());

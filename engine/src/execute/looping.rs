@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::arguments::is_omit;
-use super::attempt::Attempt;
+use super::attempt::ItemResult;
 use super::prediction::{Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
-use super::results::Answer;
+use super::results::ActionResult;
 use super::{Execution, Part};
 use crate::name;
 use crate::playbook::Loop;
@@ -27,7 +27,7 @@ impl Control {
 }
 
 impl Execution<'_> {
-    pub(super) fn run_loop(&mut self, each: &Loop) -> Attempt {
+    pub(super) fn run_loop(&mut self, each: &Loop) -> ItemResult {
         let items = match self.loop_items(each) {
             Ok(found) => found,
             Err(Fault::Unknown(unknown)) => Value::Unknown(unknown.without_candidates()),
@@ -65,10 +65,10 @@ impl Execution<'_> {
         attempt
     }
 
-    pub(super) fn broken_loop(&mut self, fault: Fault) -> Attempt {
-        let result = self.result_of(&Answer::raised(fault.clone())).into();
+    pub(super) fn broken_loop(&mut self, fault: Fault) -> ItemResult {
+        let result = self.result_of(&ActionResult::raised(fault.clone())).into();
         let (verdict, risk) = self.failure_verdict(fault.into());
-        Attempt {
+        ItemResult {
             prediction: Prediction { risk, ..Prediction::of(verdict) },
             result,
             changed: Truth::False,
@@ -144,13 +144,13 @@ impl Execution<'_> {
         }
     }
 
-    fn empty_loop(&self) -> Attempt {
+    fn empty_loop(&self) -> ItemResult {
         let reason = || Value::from("No items in the list");
         let unified = self.step.dialect().unified_results().then(|| ("skip_reason", reason()));
         let result = self
             .skipped_result(unified.into_iter().chain([("skipped_reason", reason()), ("results", Vec::new().into())]));
         let prediction = Prediction::of(Verdict::Skip(Skip::NoItems));
-        Attempt { prediction, result: result.into(), changed: Truth::False, failed: Truth::False, raised: false }
+        ItemResult { prediction, result: result.into(), changed: Truth::False, failed: Truth::False, raised: false }
     }
 
     /// `before_item` is called once the loop's variables are set.
@@ -159,7 +159,7 @@ impl Execution<'_> {
         items: &[Value],
         control: &Control,
         before_item: &mut dyn FnMut(&mut Self),
-    ) -> Attempt {
+    ) -> ItemResult {
         let (step, mut tally) = (self.step, Tally::default());
         let Some(each) = &step.task.spec.each else { return self.empty_loop() };
         let has_all_items = matches!((&control.extended, &control.all_items), (Truth::True, Truth::True));
@@ -216,7 +216,7 @@ impl Execution<'_> {
     }
 
     /// Lets the later items see an item's result.
-    fn offer_item_result(&mut self, attempt: &Attempt) {
+    fn offer_item_result(&mut self, attempt: &ItemResult) {
         let result = self.as_variable(&attempt.result);
         match &attempt.prediction.verdict {
             _ if !self.step.dialect().skipped_items_do_not_register() => self.offer(&result),
@@ -231,7 +231,7 @@ impl Execution<'_> {
     }
 
     /// One item. In some releases its label can fail it.
-    pub(super) fn labelled_attempt(&mut self, each: &Loop) -> Attempt {
+    pub(super) fn labelled_attempt(&mut self, each: &Loop) -> ItemResult {
         let first_effect = self.effects.len();
         let mut attempt = self.attempt(None);
         if !self.step.dialect().labels_fail_items() || attempt.raised {
@@ -244,7 +244,7 @@ impl Execution<'_> {
             let raised = matches!(fault, Fault::Error(_));
             self.drop_effects(first_effect);
             let resolved = attempt.prediction.resolved.take();
-            attempt = Attempt { raised, ..self.broken_loop(fault) };
+            attempt = ItemResult { raised, ..self.broken_loop(fault) };
             attempt.prediction.resolved = resolved;
         } else if self.may_fail {
             self.allow_for_error(&mut attempt);
@@ -252,7 +252,7 @@ impl Execution<'_> {
         attempt
     }
 
-    fn sum_up(&self, mut tally: Tally) -> Attempt {
+    fn sum_up(&self, mut tally: Tally) -> ItemResult {
         let (dialect, resolved) = (self.step.dialect(), tally.resolved(self.step.conditions.keeps_values));
         let skipped = match &tally.verdict {
             Verdict::Skip(_) => Truth::True,
@@ -296,7 +296,7 @@ impl Execution<'_> {
             result = fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
         }
         let prediction = Prediction { verdict: tally.verdict, risk: tally.risk, opaque: tally.opaque, resolved };
-        Attempt { prediction, result: result.into(), changed: tally.changed, failed: tally.failed, raised: false }
+        ItemResult { prediction, result: result.into(), changed: tally.changed, failed: tally.failed, raised: false }
     }
 }
 
@@ -327,7 +327,7 @@ impl Default for Tally {
 }
 
 impl Tally {
-    fn add(&mut self, item: &Value, attempt: Attempt, keeps_values: bool, keeps_results: bool) {
+    fn add(&mut self, item: &Value, attempt: ItemResult, keeps_values: bool, keeps_results: bool) {
         let prediction = attempt.prediction;
         self.verdict = match (&self.verdict, &prediction.verdict) {
             (Verdict::Skip(Skip::NoItems), first) => first.clone(),

@@ -35,10 +35,10 @@ pub use step::{Conditions, Step};
 use crate::jinja::{self, Evaluator, Memo};
 use crate::playbook::Keyword;
 use crate::value::{Cause, Contents, Fault, HostId, Name, Outcome, Truth, Value};
-use crate::vars::{Delegate, HostScope, Phase, Running, Sites, Wildcard};
+use crate::vars::{Delegate, HostScope, Phase, ResolutionCache, Running, Wildcard};
 
 #[derive(Clone)]
-pub struct Executed {
+pub struct TaskResult {
     pub prediction: Prediction,
     pub effects: Vec<Effect>,
 }
@@ -80,7 +80,7 @@ pub struct Traced {
 
 /// What the hosts that one thread works through share within one task.
 pub struct Scratch {
-    sites: Sites,
+    sites: ResolutionCache,
     memo: Memo,
     outcomes: reuse::Outcomes,
 }

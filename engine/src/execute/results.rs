@@ -6,7 +6,7 @@ use super::prediction::{Failure, FailureKind, Skip};
 use super::{Execution, Resolved};
 use crate::value::{Absent, Cause, CauseKind, Contents, Dict, Fault, Truth, Unknown, Value};
 
-pub(super) enum Fate {
+pub(super) enum ActionStatus {
     Ok,
     Skipped(Skip),
     Failed(Box<Failure>),
@@ -15,8 +15,8 @@ pub(super) enum Fate {
     CheckMayFail(Arc<Cause>),
 }
 
-pub(super) struct Answer {
-    pub fate: Fate,
+pub(super) struct ActionResult {
+    pub status: ActionStatus,
     /// Why the action may skip itself, as in check mode. The rest is what it answers if it does not.
     pub may_skip: Option<Arc<Cause>>,
     pub changed: Truth,
@@ -33,10 +33,10 @@ pub(super) struct Answer {
     pub resolved: Option<Arc<Resolved>>,
 }
 
-impl Answer {
-    pub fn of(fate: Fate) -> Self {
+impl ActionResult {
+    pub fn of(status: ActionStatus) -> Self {
         Self {
-            fate,
+            status,
             may_skip: None,
             changed: Truth::False,
             fields: Dict::default(),
@@ -49,12 +49,12 @@ impl Answer {
     }
 
     pub fn ok() -> Self {
-        Self::of(Fate::Ok)
+        Self::of(ActionStatus::Ok)
     }
 
     /// `msg` is the message as Ansible's result has it.
     pub fn failed(failure: Failure, msg: Value) -> Self {
-        Self { fields: Dict::from_iter([("msg", msg)]), ..Self::of(Fate::Failed(Box::new(failure))) }
+        Self { fields: Dict::from_iter([("msg", msg)]), ..Self::of(ActionStatus::Failed(Box::new(failure))) }
     }
 
     /// For a failure whose result playsim knows only in part.
@@ -73,17 +73,17 @@ impl Answer {
     }
 
     pub fn without_secrets(mut self) -> Self {
-        if let Fate::Failed(failure) = &mut self.fate {
+        if let ActionStatus::Failed(failure) = &mut self.status {
             failure.withhold();
         }
         self
     }
 
     pub fn has_failed(&self) -> Truth {
-        match &self.fate {
-            Fate::Ok | Fate::Skipped(_) => Truth::False,
-            Fate::Failed(failure) => (failure.kind != FailureKind::Unreachable).into(),
-            Fate::ModuleMayFail(cause) | Fate::CheckMayFail(cause) => Truth::Maybe(cause.clone()),
+        match &self.status {
+            ActionStatus::Ok | ActionStatus::Skipped(_) => Truth::False,
+            ActionStatus::Failed(failure) => (failure.kind != FailureKind::Unreachable).into(),
+            ActionStatus::ModuleMayFail(cause) | ActionStatus::CheckMayFail(cause) => Truth::Maybe(cause.clone()),
         }
     }
 }
@@ -102,23 +102,23 @@ pub(super) fn error_wording() -> Arc<Cause> {
 
 impl Execution<'_> {
     /// Adds a field to the result, if anything reads that.
-    pub(super) fn field(&self, answer: &mut Answer, key: &str, value: impl FnOnce() -> Value) {
+    pub(super) fn field(&self, answer: &mut ActionResult, key: &str, value: impl FnOnce() -> Value) {
         if self.step.needs_result {
             answer.fields.insert(key, value());
         }
     }
 
-    pub(super) fn resolved<'r>(&self, answer: &'r mut Answer) -> Option<&'r mut Resolved> {
+    pub(super) fn resolved<'r>(&self, answer: &'r mut ActionResult) -> Option<&'r mut Resolved> {
         self.step.conditions.keeps_values.then(|| Arc::make_mut(answer.resolved.get_or_insert_default()))
     }
 
-    pub(super) fn result_of(&self, answer: &Answer) -> Dict {
+    pub(super) fn result_of(&self, answer: &ActionResult) -> Dict {
         let mut result = answer.fields.clone();
         if !answer.lacks_changed {
             result.insert("changed", answer.changed.clone().into());
         }
         result.insert("failed", answer.has_failed().or(answer.reports_failure.clone()).into());
-        if matches!(answer.fate, Fate::Skipped(_)) {
+        if matches!(answer.status, ActionStatus::Skipped(_)) {
             result.insert("skipped", true.into());
         }
         let absent = Absent::Keys(&["changed", "skipped", "unreachable"]);
@@ -137,7 +137,7 @@ impl Execution<'_> {
     }
 
     /// Since 2.19, a failed result has a stand-in for the traceback, and always a message.
-    pub(super) fn complete_failure(&self, answer: &mut Answer) {
+    pub(super) fn complete_failure(&self, answer: &mut ActionResult) {
         if !self.step.needs_result || !self.step.dialect().unified_results() || answer.fields.more().is_some() {
             return;
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::arguments::is_omit;
 use super::prediction::{Failure, FailureKind};
-use super::results::{Answer, Fate};
+use super::results::{ActionResult, ActionStatus};
 use super::{Execution, Part};
 use crate::value::{Cause, CauseKind, Outcome, Truth, Unknown, Value};
 
@@ -43,7 +43,7 @@ impl Execution<'_> {
     }
 
     /// Whether the attempt with this number is the last.
-    fn is_done(&mut self, answer: &mut Answer, attempt: Value) -> Outcome<Truth> {
+    fn is_done(&mut self, answer: &mut ActionResult, attempt: Value) -> Outcome<Truth> {
         let until = &self.step.task.spec.until;
         self.field(answer, "attempts", || attempt);
         self.offer_result(answer);
@@ -51,7 +51,7 @@ impl Execution<'_> {
     }
 
     /// Whether some attempt is the last. Each gets the same result, apart from its number.
-    fn is_ever_done(&mut self, answer: &mut Answer, retries: &Retries) -> Outcome<Truth> {
+    fn is_ever_done(&mut self, answer: &mut ActionResult, retries: &Retries) -> Outcome<Truth> {
         let first = self.is_done(answer, retries.first_attempt())?;
         let retries = match (first, retries) {
             (Truth::False, Retries::Known(retries)) => *retries,
@@ -75,7 +75,7 @@ impl Execution<'_> {
         Ok(Truth::False)
     }
 
-    pub(super) fn retry(&mut self, answer: &mut Answer, retries: Retries) -> Outcome<()> {
+    pub(super) fn retry(&mut self, answer: &mut ActionResult, retries: Retries) -> Outcome<()> {
         let spec = &self.step.task.spec;
         let has_failed = matches!(answer.has_failed(), Truth::True);
         match (&self.is_ever_done(answer, &retries)?, &retries) {
@@ -86,10 +86,10 @@ impl Execution<'_> {
                 self.field(answer, "attempts", || {
                     Value::Unknown(if is_counted { attempts } else { attempts.or_undefined() })
                 });
-                match (&answer.fate, spec.failed_when.is_empty()) {
+                match (&answer.status, spec.failed_when.is_empty()) {
                     _ if spec.until.is_empty() || has_failed => {}
-                    (Fate::Skipped(_), _) => self.may_fail = true,
-                    (_, true) => answer.fate = Fate::CheckMayFail(cause.clone()),
+                    (ActionStatus::Skipped(_), _) => self.may_fail = true,
+                    (_, true) => answer.status = ActionStatus::CheckMayFail(cause.clone()),
                     (_, false) => answer.reports_failure = Truth::Maybe(cause.clone()),
                 }
             }
@@ -101,7 +101,7 @@ impl Execution<'_> {
                 } else if !has_failed {
                     let conditions: Vec<_> = spec.until.iter().map(|condition| condition.text()).collect();
                     let message = format!("until never holds: {}", conditions.join(" and "));
-                    answer.fate = Fate::Failed(Box::new(Failure::new(FailureKind::Check, message)));
+                    answer.status = ActionStatus::Failed(Box::new(Failure::new(FailureKind::Check, message)));
                 }
             }
         }

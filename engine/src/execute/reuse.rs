@@ -5,14 +5,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Executed;
+use super::TaskResult;
 use crate::vars::ColumnId;
 
 /// A fork with more branches than this has to pay off, or hosts that get to it are simply evaluated.
 const PATIENCE: usize = 48;
 
 enum Node {
-    Leaf(Executed),
+    Leaf(TaskResult),
     Fork { column: ColumnId, branches: Branches, visits: usize },
 }
 
@@ -51,7 +51,7 @@ impl Branches {
 pub(super) struct Outcomes(Vec<Node>);
 
 pub(super) enum Found<'a> {
-    Hit(&'a Executed),
+    Hit(&'a TaskResult),
     Miss,
     /// Hosts that get this far all differ.
     GivenUp,
@@ -78,7 +78,7 @@ impl Outcomes {
     }
 
     /// After a miss: keeps the outcome of a host that has read `reads`.
-    pub fn keep(&mut self, mut reads: Vec<ColumnId>, class: impl Fn(ColumnId) -> u32, executed: Executed) {
+    pub fn keep(&mut self, mut reads: Vec<ColumnId>, class: impl Fn(ColumnId) -> u32, executed: TaskResult) {
         let (mut at, end) = (0, self.0.len());
         while let Some(Node::Fork { column, branches, .. }) = self.0.get_mut(at) {
             reads.retain(|read| read != column);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attempt::Attempt;
+use super::attempt::ItemResult;
 use super::prediction::Verdict;
 use super::{Change, Execution, Part, Step, Target};
 use crate::dialect::Dialect;
@@ -73,7 +73,7 @@ impl Execution<'_> {
         }
     }
 
-    pub(super) fn leave_for_later_items(&mut self, attempt: &Attempt, first_effect: usize) {
+    pub(super) fn leave_for_later_items(&mut self, attempt: &ItemResult, first_effect: usize) {
         self.see_facts(first_effect);
         let (dialect, task) = (self.step.dialect(), self.step.task);
         let is_computed = |keyword| task.keywords.get(keyword).is_some_and(|raw| raw.holds(Contents::TEMPLATE));

@@ -8,14 +8,14 @@ use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::reuse::{Found, Outcomes};
-use super::{Executed, Execution, Part, Scratch, Traced, unless_unknown};
+use super::{Execution, Part, Scratch, TaskResult, Traced, unless_unknown};
 use crate::catalog::ModuleFacts;
 use crate::dialect::Dialect;
 use crate::jinja::{Environment, Expression, Memo};
 use crate::name;
 use crate::playbook::{Defaults, Keyword, ModuleKind, Modules, Task};
 use crate::value::{Cause, CauseKind, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
-use crate::vars::{Columns, HostScope, Sites, Stage, Volatile};
+use crate::vars::{Columns, HostScope, ResolutionCache, Stage, Volatile};
 
 /// What a step depends on besides its variables.
 #[derive(Clone, Copy, Debug)]
@@ -108,15 +108,19 @@ impl<'a> Step<'a> {
     /// With `columns`, hosts that read the same values share their whole outcome.
     pub fn scratch_with(&self, columns: Option<Columns>) -> Scratch {
         let memo = if self.reuses() { Memo::default() } else { Memo::disabled() };
-        Scratch { sites: columns.map(Sites::reusing).unwrap_or_default(), memo, outcomes: Outcomes::default() }
+        Scratch {
+            sites: columns.map(ResolutionCache::reusing).unwrap_or_default(),
+            memo,
+            outcomes: Outcomes::default(),
+        }
     }
 
-    pub fn execute(&self, host: HostId, scratch: &mut Scratch) -> Executed {
+    pub fn execute(&self, host: HostId, scratch: &mut Scratch) -> TaskResult {
         scratch.sites.enter(host);
         let scope = HostScope::new(&self.stage, &scratch.sites, Some(host));
         match scratch.sites.is_reusing().then(|| scratch.outcomes.find(|column| scope.class(column))) {
-            Some(Found::Hit(Executed { prediction, effects })) => {
-                return Executed {
+            Some(Found::Hit(TaskResult { prediction, effects })) => {
+                return TaskResult {
                     prediction: prediction.clone(),
                     effects: if effects.is_empty() { Vec::new() } else { effects.clone() },
                 };
@@ -151,7 +155,7 @@ impl<'a> Step<'a> {
     }
 
     /// As [`Self::execute`], with every step of the evaluation.
-    pub fn trace(&self, host: HostId) -> (Executed, Vec<Traced>) {
+    pub fn trace(&self, host: HostId) -> (TaskResult, Vec<Traced>) {
         let mut scratch = self.scratch();
         Execution { trace: Some(Vec::new()), ..Execution::new(self, &mut scratch, host) }.run()
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::attempt::Attempt;
+use super::attempt::ItemResult;
 use super::looping::Control;
 use super::prediction::{Items, Verdict};
 use super::{Change, Execution};
@@ -29,8 +29,8 @@ impl Execution<'_> {
     /// `body` has to call [`Self::forget`] before each item.
     pub(super) fn widening(
         &mut self,
-        mut body: impl FnMut(&mut Self, &Writes<Carried>) -> Attempt,
-    ) -> (Attempt, Writes<Carried>) {
+        mut body: impl FnMut(&mut Self, &Writes<Carried>) -> ItemResult,
+    ) -> (ItemResult, Writes<Carried>) {
         let (traced, mut last) = (self.trace.as_ref().map_or(0, Vec::len), None);
         let Ok(carried) = fixpoint::widen(|carried| {
             self.effects.clear();
@@ -82,7 +82,7 @@ impl Execution<'_> {
         Value::Unknown(if is_defined { unknown } else { unknown.or_undefined() })
     }
 
-    pub(super) fn unknown_loop(&mut self, items: &Arc<Unknown>, control: &Control) -> Attempt {
+    pub(super) fn unknown_loop(&mut self, items: &Arc<Unknown>, control: &Control) -> ItemResult {
         let (step, cause, anything) = (self.step, &items.cause, Value::unknown(items.cause.clone()));
         let Some(each) = &step.task.spec.each else { return self.attempt(None) };
         // A candidate that is known to be no list fails the task, and brings no item.
@@ -128,7 +128,7 @@ impl Execution<'_> {
     }
 
     /// Makes the effects of one item stand for those of any number.
-    fn repeat_effects(&mut self, attempt: &mut Attempt, cause: &Arc<Cause>) {
+    fn repeat_effects(&mut self, attempt: &mut ItemResult, cause: &Arc<Cause>) {
         for effect in &mut self.effects {
             match &mut effect.change {
                 Change::Include(request) => (request.repeats, attempt.prediction.opaque) = (Some(cause.clone()), true),
@@ -143,7 +143,7 @@ impl Execution<'_> {
     }
 }
 
-impl Attempt {
+impl ItemResult {
     pub(super) fn change_results(&mut self, change: impl FnOnce(&Value) -> Value) {
         if let Value::Dict(result) = &mut self.result
             && let Some(results) = result.lookup(&"results".into())

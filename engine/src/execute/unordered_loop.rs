@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::attempt::Attempt;
+use super::attempt::ItemResult;
 use super::looping::Control;
 use super::prediction::{Items, Verdict};
 use super::{Change, Effect, Execution, Target};
@@ -15,7 +15,7 @@ const MOST_PERMUTED: usize = 8;
 type Locals = Vec<(Name, Value)>;
 
 impl Execution<'_> {
-    pub(super) fn unordered_loop(&mut self, list: &List, cause: &Arc<Cause>, control: &Control) -> Attempt {
+    pub(super) fn unordered_loop(&mut self, list: &List, cause: &Arc<Cause>, control: &Control) -> ItemResult {
         let (task, members) = (self.step.task, list.members());
         let breaks = task.spec.each.as_ref().is_some_and(|each| !each.break_when.is_empty());
         if task.kind().is_include() || control.shows_position() || breaks {

@@ -1,15 +1,15 @@
 //! A whole task: one attempt or a loop, and what it registers.
 
-use super::attempt::Attempt;
+use super::attempt::ItemResult;
 use super::prediction::{Risk, Verdict};
-use super::{Change, Effect, Executed, Execution, Target, Traced};
+use super::{Change, Effect, Execution, Target, TaskResult, Traced};
 use crate::playbook::Keyword;
 use crate::python::glob_literal;
 use crate::value::{Definition, Dict, Name, Truth, Unknown, Value};
 use crate::vars::{Level, Wildcard, Written};
 
 impl Execution<'_> {
-    pub(super) fn run(mut self) -> (Executed, Vec<Traced>) {
+    pub(super) fn run(mut self) -> (TaskResult, Vec<Traced>) {
         let spec = &self.step.task.spec;
         let mut attempt = match &spec.each {
             None => self.attempt(None),
@@ -41,7 +41,7 @@ impl Execution<'_> {
         if self.step.needs_result {
             self.register(&attempt);
         }
-        (Executed { prediction: attempt.prediction, effects: self.effects }, self.trace.unwrap_or_default())
+        (TaskResult { prediction: attempt.prediction, effects: self.effects }, self.trace.unwrap_or_default())
     }
 
     /// Every item that has run notifies, if any item has changed.
@@ -55,7 +55,7 @@ impl Execution<'_> {
         });
     }
 
-    fn register(&mut self, attempt: &Attempt) {
+    fn register(&mut self, attempt: &ItemResult) {
         let prediction = &attempt.prediction;
         let can_fail = prediction.failure().is_some_and(|failure| !failure.ignored) || prediction.risk.is_some();
         let is_ignored = matches!(self.flag_or_false(Keyword::IgnoreErrors), Truth::True);
@@ -91,7 +91,7 @@ impl Execution<'_> {
     }
 
     /// `no_log`
-    fn keep_secret(&mut self, attempt: &mut Attempt) {
+    fn keep_secret(&mut self, attempt: &mut ItemResult) {
         attempt.prediction.keep_secret();
         attempt.result = std::mem::take(&mut attempt.result).secret();
         for effect in &mut self.effects {

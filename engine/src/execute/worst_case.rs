@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::names::Named;
 use super::prediction::{Items, Resolved};
-use super::results::{Answer, Fate, open_fields};
+use super::results::{ActionResult, ActionStatus, open_fields};
 use super::{AddedHost, Change, Execution, IncludeRequest};
 use crate::playbook::ModuleKind;
 use crate::value::{Cause, Dict, Truth, Unknown, Value};
@@ -25,12 +25,13 @@ impl AddedHost {
 }
 
 impl Execution<'_> {
-    pub(super) fn worst_case(&mut self, kind: ModuleKind, cause: &Arc<Cause>) -> Answer {
+    pub(super) fn worst_case(&mut self, kind: ModuleKind, cause: &Arc<Cause>) -> ActionResult {
         use ModuleKind::*;
         let (first_effect, unknown) = (self.effects.len(), Value::unknown(cause.clone()));
-        let mut answer = Answer { fields: open_fields(cause), ..Answer::of(Fate::ModuleMayFail(cause.clone())) };
+        let mut answer =
+            ActionResult { fields: open_fields(cause), ..ActionResult::of(ActionStatus::ModuleMayFail(cause.clone())) };
         match kind {
-            Assert | Fail | ValidateArgumentSpec => answer.fate = Fate::CheckMayFail(cause.clone()),
+            Assert | Fail | ValidateArgumentSpec => answer.status = ActionStatus::CheckMayFail(cause.clone()),
             Debug => answer.may_skip = Some(cause.clone()),
             Meta | SetStats => {}
             SetFact => {
@@ -68,7 +69,7 @@ impl Execution<'_> {
     }
 
     /// A task whose module is a template may be any.
-    pub(super) fn worst_case_of_task(&mut self, cause: &Arc<Cause>) -> Answer {
+    pub(super) fn worst_case_of_task(&mut self, cause: &Arc<Cause>) -> ActionResult {
         use ModuleKind::*;
         if self.step.task.module.is_some() {
             return self.worst_case(self.step.task.kind(), cause);
@@ -76,14 +77,14 @@ impl Execution<'_> {
         for kind in [SetFact, IncludeVars, AddHost, GroupBy] {
             self.worst_case(kind, cause);
         }
-        Answer { opaque: true, ..self.worst_case(Remote, cause) }
+        ActionResult { opaque: true, ..self.worst_case(Remote, cause) }
     }
 
     /// For a loop whose own variables have unknown names, so that nothing which the task reads can be trusted.
-    pub(super) fn unreadable_loop(&mut self, cause: &Arc<Cause>) -> super::attempt::Attempt {
+    pub(super) fn unreadable_loop(&mut self, cause: &Arc<Cause>) -> super::attempt::ItemResult {
         let mut attempt = self.perhaps(cause, |this| {
             let answer = this.worst_case_of_task(cause);
-            this.conclude(Answer { changed: Truth::Maybe(cause.clone()), ..answer }, 0)
+            this.conclude(ActionResult { changed: Truth::Maybe(cause.clone()), ..answer }, 0)
         });
         attempt.or_result(cause, || Value::unknown(cause.clone()));
         if let Some(resolved) = &mut attempt.prediction.resolved {

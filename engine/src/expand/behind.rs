@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::{Expander, Place, RoleUse};
+use super::{Expander, PlayContext, RoleUse};
 use crate::candidates;
-use crate::playbook::{ModuleKind, Node, Task, paths};
+use crate::playbook::{ModuleKind, Task, TaskNode, paths};
 use crate::source::Location;
 use crate::value::{Template, Value};
 use crate::vars::{PlayVars, Store};
@@ -27,7 +27,7 @@ impl Expander<'_> {
             next += 1;
             if task.kind().is_include() && opened.insert(task.spec.location) {
                 let is_guess = is_guess || task.spec.includes_computed_name();
-                for node in self.peek(&mut Place { store, play: &mut play }, &task) {
+                for node in self.peek(&mut PlayContext { store, play: &mut play }, &task) {
                     node.each_task(&mut |inner| found.push((inner.clone(), is_guess)));
                 }
             }
@@ -36,7 +36,7 @@ impl Expander<'_> {
     }
 
     /// What one include could bring, going by what is written.
-    pub fn peek(&mut self, place: &mut Place, task: &Task) -> Vec<Node> {
+    pub fn peek(&mut self, place: &mut PlayContext, task: &Task) -> Vec<TaskNode> {
         let nodes = if task.kind() == ModuleKind::IncludeRole {
             self.peek_role(place, task)
         } else {
@@ -46,13 +46,13 @@ impl Expander<'_> {
         nodes
     }
 
-    fn peek_role(&mut self, place: &mut Place, task: &Task) -> Vec<Node> {
+    fn peek_role(&mut self, place: &mut PlayContext, task: &Task) -> Vec<TaskNode> {
         let role = RoleUse::of_task(&task.spec, &task.spec.arguments.written, task.spec.include_vars(), false);
         let folder = self.find_role(&role, &task.frame, place);
         folder.and_then(|folder| self.include_role(task, &role, &folder.path, None, place)).unwrap_or_default()
     }
 
-    fn peek_files(&mut self, place: &mut Place, task: &Task) -> Vec<Node> {
+    fn peek_files(&mut self, place: &mut PlayContext, task: &Task) -> Vec<TaskNode> {
         let (spec, world) = (&task.spec, &*self.input.loader.world);
         let name = spec.included_file().map(Value::unrendered).and_then(|name| name.public_text()).unwrap_or_default();
         let folders = paths::include_folders(&task.frame, false, &place.play.folder, world);

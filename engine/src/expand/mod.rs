@@ -12,10 +12,10 @@ pub use roles::RoleUse;
 
 use crate::input::Input;
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
-use crate::playbook::{BlockSpec, Frame, Keywords, Modules, Node, Task, TaskFiles, TaskSpec};
+use crate::playbook::{BlockSpec, Frame, Keywords, Modules, Task, TaskFiles, TaskNode, TaskSpec};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, Fault, Unknown, Value, VarTable};
-use crate::vars::{HostScope, PlayVars, Sites, Stage, Store};
+use crate::vars::{HostScope, PlayVars, ResolutionCache, Stage, Store};
 
 pub struct Expander<'a> {
     input: &'a Input,
@@ -31,7 +31,7 @@ pub struct Expander<'a> {
 }
 
 /// What an expansion reads and adds to.
-pub struct Place<'p> {
+pub struct PlayContext<'p> {
     pub store: &'p Store,
     pub play: &'p mut PlayVars,
 }
@@ -65,14 +65,14 @@ impl<'a> Expander<'a> {
     fn static_name(
         &self,
         raw: &Value,
-        place: &Place,
+        place: &PlayContext,
         frame: Option<&Frame>,
         location: Location,
     ) -> Result<StaticName, Diagnostic> {
         if let Value::Str(text) = raw {
             return Ok(Ok(text.shared().clone()));
         }
-        let (stage, sites) = (Stage::new(self.input, place.store, Some(place.play), frame), Sites::default());
+        let (stage, sites) = (Stage::new(self.input, place.store, Some(place.play), frame), ResolutionCache::default());
         let scope = HostScope::new(&stage, &sites, None);
         let name = Evaluator::new(self.environment, &scope, &mut Memo::disabled()).render(raw);
         if let Ok(Value::Unknown(unknown)) = name {
@@ -97,7 +97,7 @@ impl<'a> Expander<'a> {
         cause: &Arc<Cause>,
         (location, keywords, vars): (Location, &Keywords, &Arc<VarTable>),
         frame: &Arc<Frame>,
-    ) -> Result<Node, Diagnostic> {
+    ) -> Result<TaskNode, Diagnostic> {
         let mut spec = TaskSpec::implicit("", action, arguments, location);
         let condition = Expression::new(Value::unknown(cause.clone()), Some(location));
         // The tags of the candidates' tasks decide about them.
@@ -109,7 +109,7 @@ impl<'a> Expander<'a> {
         let mut own = spec.keywords.clone();
         own.collections.clone_from(&frame.keywords.collections);
         let task = self.task(Arc::new(spec), frame)?;
-        Ok(Node::Task(Arc::new(Task { keywords: own, ..Arc::unwrap_or_clone(task) })))
+        Ok(TaskNode::Task(Arc::new(Task { keywords: own, ..Arc::unwrap_or_clone(task) })))
     }
 }
 

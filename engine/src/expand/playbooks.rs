@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Expander, Place, RoleUse};
+use super::{Expander, PlayContext, RoleUse};
 use crate::playbook::{Frame, FrameKind, Keywords, Play, PlayRole, PlaySpec, PlaybookEntry, read_playbook};
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{Cause, Value, VarTable};
@@ -78,13 +78,14 @@ impl Expander<'_> {
                 folder.to_owned(),
                 [import.vars.clone()].into_iter().chain(imported_vars(outer)).collect(),
             );
-            let name = match self.static_name(&import.file, &Place { store, play: &mut play }, None, import.location)? {
-                Ok(name) => name,
-                Err(name) => {
-                    plays.push(self.unknown_playbook(&name.cause, import.location, folder, outer, store)?);
-                    continue;
-                }
-            };
+            let name =
+                match self.static_name(&import.file, &PlayContext { store, play: &mut play }, None, import.location)? {
+                    Ok(name) => name,
+                    Err(name) => {
+                        plays.push(self.unknown_playbook(&name.cause, import.location, folder, outer, store)?);
+                        continue;
+                    }
+                };
             let imported = self.collection_playbook(name.trim()).unwrap_or_else(|| loader.path(folder, name.trim()));
             if !loader.world.is_file(&imported) {
                 return Err(Diagnostic::error(format!("there is no playbook '{name}' to import")).at(import.location));
@@ -164,7 +165,7 @@ impl Expander<'_> {
         keywords.collections.splice(0..0, own_collection);
         let frame = new_frame(outer, FrameKind::Play, spec.location, &keywords, spec.vars.clone());
         let (folder, vars) = (&play.folder.clone(), play.vars.clone());
-        let place = &mut Place { store, play: &mut play };
+        let place = &mut PlayContext { store, play: &mut play };
 
         self.read_ahead(&spec, folder);
         let (mut tasks, mut handlers) = (Vec::new(), Vec::new());

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::tasks::check_depth;
-use super::{Expander, Place, StaticName};
+use super::{Expander, PlayContext, StaticName};
 use crate::playbook::{
-    Frame, FrameKind, FromDependencies, FromFiles, Keywords, Node, Role, RoleFolder, RoleIdentity, RoleMeta, RoleRef,
-    Task, TaskSpec,
+    Frame, FrameKind, FromDependencies, FromFiles, Keywords, Role, RoleFolder, RoleIdentity, RoleMeta, RoleRef, Task,
+    TaskNode, TaskSpec,
 };
 use crate::source::Diagnostic;
 use crate::value::{Fault, Value, VarTable};
@@ -66,7 +66,7 @@ impl RoleUse {
 pub(super) struct LoadedRole {
     pub role: Arc<Role>,
     /// Those of its dependencies first.
-    pub tasks: Vec<Node>,
+    pub tasks: Vec<TaskNode>,
     pub handlers: Vec<Vec<Arc<Task>>>,
 }
 
@@ -81,7 +81,7 @@ fn append(all: &mut Vec<Arc<VarTable>>, tables: &[Arc<VarTable>]) {
 }
 
 impl Expander<'_> {
-    fn role_name(&self, role: &RoleUse, outer: &Frame, place: &Place) -> Result<StaticName, Diagnostic> {
+    fn role_name(&self, role: &RoleUse, outer: &Frame, place: &PlayContext) -> Result<StaticName, Diagnostic> {
         let frame = Some(outer).filter(|_| role.allow_duplicates.is_some());
         self.static_name(&role.reference.name, place, frame, role.reference.location)
     }
@@ -91,8 +91,8 @@ impl Expander<'_> {
         &self,
         used: &RoleUse,
         outer: &Arc<Frame>,
-        place: &mut Place,
-    ) -> Result<Option<Node>, Diagnostic> {
+        place: &mut PlayContext,
+    ) -> Result<Option<TaskNode>, Diagnostic> {
         let Err(name) = self.role_name(used, outer, place)? else { return Ok(None) };
         place.play.roles.unknown = Some(name.cause.clone());
         let RoleRef { location, keywords, vars, .. } = &used.reference;
@@ -107,7 +107,7 @@ impl Expander<'_> {
         [playbook_folder.join("roles")].into_iter().chain(configured).chain(last).collect()
     }
 
-    pub fn find_role(&self, role: &RoleUse, outer: &Frame, place: &Place) -> Result<RoleFolder, Diagnostic> {
+    pub fn find_role(&self, role: &RoleUse, outer: &Frame, place: &PlayContext) -> Result<RoleFolder, Diagnostic> {
         let (loader, reference) = (&self.input.loader, &role.reference);
         let name = self
             .role_name(role, outer, place)?
@@ -130,7 +130,7 @@ impl Expander<'_> {
         &mut self,
         used: &RoleUse,
         outer: &Arc<Frame>,
-        place: &mut Place,
+        place: &mut PlayContext,
     ) -> Result<LoadedRole, Diagnostic> {
         let (loader, reference) = (&self.input.loader, &used.reference);
         let located = |problem: Diagnostic| problem.or_at(reference.location);
@@ -182,7 +182,7 @@ impl Expander<'_> {
 
         let mut loaded = self.dependencies(role, &meta, used, &frame, place)?;
         if let Some(check) = self.argument_check(used, &meta, &loaded.role) {
-            loaded.tasks.push(Node::Task(self.task(Arc::new(check), &frame)?));
+            loaded.tasks.push(TaskNode::Task(self.task(Arc::new(check), &frame)?));
         }
         for file in
             loaded.role.folder.files("tasks", used.from.tasks.as_deref(), loader).map_err(located)?.iter().take(1)
@@ -197,7 +197,7 @@ impl Expander<'_> {
             loaded.handlers.extend(self.handlers(&entries, &frame, place)?);
         }
         if !(loader.dialect.only_listed_roles_finish() && frame.is_in_role_of_task()) {
-            loaded.tasks.push(Node::RoleEnd(loaded.role.clone()));
+            loaded.tasks.push(TaskNode::RoleEnd(loaded.role.clone()));
         }
         Ok(loaded)
     }
@@ -208,7 +208,7 @@ impl Expander<'_> {
         meta: &RoleMeta,
         used: &RoleUse,
         frame: &Arc<Frame>,
-        place: &mut Place,
+        place: &mut PlayContext,
     ) -> Result<LoadedRole, Diagnostic> {
         let (mut loaded, mut brought) =
             (LoadedRole { role, tasks: Vec::new(), handlers: Vec::new() }, FromDependencies::default());

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
-use super::{Expander, Place, RoleUse};
+use super::{Expander, PlayContext, RoleUse};
 use crate::limits;
-use crate::playbook::{Block, Entry, Frame, FrameKind, FromFiles, Keywords, Node, PlayRole, Task, TaskSpec, paths};
+use crate::playbook::{Block, Entry, Frame, FrameKind, FromFiles, Keywords, PlayRole, Task, TaskNode, TaskSpec, paths};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Contents, Value, VarTable};
 
@@ -21,8 +21,8 @@ impl Expander<'_> {
         &mut self,
         entries: &[Entry],
         frame: &Arc<Frame>,
-        place: &mut Place,
-    ) -> Result<Vec<Node>, Diagnostic> {
+        place: &mut PlayContext,
+    ) -> Result<Vec<TaskNode>, Diagnostic> {
         let mut nodes = Vec::with_capacity(entries.len());
         for entry in entries {
             match entry {
@@ -32,7 +32,7 @@ impl Expander<'_> {
                     let mut part = |entries| self.entries(entries, &inner, place);
                     let block =
                         Block { tasks: part(&spec.tasks)?, rescue: part(&spec.rescue)?, always: part(&spec.always)? };
-                    nodes.push(Node::Block(Arc::new(block)));
+                    nodes.push(TaskNode::Block(Arc::new(block)));
                 }
                 Entry::Task(spec) => {
                     self.count_task(spec.location)?;
@@ -42,7 +42,7 @@ impl Expander<'_> {
                             nodes.extend(self.import_tasks(spec, frame, place)?)
                         }
                         "import_role" => nodes.extend(self.import_role(spec, frame, place)?),
-                        _ => nodes.push(Node::Task(self.task(spec.clone(), frame)?)),
+                        _ => nodes.push(TaskNode::Task(self.task(spec.clone(), frame)?)),
                     }
                 }
             }
@@ -55,7 +55,7 @@ impl Expander<'_> {
         &mut self,
         entries: &[Entry],
         frame: &Arc<Frame>,
-        place: &mut Place,
+        place: &mut PlayContext,
     ) -> Result<Vec<Vec<Arc<Task>>>, Diagnostic> {
         let Some(first) = entries.first() else { return Ok(Vec::new()) };
         let inner = frame.nest(FrameKind::Block, first.location(), &Keywords::default(), Arc::default());
@@ -114,8 +114,8 @@ impl Expander<'_> {
         &mut self,
         spec: &TaskSpec,
         frame: &Arc<Frame>,
-        place: &mut Place,
-    ) -> Result<Vec<Node>, Diagnostic> {
+        place: &mut PlayContext,
+    ) -> Result<Vec<TaskNode>, Diagnostic> {
         let vars = spec.include_vars();
         let with_own_vars = frame.nest(FrameKind::Block, spec.location, &spec.keywords, vars.clone());
         let written = spec.included_file().unwrap_or(&Value::None);
@@ -146,7 +146,7 @@ impl Expander<'_> {
         Diagnostic::error(format!("there is no file '{name}'")).suggest(file, present.iter().map(String::as_str))
     }
 
-    fn file(&mut self, path: &Path, frame: Arc<Frame>, place: &mut Place) -> Result<Vec<Node>, Diagnostic> {
+    fn file(&mut self, path: &Path, frame: Arc<Frame>, place: &mut PlayContext) -> Result<Vec<TaskNode>, Diagnostic> {
         check_depth(&frame)?;
         let entries = self.files.file(path, frame.in_handlers).map_err(|problem| problem.or_at(frame.location))?;
         self.entries(&entries, &frame, place)
@@ -156,8 +156,8 @@ impl Expander<'_> {
         &mut self,
         spec: &Arc<TaskSpec>,
         frame: &Arc<Frame>,
-        place: &mut Place,
-    ) -> Result<Vec<Node>, Diagnostic> {
+        place: &mut PlayContext,
+    ) -> Result<Vec<TaskNode>, Diagnostic> {
         let with_own_vars = frame.nest(FrameKind::Block, spec.location, &spec.keywords, spec.vars.clone());
         let arguments = spec.arguments.written.try_map_children(|raw| match raw {
             Value::Template(_) => self
@@ -190,8 +190,8 @@ impl Expander<'_> {
         path: &Path,
         vars: Arc<VarTable>,
         applied: Option<Arc<VarTable>>,
-        place: &mut Place,
-    ) -> Result<Vec<Node>, Diagnostic> {
+        place: &mut PlayContext,
+    ) -> Result<Vec<TaskNode>, Diagnostic> {
         self.tasks = 0;
         self.file(path, include_frame(task, FrameKind::IncludedTasks(name), vars, applied), place)
     }
@@ -203,8 +203,8 @@ impl Expander<'_> {
         role: &RoleUse,
         folder: &Path,
         applied: Option<Arc<VarTable>>,
-        place: &mut Place,
-    ) -> Result<Vec<Node>, Diagnostic> {
+        place: &mut PlayContext,
+    ) -> Result<Vec<TaskNode>, Diagnostic> {
         self.tasks = 0;
         self.add_role(
             role,
@@ -213,7 +213,12 @@ impl Expander<'_> {
         )
     }
 
-    fn add_role(&mut self, role: &RoleUse, outer: &Arc<Frame>, place: &mut Place) -> Result<Vec<Node>, Diagnostic> {
+    fn add_role(
+        &mut self,
+        role: &RoleUse,
+        outer: &Arc<Frame>,
+        place: &mut PlayContext,
+    ) -> Result<Vec<TaskNode>, Diagnostic> {
         let loaded = self.role(role, outer, place)?;
         let config = &self.input.loader.config;
         let is_configured = config.all().origin("DEFAULT_PRIVATE_ROLE_VARS").is_some();

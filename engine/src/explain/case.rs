@@ -15,10 +15,10 @@ use super::route::Link;
 use crate::execute::Verdict;
 use crate::jinja::Owner;
 use crate::playbook::Task;
-use crate::simulate::Moment;
+use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::{Cause, HostId, Name};
-use crate::vars::{HostScope, Level, Sites};
+use crate::vars::{HostScope, Level, ResolutionCache};
 
 /// Further hosts with the same verdict join the last case.
 const MOST_CASES_PER_VERDICT: usize = 6;
@@ -142,8 +142,8 @@ impl Occurrence {
     }
 
     /// Traces the host only if no earlier one has the same verdict and the same definitions.
-    pub(super) fn add_met(&mut self, moment: &Moment, sites: &Sites, position: usize) {
-        let (host, verdict) = (moment.hosts[position], &moment.predictions[position].verdict);
+    pub(super) fn add_met(&mut self, event: &TaskEvent, sites: &ResolutionCache, position: usize) {
+        let (host, verdict) = (event.hosts[position], &event.predictions[position].verdict);
         let is_alike = |case: &Case| {
             let known =
                 case.evaluation.as_ref().filter(|_| case.unreached.is_none()).map(|one| &one.prediction.verdict);
@@ -153,14 +153,14 @@ impl Occurrence {
             }
         };
         let alike: Vec<_> = (0..self.cases.len()).filter(|at| is_alike(&self.cases[*at])).collect();
-        let scope = HostScope::new(&moment.step.stage, sites, Some(host));
+        let scope = HostScope::new(&event.step.stage, sites, Some(host));
         let same =
             alike.iter().find(|at| signature(&scope, verdict, &self.cases[**at].names) == self.cases[**at].signature);
         if let Some(at) = same.or(alike.get(MOST_CASES_PER_VERDICT - 1)) {
             self.cases[*at].is_mixed |= same.is_none();
             return self.cases[*at].add(host);
         }
-        let (evaluation, mut names) = (Evaluation::of(moment, position), Vec::new());
+        let (evaluation, mut names) = (Evaluation::of(event, position), Vec::new());
         evaluation.each_variable(&mut |one| names.extend(one.of_host.is_none().then_some(one.name)));
         let (hosts, signature) = (FixedBitSet::new(), signature(&scope, verdict, &names));
         let mut case = Case {

@@ -8,7 +8,7 @@ use crate::execute::{self, Part, Traced};
 use crate::jinja::{Expression, Step, StepKind};
 use crate::source::Location;
 use crate::value::{HostId, Name, NameSet, Outcome, Value};
-use crate::vars::{HostScope, Sites, is_password_name};
+use crate::vars::{HostScope, ResolutionCache, is_password_name};
 
 /// One condition, or one other part of a task, such as its arguments.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ pub struct Clause {
 }
 
 pub(super) fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> Vec<Clause> {
-    let (task, sites, mut reader) = (step.task, Sites::default(), Reader::new(step.environment));
+    let (task, sites, mut reader) = (step.task, ResolutionCache::default(), Reader::new(step.environment));
     let mut clauses: Vec<Clause> = Vec::new();
     let mut clause_of = Vec::new();
     for traced in trace {

@@ -11,7 +11,7 @@ use crate::input::Input;
 use crate::inventory::{Inventory, VarsDirectory, ignored_entry};
 use crate::jinja::Owner;
 use crate::loader::Loader;
-use crate::simulate::Moment;
+use crate::simulate::TaskEvent;
 use crate::source::{FileId, Location};
 use crate::value::{Definition, HostId, Name, NameSet, Value, VarTable};
 use crate::vars::{Stage, is_password_name};
@@ -90,8 +90,8 @@ impl Census {
         }
     }
 
-    pub fn note_task(&mut self, moment: &Moment) {
-        let task = moment.task;
+    pub fn note_task(&mut self, event: &TaskEvent) {
+        let task = event.task;
         for table in task.frame.chain().map(|frame| &frame.vars).chain([&task.spec.vars]) {
             self.table(table, || Absence::Tasks);
         }
@@ -106,7 +106,7 @@ impl Census {
         let key = (task.kind() == crate::playbook::ModuleKind::SetFact)
             .then(|| task.spec.arguments.place_of(&self.name.as_str().into()));
         let included = || {
-            let effects = moment.effects.iter().find(|effects| !effects.is_empty())?;
+            let effects = event.effects.iter().find(|effects| !effects.is_empty())?;
             effects.iter().find_map(|effect| match &effect.change {
                 Change::Set { name, definition, .. } if *name == self.name => Some(definition.location),
                 _ => None,
@@ -116,7 +116,7 @@ impl Census {
             self.found.entry(location).or_insert_with(|| Elsewhere {
                 location,
                 written: None,
-                absence: Absence::SetBy(moment.title()),
+                absence: Absence::SetBy(event.title()),
             });
         }
     }

@@ -9,10 +9,10 @@ use super::variable::{Variable, Without, hidden, value_of};
 use crate::execute::{self, Items, Part, Prediction, Verdict};
 use crate::jinja::Memo;
 use crate::playbook::{Keyword, Task};
-use crate::simulate::Moment;
+use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::{Contents, HostId, Value};
-use crate::vars::{HostScope, Level, Sites};
+use crate::vars::{HostScope, Level, ResolutionCache};
 
 /// Each costs one more run of the task.
 const MOST_WITHOUT: usize = 24;
@@ -47,8 +47,8 @@ pub struct Item {
 
 impl Evaluation {
     /// Runs the task again, watched, for the host at this position of `moment.hosts`.
-    pub fn of(moment: &Moment, position: usize) -> Self {
-        let (host, step) = (moment.hosts[position], moment.step.without(Vec::new()));
+    pub fn of(event: &TaskEvent, position: usize) -> Self {
+        let (host, step) = (event.hosts[position], event.step.without(Vec::new()));
         let (executed, trace) = step.trace(host);
         let item = chosen_item(&executed.prediction);
         let position_in_loop = item.as_ref().map_or(0, |item| item.position);
@@ -65,13 +65,13 @@ impl Evaluation {
             clauses.iter_mut().for_each(Clause::keep_secret);
         }
         Self {
-            task: moment.task.clone(),
-            title: moment.task.title(&step.name(host)),
+            task: event.task.clone(),
+            title: event.task.title(&step.name(host)),
             host,
-            number: moment.number,
-            prediction: moment.predictions[position].clone(),
+            number: event.number,
+            prediction: event.predictions[position].clone(),
             resolved: executed.prediction.resolved,
-            is_reach_doubtful: moment.doubt(host).is_some(),
+            is_reach_doubtful: event.doubt(host).is_some(),
             item,
             clauses,
             notifiers: None,
@@ -152,7 +152,7 @@ impl WhatIf<'_> {
             && *self.budget > 0
         {
             *self.budget -= 1;
-            let (step, sites) = (self.step.without(vec![(variable.name, Some(location))]), Sites::default());
+            let (step, sites) = (self.step.without(vec![(variable.name, Some(location))]), ResolutionCache::default());
             let mut scope = HostScope::new(&step.stage, &sites, Some(self.host));
             scope.locals = self.locals;
             let value = value_of(&scope, step.environment, &mut Memo::default(), variable.name);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::case::Reason;
 use crate::execute::Verdict;
-use crate::simulate::Moment;
+use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::HostId;
 
@@ -18,16 +18,16 @@ pub(super) struct Failures {
 }
 
 impl Failures {
-    pub fn record(&mut self, moment: &Moment) {
+    pub fn record(&mut self, event: &TaskEvent) {
         let (at, mut has_failure) = (self.tasks.len(), false);
-        for (host, prediction) in moment.hosts.iter().zip(moment.predictions) {
+        for (host, prediction) in event.hosts.iter().zip(event.predictions) {
             if matches!(&prediction.verdict, Verdict::Fail(failure) if !failure.ignored) {
                 self.hosts.insert(*host, at);
                 has_failure = true;
             }
         }
         if has_failure {
-            self.tasks.push((moment.title(), moment.task.spec.location, moment.step.conditions.rescuable));
+            self.tasks.push((event.title(), event.task.spec.location, event.step.conditions.rescuable));
         }
     }
 

@@ -13,9 +13,9 @@ use crate::execute::{Change, Part, Traced, Verdict};
 use crate::input::Input;
 use crate::jinja::{Environment, StepKind};
 use crate::playbook::{Keyword, ModuleKind, Task};
-use crate::simulate::{Moment, Options, Sink, simulate};
+use crate::simulate::{Options, Sink, TaskEvent, simulate};
 use crate::value::{Contents, HostId, Name};
-use crate::vars::{HostScope, Made, Sites};
+use crate::vars::{HostScope, Made, ResolutionCache};
 
 /// A variable that a loop of includes builds up is followed through this many tasks.
 const MOST_LINKS: usize = 16;
@@ -69,38 +69,38 @@ impl History {
     }
 
     /// To be called for each task of the run.
-    pub fn record(&mut self, moment: &Moment) {
-        let sets = !moment.task.spec.register.is_empty() || moment.task.kind() != ModuleKind::Remote;
-        if self.hosts.is_empty() || !(sets || moment.task.keywords.get(Keyword::Notify).is_some()) {
+    pub fn record(&mut self, event: &TaskEvent) {
+        let sets = !event.task.spec.register.is_empty() || event.task.kind() != ModuleKind::Remote;
+        if self.hosts.is_empty() || !(sets || event.task.keywords.get(Keyword::Notify).is_some()) {
             return;
         }
-        for (position, host) in moment.hosts.iter().enumerate() {
+        for (position, host) in event.hosts.iter().enumerate() {
             if self.hosts.contains(host) {
-                self.record_settings(moment, position);
-                self.record_notifier(moment, position);
+                self.record_settings(event, position);
+                self.record_notifier(event, position);
             }
         }
     }
 
-    fn record_settings(&mut self, moment: &Moment, position: usize) {
-        let (task, host) = (moment.task, moment.hosts[position]);
-        let (made, mut trace, mut title) = (Made { step: moment.number, host }, None, None);
-        for effect in &moment.effects[position] {
+    fn record_settings(&mut self, event: &TaskEvent, position: usize) {
+        let (task, host) = (event.task, event.hosts[position]);
+        let (made, mut trace, mut title) = (Made { step: event.number, host }, None, None);
+        for effect in &event.effects[position] {
             let (Change::Register(name, _) | Change::Set { name, .. }) = effect.change else { continue };
             if self.settings.contains_key(&(made, name)) {
                 continue;
             }
             let is_register = matches!(effect.change, Change::Register(..));
             let mut reads = Vec::new();
-            if task.kind() == ModuleKind::SetFact && !is_register && !hides_values(moment.step, host) {
-                reads = reads_for(name, moment, host, trace.get_or_insert_with(|| moment.step.trace(host).1));
+            if task.kind() == ModuleKind::SetFact && !is_register && !hides_values(event.step, host) {
+                reads = reads_for(name, event, host, trace.get_or_insert_with(|| event.step.trace(host).1));
             }
             let earlier = self.latest.insert((host, name), made).and_then(|made| self.settings.get(&(made, name)));
             let setting = Setting {
                 task: task.clone(),
-                title: title.get_or_insert_with(|| task.title(&moment.step.name(host))).clone(),
+                title: title.get_or_insert_with(|| task.title(&event.step.name(host))).clone(),
                 host,
-                verdict: moment.predictions[position].verdict.clone(),
+                verdict: event.predictions[position].verdict.clone(),
                 is_register,
                 replaces: earlier.map(|(setting, _)| setting.task.clone()),
             };
@@ -108,20 +108,20 @@ impl History {
         }
     }
 
-    fn record_notifier(&mut self, moment: &Moment, position: usize) {
-        let Some(written) = moment.task.keywords.get(Keyword::Notify) else { return };
-        let changes = moment.effects[position].iter().map(|effect| &effect.change);
+    fn record_notifier(&mut self, event: &TaskEvent, position: usize) {
+        let Some(written) = event.task.keywords.get(Keyword::Notify) else { return };
+        let changes = event.effects[position].iter().map(|effect| &effect.change);
         let sent: Vec<_> =
             changes.filter_map(|change| if let Change::Notify(name) = change { Some(name) } else { None }).collect();
         let written = written.as_list().map_or(std::slice::from_ref(written), |list| list.members());
-        self.notifiers.entry(moment.hosts[position]).or_default().push(Notifier {
-            task: moment.task.clone(),
-            title: moment.title(),
-            verdict: moment.predictions[position].verdict.clone(),
+        self.notifiers.entry(event.hosts[position]).or_default().push(Notifier {
+            task: event.task.clone(),
+            title: event.title(),
+            verdict: event.predictions[position].verdict.clone(),
             notifies: !sent.is_empty(),
             names: sent.into_iter().chain(written).filter_map(|name| name.to_text().ok()).collect(),
-            number: moment.number,
-            play: moment.play,
+            number: event.number,
+            play: event.play,
         });
     }
 
@@ -208,13 +208,13 @@ impl History {
 }
 
 /// What `set_fact` read for one of its names, on the first item that set it.
-fn reads_for(name: Name, moment: &Moment, host: HostId, trace: &[Traced]) -> Vec<Variable> {
-    let written = moment.task.spec.arguments.get(name.as_str());
+fn reads_for(name: Name, event: &TaskEvent, host: HostId, trace: &[Traced]) -> Vec<Variable> {
+    let written = event.task.spec.arguments.get(name.as_str());
     let item = trace.iter().find(|traced| traced.part == Part::Arguments).and_then(|traced| traced.item);
-    let (sites, mut reader, mut reads) = (Sites::default(), Reader::new(moment.step.environment), Vec::new());
+    let (sites, mut reader, mut reads) = (ResolutionCache::default(), Reader::new(event.step.environment), Vec::new());
     for traced in trace.iter().filter(|one| one.part == Part::Loop || (one.part == Part::Arguments && one.item == item))
     {
-        let mut scope = HostScope::new(&moment.step.stage, &sites, Some(host));
+        let mut scope = HostScope::new(&event.step.stage, &sites, Some(host));
         scope.locals = &traced.locals;
         for step in &traced.steps {
             let is_for_name = match (&step.kind, written) {
@@ -235,8 +235,8 @@ struct Pass {
 }
 
 impl Sink for Pass {
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        self.history.record(moment);
-        if moment.number >= self.last { Break(()) } else { Continue(()) }
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        self.history.record(event);
+        if event.number >= self.last { Break(()) } else { Continue(()) }
     }
 }

@@ -40,7 +40,7 @@ pub use why::why;
 use crate::input::Input;
 use crate::inventory::Inventory;
 use crate::jinja::Environment;
-use crate::simulate::{Moment, Options, Sink, simulate};
+use crate::simulate::{Options, Sink, TaskEvent, simulate};
 use crate::source::Diagnostic;
 use crate::value::HostId;
 use crate::vars::Store;
@@ -81,10 +81,10 @@ impl Run<'_> {
     }
 
     /// Of the hosts that are asked about, in `moment.hosts`.
-    fn positions(&self, moment: &Moment) -> Vec<usize> {
-        match self.host.map(|_| self.host_in(&moment.step.stage.store.inventory)) {
-            None => (0..moment.hosts.len()).collect(),
-            Some(asked) => Vec::from_iter(moment.hosts.iter().position(|host| Some(*host) == asked)),
+    fn positions(&self, event: &TaskEvent) -> Vec<usize> {
+        match self.host.map(|_| self.host_in(&event.step.stage.store.inventory)) {
+            None => (0..event.hosts.len()).collect(),
+            Some(asked) => Vec::from_iter(event.hosts.iter().position(|host| Some(*host) == asked)),
         }
     }
 
@@ -137,9 +137,9 @@ impl Sink for KeepsInventory<'_, '_> {
         self.sink.batch(stage, hosts, has_ended)
     }
 
-    fn task(&mut self, moment: &Moment) -> std::ops::ControlFlow<()> {
-        self.keep(&moment.step.stage.store.inventory);
-        self.sink.task(moment)
+    fn task(&mut self, event: &TaskEvent) -> std::ops::ControlFlow<()> {
+        self.keep(&event.step.stage.store.inventory);
+        self.sink.task(event)
     }
 
     fn left_out(

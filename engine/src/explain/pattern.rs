@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::loader::Loader;
 use crate::playbook::Task;
-use crate::simulate::Moment;
+use crate::simulate::TaskEvent;
 use crate::source::{Diagnostic, Location, nearest};
 use crate::value::Contents;
 use crate::yaml::Node;
@@ -34,9 +34,9 @@ impl<'a> TaskPattern<'a> {
     }
 
     /// By its name as it is printed, too.
-    pub fn matches_at(&mut self, moment: &Moment) -> bool {
-        let task = moment.task;
-        self.matches(task) || (task.spec.name.holds(Contents::TEMPLATE) && self.is_named(task, &moment.name()))
+    pub fn matches_at(&mut self, event: &TaskEvent) -> bool {
+        let task = event.task;
+        self.matches(task) || (task.spec.name.holds(Contents::TEMPLATE) && self.is_named(task, &event.name()))
     }
 
     fn is_named(&mut self, task: &Task, name: &str) -> bool {

@@ -11,10 +11,10 @@ use super::variable::Variable;
 use super::{Findings, Run};
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
 use crate::playbook::Task;
-use crate::simulate::{Moment, PlayStart, Sink};
+use crate::simulate::{PlayStart, Sink, TaskEvent};
 use crate::source::{Diagnostic, FileId};
 use crate::value::{HostId, Name, Outcome, Value};
-use crate::vars::{HostScope, Sites, Stage};
+use crate::vars::{HostScope, ResolutionCache, Stage};
 
 #[derive(Clone, Debug)]
 pub enum Point {
@@ -35,8 +35,8 @@ impl Point {
         }
     }
 
-    pub(super) fn of_task(moment: &Moment) -> Self {
-        Self::Task(moment.task.clone(), moment.title())
+    pub(super) fn of_task(event: &TaskEvent) -> Self {
+        Self::Task(event.task.clone(), event.title())
     }
 }
 
@@ -68,8 +68,8 @@ impl View<'_> {
 }
 
 /// The variables of a loop's first item.
-pub(super) fn first_item(moment: &Moment, host: HostId) -> Vec<(Name, Value)> {
-    let trace = moment.task.spec.each.as_ref().map(|_| moment.step.trace(host).1).unwrap_or_default();
+pub(super) fn first_item(event: &TaskEvent, host: HostId) -> Vec<(Name, Value)> {
+    let trace = event.task.spec.each.as_ref().map(|_| event.step.trace(host).1).unwrap_or_default();
     trace
         .into_iter()
         .find(|traced| traced.item.is_some() || !traced.locals.is_empty())
@@ -130,7 +130,7 @@ struct Visit<'a, F, T> {
 
 impl<F: FnMut(&View) -> T, T> Visit<'_, F, T> {
     fn look(&mut self, stage: &Stage, host: HostId, locals: &[(Name, Value)], point: Point) {
-        let sites = Sites::default();
+        let sites = ResolutionCache::default();
         let mut scope = HostScope::new(stage, &sites, Some(host));
         scope.locals = locals;
         self.found = Some((self.answer)(&View { scope, environment: self.run.environment, host, point }));
@@ -151,13 +151,13 @@ impl<F: FnMut(&View) -> T, T> Sink for Visit<'_, F, T> {
         Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        if !self.pattern.as_mut().is_some_and(|pattern| pattern.matches_at(moment)) {
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        if !self.pattern.as_mut().is_some_and(|pattern| pattern.matches_at(event)) {
             return Continue(());
         }
         self.is_matched = true;
-        let Some(host) = self.run.positions(moment).first().map(|at| moment.hosts[*at]) else { return Continue(()) };
-        self.look(&moment.step.stage, host, &first_item(moment, host), Point::of_task(moment));
+        let Some(host) = self.run.positions(event).first().map(|at| event.hosts[*at]) else { return Continue(()) };
+        self.look(&event.step.stage, host, &first_item(event, host), Point::of_task(event));
         Break(())
     }
 }

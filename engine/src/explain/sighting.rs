@@ -9,7 +9,7 @@ use super::reader::head;
 use super::variable::{Variable, Without, value_of};
 use crate::jinja::{Memo, Owner};
 use crate::value::{HostId, Name, Outcome, Value};
-use crate::vars::{HostScope, Sites, Stage};
+use crate::vars::{HostScope, ResolutionCache, Stage};
 
 /// One value, with the hosts that have it.
 pub struct Sighting {
@@ -41,7 +41,7 @@ impl Sighting {
                 |(play, task)| Stage::at_task(input, store, play, task),
             );
             stage.without = vec![(name, Some(location))];
-            let sites = Sites::default();
+            let sites = ResolutionCache::default();
             let mut without = HostScope::new(&stage, &sites, scope.host);
             without.locals = scope.locals;
             let value = value_of(&without, view.environment, &mut Memo::default(), name);

@@ -19,10 +19,10 @@ use crate::execute;
 use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, Owner, Scope};
 use crate::playbook::Keyword;
-use crate::simulate::{Moment, PlayStart, Sink};
+use crate::simulate::{PlayStart, Sink, TaskEvent};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, CauseKind, Fault, HostId, Name, Outcome, Value};
-use crate::vars::{Delegate, HostScope, Level, Sites, Stage};
+use crate::vars::{Delegate, HostScope, Level, ResolutionCache, Stage};
 
 /// Further values of one point are given without the variables that they are made of.
 const MOST_TRACED: usize = 32;
@@ -159,21 +159,21 @@ impl Watch<'_> {
     }
 
     /// Notes what the hosts see here, unless that is nothing and they have seen the variable before.
-    fn sight(&mut self, stage: &Stage, hosts: &[HostId], point: &Point, moment: Option<&Moment>) {
-        let (sites, mut memo, mut last) = (Sites::default(), Memo::default(), None::<(Value, EcoString)>);
+    fn sight(&mut self, stage: &Stage, hosts: &[HostId], point: &Point, event: Option<&TaskEvent>) {
+        let (sites, mut memo, mut last) = (ResolutionCache::default(), Memo::default(), None::<(Value, EcoString)>);
         let is_racing = stage.store.race().is_some();
         let is_of_loop = |task: &crate::playbook::Task| task.spec.each.is_some() && self.pattern.is_some();
-        let looping = moment.filter(|moment| is_of_loop(moment.task) && self.run.host.is_some());
+        let looping = event.filter(|event| is_of_loop(event.task) && self.run.host.is_some());
         let delegate = Value::unknown(Cause::new(CauseKind::Unsupported, "the connection to the task's delegate"));
         for &host in hosts {
-            let locals = looping.map(|moment| first_item(moment, host)).unwrap_or_default();
+            let locals = looping.map(|event| first_item(event, host)).unwrap_or_default();
             let mut scope = HostScope::new(stage, &sites, Some(host));
             scope.locals = &locals;
             // Only a task that is asked for by name shows what its connection defines.
-            if let Some(moment) = moment.filter(|_| self.pattern.is_some()) {
-                let is_delegated = moment.task.keywords.get(Keyword::DelegateTo).is_some();
+            if let Some(event) = event.filter(|_| self.pattern.is_some()) {
+                let is_delegated = event.task.keywords.get(Keyword::DelegateTo).is_some();
                 scope.connection = Some(if is_delegated { Delegate::Other(&delegate, None) } else { Delegate::Own });
-                scope.phase = moment.step.phase_of_reads();
+                scope.phase = event.step.phase_of_reads();
             }
             let winner = self.winner(&scope);
             if winner.is_none() && self.seen.contains_key(&host) {
@@ -203,7 +203,7 @@ impl Watch<'_> {
     }
 
     fn note_change(&mut self, stage: &Stage, host: HostId, point: impl FnOnce() -> Point) {
-        let sites = Sites::default();
+        let sites = ResolutionCache::default();
         let scope = HostScope::new(stage, &sites, Some(host));
         let value = Evaluator::new(self.run.environment, &scope, &mut Memo::default()).evaluate(&self.expression);
         let origin = origins(&scope, Owner::Task, self.name, None).into_iter().next();
@@ -234,18 +234,18 @@ impl Sink for Watch<'_> {
         Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        let (stage, task) = (&moment.step.stage, moment.task);
-        self.census.note_task(moment);
-        let asked = self.run.host_in(&stage.store.inventory).filter(|host| moment.hosts.contains(host));
-        let hosts = if self.run.host.is_some() { asked.as_slice() } else { moment.hosts };
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        let (stage, task) = (&event.step.stage, event.task);
+        self.census.note_task(event);
+        let asked = self.run.host_in(&stage.store.inventory).filter(|host| event.hosts.contains(host));
+        let hosts = if self.run.host.is_some() { asked.as_slice() } else { event.hosts };
         let is_same_frame = self.rendered_in.as_ref().is_some_and(|frame| std::sync::Arc::ptr_eq(frame, &task.frame));
         let is_same_scope = is_same_frame && task.spec.vars.is_empty();
         if let Some(host) = asked.filter(|_| !is_same_scope) {
-            self.note_change(stage, host, || Point::of_task(moment));
+            self.note_change(stage, host, || Point::of_task(event));
         }
         let is_wanted = match &mut self.pattern {
-            Some(pattern) => pattern.matches_at(moment),
+            Some(pattern) => pattern.matches_at(event),
             None => !is_same_scope && hosts.first().is_some_and(|host| self.is_only_here(stage, *host)),
         };
         self.is_matched |= is_wanted;
@@ -256,15 +256,15 @@ impl Sink for Watch<'_> {
                     .is_none_or(|at| self.pattern.is_none() && !is_defined(&self.sightings[*at].variable))
             };
             let new: Vec<_> = hosts.iter().copied().filter(is_new).collect();
-            self.sight(stage, &new, &Point::of_task(moment), Some(moment));
+            self.sight(stage, &new, &Point::of_task(event), Some(event));
             if self.pattern.is_none() {
                 self.known.clear();
             }
         }
         let sets = |effect: &execute::Effect| !matches!(effect.change, execute::Change::Notify(_));
-        let may_differ = !task.spec.vars.is_empty() || moment.effects.iter().flatten().any(sets);
+        let may_differ = !task.spec.vars.is_empty() || event.effects.iter().flatten().any(sets);
         self.rendered_in = (!may_differ && !hosts.is_empty()).then(|| task.frame.clone());
-        self.history.record(moment);
+        self.history.record(event);
         Continue(())
     }
 }
@@ -272,7 +272,7 @@ impl Sink for Watch<'_> {
 impl Watch<'_> {
     /// Whether the task sees the variable, and the play around it does not.
     fn is_only_here(&self, stage: &Stage, host: HostId) -> bool {
-        let has = |stage| self.winner(&HostScope::new(stage, &Sites::default(), Some(host))).is_some();
+        let has = |stage| self.winner(&HostScope::new(stage, &ResolutionCache::default(), Some(host))).is_some();
         has(stage) && !has(&Stage::new(stage.input, stage.store, stage.play, None))
     }
 }

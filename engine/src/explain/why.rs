@@ -17,10 +17,10 @@ use super::{Findings, Run, scout};
 use crate::execute::Verdict;
 use crate::expand::Expander;
 use crate::playbook::{Modules, Task};
-use crate::simulate::{LeftOut, Moment, PlayStart, Sink, tag_names};
+use crate::simulate::{LeftOut, PlayStart, Sink, TaskEvent, tag_names};
 use crate::source::{Diagnostic, Location, Warnings};
 use crate::value::HostId;
-use crate::vars::{Made, Sites, Stage};
+use crate::vars::{Made, ResolutionCache, Stage};
 
 type Key = (usize, Location, Vec<Link>);
 
@@ -132,14 +132,14 @@ impl Search<'_, '_> {
     }
 
     /// Notes a task that hosts do not meet, and all that it would have included.
-    fn miss(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], reason: Reason, cause: Option<&Moment>) {
+    fn miss(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], reason: Reason, cause: Option<&TaskEvent>) {
         if self.pattern.matches(task) {
             let unreached = Unreached { reason: reason.clone(), include: None, notifiers: None };
-            let evaluation = cause.map(|moment| Evaluation::of(moment, 0));
+            let evaluation = cause.map(|event| Evaluation::of(event, 0));
             self.occurrence(task).add_unreached(hosts, unreached, evaluation);
         }
         if task.kind().is_include() {
-            self.miss_behind(stage, task, hosts, reason, cause.map(|moment| (moment, 0)));
+            self.miss_behind(stage, task, hosts, reason, cause.map(|event| (event, 0)));
         }
     }
 
@@ -149,10 +149,10 @@ impl Search<'_, '_> {
         include: &Arc<Task>,
         hosts: &[HostId],
         reason: Reason,
-        cause: Option<(&Moment, usize)>,
+        cause: Option<(&TaskEvent, usize)>,
     ) {
         let tasks = self.matches_behind(stage, include);
-        let evaluation = cause.filter(|_| !tasks.is_empty()).map(|(moment, position)| Evaluation::of(moment, position));
+        let evaluation = cause.filter(|_| !tasks.is_empty()).map(|(event, position)| Evaluation::of(event, position));
         for (task, is_guess) in tasks {
             let unreached = Unreached { reason: reason.clone(), include: Some(include.clone()), notifiers: None };
             let evaluation = evaluation.clone();
@@ -188,7 +188,7 @@ impl Search<'_, '_> {
         }
     }
 
-    fn settle_left_out(&mut self, stage: &Stage, moment: Option<&Moment>) {
+    fn settle_left_out(&mut self, stage: &Stage, event: Option<&TaskEvent>) {
         for (task, hosts, left_out) in std::mem::take(&mut self.left_out) {
             let reason = match left_out {
                 LeftOut::Tags => Reason::Tags(tag_names(&task, stage, self.run.environment).unwrap_or_default()),
@@ -204,7 +204,7 @@ impl Search<'_, '_> {
                     continue;
                 }
             };
-            let cause = moment.filter(|moment| left_out == LeftOut::RunOnce && Arc::ptr_eq(moment.task, &task));
+            let cause = event.filter(|event| left_out == LeftOut::RunOnce && Arc::ptr_eq(event.task, &task));
             self.miss(stage, &task, &hosts, reason, cause);
         }
     }
@@ -228,23 +228,23 @@ impl Search<'_, '_> {
         }
     }
 
-    fn note_include(&mut self, moment: &Moment, positions: &[usize]) {
+    fn note_include(&mut self, event: &TaskEvent, positions: &[usize]) {
         let mut closed: IndexMap<_, (Reason, usize, Vec<HostId>)> = IndexMap::new();
         for &position in positions {
-            let prediction = &moment.predictions[position];
+            let prediction = &event.predictions[position];
             let (skip, reason) = match &prediction.verdict {
                 Verdict::Skip(skip) => (Some(*skip), Reason::IncludeSkipped),
                 Verdict::Fail(_) => (None, Reason::IncludeFails),
-                _ if !moment.task.spec.includes_computed_name() => continue,
+                _ if !event.task.spec.includes_computed_name() => continue,
                 Verdict::Maybe(cause) if prediction.opaque => (None, Reason::UnknownFile(cause.clone())),
-                _ if prediction.opaque => (None, Reason::UnknownFile(scout::unknown_name(moment, position))),
+                _ if prediction.opaque => (None, Reason::UnknownFile(scout::unknown_name(event, position))),
                 _ => (None, Reason::OtherFile),
             };
             let key = (skip, std::mem::discriminant(&reason));
-            closed.entry(key).or_insert((reason, position, Vec::new())).2.push(moment.hosts[position]);
+            closed.entry(key).or_insert((reason, position, Vec::new())).2.push(event.hosts[position]);
         }
         for (reason, position, hosts) in closed.into_values() {
-            self.miss_behind(&moment.step.stage, moment.task, &hosts, reason, Some((moment, position)));
+            self.miss_behind(&event.step.stage, event.task, &hosts, reason, Some((event, position)));
         }
     }
 }
@@ -305,24 +305,24 @@ impl Sink for Search<'_, '_> {
         Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        let stage = &moment.step.stage;
-        self.number = moment.number;
-        self.settle_left_out(stage, Some(moment));
-        let is_match = self.pattern.matches_at(moment);
-        if is_match || moment.task.kind().is_include() {
-            let (positions, sites) = (self.run.positions(moment), Sites::default());
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        let stage = &event.step.stage;
+        self.number = event.number;
+        self.settle_left_out(stage, Some(event));
+        let is_match = self.pattern.matches_at(event);
+        if is_match || event.task.kind().is_include() {
+            let (positions, sites) = (self.run.positions(event), ResolutionCache::default());
             if is_match && !positions.is_empty() {
-                let occurrence = self.occurrence(moment.task);
-                occurrence.title = moment.title();
-                positions.iter().for_each(|position| occurrence.add_met(moment, &sites, *position));
+                let occurrence = self.occurrence(event.task);
+                occurrence.title = event.title();
+                positions.iter().for_each(|position| occurrence.add_met(event, &sites, *position));
             }
-            if moment.task.kind().is_include() {
-                self.note_include(moment, &positions);
+            if event.task.kind().is_include() {
+                self.note_include(event, &positions);
             }
         }
-        self.failures.record(moment);
-        self.history.record(moment);
+        self.failures.record(event);
+        self.history.record(event);
         Continue(())
     }
 

@@ -155,13 +155,13 @@ impl Task {
 
 #[derive(Debug, Default)]
 pub struct Block {
-    pub tasks: Vec<Node>,
-    pub rescue: Vec<Node>,
-    pub always: Vec<Node>,
+    pub tasks: Vec<TaskNode>,
+    pub rescue: Vec<TaskNode>,
+    pub always: Vec<TaskNode>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Node {
+pub enum TaskNode {
     Task(Arc<Task>),
     Block(Arc<Block>),
     /// The end of a role's tasks, after which Ansible counts it as done.
@@ -170,7 +170,7 @@ pub enum Node {
     Flush,
 }
 
-impl Node {
+impl TaskNode {
     /// Every task in it, in the order written. Dynamic includes are not opened.
     pub fn each_task<'a>(&'a self, visit: &mut dyn FnMut(&'a Arc<Task>)) {
         match self {
@@ -260,5 +260,5 @@ pub struct Play {
     pub vars: Vec<Arc<VarTable>>,
     pub roles: PlayRoles,
     /// `pre_tasks`, then roles and `tasks`, then `post_tasks`.
-    pub sections: [Vec<Node>; 3],
+    pub sections: [Vec<TaskNode>; 3],
 }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::hosts::Status;
 use super::open_blocks::Section;
 use super::{Flow, LeftOut, Simulation};
-use crate::expand::Place;
-use crate::playbook::{Block, FrameKind, Keyword, ModuleKind, Node, Task};
+use crate::expand::PlayContext;
+use crate::playbook::{Block, FrameKind, Keyword, ModuleKind, Task, TaskNode};
 use crate::value::{Cause, HostId, Truth};
 use crate::vars::{Region, RegionKind};
 
@@ -18,7 +18,7 @@ const MOST_PEEKED: usize = 3;
 /// The hosts that may have failed inside a block with a `rescue`.
 #[derive(Clone, Default)]
 pub(super) struct RescueScope {
-    rescue: Vec<Node>,
+    rescue: Vec<TaskNode>,
     /// The `fail` task that the `rescue` always comes to, once that has been looked for.
     ending: Option<Option<Arc<Task>>>,
     /// Each with the region that its latest possible failure has opened.
@@ -29,10 +29,10 @@ pub(super) struct RescueScope {
 impl Simulation<'_, '_> {
     pub(super) fn block(&mut self, block: &Block, hosts: &[HostId]) -> Flow {
         let has_rescue = self.selects_any(&block.rescue)?;
-        let has_cleanup = !matches!(block.always[..], [] | [Node::Flush]);
+        let has_cleanup = !matches!(block.always[..], [] | [TaskNode::Flush]);
         let outer = std::mem::replace(&mut self.batch.has_cleanup, has_cleanup);
         let own_frame = block.tasks.iter().find_map(|node| match node {
-            Node::Task(task) if matches!(task.frame.kind, FrameKind::Block) => Some(&task.frame),
+            TaskNode::Task(task) if matches!(task.frame.kind, FrameKind::Block) => Some(&task.frame),
             _ => None,
         });
         let catching = own_frame.filter(|_| has_cleanup || !has_rescue.is_false()).cloned();
@@ -52,7 +52,7 @@ impl Simulation<'_, '_> {
     }
 
     /// `doubt` is why the hosts that have failed may not run it.
-    pub(super) fn always(&mut self, tasks: &[Node], hosts: &[HostId], doubt: Option<&Arc<Cause>>) -> Flow {
+    pub(super) fn always(&mut self, tasks: &[TaskNode], hosts: &[HostId], doubt: Option<&Arc<Cause>>) -> Flow {
         if tasks.is_empty() {
             return Ok(());
         }
@@ -146,10 +146,10 @@ impl Simulation<'_, '_> {
     }
 
     /// The `fail` task that these tasks always come to, if they hold no way around it.
-    fn ending_of(&mut self, nodes: &[Node], depth: usize) -> Option<Arc<Task>> {
+    fn ending_of(&mut self, nodes: &[TaskNode], depth: usize) -> Option<Arc<Task>> {
         let mut has_way_out = false;
         nodes.iter().for_each(|node| node.each_task(&mut |task| has_way_out |= task.kind() == ModuleKind::Meta));
-        let tasks = nodes.iter().filter_map(|node| if let Node::Task(task) = node { Some(task) } else { None });
+        let tasks = nodes.iter().filter_map(|node| if let TaskNode::Task(task) = node { Some(task) } else { None });
         for task in tasks.filter(|_| !has_way_out) {
             let spec = &task.spec;
             let is_plain = spec.keywords.when.is_empty()
@@ -162,7 +162,7 @@ impl Simulation<'_, '_> {
             match task.kind() {
                 ModuleKind::Fail if is_plain => return Some(task.clone()),
                 ModuleKind::IncludeTasks if is_plain && depth > 0 && !spec.includes_computed_name() => {
-                    let place = &mut Place { store: &self.store, play: &mut self.play.without_hosts() };
+                    let place = &mut PlayContext { store: &self.store, play: &mut self.play.without_hosts() };
                     let included = self.expander.peek(place, task);
                     return self.ending_of(&included, depth - 1);
                 }

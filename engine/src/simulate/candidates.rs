@@ -188,7 +188,7 @@ impl Simulation<'_, '_> {
     fn role_files_fitting(&self, task: &Task, choice: &Choice, part: &str, name: &Unknown) -> Vec<String> {
         let arguments = choice.arguments.clone().into();
         let role = crate::expand::RoleUse::of_task(&task.spec, &arguments, Arc::default(), false);
-        let place = crate::expand::Place { store: &self.store, play: &mut self.play.without_hosts() };
+        let place = crate::expand::PlayContext { store: &self.store, play: &mut self.play.without_hosts() };
         let Ok(folder) = self.expander.find_role(&role, &task.frame, &place) else { return Vec::new() };
         let (globs, world) = (name.patterns(), &*self.input.loader.world);
         let files = candidates::files_below(&[folder.path.join(part)], "*", world).into_iter().flatten();

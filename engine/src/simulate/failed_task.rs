@@ -10,7 +10,7 @@ use super::lanes::Results;
 use super::open_blocks::{OpenBlock, Section};
 use crate::execute::{Change, Effect, FailureKind, Prediction, Target, Verdict};
 use crate::name;
-use crate::playbook::{ModuleKind, Node, Task};
+use crate::playbook::{ModuleKind, Task, TaskNode};
 use crate::value::{Cause, CauseKind, Contents, Definition, Dict, HostId, Outcome, Truth, Unknown, Value};
 use crate::vars::Level;
 
@@ -86,7 +86,7 @@ impl Simulation<'_, '_> {
         if !self.input.loader.dialect.failed_task_needs_rescue_next() {
             return Truth::True;
         }
-        let has = |nodes: &[Node]| self.selects_any(nodes).unwrap_or_else(|_| Truth::True);
+        let has = |nodes: &[TaskNode]| self.selects_any(nodes).unwrap_or_else(|_| Truth::True);
         let mut is_recorded = Truth::False;
         // An inner block gets the host first, so it overrules those around it.
         for (depth, OpenBlock { block, section, .. }) in self.batch.open_blocks.iter().enumerate() {
@@ -97,7 +97,7 @@ impl Simulation<'_, '_> {
                 is_recorded = choose(has(&block.always), (around == Some(Section::Rescue)).into(), is_recorded);
             }
             if *section == Section::Tasks {
-                let is_hidden = around == Some(Section::Always) && !matches!(block.rescue[..], [Node::Task(_), ..]);
+                let is_hidden = around == Some(Section::Always) && !matches!(block.rescue[..], [TaskNode::Task(_), ..]);
                 let is_seen = if is_hidden { Truth::Maybe(unmirrored()) } else { Truth::True };
                 is_recorded = choose(has(&block.rescue), is_seen, is_recorded);
             }

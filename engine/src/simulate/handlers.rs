@@ -9,11 +9,11 @@ use super::hosts::Status;
 use super::{Flow, LeftOut, Member, Simulation, tags};
 use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
-use crate::playbook::{Node, Task};
+use crate::playbook::{Task, TaskNode};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
 use crate::value::{Cause, Contents, Fault, HostId, Truth, Unknown, Value};
-use crate::vars::{HostScope, PathCondition, Sites, Stage};
+use crate::vars::{HostScope, PathCondition, ResolutionCache, Stage};
 
 #[derive(Clone, Default)]
 pub(super) struct Notified {
@@ -50,7 +50,8 @@ impl Simulation<'_, '_> {
         let name = match handler.spec.name.holds(Contents::TEMPLATE) {
             false => handler.spec.name.clone(),
             true => {
-                let (stage, sites) = (Stage::at_task(self.input, &self.store, &self.play, handler), Sites::default());
+                let (stage, sites) =
+                    (Stage::at_task(self.input, &self.store, &self.play, handler), ResolutionCache::default());
                 let (scope, mut memo) = (HostScope::new(&stage, &sites, None), Memo::disabled());
                 Evaluator::new(self.environment, &scope, &mut memo).render(&handler.spec.name).ok()?
             }
@@ -266,9 +267,9 @@ impl Simulation<'_, '_> {
             here.retain(|host| !starts.iter().any(|(late, start)| late == host && at < *start));
             let (members, others) = self.take_notified(&handler, &here);
             others.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
-            self.leave_out_inactive(&Node::Task(handler.clone()), hosts);
+            self.leave_out_inactive(&TaskNode::Task(handler.clone()), hosts);
             self.leave_task_out(&handler, &others, LeftOut::NotNotified);
-            self.guarded(&members, |this, hosts| this.nodes(&[Node::Task(handler.clone())], hosts))?;
+            self.guarded(&members, |this, hosts| this.nodes(&[TaskNode::Task(handler.clone())], hosts))?;
             self.release_forced_hosts(forced);
         }
         (self.batch.is_flushing, self.start_at) = (was_flushing, start_at);

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use super::hosts::Status;
 use super::{Flow, LeftOut, Simulation};
 use crate::config::Gathering;
-use crate::playbook::{Keyword, Node, Play, TaskSpec};
+use crate::playbook::{Keyword, Play, TaskNode, TaskSpec};
 use crate::source::Diagnostic;
 use crate::value::{HostId, Truth, Value};
 
 impl Simulation<'_, '_> {
-    fn implicit_task(&self, play: &Play, name: &str, action: &str, arguments: Value) -> Result<Node, Diagnostic> {
+    fn implicit_task(&self, play: &Play, name: &str, action: &str, arguments: Value) -> Result<TaskNode, Diagnostic> {
         let mut spec = TaskSpec::implicit(name, action, arguments, play.spec.location);
         if play.spec.keywords.tags.is_empty() {
             spec.keywords.tags.push("always".into());
         }
         spec.keywords.set(Keyword::RunOnce, false.into());
-        Ok(Node::Task(self.expander.task(Arc::new(spec), &play.frame)?))
+        Ok(TaskNode::Task(self.expander.task(Arc::new(spec), &play.frame)?))
     }
 
     pub(super) fn gather(&mut self, play: &Play, hosts: &[HostId]) -> Flow {
@@ -43,7 +43,7 @@ impl Simulation<'_, '_> {
     }
 
     /// `validate_argspec`, whose spec is in `NAME.meta.yml` beside the playbook `NAME.yml`.
-    pub(super) fn play_argument_check(&self, play: &Play) -> Result<Option<(Node, Truth)>, Diagnostic> {
+    pub(super) fn play_argument_check(&self, play: &Play) -> Result<Option<(TaskNode, Truth)>, Diagnostic> {
         let Some((wanted, location)) = self.setting(play, "validate_argspec")? else { return Ok(None) };
         let check = |name: &str, options: Value| {
             let title = format!("Validating arguments against arg spec {name}");

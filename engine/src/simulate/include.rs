@@ -13,8 +13,8 @@ use super::lanes::Results;
 use super::schedule::Schedule;
 use super::{Flow, Member, Simulation};
 use crate::execute::{Change, Failure, FailureKind, IncludeRequest, Risk, Verdict};
-use crate::expand::{Place, RoleUse};
-use crate::playbook::{FrameKind, ModuleKind, Node, Task, paths};
+use crate::expand::{PlayContext, RoleUse};
+use crate::playbook::{FrameKind, ModuleKind, Task, TaskNode, paths};
 use crate::source::Diagnostic;
 use crate::standing::Standing;
 use crate::value::{Cause, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
@@ -43,7 +43,7 @@ enum Recursion {
 }
 
 pub(super) struct Alternative {
-    pub nodes: Result<Vec<Node>, Diagnostic>,
+    pub nodes: Result<Vec<TaskNode>, Diagnostic>,
     /// Why it may not be the one.
     pub doubt: Option<Arc<Cause>>,
     /// It only fits a pattern, so its tasks are not worth showing.
@@ -245,7 +245,7 @@ impl Simulation<'_, '_> {
     pub(super) fn load_named(&mut self, task: &Task, request: &IncludeRequest) -> Result<Alternative, Diagnostic> {
         let (vars, folders) = (Self::variables(task, request), self.folders(task));
         let applied = Self::applied(task, request).filter(|_| self.input.loader.dialect.includes_render_keywords());
-        let place = &mut Place { store: &self.store, play: &mut self.play };
+        let place = &mut PlayContext { store: &self.store, play: &mut self.play };
         let nodes = if task.kind() == ModuleKind::IncludeRole {
             let role = RoleUse::of_task(&task.spec, &request.arguments, vars, false);
             let folder = self.expander.find_role(&role, &task.frame, place)?;

@@ -38,7 +38,7 @@ mod walk;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-pub use sink::{LeftOut, Moment, PlayStart, Sink};
+pub use sink::{LeftOut, PlayStart, Sink, TaskEvent};
 pub use tags::tag_names;
 
 use crate::expand::Expander;

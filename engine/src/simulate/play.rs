@@ -13,10 +13,10 @@ use super::{Flow, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
 use crate::execute::has_local_connection;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
-use crate::playbook::{Block, Frame, Node, Play, Task};
+use crate::playbook::{Block, Frame, Play, Task, TaskNode};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, CauseKind, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
-use crate::vars::{HostList, HostScope, PlayVars, Region, Sites, Stage};
+use crate::vars::{HostList, HostScope, PlayVars, Region, ResolutionCache, Stage};
 
 /// What lasts for one batch of one play.
 #[derive(Clone, Default)]
@@ -35,7 +35,7 @@ pub(super) struct Batch {
     /// Whether the current task is inside a block or an included file.
     pub is_nested: bool,
     /// What failed hosts have missed, which `clear_host_errors` lets them catch up on.
-    pub missed: Vec<(Node, fixedbitset::FixedBitSet)>,
+    pub missed: Vec<(TaskNode, fixedbitset::FixedBitSet)>,
     /// To be closed where the current role ends.
     pub role_regions: Vec<Arc<Region>>,
     /// What hosts go through only if `meta` has not ended their play.
@@ -121,7 +121,7 @@ impl Simulation<'_, '_> {
         if !raw.holds(Contents::TEMPLATE) {
             return Ok(raw.clone());
         }
-        let (stage, sites) = (Stage::new(self.input, &self.store, Some(&self.play), None), Sites::default());
+        let (stage, sites) = (Stage::new(self.input, &self.store, Some(&self.play), None), ResolutionCache::default());
         Evaluator::new(self.environment, &HostScope::new(&stage, &sites, None), &mut Memo::disabled())
             .render(raw)
             .map_err(|fault| fault.into_diagnostic())
@@ -275,7 +275,7 @@ impl Simulation<'_, '_> {
                 None => {}
             }
         }
-        let (stage, sites) = (Stage::new(self.input, &self.store, None, None), Sites::default());
+        let (stage, sites) = (Stage::new(self.input, &self.store, None, None), ResolutionCache::default());
         self.play.has_local_hosts =
             hosts.iter().any(|host| has_local_connection(&HostScope::new(&stage, &sites, Some(*host))));
         let files = &play.spec.vars_files;
@@ -386,17 +386,17 @@ impl Simulation<'_, '_> {
         for section in &play.sections {
             match self.batch.forces_handlers.clone().and(flushes_failed_hosts_apart.into()) {
                 Truth::True => {
-                    let block = Block { tasks: section.clone(), rescue: Vec::new(), always: vec![Node::Flush] };
-                    self.nodes(&[Node::Block(Arc::new(block))], hosts)?;
+                    let block = Block { tasks: section.clone(), rescue: Vec::new(), always: vec![TaskNode::Flush] };
+                    self.nodes(&[TaskNode::Block(Arc::new(block))], hosts)?;
                 }
                 Truth::Maybe(cause) => {
                     let active = self.hosts.with_status(hosts, Status::Active);
                     self.nodes(section, hosts)?;
-                    self.always(&[Node::Flush], &active, Some(&cause))?;
+                    self.always(&[TaskNode::Flush], &active, Some(&cause))?;
                 }
                 Truth::False => {
                     self.nodes(section, hosts)?;
-                    self.nodes(&[Node::Flush], hosts)?;
+                    self.nodes(&[TaskNode::Flush], hosts)?;
                 }
             }
         }

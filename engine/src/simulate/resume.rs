@@ -8,7 +8,7 @@ use fixedbitset::FixedBitSet;
 
 use super::hosts::Status;
 use super::{Flow, Simulation};
-use crate::playbook::{Block, Node};
+use crate::playbook::{Block, TaskNode};
 use crate::value::{Cause, CauseKind, HostId, Truth};
 use crate::vars::Race;
 
@@ -108,7 +108,7 @@ impl Simulation<'_, '_> {
             missed[in_tasks.start..].iter_mut().for_each(|(_, missed_by)| missed_by.difference_with(&hosts));
             let tasks = entries.iter().map(|at| missed[*at].0.clone()).collect();
             let rest = Block { tasks, rescue: block.rescue.clone(), always: block.always.clone() };
-            missed.push((Node::Block(Arc::new(rest)), hosts));
+            missed.push((TaskNode::Block(Arc::new(rest)), hosts));
         }
     }
 }

@@ -33,7 +33,7 @@ pub struct PlayStart<'a> {
 }
 
 /// One task, with the variables as they are just before it.
-pub struct Moment<'a> {
+pub struct TaskEvent<'a> {
     pub play: usize,
     /// The task's number in the order of the run, which `Made::step` refers to.
     pub number: u32,
@@ -51,7 +51,7 @@ pub struct Moment<'a> {
     pub(super) path: &'a dyn Fn(HostId) -> &'a PathCondition,
 }
 
-impl Moment<'_> {
+impl TaskEvent<'_> {
     /// Why the host may not get to this task at all, such as an include whose condition is unknown.
     pub fn doubt(&self, host: HostId) -> Option<&Arc<Cause>> {
         (self.path)(host).visible_cause()
@@ -115,7 +115,7 @@ pub trait Sink {
         Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()>;
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()>;
 
     fn left_out(&mut self, _task: &Arc<Task>, _hosts: &[HostId], _reason: LeftOut) {}
 }

@@ -8,7 +8,7 @@ use crate::jinja::{Evaluator, Memo, Step, StepKind};
 use crate::playbook::Play;
 use crate::standing::Standing;
 use crate::value::{Cause, CauseKind, Fault, Name, Value};
-use crate::vars::{HostScope, Sites, Stage};
+use crate::vars::{HostScope, ResolutionCache, Stage};
 
 impl Simulation<'_, '_> {
     /// Notes each variable that `hosts` reads and a vault could override. `unknown` is why the hosts are unknown;
@@ -16,7 +16,7 @@ impl Simulation<'_, '_> {
     pub(super) fn name_vault_variables(&self, play: &Play, unknown: Option<Arc<Cause>>) -> Option<Arc<Cause>> {
         let (loader, given) = (&self.input.loader, &self.input.extra_vars);
         let Some((raw, location)) = play.spec.setting("hosts").filter(|_| loader.vault.skip) else { return unknown };
-        let (stage, sites) = (Stage::new(self.input, &self.store, Some(&self.play), None), Sites::default());
+        let (stage, sites) = (Stage::new(self.input, &self.store, Some(&self.play), None), ResolutionCache::default());
         let (scope, mut memo) = (HostScope::new(&stage, &sites, None), Memo::disabled());
         let mut evaluator = Evaluator::new(self.environment, &scope, &mut memo);
         evaluator.watch();

@@ -7,11 +7,11 @@ use ecow::EcoString;
 use super::Simulation;
 use crate::dialect::Dialect;
 use crate::jinja::{Environment, Evaluator, Memo};
-use crate::playbook::{ModuleKind, Node, Play, Task};
+use crate::playbook::{ModuleKind, Play, Task, TaskNode};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
 use crate::value::{Contents, Truth, Unknown, Value};
-use crate::vars::{HostScope, Sites, Stage};
+use crate::vars::{HostScope, ResolutionCache, Stage};
 
 /// A task's own and inherited tags, rendered without a host. An unknown one is named as such.
 pub fn tag_names(task: &Task, stage: &Stage, environment: &Environment) -> Result<Vec<EcoString>, Diagnostic> {
@@ -33,7 +33,7 @@ fn rendered_tags(task: &Task, stage: &Stage, environment: &Environment) -> Resul
     }
     let mut tags = Tags::default();
     for tag in &task.keywords.tags {
-        let sites = Sites::default();
+        let sites = ResolutionCache::default();
         let rendered =
             Evaluator::new(environment, &HostScope::new(stage, &sites, None), &mut Memo::disabled()).render(tag);
         let rendered = rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed();
@@ -101,7 +101,7 @@ impl Simulation<'_, '_> {
     }
 
     /// A `rescue` whose tasks the tags leave out rescues nothing.
-    pub(super) fn selects_any(&self, nodes: &[Node]) -> Result<Truth, Diagnostic> {
+    pub(super) fn selects_any(&self, nodes: &[TaskNode]) -> Result<Truth, Diagnostic> {
         let mut tasks = Vec::new();
         nodes.iter().for_each(|node| node.each_task(&mut |task| tasks.push(task)));
         tasks.into_iter().try_fold(Truth::False, |any, task| {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::hosts::{Status, Survival};
 use super::lanes::Results;
-use super::{Flow, LeftOut, Moment, Simulation, Stop, heard};
+use super::{Flow, LeftOut, Simulation, Stop, TaskEvent, heard};
 use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
@@ -122,7 +122,7 @@ impl Simulation<'_, '_> {
         }
         let (step, runs) = (step_of!(self, task), &self.hosts);
         let (predictions, effects, path) = (&results.predictions, &results.effects, &|host| &runs[host].path);
-        heard(self.sink.task(&Moment {
+        heard(self.sink.task(&TaskEvent {
             play: self.play_number,
             number: self.step,
             step: &step,

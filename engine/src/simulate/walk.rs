@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
 use super::{Flow, LeftOut, Simulation, tags};
-use crate::playbook::{ModuleKind, Node, Role, Task};
+use crate::playbook::{ModuleKind, Role, Task, TaskNode};
 use crate::value::{Cause, HostId, Truth};
 
 /// For each role, by its identity: the hosts on which a task of it has run, and those that have finished it.
@@ -68,9 +68,9 @@ impl RoleProgress {
 }
 
 impl Simulation<'_, '_> {
-    pub(super) fn nodes(&mut self, nodes: &[Node], hosts: &[HostId]) -> Flow {
+    pub(super) fn nodes(&mut self, nodes: &[TaskNode], hosts: &[HostId]) -> Flow {
         for node in nodes {
-            if let Node::RoleEnd(role) = node {
+            if let TaskNode::RoleEnd(role) = node {
                 self.end_role(role, hosts);
             }
             let mut active = Cow::Borrowed(hosts);
@@ -84,15 +84,15 @@ impl Simulation<'_, '_> {
                 }
             }
             match node {
-                Node::RoleEnd(_) => {}
+                TaskNode::RoleEnd(_) => {}
                 _ if active.is_empty() => {}
-                Node::Task(task) => self.reach(task, &active)?,
-                Node::Block(block) if self.batch.is_nested => {
+                TaskNode::Task(task) => self.reach(task, &active)?,
+                TaskNode::Block(block) if self.batch.is_nested => {
                     self.nested(&active, |this| this.open_block(block, &active))?
                 }
-                Node::Block(block) => self.nested(&[], |this| this.open_block(block, &active))?,
-                Node::Flush if self.skips_implicit_steps() => {}
-                Node::Flush => self.flush(&active)?,
+                TaskNode::Block(block) => self.nested(&[], |this| this.open_block(block, &active))?,
+                TaskNode::Flush if self.skips_implicit_steps() => {}
+                TaskNode::Flush => self.flush(&active)?,
             }
         }
         Ok(())
@@ -110,7 +110,7 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn leave_out_inactive(&mut self, node: &Node, hosts: &[HostId]) {
+    pub(super) fn leave_out_inactive(&mut self, node: &TaskNode, hosts: &[HostId]) {
         if self.sink.wants_left_out() {
             let inactive = hosts
                 .iter()
@@ -122,14 +122,14 @@ impl Simulation<'_, '_> {
         }
     }
 
-    pub(super) fn leave_out(&mut self, nodes: &[Node], hosts: &[HostId], reason: LeftOut) {
+    pub(super) fn leave_out(&mut self, nodes: &[TaskNode], hosts: &[HostId], reason: LeftOut) {
         if self.silence == 0 && !hosts.is_empty() && self.sink.wants_left_out() {
             nodes.iter().for_each(|node| node.each_task(&mut |task| self.sink.left_out(task, hosts, reason)));
         }
     }
 
     pub(super) fn leave_task_out(&mut self, task: &Arc<Task>, hosts: &[HostId], reason: LeftOut) {
-        self.leave_out(&[Node::Task(task.clone())], hosts, reason);
+        self.leave_out(&[TaskNode::Task(task.clone())], hosts, reason);
     }
 
     fn reach(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {

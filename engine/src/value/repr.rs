@@ -169,7 +169,7 @@ impl Value {
             Self::Template(template) => template.text.shared().clone(),
             Self::Int(number) => itoa::Buffer::new().format(*number).into(),
             Self::Date(date) => date.to_string().into(),
-            Self::DateTime(moment) => moment.isoformat(' ').into(),
+            Self::DateTime(event) => event.isoformat(' ').into(),
             Self::TimeDelta(delta) => delta_str(*delta).into(),
             Self::Omit => OMIT_PLACEHOLDER.into(),
             Self::Secret(inner) => inner.to_text()?,
@@ -221,7 +221,7 @@ impl Value {
             Self::Date(date) => {
                 out.push_str(&format!("datetime.date({}, {}, {})", date.year(), date.month(), date.day()))
             }
-            Self::DateTime(moment) => out.push_str(&moment.repr()),
+            Self::DateTime(event) => out.push_str(&event.repr()),
             Self::TimeDelta(delta) => out.push_str(&delta_repr(*delta)),
             Self::Object(object) => match object.repr() {
                 Some(text) => out.push_str(text),

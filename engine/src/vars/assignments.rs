@@ -60,10 +60,10 @@ const PAGE: usize = 32;
 /// One name's assignments, by host. A task reads it in host order, which keeps it in the processor's cache;
 /// pages keep it small where few hosts have the name.
 #[derive(Clone, Default)]
-struct Column(Vec<Option<Box<[Option<Assignment>; PAGE]>>>);
+struct ByHost(Vec<Option<Box<[Option<Assignment>; PAGE]>>>);
 
 #[derive(Clone, Default)]
-pub struct Assignments(NameMap<Column>);
+pub struct Assignments(NameMap<ByHost>);
 
 impl Assignments {
     pub fn has(&self, name: Name) -> bool {
@@ -75,7 +75,7 @@ impl Assignments {
     }
 
     pub fn set(&mut self, name: Name, host: HostId, assignment: Assignment) {
-        let (Column(pages), page) = (self.0.entry(name).or_default(), host.index() / PAGE);
+        let (ByHost(pages), page) = (self.0.entry(name).or_default(), host.index() / PAGE);
         if pages.len() <= page {
             pages.resize_with(page + 1, || None);
         }

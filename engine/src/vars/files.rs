@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::play::{FileLayer, PlayVars};
 use super::scope::HostScope;
-use super::sites::Sites;
+use super::sites::ResolutionCache;
 use super::stage::Stage;
 use super::store::Store;
 use crate::candidates;
@@ -60,7 +60,7 @@ fn read_entry(
     stage: &Stage,
     environment: &Environment,
 ) -> Result<(Vec<FileLayer>, Option<Arc<Cause>>), Diagnostic> {
-    let (loader, sites, mut memo) = (environment.loader, Sites::default(), Memo::disabled());
+    let (loader, sites, mut memo) = (environment.loader, ResolutionCache::default(), Memo::disabled());
     let scope = HostScope::new(stage, &sites, host);
     let folder = stage.play.map(|play| play.folder.clone()).unwrap_or_default();
     let (mut layers, mut doubt, mut unknown_file) = (Vec::new(), None, None);

@@ -36,7 +36,7 @@ pub use resolve::{Found, merged};
 pub use roster::{HostList, Roster};
 pub use running::{EarlierConnection, Running, RunningFacts};
 pub use scope::HostScope;
-pub use sites::{ColumnId, Sites};
+pub use sites::{ColumnId, ResolutionCache};
 pub use stage::{Stage, Volatile};
 pub use store::Store;
 pub use wildcard::Wildcard;

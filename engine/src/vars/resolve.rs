@@ -72,7 +72,7 @@ bitflags::bitflags! {
 
 /// Where one name is defined at all, so that a read for one host can pass over most places.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub(super) struct Resolution {
     /// For each band: the first layer that has the name, and the name's position in it.
     first: [Option<(u16, u32)>; 5],
     kept: Kept,
@@ -83,7 +83,7 @@ pub(super) struct Site {
     is_password: bool,
 }
 
-impl Site {
+impl Resolution {
     /// Whether something stronger than facts defines the name.
     pub fn is_overridden(&self) -> bool {
         self.first[..Band::Defaults as usize].iter().any(Option::is_some)
@@ -157,7 +157,7 @@ pub(super) fn winner<'a>(merges: bool, walk: impl FnOnce(Visit<'_, 'a>) -> Contr
 
 impl<'a> HostScope<'a> {
     #[inline]
-    pub(super) fn site(&self, name: Name) -> &'a Site {
+    pub(super) fn site(&self, name: Name) -> &'a Resolution {
         self.sites.by_name.get(&name).unwrap_or_else(|| {
             self.sites.names.borrow_mut().push(name);
             self.sites.by_name.insert(name, Box::new(self.find_site(name)))
@@ -165,7 +165,7 @@ impl<'a> HostScope<'a> {
     }
 
     #[cold]
-    fn find_site(&self, name: Name) -> Site {
+    fn find_site(&self, name: Name) -> Resolution {
         let (stage, store, text) = (self.stage, self.stage.store, name.as_str());
         let first = std::array::from_fn(|band| {
             stage.bands[band]
@@ -228,7 +228,7 @@ impl<'a> HostScope<'a> {
         let has_column = varies && magic.is_none_or(|magic| magic.rank() != Rank::Top);
         let open = || self.sites.open((name, None), || self.basis(name, kept, magic), store.inventory.hosts().len());
         let is_password = !stage.input.options.show_secrets && is_password_name(text);
-        Site { first, kept, magic, varies, column: has_column.then(open).flatten(), is_password }
+        Resolution { first, kept, magic, varies, column: has_column.then(open).flatten(), is_password }
     }
 
     /// While it stays the same, so does the name's value on each host. `None` if all hosts have the same value.
@@ -290,7 +290,7 @@ impl<'a> HostScope<'a> {
         Read { value: self.resolve_directly(owner, name, site), varies: site.varies }
     }
 
-    pub(super) fn resolve_directly(&self, owner: Owner, name: Name, site: &Site) -> Option<Cow<'a, Value>> {
+    pub(super) fn resolve_directly(&self, owner: Owner, name: Name, site: &Resolution) -> Option<Cow<'a, Value>> {
         let merges = self.stage.input.loader.config.hash_behaviour_merge;
         let value = if let Some(cause) = self.races(owner, name) {
             Some(Cow::Owned(Value::Unknown(Unknown::new(cause.clone()).or_undefined())))
@@ -349,7 +349,7 @@ impl<'a> HostScope<'a> {
         self.walk(owner, name, self.site(name), visit)
     }
 
-    fn walk(&self, owner: Owner, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+    fn walk(&self, owner: Owner, name: Name, site: &Resolution, visit: Visit<'_, 'a>) -> ControlFlow<()> {
         let (store, host, in_task) = (self.stage.store, self.host_of(owner), owner == Owner::Task);
         for wildcard in self.wild_locals.iter().filter(|wildcard| in_task && wildcard.fits(name)) {
             visit(Found::of_wildcard(wildcard, None))?;
@@ -407,7 +407,7 @@ impl<'a> HostScope<'a> {
     }
 
     #[inline]
-    fn walk_band(&self, band: Band, name: Name, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+    fn walk_band(&self, band: Band, name: Name, site: &Resolution, visit: Visit<'_, 'a>) -> ControlFlow<()> {
         let Some((layer, position)) = site.first[band as usize] else { return Continue(()) };
         let layers = &self.stage.bands[band as usize][usize::from(layer)..];
         let found =
@@ -417,7 +417,7 @@ impl<'a> HostScope<'a> {
     }
 
     #[inline]
-    fn walk_magic(&self, rank: Rank, owner: Owner, site: &Site, visit: Visit<'_, 'a>) -> ControlFlow<()> {
+    fn walk_magic(&self, rank: Rank, owner: Owner, site: &Resolution, visit: Visit<'_, 'a>) -> ControlFlow<()> {
         match site.magic.filter(|magic| magic.rank() == rank).and_then(|magic| self.magic_value(magic, owner)) {
             Some(value) => visit(Found::at_level(Level::Magic, value)),
             None => Continue(()),
@@ -429,7 +429,7 @@ impl<'a> HostScope<'a> {
         host: HostId,
         owner: Owner,
         name: Name,
-        site: &Site,
+        site: &Resolution,
         visit: Visit<'_, 'a>,
     ) -> ControlFlow<()> {
         let store = self.stage.store;

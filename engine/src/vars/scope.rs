@@ -8,7 +8,7 @@ use ecow::EcoString;
 
 use super::connection::{Delegate, Phase};
 use super::running::Running;
-use super::sites::Sites;
+use super::sites::ResolutionCache;
 use super::stage::Stage;
 use crate::jinja::{FileRole, Owner, Read, Scope};
 use crate::name;
@@ -18,7 +18,7 @@ use crate::value::{Cause, Fault, HostId, Name, NameSet, Outcome, Value};
 #[derive(Clone, Copy)]
 pub struct HostScope<'a> {
     pub stage: &'a Stage<'a>,
-    pub(super) sites: &'a Sites,
+    pub(super) sites: &'a ResolutionCache,
     pub host: Option<HostId>,
     /// The loop's variables and what the task has set so far. A later one wins.
     pub locals: &'a [(Name, Value)],
@@ -31,7 +31,7 @@ pub struct HostScope<'a> {
 }
 
 impl<'a> HostScope<'a> {
-    pub fn new(stage: &'a Stage<'a>, sites: &'a Sites, host: Option<HostId>) -> Self {
+    pub fn new(stage: &'a Stage<'a>, sites: &'a ResolutionCache, host: Option<HostId>) -> Self {
         Self { stage, sites, host, locals: &[], wild_locals: &[], connection: None, phase: Phase::Task, running: None }
     }
 

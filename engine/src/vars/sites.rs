@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::columns::{Basis, Column, Columns, Key};
 use super::remembered::Remembered;
-use super::resolve::Site;
+use super::resolve::Resolution;
 use super::scope::HostScope;
 use super::stage::Stage;
 use crate::jinja::Owner;
@@ -21,8 +21,8 @@ pub struct ColumnId(u32);
 
 /// It belongs to one [`super::Stage`] and one thread.
 #[derive(Default)]
-pub struct Sites {
-    pub(super) by_name: FrozenMap<Name, Box<Site>, FxBuildHasher>,
+pub struct ResolutionCache {
+    pub(super) by_name: FrozenMap<Name, Box<Resolution>, FxBuildHasher>,
     pub(super) names: RefCell<Vec<Name>>,
     /// The keys of `ansible_facts` that were read, each with its column.
     facts: RefCell<Vec<(EcoString, Option<ColumnId>)>>,
@@ -43,7 +43,7 @@ struct Reuse {
     is_particular: Cell<bool>,
 }
 
-impl Sites {
+impl ResolutionCache {
     /// Reads go through `columns`, for the host that [`Self::enter`] names.
     pub fn reusing(mut columns: Columns) -> Self {
         let remembered = std::mem::take(&mut columns.remembered);

@@ -20,7 +20,7 @@ use crate::report::phrases;
 use crate::report::style::{BOLD, DIM, one_line};
 
 #[derive(clap::Args)]
-struct Place {
+struct ScopeArgs {
     /// Look just before this task: part of its name, or FILE:LINE [default: the end of the host's last play]
     #[arg(long, value_name = "TASK")]
     at: Option<String>,
@@ -32,7 +32,7 @@ struct Place {
 #[command(after_help = "Example:\n  playsim vars --host web2 -i inventory site.yml")]
 pub struct VarsArgs {
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
 }
 
 #[derive(clap::Args)]
@@ -41,7 +41,7 @@ pub struct EvalArgs {
     /// As in `when`
     expression: String,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
 }
 
 #[derive(clap::Args)]
@@ -50,7 +50,7 @@ pub struct RenderArgs {
     /// A file, or a text with Jinja in it
     template: String,
     #[command(flatten)]
-    place: Place,
+    place: ScopeArgs,
 }
 
 struct Listing {
@@ -63,7 +63,7 @@ struct Listing {
 
 impl VarsArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let Place { at, question } = &self.place;
+        let ScopeArgs { at, question } = &self.place;
         let list = |view: &View| {
             let ((names, more), mut memo) = (view.scope.names(Owner::Task), Memo::default());
             let variable = |name| {
@@ -120,7 +120,7 @@ struct Computed {
     reads: Vec<Variable>,
 }
 
-impl Place {
+impl ScopeArgs {
     /// Prints a value. One that fails is an error, after the JSON or the variables of `-v`.
     fn compute(
         &self,

@@ -11,7 +11,7 @@ use petgraph::visit::{Dfs, EdgeFiltered, Reversed, Walker};
 use playsim_engine::execute::Change;
 use playsim_engine::explain::TaskPattern;
 use playsim_engine::playbook::{FrameKind, Keyword, Task};
-use playsim_engine::simulate::{LeftOut, Moment, PlayStart, Sink};
+use playsim_engine::simulate::{LeftOut, PlayStart, Sink, TaskEvent};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{HostId, Name, NameMap, Value};
 use playsim_engine::vars::{FactLayer, FactSource};
@@ -97,10 +97,10 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn note_reads(&mut self, moment: &Moment, node: NodeIndex, hosts: &[HostId]) {
-        let reads_others = moment.reads.names.contains(&playsim_engine::name!("hostvars"));
+    fn note_reads(&mut self, event: &TaskEvent, node: NodeIndex, hosts: &[HostId]) {
+        let reads_others = event.reads.names.contains(&playsim_engine::name!("hostvars"));
         let mut flows = FxHashSet::default();
-        for (name, setters) in moment.reads.names.iter().filter_map(|name| Some((*name, self.setters.get(name)?))) {
+        for (name, setters) in event.reads.names.iter().filter_map(|name| Some((*name, self.setters.get(name)?))) {
             let own = hosts.iter().filter_map(|host| setters.get(host));
             flows.extend(own.chain(setters.values().filter(|_| reads_others)).flatten().map(|setter| (*setter, name)));
         }
@@ -109,15 +109,15 @@ impl<'a> Builder<'a> {
         flows.into_iter().for_each(|(setter, name)| self.link(setter, node, Link::Variable, Some(name)));
     }
 
-    fn note_effects(&mut self, moment: &Moment, node: NodeIndex, is_shown: impl Fn(HostId) -> bool) {
+    fn note_effects(&mut self, event: &TaskEvent, node: NodeIndex, is_shown: impl Fn(HostId) -> bool) {
         let goes_to_all =
-            moment.task.keywords.get(Keyword::RunOnce).is_some_and(|flag| flag.as_ansible_bool() != Some(false));
-        let batch = moment.step.stage.play.map_or(&[][..], |play| play.roster.batch());
-        let mut notified: Vec<Value> = Vec::from_iter(moment.task.keywords.get(Keyword::Notify).cloned());
-        for (host, effect) in moment
+            event.task.keywords.get(Keyword::RunOnce).is_some_and(|flag| flag.as_ansible_bool() != Some(false));
+        let batch = event.step.stage.play.map_or(&[][..], |play| play.roster.batch());
+        let mut notified: Vec<Value> = Vec::from_iter(event.task.keywords.get(Keyword::Notify).cloned());
+        for (host, effect) in event
             .hosts
             .iter()
-            .zip(moment.effects)
+            .zip(event.effects)
             .flat_map(|(host, effects)| effects.iter().map(move |effect| (*host, effect)))
         {
             let name = match &effect.change {
@@ -131,8 +131,8 @@ impl<'a> Builder<'a> {
                 }
                 _ => continue,
             };
-            let is_certain = effect.doubt.is_none() && moment.doubt(host).is_none();
-            for receiver in if goes_to_all && moment.hosts.len() == 1 { batch } else { std::slice::from_ref(&host) } {
+            let is_certain = effect.doubt.is_none() && event.doubt(host).is_none();
+            for receiver in if goes_to_all && event.hosts.len() == 1 { batch } else { std::slice::from_ref(&host) } {
                 let setters = self.setters.entry(name).or_default().entry(*receiver).or_default();
                 setters.retain(|earlier| !is_certain && *earlier != node);
                 setters.push(node);
@@ -193,13 +193,13 @@ impl Sink for Builder<'_> {
         }
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
-        let shown = self.host.map(|name| moment.step.stage.store.inventory.host_named(name));
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        let shown = self.host.map(|name| event.step.stage.store.inventory.host_named(name));
         let is_shown = |host: HostId| shown.is_none_or(|shown| shown == Some(host));
-        let node = self.node(moment.task, || moment.title());
-        self.graph[node].is_focus |= self.pattern.as_mut().is_some_and(|pattern| pattern.matches_at(moment));
+        let node = self.node(event.task, || event.title());
+        self.graph[node].is_focus |= self.pattern.as_mut().is_some_and(|pattern| pattern.matches_at(event));
         let (mut hosts, mut before) = (Vec::new(), None);
-        for (host, prediction) in moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| is_shown(**host)) {
+        for (host, prediction) in event.hosts.iter().zip(event.predictions).filter(|(host, _)| is_shown(**host)) {
             let weight = |verdict: &str| ["skip", "maybe", "run", "fail"].iter().position(|name| *name == verdict);
             let verdict = &mut self.graph[node].verdict;
             *verdict = verdict.iter().copied().chain([prediction.verdict.name()]).max_by_key(|verdict| weight(verdict));
@@ -211,16 +211,16 @@ impl Sink for Builder<'_> {
         if !hosts.is_empty() {
             let is_include =
                 |kind: &FrameKind| matches!(kind, FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_));
-            let include = moment.task.frame.chain().find(|frame| is_include(&frame.kind));
+            let include = event.task.frame.chain().find(|frame| is_include(&frame.kind));
             let is_it = |task: &Task| include.is_some_and(|frame| task.spec.location == frame.location);
             if let Some(include) =
                 include.and_then(|_| self.graph.node_indices().rev().find(|node| is_it(&self.graph[*node].task)))
             {
                 self.link(include, node, Link::Include, None);
             }
-            self.note_reads(moment, node, &hosts);
+            self.note_reads(event, node, &hosts);
         }
-        self.note_effects(moment, node, is_shown);
+        self.note_effects(event, node, is_shown);
         Continue(())
     }
 }

@@ -159,7 +159,7 @@ impl Encoder {
                 (text, true) if !text.contains('.') => text.replace('e', ".0e").into(),
                 (text, true) => text.into(),
             },
-            Value::DateTime(moment) => moment.isoformat('T').into(),
+            Value::DateTime(event) => event.isoformat('T').into(),
             other => other.to_text().map_or_else(|_| other.to_string(), String::from).into(),
         }
     }

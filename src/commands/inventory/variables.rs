@@ -11,7 +11,7 @@ use playsim_engine::inventory::{GroupId, Layers, VarsPlugin, VarsSource, VarsSta
 use playsim_engine::jinja::{Environment, Evaluator, Memo};
 use playsim_engine::source::Diagnostic;
 use playsim_engine::value::{Contents, HostId, Name, NameSet, Value, VarTable};
-use playsim_engine::vars::{HostScope, Sites, Stage, Store};
+use playsim_engine::vars::{HostScope, ResolutionCache, Stage, Store};
 
 pub type Sorted<'a> = [(Name, Cow<'a, Value>)];
 type Tables = Result<Vec<Arc<VarTable>>, Diagnostic>;
@@ -133,7 +133,7 @@ impl<'a> Variables<'a> {
         layers.extend(extra_vars.iter().filter(|_| !self.export).cloned());
         let mut vars = self.shown(&layers);
         if let Some((environment, store)) = &self.render {
-            let (stage, sites) = (Stage::new(self.input, store, None, None), Sites::default());
+            let (stage, sites) = (Stage::new(self.input, store, None, None), ResolutionCache::default());
             let (scope, mut memo) = (HostScope::new(&stage, &sites, Some(id)), Memo::default());
             for (name, value) in vars.iter_mut().filter(|(_, value)| value.holds(Contents::TEMPLATE)) {
                 let rendered = Evaluator::new(environment, &scope, &mut memo).render(value);

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use playsim_engine::execute::{Item, Items, Prediction, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Task;
-use playsim_engine::simulate::{Ending, Moment, PlayStart};
+use playsim_engine::simulate::{Ending, PlayStart, TaskEvent};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{Contents, HostId, Value};
 use serde::Serialize;
@@ -139,20 +139,20 @@ impl<W: Write> Printer for Lines<'_, W> {
         write_line(&mut self.out, &play)
     }
 
-    fn task(&mut self, moment: &Moment, shown: Option<HostId>) -> io::Result<()> {
-        let (task, inventory) = (moment.task, &moment.step.stage.store.inventory);
+    fn task(&mut self, event: &TaskEvent, shown: Option<HostId>) -> io::Result<()> {
+        let (task, inventory) = (event.task, &event.step.stage.store.inventory);
         let location = Some(task.spec.location).filter(|_| !task.spec.implicit);
         let (file, role) = (location.map(|at| self.files.of(at.file)), task.role().map(|role| role.folder.full_name()));
-        let (mut name, is_templated) = (moment.name(), task.spec.name.holds(Contents::TEMPLATE));
+        let (mut name, is_templated) = (event.name(), task.spec.name.holds(Contents::TEMPLATE));
         for (host, prediction) in
-            moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
+            event.hosts.iter().zip(event.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
         {
             if is_templated {
-                name = moment.step.name(*host);
+                name = event.step.name(*host);
             }
             let line = TaskLine {
                 r#type: "task",
-                play: moment.play,
+                play: event.play,
                 host: &inventory.host(*host).name,
                 file,
                 line: location.map(|at| at.line),

@@ -7,8 +7,8 @@ use std::ops::ControlFlow;
 use ecow::EcoString;
 use playsim_engine::input::Input;
 use playsim_engine::jinja::Environment;
-use playsim_engine::playbook::{Node, Task};
-use playsim_engine::simulate::{Moment, Options, PlayStart, Sink, simulate, tag_names};
+use playsim_engine::playbook::{Task, TaskNode};
+use playsim_engine::simulate::{Options, PlayStart, Sink, TaskEvent, simulate, tag_names};
 use playsim_engine::source::Diagnostic;
 
 use crate::commands::Failure;
@@ -54,12 +54,12 @@ impl ListArgs {
 }
 
 /// Ansible lists neither `rescue` nor `always`.
-fn listed_tasks<'a>(nodes: &'a [Node], tasks: &mut Vec<&'a Task>) {
+fn listed_tasks<'a>(nodes: &'a [TaskNode], tasks: &mut Vec<&'a Task>) {
     for node in nodes {
         match node {
-            Node::Task(task) => tasks.push(task),
-            Node::Block(block) => listed_tasks(&block.tasks, tasks),
-            Node::RoleEnd(_) | Node::Flush => {}
+            TaskNode::Task(task) => tasks.push(task),
+            TaskNode::Block(block) => listed_tasks(&block.tasks, tasks),
+            TaskNode::RoleEnd(_) | TaskNode::Flush => {}
         }
     }
 }
@@ -132,7 +132,7 @@ impl Sink for Lister<'_> {
         if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    fn task(&mut self, _: &Moment) -> ControlFlow<()> {
+    fn task(&mut self, _: &TaskEvent) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
 }

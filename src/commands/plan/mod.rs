@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use playsim_engine::input::Input;
-use playsim_engine::simulate::{Ending, Moment, Options, PlayStart, Sink, simulate};
+use playsim_engine::simulate::{Ending, Options, PlayStart, Sink, TaskEvent, simulate};
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::HostId;
 use playsim_engine::vars::Stage;
@@ -79,7 +79,7 @@ trait Printer {
     fn start_batch(&mut self) {}
 
     /// `shown` is the host of `--host`, once it exists.
-    fn task(&mut self, moment: &Moment, shown: Option<HostId>) -> io::Result<()>;
+    fn task(&mut self, event: &TaskEvent, shown: Option<HostId>) -> io::Result<()>;
 
     fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()>;
 }
@@ -123,15 +123,15 @@ impl Sink for PlanSink<'_> {
         ControlFlow::Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
         self.progress.step();
-        self.timings.end_task(moment);
-        let shown = match self.host.map(|name| moment.step.stage.store.inventory.host_named(name)) {
+        self.timings.end_task(event);
+        let shown = match self.host.map(|name| event.step.stage.store.inventory.host_named(name)) {
             Some(None) => return ControlFlow::Continue(()),
             shown => shown.flatten(),
         };
-        self.recap.add(moment, shown);
-        let written = self.printer.task(moment, shown);
+        self.recap.add(event, shown);
+        let written = self.printer.task(event, shown);
         self.printed(written)
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use playsim_engine::execute::{Risk, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::ModuleKind;
-use playsim_engine::simulate::Moment;
+use playsim_engine::simulate::TaskEvent;
 use playsim_engine::value::{Cause, HostId};
 
 use crate::report::assumed;
@@ -36,12 +36,12 @@ impl Counts {
 }
 
 impl Recap {
-    pub fn add(&mut self, moment: &Moment, shown: Option<HostId>) {
-        if moment.task.kind() == ModuleKind::Meta {
+    pub fn add(&mut self, event: &TaskEvent, shown: Option<HostId>) {
+        if event.task.kind() == ModuleKind::Meta {
             return;
         }
         for (_, prediction) in
-            moment.hosts.iter().zip(moment.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
+            event.hosts.iter().zip(event.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
         {
             match &prediction.verdict {
                 Verdict::Run => self.counts.run += 1,

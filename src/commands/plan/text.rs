@@ -9,7 +9,7 @@ use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
 use playsim_engine::playbook::{Keyword, Task};
-use playsim_engine::simulate::{Ending, Moment, PlayStart};
+use playsim_engine::simulate::{Ending, PlayStart, TaskEvent};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{HostId, Value};
 
@@ -264,8 +264,8 @@ impl<W: Write> Printer for Text<'_, W> {
         self.play.start_batch();
     }
 
-    fn task(&mut self, moment: &Moment, shown: Option<HostId>) -> io::Result<()> {
-        self.play.add(moment, |host| shown.is_none_or(|shown| shown == host));
+    fn task(&mut self, event: &TaskEvent, shown: Option<HostId>) -> io::Result<()> {
+        self.play.add(event, |host| shown.is_none_or(|shown| shown == host));
         Ok(())
     }
 

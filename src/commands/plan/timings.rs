@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use playsim_engine::jinja::Environment;
-use playsim_engine::simulate::Moment;
+use playsim_engine::simulate::TaskEvent;
 use playsim_engine::source::Location;
 
 use crate::report::style::{counted, one_line};
@@ -50,10 +50,10 @@ impl Timings {
         spent
     }
 
-    pub fn end_task(&mut self, moment: &Moment) {
+    pub fn end_task(&mut self, event: &TaskEvent) {
         if self.since.is_some() {
             let spent = self.end(Phase::Tasks);
-            self.tasks.entry(moment.task.spec.location).or_insert_with(|| (moment.title(), Duration::ZERO)).1 += spent;
+            self.tasks.entry(event.task.spec.location).or_insert_with(|| (event.title(), Duration::ZERO)).1 += spent;
         }
     }
 

@@ -9,7 +9,7 @@ use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
 use playsim_engine::playbook::{FrameKind, Keyword, ModuleKind};
-use playsim_engine::simulate::{Moment, Options, PlayStart, Sink, simulate};
+use playsim_engine::simulate::{Options, PlayStart, Sink, TaskEvent, simulate};
 use playsim_engine::source::{FileId, Location};
 use playsim_engine::standing::Standing;
 use playsim_engine::value::{Definition, List, ListKind, Name, Value, VarTable};
@@ -55,7 +55,7 @@ pub struct Run {
 }
 
 /// Ansible runs the items that hosts include in the order in which they first appear.
-fn reorders_items(moment: &Moment) -> bool {
+fn reorders_items(moment: &TaskEvent) -> bool {
     let mut seen: Vec<(Value, usize)> = Vec::new();
     moment.effects.iter().any(|effects| {
         let mut own: Vec<Value> = Vec::new();
@@ -86,7 +86,7 @@ impl Sink for Run {
         ControlFlow::Continue(())
     }
 
-    fn task(&mut self, moment: &Moment) -> ControlFlow<()> {
+    fn task(&mut self, moment: &TaskEvent) -> ControlFlow<()> {
         let (task, inventory) = (moment.task, &moment.step.stage.store.inventory);
         if reorders_items(moment) {
             self.reordered_at.get_or_insert(moment.number);

@@ -25,14 +25,14 @@ fn is_cached(origin: &Origin) -> bool {
 
 impl Check for CachedValue {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        if !at.moment.step.stage.store.has_cached_facts() {
+        if !at.event.step.stage.store.has_cached_facts() {
             return;
         }
         for guard in at.open_guards() {
             let (name, origins) = (guard.reading.name, &guard.reading.origins);
             let is_gathered = name.as_str().starts_with("ansible_") || catalog::is_setup_fact(name.as_str());
             if !is_gathered && origins.iter().all(is_cached) && at.depends_on(&guard) {
-                let message = format!("only the fact cache defines {name}, and so lets '{}' run", at.moment.title());
+                let message = format!("only the fact cache defines {name}, and so lets '{}' run", at.event.title());
                 let finding = Finding::new(&RULE, guard.location, message, HELP).on(&at.hosts(&guard.positions));
                 let cached = format!("cached as {}", shown(at.input, &origins[0].written));
                 out.add((guard.location, name), finding.note(origins[0].location, cached));

@@ -50,13 +50,13 @@ pub fn is_slip(one: &str, other: &str) -> bool {
 
 impl Check for MisspeltName {
     fn task(&mut self, at: &AtTask, _: &mut Collector) {
-        let (moment, stage) = (at.moment, &at.moment.step.stage);
-        self.files.insert(moment.task.spec.location.file);
-        self.files.extend(moment.task.frame.chain().map(|frame| frame.location.file));
-        self.files.extend(moment.reads.files.iter().map(|path| FileId::new(path)));
-        let tables = moment.task.role().into_iter().flat_map(|role| role.defaults.iter().chain(&role.vars));
+        let (event, stage) = (at.event, &at.event.step.stage);
+        self.files.insert(event.task.spec.location.file);
+        self.files.extend(event.task.frame.chain().map(|frame| frame.location.file));
+        self.files.extend(event.reads.files.iter().map(|path| FileId::new(path)));
+        let tables = event.task.role().into_iter().flat_map(|role| role.defaults.iter().chain(&role.vars));
         self.files.extend(tables.filter_map(|table| Some(table.first()?.1.location.file)));
-        let Some(play) = stage.play.filter(|_| self.play.replace(moment.play) != Some(moment.play)) else { return };
+        let Some(play) = stage.play.filter(|_| self.play.replace(event.play) != Some(event.play)) else { return };
         for (name, one) in
             play.vars.iter().chain(play.files.iter().map(|file| &file.table)).flat_map(|table| table.iter())
         {

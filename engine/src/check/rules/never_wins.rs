@@ -28,7 +28,7 @@ struct NeverWins {
 
 impl Check for NeverWins {
     fn task(&mut self, at: &AtTask, _: &mut Collector) {
-        if at.moment.reads.names.contains(&crate::name!("hostvars")) {
+        if at.event.reads.names.contains(&crate::name!("hostvars")) {
             self.through_hostvars.extend(at.names);
         }
     }

@@ -3,7 +3,7 @@ use crate::execute::{Items, Prediction, Verdict};
 use crate::explain::{Evaluation, origins, value_of};
 use crate::jinja::{Memo, Owner};
 use crate::playbook::{Keyword, ModuleKind};
-use crate::vars::{HostScope, Sites};
+use crate::vars::{HostScope, ResolutionCache};
 
 pub const RULE: Rule = Rule {
     name: "secret-in-output",
@@ -28,7 +28,7 @@ type Secret = (String, Option<Location>, Value);
 
 impl Check for SecretInOutput {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        let (moment, spec) = (at.moment, &at.moment.task.spec);
+        let (event, spec) = (at.event, &at.event.task.spec);
         let mut report = |place: &str, positions: &[usize], printed: &Value, mut secrets: Vec<Secret>| {
             let is_traced = !secrets.is_empty();
             secrets.retain(|(.., value)| shows(printed, value));
@@ -42,21 +42,21 @@ impl Check for SecretInOutput {
             out.add((spec.location, place), secrets.iter().fold(finding, note));
         };
         // Ansible renders a name once, for the first host.
-        let name = spec.name.holds(Contents::TEMPLATE).then(|| moment.step.rendered_name(moment.hosts[0]));
+        let name = spec.name.holds(Contents::TEMPLATE).then(|| event.step.rendered_name(event.hosts[0]));
         if let Some(name) = name.filter(|name| name.holds(Contents::SECRET) && !spec.name.holds(Contents::SECRET)) {
             report("this task's name", &[0], &name, secrets_of_name(at));
         }
-        if moment.task.kind() != ModuleKind::Debug {
+        if event.task.kind() != ModuleKind::Debug {
             return;
         }
         // Unless a variable with a secret is read, one host stands for all.
         let varies = at.names.iter().any(|name| at.readings.secret.contains(name));
-        let runs = |at: &usize| matches!(moment.predictions[*at].verdict, Verdict::Run | Verdict::Maybe(_));
-        let running: Vec<_> = (0..moment.hosts.len()).filter(runs).collect();
-        let step = moment.step.without(Vec::new());
+        let runs = |at: &usize| matches!(event.predictions[*at].verdict, Verdict::Run | Verdict::Maybe(_));
+        let running: Vec<_> = (0..event.hosts.len()).filter(runs).collect();
+        let step = event.step.without(Vec::new());
         let (mut scratch, mut leaking, mut first) = (step.scratch(), Vec::new(), None);
         for &position in running.iter().take(if varies { usize::MAX } else { 1 }) {
-            let host = moment.hosts[position];
+            let host = event.hosts[position];
             let printed = printed(&step.execute(host, &mut scratch).prediction);
             if printed.holds(Contents::SECRET) && step.flag(Keyword::NoLog, host, false).is_false() {
                 leaking.push(position);
@@ -75,8 +75,8 @@ impl Check for SecretInOutput {
 }
 
 fn secrets_of_name(at: &AtTask) -> Vec<Secret> {
-    let (step, sites) = (at.moment.step, Sites::default());
-    let scope = HostScope::new(&step.stage, &sites, Some(at.moment.hosts[0]));
+    let (step, sites) = (at.event.step, ResolutionCache::default());
+    let scope = HostScope::new(&step.stage, &sites, Some(at.event.hosts[0]));
     let secret = |name: Name| {
         let value = value_of(&scope, step.environment, &mut Memo::default(), name).ok()?;
         let location = origins(&scope, Owner::Task, name, None).first()?.location;
@@ -87,7 +87,7 @@ fn secrets_of_name(at: &AtTask) -> Vec<Secret> {
 
 fn secrets_read(at: &AtTask, position: usize) -> Vec<Secret> {
     let mut secrets = Vec::new();
-    Evaluation::of(at.moment, position).each_variable(&mut |variable| {
+    Evaluation::of(at.event, position).each_variable(&mut |variable| {
         if let (Some(origin), Ok(value)) = (variable.origins.first(), &variable.value)
             && origin.written.holds(Contents::SECRET)
         {

@@ -26,14 +26,14 @@ struct TextAsBoolean(FxHashMap<(Location, Name, bool, &'static str), bool>);
 
 impl Check for TextAsBoolean {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        let (moment, task) = (at.moment, at.moment.task.spec.location);
+        let (event, task) = (at.event, at.event.task.spec.location);
         for &name in at.names.iter().filter(|name| at.readings.boolean_texts.contains(name)) {
             for (reading, mut positions) in at.readings.now(name) {
                 let Some((winner, location)) = reading.winner().filter(|(one, _)| one.made.is_none()) else { continue };
                 let Some(meant) = boolean_in(&winner.written) else { continue };
                 positions.retain(|&position| {
-                    let key = (task, name, meant, moment.predictions[position].verdict.name());
-                    *self.0.entry(key).or_insert_with(|| matters(at, moment.hosts[position], name, winner, meant))
+                    let key = (task, name, meant, event.predictions[position].verdict.name());
+                    *self.0.entry(key).or_insert_with(|| matters(at, event.hosts[position], name, winner, meant))
                 });
                 if positions.is_empty() {
                     continue;
@@ -42,7 +42,7 @@ impl Check for TextAsBoolean {
                 let message = format!("{name} is the text {}, and not a boolean", shown(at.input, &winner.written));
                 let help = format!("write {boolean} without quotes, or use '{name} | bool'");
                 let finding = Finding::new(&RULE, location, message, help).on(&at.hosts(&positions));
-                let effect = format!("'{}' would do something else for {boolean}", moment.title());
+                let effect = format!("'{}' would do something else for {boolean}", event.title());
                 out.add((name, subject(winner), meant), finding.note(task, effect));
             }
         }
@@ -51,8 +51,8 @@ impl Check for TextAsBoolean {
 
 fn matters(at: &AtTask, host: HostId, name: Name, winner: &Origin, meant: bool) -> bool {
     let outcome = |value: Value| {
-        let table = VarTable::from_iter([(name, Definition { value, location: at.moment.task.spec.location })]);
-        let mut step = at.moment.step.without(Vec::new());
+        let table = VarTable::from_iter([(name, Definition { value, location: at.event.task.spec.location })]);
+        let mut step = at.event.step.without(Vec::new());
         step.stage.suppose(&table);
         gist(&step.execute(host, &mut step.scratch()).prediction)
     };

@@ -1,7 +1,7 @@
 use super::prelude::*;
 use crate::explain::origins;
 use crate::jinja::Owner;
-use crate::vars::{HostScope, Sites};
+use crate::vars::{HostScope, ResolutionCache};
 
 pub const RULE: Rule = Rule {
     name: "unrelated-default",
@@ -28,14 +28,14 @@ fn is_for_sharing(role: &str) -> bool {
 
 impl Check for UnrelatedDefault {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        let (moment, Some(own)) = (at.moment, at.moment.task.role().filter(|own| !is_for_sharing(&own.folder.name)))
+        let (event, Some(own)) = (at.event, at.event.task.role().filter(|own| !is_for_sharing(&own.folder.name)))
         else {
             return;
         };
         for guard in at.open_guards().iter().filter(|guard| guard.reading.origins[0].level == Level::RoleDefaults) {
-            let (name, sites) = (guard.reading.name, Sites::default());
+            let (name, sites) = (guard.reading.name, ResolutionCache::default());
             // Which role is another one depends on the task, so the reading's own origins do not tell.
-            let scope = HostScope::new(&moment.step.stage, &sites, Some(moment.hosts[guard.positions[0]]));
+            let scope = HostScope::new(&event.step.stage, &sites, Some(event.hosts[guard.positions[0]]));
             let origins = origins(&scope, Owner::Task, name, None);
             let unrelated = |origin: &Origin| {
                 let Source::OtherRole(role) = &origin.source else { return None };
@@ -51,7 +51,7 @@ impl Check for UnrelatedDefault {
                 continue;
             };
             let message =
-                format!("only a default of the role {role} defines {name}, and so lets '{}' run", moment.title());
+                format!("only a default of the role {role} defines {name}, and so lets '{}' run", event.title());
             let help = "rename one of the variables, with its role's name as a prefix";
             let finding = Finding::new(&RULE, guard.location, message, help).on(&at.hosts(&guard.positions));
             let default = format!("the default is {}", shown(at.input, &origins[0].written));

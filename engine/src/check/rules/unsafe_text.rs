@@ -28,23 +28,23 @@ struct UnsafeText(FxHashMap<ecow::EcoString, Option<Location>>);
 
 impl Check for UnsafeText {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        let (moment, task) = (at.moment, at.moment.task.spec.location);
+        let (event, task) = (at.event, at.event.task.spec.location);
         for plugin in at.unsafe_calls.iter().filter(|_| at.input.loader.dialect.marks_loaded_text()) {
             let Some(line) = *self.0.entry(plugin.name.clone()).or_insert_with(|| exacting_line(at, plugin)) else {
                 continue;
             };
-            let plugins = &moment.step.environment.plugins;
+            let plugins = &event.step.environment.plugins;
             let calls_it = |position: &usize| {
                 plugins.take_unsafe_calls();
-                moment.step.execute(moment.hosts[*position], &mut moment.step.scratch());
+                event.step.execute(event.hosts[*position], &mut event.step.scratch());
                 plugins.take_unsafe_calls().iter().any(|called| called.name == plugin.name)
             };
-            let positions: Vec<_> = (0..moment.hosts.len()).filter(calls_it).collect();
+            let positions: Vec<_> = (0..event.hosts.len()).filter(calls_it).collect();
             let Some(&first) = positions.first() else { continue };
-            let message = format!("'{}' hands unsafe text to {plugin}", moment.title());
+            let message = format!("'{}' hands unsafe text to {plugin}", event.title());
             let help = "make the data plain in the plugin, as with json.loads(json.dumps(data))";
             let mut finding = Finding::new(&RULE, task, message, help).note(line, "this depends on the exact type");
-            let (evaluation, mut sources) = (Evaluation::of(moment, first), Vec::new());
+            let (evaluation, mut sources) = (Evaluation::of(event, first), Vec::new());
             evaluation.each_variable(&mut |variable| {
                 let origin = variable.origins.first().filter(|origin| origin.written.holds(Contents::UNSAFE));
                 sources.extend(origin.map(|origin| (&variable.path, origin)));

@@ -2,18 +2,18 @@
 
 use super::Options;
 use crate::execute::prediction::{Failure, FailureKind};
-use crate::execute::results::{Answer, Fate};
+use crate::execute::results::{ActionResult, ActionStatus};
 use crate::execute::{Execution, Part};
 use crate::jinja::{Owner, Scope};
 use crate::playbook::argument_spec::Findings;
 use crate::value::{Contents, Dict, Name, Outcome, Value};
 
 impl Execution<'_> {
-    pub(super) fn validate_arguments(&mut self) -> Outcome<Answer> {
+    pub(super) fn validate_arguments(&mut self) -> Outcome<ActionResult> {
         let args = self.arguments()?;
         let args = Options(&args);
         let Some(options) = args.given("argument_spec") else {
-            return Ok(Answer::bad_arguments("validate_argument_spec needs argument_spec"));
+            return Ok(ActionResult::bad_arguments("validate_argument_spec needs argument_spec"));
         };
         let (options, mut given) = (options.revealed(), Dict::default());
         options.refuse(Contents::UNKNOWN)?;
@@ -34,13 +34,13 @@ impl Execution<'_> {
         }
         let findings = Findings::of(options.expect_dict()?, &given, self.step.dialect().null_argument_is_text());
         Ok(match findings {
-            Findings { errors, .. } if !errors.is_empty() => Answer::refused(Failure::new(
+            Findings { errors, .. } if !errors.is_empty() => ActionResult::refused(Failure::new(
                 FailureKind::Check,
                 format!("the arguments do not fit the spec: {}", errors.join("; ")),
             )),
-            Findings { doubt: Some(cause), .. } => Answer::of(Fate::CheckMayFail(cause)),
+            Findings { doubt: Some(cause), .. } => ActionResult::of(ActionStatus::CheckMayFail(cause)),
             _ => {
-                let mut answer = Answer::ok();
+                let mut answer = ActionResult::ok();
                 self.field(&mut answer, "msg", || "The arg spec validation passed".into());
                 let context = || args.given("validate_args_context").unwrap_or_else(|| Dict::default().into());
                 self.field(&mut answer, "validate_args_context", context);

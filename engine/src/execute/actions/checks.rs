@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Options;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
-use crate::execute::results::{Answer, Fate, open_fields};
+use crate::execute::results::{ActionResult, ActionStatus, open_fields};
 use crate::execute::{Execution, Held, Part};
 use crate::jinja::Expression;
 use crate::value::{Contents, Dict, Fault, Mark, Outcome, Text, Truth, Unknown, Value};
@@ -20,7 +20,7 @@ fn doubtful_member(value: &Value) -> Option<&Arc<Unknown>> {
 }
 
 impl Execution<'_> {
-    pub(super) fn debug(&mut self, args: Options) -> Outcome<Answer> {
+    pub(super) fn debug(&mut self, args: Options) -> Outcome<ActionResult> {
         let (message, mut may_skip) = (args.given("msg"), None);
         if message.is_none() || args.0.known().len() > 1 || args.0.more().is_some() {
             let both = args.has("msg").and(args.has("var"));
@@ -31,7 +31,7 @@ impl Execution<'_> {
             }
             match args.text("verbosity") {
                 Ok(Some(level)) if level.trim() != "0" && !level.starts_with('-') => {
-                    let mut answer = Answer::of(Fate::Skipped(Skip::Verbosity));
+                    let mut answer = ActionResult::of(ActionStatus::Skipped(Skip::Verbosity));
                     self.field(&mut answer, "skipped_reason", || "Verbosity threshold not met.".into());
                     return Ok(answer);
                 }
@@ -39,7 +39,7 @@ impl Execution<'_> {
                 outcome => drop(outcome?),
             }
         }
-        let mut answer = Answer { may_skip, ..Answer::ok() };
+        let mut answer = ActionResult { may_skip, ..ActionResult::ok() };
         let variable = args.given("var").filter(|variable| !matches!(variable.truth(), Ok(Truth::False)));
         let Some(variable) = &variable else {
             let or_greeting = |message: Value| match &message {
@@ -106,15 +106,15 @@ impl Execution<'_> {
         }
     }
 
-    pub(super) fn fail(&mut self, args: Options) -> Answer {
+    pub(super) fn fail(&mut self, args: Options) -> ActionResult {
         if let Some(refusal) = self.unsupported("fail", args, &["msg"]) {
             return refusal;
         }
         let message = args.given("msg").unwrap_or_else(|| "Failed as requested from task".into());
-        Answer::failed(Failure::new(FailureKind::Check, self.message_of(&message)), message)
+        ActionResult::failed(Failure::new(FailureKind::Check, self.message_of(&message)), message)
     }
 
-    pub(super) fn assert(&mut self) -> Outcome<Answer> {
+    pub(super) fn assert(&mut self) -> Outcome<ActionResult> {
         let (step, spec) = (self.step, &self.step.task.spec);
         let written = spec.arguments.written.as_dict().into_iter().flat_map(Dict::known);
         let mut args = Dict::default();
@@ -137,16 +137,16 @@ impl Execution<'_> {
                 .as_list()
                 .map_or_else(|| is_text(&message), |lines| lines.members().iter().all(is_text))
             {
-                return Ok(Answer::bad_arguments("a message of assert must be a text or a list of texts"));
+                return Ok(ActionResult::bad_arguments("a message of assert must be a text or a list of texts"));
             }
         }
-        let mut answer = Answer::ok();
+        let mut answer = ActionResult::ok();
         match self.all_hold(conditions, Part::Assertion)? {
             Held::Yes => self
                 .field(&mut answer, "msg", || given("success_msg").unwrap_or_else(|| "All assertions passed".into())),
             Held::Maybe(cause) => {
                 answer.fields = open_fields(&cause);
-                answer.fate = Fate::CheckMayFail(cause);
+                answer.status = ActionStatus::CheckMayFail(cause);
             }
             Held::No { at, earlier_doubt } => {
                 let (condition, message) = (&conditions[at], given("fail_msg").or_else(|| given("msg")));
@@ -154,7 +154,7 @@ impl Execution<'_> {
                     message.as_ref().map(|message| format!(": {}", self.message_of(message))).unwrap_or_default();
                 let failure =
                     Failure::new(FailureKind::Check, format!("the assertion `{}` is false{said}", condition.text()));
-                answer = Answer::failed(
+                answer = ActionResult::failed(
                     Failure { location: condition.location, ..failure },
                     message.unwrap_or_else(|| "Assertion failed".into()),
                 );

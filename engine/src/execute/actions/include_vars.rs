@@ -7,7 +7,7 @@ use super::Options;
 use crate::candidates::{self, Wanted};
 use crate::execute::names::Takes;
 use crate::execute::prediction::{Failure, FailureKind};
-use crate::execute::results::{Answer, Fate, open_fields};
+use crate::execute::results::{ActionResult, ActionStatus, open_fields};
 use crate::execute::{Change, Execution};
 use crate::jinja::{FileRole, Owner, Scope};
 use crate::kv::RAW_PARAMS;
@@ -24,12 +24,15 @@ const FOR_FOLDERS: [&str; 6] =
     ["dir", "depth", "files_matching", "ignore_files", "extensions", "ignore_unknown_extensions"];
 const FOR_FILES: [&str; 2] = ["file", RAW_PARAMS];
 
-fn refused(problem: Diagnostic) -> Answer {
-    Answer::refused(Failure { location: problem.location, ..Failure::new(FailureKind::Arguments, problem.message) })
+fn refused(problem: Diagnostic) -> ActionResult {
+    ActionResult::refused(Failure {
+        location: problem.location,
+        ..Failure::new(FailureKind::Arguments, problem.message)
+    })
 }
 
 impl Execution<'_> {
-    pub(super) fn include_vars(&mut self, args: Options) -> Outcome<Answer> {
+    pub(super) fn include_vars(&mut self, args: Options) -> Outcome<ActionResult> {
         let newer = if self.step.dialect().has_newer_include_options() { &["hash_behaviour"][..] } else { &[] };
         let both = args.has_any(&FOR_FOLDERS).and(args.has_any(&FOR_FILES));
         let refusal =
@@ -66,7 +69,7 @@ impl Execution<'_> {
             return self.include_one_of(vec![table], &name.cause, args);
         }
         let table = self.shaped(table, args)?;
-        let mut answer = Answer::ok();
+        let mut answer = ActionResult::ok();
         self.field(&mut answer, "ansible_included_var_files", || {
             files.iter().map(|file| file.to_string_lossy().as_ref().into()).collect()
         });
@@ -134,7 +137,7 @@ impl Execution<'_> {
     }
 
     /// Any file or folder that the name could mean may be the one.
-    fn include_unknown(&mut self, name: &Unknown, wanted: Wanted, args: Options) -> Outcome<Answer> {
+    fn include_unknown(&mut self, name: &Unknown, wanted: Wanted, args: Options) -> Outcome<ActionResult> {
         let in_vars = |folder: &PathBuf| [folder.join("vars"), folder.clone()];
         let folders: Vec<_> = match wanted {
             Wanted::File => self.step.stage.search_path().iter().flat_map(in_vars).collect(),
@@ -156,7 +159,12 @@ impl Execution<'_> {
         self.include_one_of(tables, &name.cause, args)
     }
 
-    fn include_one_of(&mut self, mut tables: Vec<VarTable>, cause: &Arc<Cause>, args: Options) -> Outcome<Answer> {
+    fn include_one_of(
+        &mut self,
+        mut tables: Vec<VarTable>,
+        cause: &Arc<Cause>,
+        args: Options,
+    ) -> Outcome<ActionResult> {
         let (target, location) = (self.target(), self.step.task.spec.location);
         // If none of them loads, the task fails, and whether that matters is up to the playbook.
         let mut may_be_none = self.expects_failure();
@@ -186,7 +194,7 @@ impl Execution<'_> {
                 doubt,
             );
         }
-        Ok(Answer { fields: open_fields(cause), ..Answer::of(Fate::ModuleMayFail(cause.clone())) })
+        Ok(ActionResult { fields: open_fields(cause), ..ActionResult::of(ActionStatus::ModuleMayFail(cause.clone())) })
     }
 
     /// The folder that the option `dir` starts at.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Options;
 use crate::execute::names::{Named, Takes};
-use crate::execute::results::Answer;
+use crate::execute::results::ActionResult;
 use crate::execute::{AddedHost, Change, Effect, Execution};
 use crate::inventory::split_port;
 use crate::kv::RAW_PARAMS;
@@ -17,7 +17,7 @@ fn reported(names: &[Named]) -> Value {
 }
 
 impl Execution<'_> {
-    pub(super) fn add_host(&mut self, given: Options) -> Outcome<Answer> {
+    pub(super) fn add_host(&mut self, given: Options) -> Outcome<ActionResult> {
         let spec = &self.step.task.spec;
         let mut args = match given.0.known().get(&Value::from(RAW_PARAMS)) {
             Some(Value::Dict(spread)) => Dict::clone(spread),
@@ -28,7 +28,7 @@ impl Execution<'_> {
         given.0.known().iter().for_each(|(key, value)| args.insert(key.clone(), value.clone()));
         args.remove(&RAW_PARAMS.into());
         let Some(name) = Options(&args).first(&["name", "hostname", "host"]) else {
-            return Ok(Answer::bad_arguments("add_host needs a name"));
+            return Ok(ActionResult::bad_arguments("add_host needs a name"));
         };
         let groups = match Options(&args).first(&["groupname", "groups", "group"]) {
             Some(groups @ (Value::List(_) | Value::Str(_) | Value::Unknown(_))) => {
@@ -37,7 +37,7 @@ impl Execution<'_> {
             Some(other) => return Err(other.mismatch("a list of groups")),
             None => Vec::new(),
         };
-        let mut answer = Answer { opaque: name.holds(Contents::UNKNOWN), ..Answer::ok() };
+        let mut answer = ActionResult { opaque: name.holds(Contents::UNKNOWN), ..ActionResult::ok() };
         for Named { mut name, doubt, .. } in self.names_in(&name, Takes::OneName)? {
             let mut vars = args.clone();
             ["name", "hostname", "groupname", "groups"].into_iter().for_each(|key| drop(vars.remove(&key.into())));
@@ -112,8 +112,8 @@ impl Execution<'_> {
         Truth::unless(group.doubt.as_ref().or(earlier.map(|earlier| &earlier.cause)))
     }
 
-    pub(super) fn group_by(&mut self, args: Options) -> Outcome<Answer> {
-        let Some(key) = args.value("key") else { return Ok(Answer::bad_arguments("group_by needs a key")) };
+    pub(super) fn group_by(&mut self, args: Options) -> Outcome<ActionResult> {
+        let Some(key) = args.value("key") else { return Ok(ActionResult::bad_arguments("group_by needs a key")) };
         if key.as_unknown().is_none() {
             key.expect_str()?;
         }
@@ -126,7 +126,7 @@ impl Execution<'_> {
             without_spaces(self.names_in(&args.value("parents").unwrap_or_else(|| "all".into()), Takes::NameOrList)?);
         let host = self.own_host();
         let changed = groups.iter().fold(Truth::False, |any, group| any.or(self.joins(host, group)));
-        let mut answer = Answer { changed, ..Answer::ok() };
+        let mut answer = ActionResult { changed, ..ActionResult::ok() };
         self.field(&mut answer, "add_group", || match reported(&hyphenated) {
             Value::List(only) => only.members().first().cloned().unwrap_or_default(),
             unknown => unknown,

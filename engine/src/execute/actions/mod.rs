@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use controller::{has_local_connection, is_local};
 use options::Options;
 
-use super::results::{Answer, Fate, open_fields};
+use super::results::{ActionResult, ActionStatus, open_fields};
 use super::{Change, Effect, Execution, IncludeRequest, Part, Target};
 use crate::kv::RAW_PARAMS;
 use crate::playbook::{Keyword, Module, ModuleKind};
@@ -24,7 +24,7 @@ use crate::value::{Contents, Dict, Fault, Outcome, Truth, Unknown, Value};
 use crate::vars::{FactLayer, OpenFacts, Written};
 
 impl Execution<'_> {
-    pub(super) fn act(&mut self) -> Outcome<Answer> {
+    pub(super) fn act(&mut self) -> Outcome<ActionResult> {
         let step = self.step;
         let named;
         let module = match &step.task.module {
@@ -58,7 +58,7 @@ impl Execution<'_> {
         {
             outcome = match outcome {
                 Ok(answer) => Ok(answer.without_secrets()),
-                Err(fault) => Ok(Answer::raised(fault).without_secrets()),
+                Err(fault) => Ok(ActionResult::raised(fault).without_secrets()),
             };
         }
         let mut answer = outcome?;
@@ -68,7 +68,7 @@ impl Execution<'_> {
         Ok(answer)
     }
 
-    fn act_on(&mut self, module: &Module, args: &Arc<Dict>) -> Outcome<Answer> {
+    fn act_on(&mut self, module: &Module, args: &Arc<Dict>) -> Outcome<ActionResult> {
         let (options, first_effect) = (Options(args), self.effects.len());
         let outcome = match module.kind {
             ModuleKind::Debug => self.debug(options),
@@ -101,7 +101,7 @@ impl Execution<'_> {
 
     /// A module that a fact names, as in `action: "{{ ansible_pkg_mgr }}"`, runs on the host. Otherwise each of those
     /// that change variables or the inventory is a candidate, if its name fits.
-    fn unknown_action(&mut self, name: &Unknown) -> Outcome<Answer> {
+    fn unknown_action(&mut self, name: &Unknown) -> Outcome<ActionResult> {
         let (cause, first_effect) = (&name.cause, self.effects.len());
         let args = self.arguments()?;
         let fits = |module: &&str| {
@@ -122,11 +122,11 @@ impl Execution<'_> {
         self.write_if_local(vec![Written::Anywhere(Vec::new())]);
         self.doubt_effects(first_effect, cause);
         let is_check = !self.flag(Keyword::CheckMode, self.step.stage.input.options.check)?.is_false();
-        let mut answer = Answer {
+        let mut answer = ActionResult {
             changed: Truth::Maybe(cause.clone()),
             fields: open_fields(cause),
             may_skip: is_check.then(|| cause.clone()),
-            ..Answer::of(Fate::ModuleMayFail(cause.clone()))
+            ..ActionResult::of(ActionStatus::ModuleMayFail(cause.clone()))
         };
         let stated = self.stated_arguments(&args);
         if let Some(resolved) = self.resolved(&mut answer) {
@@ -137,7 +137,7 @@ impl Execution<'_> {
         Ok(answer)
     }
 
-    fn include(&mut self, args: &Arc<Dict>) -> Answer {
+    fn include(&mut self, args: &Arc<Dict>) -> ActionResult {
         let mut locals = self.locals[..self.loop_locals].to_vec();
         if self.step.dialect().includes_lack_loop_variable_names() {
             locals.retain(|(name, _)| !matches!(name.as_str(), "ansible_loop_var" | "ansible_index_var"));
@@ -148,7 +148,7 @@ impl Execution<'_> {
             repeats: None,
             is_secret: args.contents().contains(Contents::SECRET) && !self.step.environment.show_secrets,
         })));
-        let mut answer = Answer::ok();
+        let mut answer = ActionResult::ok();
         let file = [RAW_PARAMS, "file"].into_iter().find_map(|name| Options(args).given(name));
         if let Some(file) = file.filter(|_| !self.step.dialect().unified_results()) {
             self.field(&mut answer, "include", || file);

@@ -3,7 +3,7 @@
 use ecow::EcoString;
 
 use crate::execute::Execution;
-use crate::execute::results::Answer;
+use crate::execute::results::ActionResult;
 use crate::value::{Dict, Outcome, Truth, Value};
 
 #[derive(Clone, Copy)]
@@ -59,9 +59,9 @@ pub(super) fn is_present(value: &Value) -> Truth {
 
 impl Execution<'_> {
     /// The answer of an action whose arguments are wrong. If they only may be, the task may fail.
-    pub(super) fn refusal(&mut self, is_wrong: Truth, message: impl FnOnce() -> String) -> Option<Answer> {
+    pub(super) fn refusal(&mut self, is_wrong: Truth, message: impl FnOnce() -> String) -> Option<ActionResult> {
         match is_wrong {
-            Truth::True => return Some(Answer::bad_arguments(message())),
+            Truth::True => return Some(ActionResult::bad_arguments(message())),
             Truth::Maybe(_) => self.may_fail = true,
             Truth::False => {}
         }
@@ -69,7 +69,7 @@ impl Execution<'_> {
     }
 
     /// The refusal of an argument that the action does not take.
-    pub(super) fn unsupported(&mut self, module: &str, given: Options, supported: &[&str]) -> Option<Answer> {
+    pub(super) fn unsupported(&mut self, module: &str, given: Options, supported: &[&str]) -> Option<ActionResult> {
         self.may_fail |= given.0.more().is_some();
         let is_other = |key: &Value| !matches!(key, Value::Str(key) if supported.contains(&key.as_str()));
         let mut others = given.0.known().iter().filter(|(key, _)| is_other(key));

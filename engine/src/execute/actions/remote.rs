@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Options;
 use crate::assume::Supplied;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
-use crate::execute::results::{Answer, Fate, NEVER_RETURNED};
+use crate::execute::results::{ActionResult, ActionStatus, NEVER_RETURNED};
 use crate::execute::{Execution, Part};
 use crate::jinja::{FileRole, check_unwritten, find_in_search_path};
 use crate::playbook::{Keyword, Module, ModuleKind};
@@ -13,7 +13,7 @@ use crate::standing::Standing;
 use crate::value::{Dict, Fault, Outcome, Truth, Unknown, Value};
 
 impl Execution<'_> {
-    pub(super) fn remote(&mut self, module: &Module, args: Options) -> Outcome<Answer> {
+    pub(super) fn remote(&mut self, module: &Module, args: Options) -> Outcome<ActionResult> {
         let (mut content, mut may_skip) = (None, None);
         match module.kind {
             ModuleKind::Template => match self.template(args)? {
@@ -62,7 +62,7 @@ impl Execution<'_> {
     }
 
     /// The refusal of a `copy` whose source is not in the project.
-    fn check_source(&mut self, args: Options) -> Option<Answer> {
+    fn check_source(&mut self, args: Options) -> Option<ActionResult> {
         let found = match args.text("src") {
             Ok(Some(source)) if !source.is_empty() && !source.starts_with('/') => self.find_file("files", &source),
             Ok(_) => return None,
@@ -76,7 +76,7 @@ impl Execution<'_> {
     }
 
     /// The rendered file, or the answer of a task that cannot render it.
-    fn template(&mut self, args: Options) -> Outcome<Result<Value, Answer>> {
+    fn template(&mut self, args: Options) -> Outcome<Result<Value, ActionResult>> {
         let is_complete = args.has("src").and(args.has("dest"));
         let has_state = args.value("state").map_or(Truth::False, |_| args.has("state"));
         let refusal = self.refusal(!is_complete, || "template needs src and dest".into());
@@ -92,7 +92,10 @@ impl Execution<'_> {
         let path = match found {
             Ok(Some(path)) => path,
             Ok(None) => {
-                return Ok(Err(Answer::bad_arguments(format!("there is no template '{}'", self.step.shown(&source)))));
+                return Ok(Err(ActionResult::bad_arguments(format!(
+                    "there is no template '{}'",
+                    self.step.shown(&source)
+                ))));
             }
             Err(Fault::Unknown(unknown)) => {
                 self.may_fail = true;
@@ -103,12 +106,12 @@ impl Execution<'_> {
         match self.evaluate(Part::Content, |evaluator| evaluator.render_module_file(&path, args.0)) {
             Ok(text) => Ok(Ok(text)),
             Err(fault) if is_fatal(&fault) => Err(fault),
-            Err(fault) => Ok(Err(Answer::refused(Fault::into(fault)))),
+            Err(fault) => Ok(Err(ActionResult::refused(Fault::into(fault)))),
         }
     }
 
-    fn skipped_command(&self, module: &Module) -> Answer {
-        let mut answer = Answer::of(Fate::Skipped(Skip::CheckMode));
+    fn skipped_command(&self, module: &Module) -> ActionResult {
+        let mut answer = ActionResult::of(ActionStatus::Skipped(Skip::CheckMode));
         if matches!(module.short_name.as_str(), "command" | "shell") {
             let empty = [("rc", Value::Int(0)), ("stdout", "".into()), ("stderr", "".into())];
             answer.fields = self.as_module_output(empty.into_iter().collect());
@@ -153,7 +156,7 @@ impl Execution<'_> {
         assumptions.result_for(host, &groups, &module.short_name, &name, args.0)
     }
 
-    fn assumed_answer(&mut self, module: &Module, args: Options) -> Answer {
+    fn assumed_answer(&mut self, module: &Module, args: Options) -> ActionResult {
         let (step, supplied) = (self.step, self.assumed_results(module, args));
         let unknown = (!step.stage.input.assumptions.complete).then(|| step.result_cause());
         if unknown.is_some() {
@@ -178,34 +181,37 @@ impl Execution<'_> {
         let failure = |kind, what: &str| {
             let said = given.given("msg").map(|message| format!(": {}", self.message_of(&message))).unwrap_or_default();
             let location = supplied.last().map(|(_, location)| *location);
-            Fate::Failed(Box::new(Failure { location, ..Failure::new(kind, format!("{what}, as assumed{said}")) }))
+            ActionStatus::Failed(Box::new(Failure {
+                location,
+                ..Failure::new(kind, format!("{what}, as assumed{said}"))
+            }))
         };
         let [unreachable, skipped] = ["unreachable", "skipped"].map(|key| stated(key).unwrap_or(Truth::False));
         let may_skip = skipped.cause().cloned();
-        let fate = match (unreachable, failed, skipped) {
+        let status = match (unreachable, failed, skipped) {
             (Truth::True, ..) => failure(FailureKind::Unreachable, "the host is unreachable"),
-            (Truth::Maybe(cause), ..) => Fate::ModuleMayFail(cause),
+            (Truth::Maybe(cause), ..) => ActionStatus::ModuleMayFail(cause),
             (_, Truth::True, _) => failure(FailureKind::Module, "the module fails"),
-            (_, _, Truth::True) => Fate::Skipped(Skip::Assumed),
-            (_, Truth::Maybe(cause), _) => Fate::ModuleMayFail(cause),
-            (_, Truth::False, _) => Fate::Ok,
+            (_, _, Truth::True) => ActionStatus::Skipped(Skip::Assumed),
+            (_, Truth::Maybe(cause), _) => ActionStatus::ModuleMayFail(cause),
+            (_, Truth::False, _) => ActionStatus::Ok,
         };
         let gathers = matches!(module.kind, ModuleKind::GatherFacts | ModuleKind::Setup);
         let changed = stated("changed").unwrap_or_else(|| !Truth::unless(unknown.filter(|_| !gathers)));
         let first_effect = self.effects.len();
         self.return_facts(module, args, &supplied, &mut fields);
         // A module that has failed returns no facts, even if `failed_when` lets the task pass.
-        if let (Fate::ModuleMayFail(cause), false) = (&fate, step.task.spec.failed_when.is_empty()) {
+        if let (ActionStatus::ModuleMayFail(cause), false) = (&status, step.task.spec.failed_when.is_empty()) {
             self.doubt_effects(first_effect, cause);
         }
         if !step.needs_result {
-            return Answer { changed, may_skip, ..Answer::of(fate) };
+            return ActionResult { changed, may_skip, ..ActionResult::of(status) };
         }
         if unknown.is_some() && module.kind == ModuleKind::Command && fields.lookup(&"rc".into()).is_none() {
             fields.insert("rc", expected.map_or(Value::Int(0), |cause| Value::unknown(cause.clone())));
         }
         let fields =
             self.as_module_output(fields).with_more(unknown.cloned().map(Unknown::new)).without(NEVER_RETURNED);
-        Answer { changed, may_skip, fields, ..Answer::of(fate) }
+        ActionResult { changed, may_skip, fields, ..ActionResult::of(status) }
     }
 }

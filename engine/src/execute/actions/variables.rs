@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Options;
 use super::options::is_present;
 use crate::execute::names::Takes;
-use crate::execute::results::Answer;
+use crate::execute::results::ActionResult;
 use crate::execute::{Change, Effect, Execution, Part, Target};
 use crate::playbook::check_variable_name;
 use crate::value::{Cause, Contents, Definition, Dict, Name, Outcome, Shape, Template, Truth, Types, Unknown, Value};
@@ -35,7 +35,7 @@ fn as_boolean(value: &Value) -> Value {
 }
 
 impl Execution<'_> {
-    pub(super) fn set_fact(&mut self, args: Options) -> Outcome<Answer> {
+    pub(super) fn set_fact(&mut self, args: Options) -> Outcome<ActionResult> {
         let (step, spec) = (self.step, &self.step.task.spec);
         let loader = step.environment.loader;
         let converts = step.dialect().set_fact_converts_booleans() && !loader.config.jinja2_native;
@@ -81,9 +81,9 @@ impl Execution<'_> {
             }
         }
         if count == 0 && more.is_none() && step.dialect().refuses_empty_set_fact() {
-            return Ok(Answer::bad_arguments("set_fact needs at least one variable"));
+            return Ok(ActionResult::bad_arguments("set_fact needs at least one variable"));
         }
-        let (mut answer, facts) = (Answer::ok(), Arc::new(facts));
+        let (mut answer, facts) = (ActionResult::ok(), Arc::new(facts));
         let unsure = doubt.clone().or(more.clone());
         self.field(&mut answer, "ansible_facts", || unsure.map_or_else(|| Value::Dict(facts.clone()), Value::unknown));
         if let Some(uncached) = cacheable.if_possible() {
@@ -124,13 +124,13 @@ impl Execution<'_> {
         self.effect(Change::SetUnnamed(wildcard, target));
     }
 
-    pub(super) fn set_stats(&mut self, args: Options) -> Answer {
-        let mut answer = Answer::ok();
+    pub(super) fn set_stats(&mut self, args: Options) -> ActionResult {
+        let mut answer = ActionResult::ok();
         let data = args.given("data").unwrap_or_else(|| Dict::default().into());
         let names = data.as_dict().into_iter().flat_map(|data| data.known().keys());
         for name in names.filter_map(|name| name.to_text().ok()).filter(|name| !Template::is_in(name)) {
             if let Err(problem) = check_variable_name(&name, self.step.environment.loader) {
-                return Answer::bad_arguments(problem);
+                return ActionResult::bad_arguments(problem);
             }
         }
         let (per_host, aggregate) = (args.flag("per_host", false), args.flag("aggregate", true));

@@ -13,7 +13,7 @@ use crate::value::{Cause, CauseKind, eco_format};
 use crate::yaml::Node;
 
 /// How a plugin that took a file fared.
-type Attempt = Result<(), Diagnostic>;
+type Parsed = Result<(), Diagnostic>;
 
 struct File<'a> {
     loader: &'a Loader,
@@ -123,7 +123,7 @@ impl Sources<'_> {
     }
 
     /// `None` if the plugin does not take such a file. The outer error stops the run.
-    fn attempt(&mut self, plugin: &str, file: &File) -> Result<Option<Attempt>, Diagnostic> {
+    fn attempt(&mut self, plugin: &str, file: &File) -> Result<Option<Parsed>, Diagnostic> {
         let (builder, is_toml) = (&mut self.builder, file.extension == ".toml");
         Ok(match plugin {
             "host_list" | "advanced_host_list" => None,
@@ -142,7 +142,7 @@ impl Sources<'_> {
         })
     }
 
-    fn configured(&mut self, plugin: &str, root: &Node) -> Attempt {
+    fn configured(&mut self, plugin: &str, root: &Node) -> Parsed {
         let (loader, location) = (self.builder.loader, root.get("plugin").unwrap_or(root).location);
         match plugin.strip_prefix("ansible.builtin.") {
             Some(short) if !loader.dialect.has_newer_inventory_options() => {

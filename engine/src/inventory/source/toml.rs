@@ -56,8 +56,8 @@ impl Document<'_> {
             DeValue::Integer(number) => crate::python::parse_int(number.as_str(), number.radix()),
             DeValue::Float(number) => number.as_str().parse().ok().map(Value::Float),
             DeValue::Boolean(flag) => Some((*flag).into()),
-            DeValue::Datetime(moment) => {
-                let text = moment.to_string();
+            DeValue::Datetime(event) => {
+                let text = event.to_string();
                 Some(yaml::parse_timestamp(&text).unwrap_or_else(|| text.into()))
             }
         };

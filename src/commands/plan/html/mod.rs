@@ -8,7 +8,7 @@ use playsim_engine::explain::{self, Case, Occurrence, Run};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::{GroupId, Inventory};
 use playsim_engine::jinja::Environment;
-use playsim_engine::simulate::{Ending, Moment, PlayStart};
+use playsim_engine::simulate::{Ending, PlayStart, TaskEvent};
 use playsim_engine::source::Diagnostic;
 use playsim_engine::value::HostId;
 use serde_json::{Value, json};
@@ -99,7 +99,7 @@ impl<W: Write> Printer for Html<'_, W> {
         Ok(())
     }
 
-    fn task(&mut self, _: &Moment, _: Option<HostId>) -> io::Result<()> {
+    fn task(&mut self, _: &TaskEvent, _: Option<HostId>) -> io::Result<()> {
         Ok(())
     }
 
