@@ -6,7 +6,7 @@ mod diff;
 mod report;
 mod watchdog;
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -70,7 +70,6 @@ fn start(cli: Cli) -> io::Result<ExitCode> {
 fn run(command: Command, world: Arc<dyn World>) -> ExitCode {
     let error = match command.run(world.clone()) {
         Ok(status) => return status,
-        Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
         Err(Failure::Output(error)) => Diagnostic::error(format!("cannot write the output: {error}")),
         Err(Failure::Input(error)) => error,
     };

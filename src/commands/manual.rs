@@ -1,13 +1,14 @@
 //! `playsim completions` and `playsim man`, which both come from the definitions of the arguments.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::CommandFactory;
+use playsim_engine::source::Diagnostic;
 
 use super::Failure;
 use crate::Cli;
+use crate::report::output::{self, OutputFile, Readers};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  playsim completions bash > ~/.local/share/bash-completion/completions/playsim")]
@@ -18,10 +19,10 @@ pub struct CompletionsArgs {
 
 impl CompletionsArgs {
     pub fn run(self) -> Result<ExitCode, Failure> {
-        // The generator would panic on a closed pipe.
+        // The generator would panic where it cannot write.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
-        io::stdout().write_all(&script)?;
+        output::print(script)?;
         Ok(ExitCode::SUCCESS)
     }
 }
@@ -36,14 +37,25 @@ pub struct ManArgs {
 
 impl ManArgs {
     pub fn run(self) -> Result<ExitCode, Failure> {
-        let command = Cli::command().disable_help_subcommand(true);
+        let mut command = Cli::command().disable_help_subcommand(true);
         match self.output {
             Some(folder) => {
-                std::fs::create_dir_all(&folder)?;
-                clap_mangen::generate_to(command, folder)?;
+                let refused = |error| Diagnostic::error(format!("cannot write '{}': {error}", folder.display()));
+                std::fs::create_dir_all(&folder).map_err(refused)?;
+                command.build();
+                command.get_subcommands().chain([&command]).try_for_each(|one| write_page(one, &folder))?;
             }
-            None => clap_mangen::Man::new(command).render(&mut io::stdout().lock())?,
+            None => {
+                let mut page = Vec::new();
+                clap_mangen::Man::new(command).render(&mut page)?;
+                output::print(page)?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn write_page(command: &clap::Command, folder: &Path) -> Result<(), Diagnostic> {
+    let page = clap_mangen::Man::new(command.clone());
+    OutputFile::replacing(&folder.join(page.get_filename()), |_| None)?.write(Readers::Anyone, |out| page.render(out))
 }

@@ -16,4 +16,4 @@ pub use outcome::Detail;
 pub use recorder::{Recorder, Secrets};
 pub use recording::{Place, Recording};
 pub use revision::Revision;
-pub use saved::{load, save};
+pub use saved::{is_saved_plan, load, save};

@@ -1,7 +1,6 @@
 //! A recording as a file: JSON, compressed with gzip.
 
 use std::io::{self, BufWriter, Read, Write};
-use std::path::Path;
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
@@ -21,18 +20,17 @@ struct Saved<T> {
     plan: T,
 }
 
-/// A reader sees the old file or the whole new one, never a part.
-pub fn save(recording: &Recording, path: &Path) -> Result<(), Diagnostic> {
-    let write = || -> io::Result<()> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut out = BufWriter::new(GzEncoder::new(tempfile::NamedTempFile::new_in(folder)?, Compression::fast()));
-        serde_json::to_writer(&mut out, &Saved { playsim_plan: FORMAT, plan: recording })?;
-        out.flush()?;
-        let file = out.into_inner()?.finish()?;
-        file.as_file().sync_all()?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| Diagnostic::error(format!("cannot write '{}': {error}", path.display())))
+pub fn save(recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
+    let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
+    serde_json::to_writer(&mut out, &Saved { playsim_plan: FORMAT, plan: recording })?;
+    out.into_inner().map_err(io::IntoInnerError::into_error)?.finish().map(drop)
+}
+
+/// Whether it starts as [`save`] starts a plan of any format.
+pub fn is_saved_plan(stored: impl Read) -> bool {
+    const START: &[u8] = br#"{"playsim_plan":"#;
+    let mut start = [0; START.len()];
+    GzDecoder::new(stored).read_exact(&mut start).is_ok() && start == START
 }
 
 pub fn load(name: &str, world: &dyn World) -> Result<Recording, Diagnostic> {

@@ -1,7 +1,5 @@
 //! The standing assumptions that an output rests on.
 
-use std::io::Write;
-
 use playsim_engine::loader::Loader;
 use playsim_engine::standing::sentences;
 
@@ -33,6 +31,5 @@ pub fn lines(assumptions: &[String]) -> String {
 
 /// For a command whose standard output has a fixed shape.
 pub fn print_aside(assumptions: &[String]) {
-    // There is nowhere left to report a failure to write to the standard error.
-    let _ = anstream::stderr().write_all(lines(assumptions).as_bytes());
+    super::output::print_aside(&lines(assumptions));
 }

@@ -1,7 +1,6 @@
 //! Errors and warnings, with an excerpt of the file that they are about.
 
 use std::borrow::Cow;
-use std::io::Write;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
@@ -45,8 +44,7 @@ pub fn render(diagnostic: &Diagnostic, world: &dyn World) -> String {
 }
 
 pub fn print(diagnostic: &Diagnostic, world: &dyn World) {
-    // There is nowhere left to report a failure to write to the standard error.
-    let _ = writeln!(anstream::stderr(), "{}", render(diagnostic, world));
+    super::output::print_aside(&(render(diagnostic, world) + "\n"));
 }
 
 /// Prints all the warnings that a run has collected.

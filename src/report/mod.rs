@@ -5,5 +5,6 @@ pub mod diagnostic;
 pub mod grouped;
 pub mod hosts;
 pub mod json;
+pub mod output;
 pub mod phrases;
 pub mod style;

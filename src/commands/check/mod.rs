@@ -4,7 +4,6 @@ mod json;
 mod sarif;
 mod text;
 
-use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -17,7 +16,7 @@ use playsim_engine::source::{Diagnostic, World};
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, selected_rules};
 use crate::report::hosts::{HostNames, set_of};
-use crate::report::{assumed, diagnostic};
+use crate::report::{assumed, diagnostic, output};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -60,7 +59,7 @@ impl CheckArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
         if self.list_rules || self.explain.is_some() {
             let rule = self.explain.as_deref().map(Rule::named).transpose()?;
-            anstream::stdout().write_all(rule.map_or_else(text::rules, text::entry).as_bytes())?;
+            output::print_styled(&rule.map_or_else(text::rules, text::entry))?;
             return Ok(ExitCode::SUCCESS);
         }
         let mut selection = selected_rules(&*world)?;
@@ -79,20 +78,18 @@ impl CheckArgs {
         let checked = ManuallyDrop::new(check(run, &selection)?);
         let (report, inventory, stopped) = (&checked.answer, checked.inventory(&input), checked.stopped.as_ref());
         let (world, assumptions) = (&*input.loader.world, assumed::by_run(&input.loader));
-        let printed = match self.format {
+        match self.format {
             Format::Text => {
                 let page = text::report(report, inventory, world, stopped, self.verbose > 0);
-                anstream::stdout().write_all((page + &assumed::lines(&assumptions)).as_bytes())
+                output::print_styled(&(page + &assumed::lines(&assumptions)))
             }
             Format::Json => {
-                writeln!(io::stdout(), "{:#}", json::report(report, inventory, world, stopped, &assumptions))
+                output::print(format!("{:#}\n", json::report(report, inventory, world, stopped, &assumptions)))
             }
             Format::Sarif => {
-                writeln!(io::stdout(), "{:#}", sarif::log(report, inventory, world, stopped, &assumptions))
+                output::print(format!("{:#}\n", sarif::log(report, inventory, world, stopped, &assumptions)))
             }
-        };
-        // A reader that has left must not turn findings into success.
-        printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+        }?;
         diagnostic::print_warnings(&input.loader);
         match stopped {
             Some(error) => Err(error.clone().into()),

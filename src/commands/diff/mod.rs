@@ -3,7 +3,6 @@
 mod json;
 mod page;
 
-use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -15,7 +14,7 @@ use playsim_engine::source::{Diagnostic, World, nearest};
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, parse_release};
 use crate::diff::{Pairing, Recorder, Recording, Revision, Secrets, compare, load};
-use crate::report::diagnostic;
+use crate::report::{diagnostic, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -145,9 +144,9 @@ impl DiffArgs {
         let comparison = compare(base, head, &pairing);
         let page = page::Page::new(&comparison, base, head, self.verbose > 0);
         match self.format {
-            Format::Text => anstream::stdout().write_all(page.text().as_bytes())?,
-            Format::Markdown => std::io::stdout().write_all(page.markdown().as_bytes())?,
-            Format::Json => json::write(&comparison, base, head, std::io::BufWriter::new(std::io::stdout().lock()))?,
+            Format::Text => output::print_styled(&page.text())?,
+            Format::Markdown => output::print(page.markdown())?,
+            Format::Json => json::write(&comparison, base, head, output::stdout())?,
         }
         Ok(if comparison.is_empty() { ExitCode::SUCCESS } else { FOUND_SOMETHING.into() })
     }

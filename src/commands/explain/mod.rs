@@ -9,7 +9,6 @@ mod var;
 mod why;
 mod words;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -21,7 +20,7 @@ pub use why::{CaseWriter, WhyArgs};
 
 use super::Failure;
 use crate::args::{RunArgs, environment};
-use crate::report::{assumed, diagnostic};
+use crate::report::{assumed, diagnostic, output};
 use json::Encoder;
 use page::Page;
 
@@ -79,14 +78,15 @@ impl Question {
         if self.format == Format::Json {
             let mut document = json(&mut Encoder::new(run.input, inventory), &findings.answer);
             document["assumptions"] = assumptions.into();
-            writeln!(io::stdout().lock(), "{document:#}")?;
+            output::print(format!("{document:#}\n"))?;
         } else {
             let mut page = Page::new(run.input, inventory, self.verbose > 0);
             text(&mut page, &findings.answer);
-            let mut out = anstream::stdout().lock();
-            out.write_all(page.finish().as_bytes())?;
+            output::print_styled(&page.finish())?;
             match shape {
-                Shape::Explanation if !assumptions.is_empty() => write!(out, "\n{}", assumed::lines(&assumptions))?,
+                Shape::Explanation if !assumptions.is_empty() => {
+                    output::print_styled(&format!("\n{}", assumed::lines(&assumptions)))?
+                }
                 _ => assumed::print_aside(&assumptions),
             }
         }

@@ -3,7 +3,6 @@
 mod build;
 mod dot;
 
-use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -14,7 +13,7 @@ use playsim_engine::source::{Diagnostic, World};
 
 use super::Failure;
 use crate::args::{RunArgs, environment};
-use crate::report::{assumed, diagnostic};
+use crate::report::{assumed, diagnostic, output};
 
 #[derive(clap::Args)]
 #[command(
@@ -53,6 +52,6 @@ impl GraphArgs {
             return Err(inventory.no_host(name).into());
         }
         let text = dot::write(&builder.finish()?, self.host.is_some(), input.loader.world.cwd());
-        Ok(std::io::stdout().write_all(text.as_bytes())?)
+        Ok(output::print(text)?)
     }
 }

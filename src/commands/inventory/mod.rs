@@ -5,8 +5,8 @@ mod graph;
 mod list;
 mod variables;
 
-use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -19,6 +19,7 @@ use variables::Variables;
 
 use super::Failure;
 use crate::args::RunArgs;
+use crate::report::output::{self, OutputFile, Readers};
 use crate::report::{assumed, diagnostic};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -56,7 +57,7 @@ pub struct InventoryArgs {
     /// Also read the group_vars and host_vars in this folder [default: that of a playbook, else the working directory]
     #[arg(long, value_name = "DIR")]
     playbook_dir: Option<String>,
-    /// Write to a file
+    /// Write to a file, unless that is one of the inputs
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[arg(short, long, action = clap::ArgAction::Count, hide = true)]
@@ -78,6 +79,8 @@ impl InventoryArgs {
 
     fn print(&self, input: &Input) -> Result<(), Failure> {
         let (loader, inventory, world) = (&input.loader, &input.inventory, &*input.loader.world);
+        let objection = |path: &Path| self.is_input(input, path).then_some("it is one of the inputs");
+        let file = self.output.as_deref().map(|name| OutputFile::replacing(name, objection)).transpose()?;
         let (playbooks, groups): (Vec<_>, Vec<_>) =
             self.run.playbooks.iter().partition(|name| {
                 inventory.group_named(name).is_none() && world.is_file(&loader.path(world.cwd(), name))
@@ -107,18 +110,35 @@ impl InventoryArgs {
         } else {
             list::encode(input, &variables, encoder, &listed_hosts(input)?)?
         };
-        let mut out: BufWriter<Box<dyn Write>> = BufWriter::with_capacity(
-            1 << 18,
-            match &self.output {
-                Some(path) => Box::new(std::fs::File::create(path)?),
-                None => Box::new(std::io::stdout().lock()),
-            },
-        );
-        let mut parts = text.iter().map(Vec::as_slice);
-        // Block YAML opens each entry with a line end.
-        out.write_all(parts.next().unwrap_or_default().trim_ascii_start())?;
-        parts.chain([&b"\n"[..]]).try_for_each(|part| out.write_all(part))?;
-        Ok(out.flush()?)
+        let write = |out: &mut dyn Write| {
+            let mut parts = text.iter().map(Vec::as_slice);
+            // Block YAML opens each entry with a line end.
+            out.write_all(parts.next().unwrap_or_default().trim_ascii_start())?;
+            parts.chain([&b"\n"[..]]).try_for_each(|part| out.write_all(part))?;
+            out.flush()
+        };
+        match file {
+            Some(file) => Ok(file.write(Readers::Anyone, write)?),
+            None => Ok(write(&mut output::stdout())?),
+        }
+    }
+
+    /// `path` has its links resolved.
+    fn is_input(&self, input: &Input, path: &Path) -> bool {
+        let (loader, world, args) = (&input.loader, &*input.loader.world, &self.run);
+        let given = [
+            input.inventory.sources(),
+            &input.options.playbooks,
+            &args.assume.assume,
+            &args.secrets.vault_password_file,
+        ];
+        let named = given.into_iter().flatten().map(String::as_str).chain(["playsim.yml"]);
+        let extra_vars =
+            input.extra_vars.iter().filter_map(|table| Some(table.first()?.1.location.file.path().to_owned()));
+        let mut inputs =
+            named.map(|name| loader.path(world.cwd(), name)).chain(extra_vars).chain(loader.config.file.clone());
+        inputs.any(|input| path.starts_with(world.real_path(&input)))
+            || path.iter().any(|part| part == "group_vars" || part == "host_vars")
     }
 }
 

@@ -1,14 +1,13 @@
 //! `--write-assumptions`
 
 use std::fmt::Write as _;
-use std::io::Write;
-use std::path::Path;
 
 use indexmap::IndexMap;
 use playsim_engine::assume::Advice;
 use playsim_engine::source::{Diagnostic, World};
 
 use super::recap::Recap;
+use crate::report::output::{OutputFile, Readers};
 use crate::report::style::{counted, one_line};
 
 const HEAD: &str = "\
@@ -20,7 +19,7 @@ const HEAD: &str = "\
 complete: false
 ";
 
-pub fn write(path: &Path, recap: &Recap, world: &dyn World) -> Result<(), Diagnostic> {
+pub fn write(file: &OutputFile, recap: &Recap, world: &dyn World) -> Result<(), Diagnostic> {
     let mut sections: IndexMap<&str, String> = IndexMap::new();
     let mut others = String::new();
     for (cause, count) in recap.unknowns() {
@@ -39,7 +38,5 @@ pub fn write(path: &Path, recap: &Recap, world: &dyn World) -> Result<(), Diagno
     if !others.is_empty() {
         text += &format!("\n## This file cannot decide the rest.\n{others}");
     }
-    // It never replaces a file, which may hold the user's answers by now.
-    let written = std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|error| Diagnostic::error(format!("cannot write '{}': {error}", path.display())))
+    file.write(Readers::Anyone, |out| out.write_all(text.as_bytes()))
 }

@@ -1,7 +1,6 @@
 //! `--list-tasks`, `--list-hosts`, `--list-tags` and `--syntax-check`, laid out as `ansible-playbook` does.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::ops::ControlFlow;
 
 use ecow::EcoString;
@@ -13,6 +12,7 @@ use playsim_engine::source::Diagnostic;
 
 use crate::commands::Failure;
 use crate::report::diagnostic::inert;
+use crate::report::output;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Instead of a plan")]
@@ -49,7 +49,7 @@ impl ListArgs {
         let mut lister = Lister { args: self, environment, text: String::new(), playbook: None, error: None };
         simulate(input, environment, Options { lists_only: true, ..Options::default() }, &mut lister)?;
         lister.error.map_or(Ok(()), Err)?;
-        Ok(std::io::stdout().write_all(inert(&lister.text).as_bytes())?)
+        Ok(output::print(&*inert(&lister.text))?)
     }
 }
 

@@ -9,9 +9,10 @@ mod recap;
 mod text;
 mod timings;
 
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -25,7 +26,8 @@ use timings::{Phase, Timings};
 
 use super::{Failure, HOSTS_FAIL};
 use crate::args::{RunArgs, environment};
-use crate::diff::{Recorder, Secrets, save};
+use crate::diff::{Recorder, Secrets, is_saved_plan, save};
+use crate::report::output::{self, OutputFile, Readers};
 use crate::report::{assumed, diagnostic};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -52,7 +54,7 @@ pub struct PlanArgs {
     /// Write a new file of assumptions to fill in, with the unknowns that hold back the most tasks first
     #[arg(long, value_name = "FILE")]
     write_assumptions: Option<PathBuf>,
-    /// Save the plan, without its secrets, for `playsim diff --base-plan`
+    /// Save the plan, without its secrets, for `playsim diff --base-plan`; it replaces only a saved plan
     #[arg(long, value_name = "FILE", conflicts_with = "show_secrets")]
     out: Option<PathBuf>,
     /// Say where the time goes, on the standard error
@@ -161,12 +163,14 @@ impl PlanArgs {
             assumed::print_aside(&assumed::by_values(&input.loader));
             return printed.map(|()| ExitCode::SUCCESS);
         }
+        // A file of assumptions may hold the user's answers by now, so it is never replaced.
+        let assumptions_file = self.write_assumptions.as_deref().map(OutputFile::new).transpose()?;
+        let objection = |path: &Path| (!File::open(path).is_ok_and(is_saved_plan)).then_some("it is not a saved plan");
+        let plan_file = self.out.as_deref().map(|name| OutputFile::replacing(name, objection)).transpose()?;
         let mut printer: Box<dyn Printer> = match self.format {
-            Format::Text => Box::new(text::Text::new(input, buffered(anstream::stdout().lock()), self.verbose)),
-            Format::Html => {
-                Box::new(html::Html::new(input, &environment, self.host.as_deref(), buffered(io::stdout().lock())))
-            }
-            Format::Jsonl => Box::new(jsonl::Lines::start(input, buffered(io::stdout().lock()))?),
+            Format::Text => Box::new(text::Text::new(input, output::styled_stdout(), self.verbose)),
+            Format::Html => Box::new(html::Html::new(input, &environment, self.host.as_deref(), output::stdout())),
+            Format::Jsonl => Box::new(jsonl::Lines::start(input, output::stdout())?),
         };
         let progress = progress::Progress::new(self.format != Format::Jsonl);
         let mut sink = PlanSink {
@@ -195,18 +199,14 @@ impl PlanArgs {
             assumed::print_aside(&assumed::by_values(&input.loader));
         }
         sink.timings.end(Phase::Printing);
-        sink.timings.print(&environment)?;
+        sink.timings.print(&environment);
         let ending = std::mem::ManuallyDrop::new(ending?);
-        if let Some(path) = &self.write_assumptions {
-            assumptions::write(path, &sink.recap, &*input.loader.world)?;
+        if let Some(file) = &assumptions_file {
+            assumptions::write(file, &sink.recap, &*input.loader.world)?;
         }
-        if let Some(path) = &self.out {
-            save(&Recorder::run(input, Secrets::LeftOut).0, path)?;
+        if let Some(file) = &plan_file {
+            file.write(Readers::Owner, |out| save(&Recorder::run(input, Secrets::LeftOut).0, out))?;
         }
         Ok(if ending.failed.is_empty() { ExitCode::SUCCESS } else { HOSTS_FAIL.into() })
     }
-}
-
-fn buffered<W: Write>(out: W) -> BufWriter<W> {
-    BufWriter::with_capacity(1 << 16, out)
 }

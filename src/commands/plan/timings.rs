@@ -1,7 +1,6 @@
 //! `--timings`
 
 use std::cmp::Reverse;
-use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
@@ -9,6 +8,7 @@ use playsim_engine::jinja::Environment;
 use playsim_engine::simulate::TaskEvent;
 use playsim_engine::source::Location;
 
+use crate::report::output::print_aside;
 use crate::report::style::{counted, one_line};
 
 const MOST_LISTED: usize = 10;
@@ -57,8 +57,8 @@ impl Timings {
         }
     }
 
-    pub fn print(&self, environment: &Environment) -> io::Result<()> {
-        let Some(variables) = &environment.variable_times else { return Ok(()) };
+    pub fn print(&self, environment: &Environment) {
+        let Some(variables) = &environment.variable_times else { return };
         let place = |location: Option<Location>| {
             location.map(|at| at.describe(environment.loader.world.cwd())).unwrap_or_default()
         };
@@ -75,14 +75,12 @@ impl Timings {
             ("Costliest tasks", costliest(tasks)),
             ("Costliest variables, with those that they use, summed over threads", costliest(variables)),
         ];
-        let mut out = io::stderr().lock();
         for (heading, rows) in sections.iter().filter(|(_, rows)| !rows.is_empty()) {
-            writeln!(out, "\n{heading}")?;
-            rows.iter().try_for_each(|(spent, what)| {
-                writeln!(out, "  {:>9.1} ms  {}", spent.as_secs_f64() * 1e3, one_line(what, 200))
-            })?;
+            print_aside(&format!("\n{heading}\n"));
+            for (spent, what) in rows {
+                print_aside(&format!("  {:>9.1} ms  {}\n", spent.as_secs_f64() * 1e3, one_line(what, 200)));
+            }
         }
-        Ok(())
     }
 }
 
