@@ -154,9 +154,12 @@ impl Expander<'_> {
             from_include: used.allow_duplicates.is_some(),
             written: written.into(),
         };
+        let allow_duplicates = used.allow_duplicates.unwrap_or(meta.allow_duplicates);
+        let earlier = place.play.roles.identities.iter().enumerate().take_while(|_| !allow_duplicates);
         let role = Arc::new(Role {
+            possible_twins: earlier.filter_map(|(at, other)| Some((at, identity.doubt_about(other)?))).collect(),
             identity: place.play.roles.identities.insert_full(identity).0,
-            allow_duplicates: used.allow_duplicates.unwrap_or(meta.allow_duplicates),
+            allow_duplicates,
             parent: outer.role.clone(),
             params: reference.params.clone(),
             use_vars: reference.vars.clone(),

@@ -11,7 +11,7 @@ use super::play::PlaySpec;
 use super::role::{FromFiles, RoleFolder};
 use super::task::TaskSpec;
 use crate::source::Location;
-use crate::value::{Cause, CauseKind, Value, VarTable};
+use crate::value::{Cause, CauseKind, Fault, Value, VarTable};
 
 /// One use of a role.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub struct Role {
     pub folder: RoleFolder,
     /// Equal for uses that Ansible counts as the same role, and so runs once.
     pub identity: usize,
+    /// The identities of earlier uses that an unknown may make the same as this one.
+    pub possible_twins: Vec<(usize, Arc<Cause>)>,
     pub allow_duplicates: bool,
     /// The role that depends on this one or includes it.
     pub parent: Option<Arc<Role>>,
@@ -193,6 +195,18 @@ pub struct RoleIdentity {
     pub from_include: bool,
     /// Its parameters, variables, conditions and tags.
     pub written: Value,
+}
+
+impl RoleIdentity {
+    /// The unknown that decides whether the two are the same.
+    pub fn doubt_about(&self, other: &Self) -> Option<Arc<Cause>> {
+        let is_namesake = (&self.name, &self.path, &self.from, self.from_include)
+            == (&other.name, &other.path, &other.from, other.from_include);
+        match is_namesake.then(|| self.written.equals(&other.written))? {
+            Err(Fault::Unknown(unknown)) => Some(unknown.cause.clone()),
+            _ => None,
+        }
+    }
 }
 
 /// A role that a play uses. Dependencies are not listed.

@@ -65,6 +65,7 @@ impl Simulation<'_, '_> {
         self.close(&regions, &failed);
         for host in failed {
             self.hosts[host].rests_in_always = self.hosts.is_active(host);
+            self.hosts[host].resume_doubt = doubt.cloned();
             self.hosts[host].resumes_at = self.hosts.is_active(host).then_some(self.batch.missed.len());
             if self.hosts[host].status != Status::Unreachable {
                 self.hosts[host].status = Status::Failed;

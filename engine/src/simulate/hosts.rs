@@ -49,6 +49,8 @@ pub(super) struct HostRun {
     pub handlers_passed: usize,
     /// After its failure: where in the batch's list of missed nodes `clear_host_errors` would let it go on.
     pub resumes_at: Option<usize>,
+    /// Why it may not go on from there: whether it has been through an `always` section is unknown.
+    pub resume_doubt: Option<Arc<Cause>>,
     /// It has failed in an inner block or an included file.
     pub has_nested_failure: bool,
     /// The regions that it is in.

@@ -47,7 +47,9 @@ impl Simulation<'_, '_> {
         self.inventory_changes.additions.push((location, added.clone(), doubt.cloned()));
         let Value::Unknown(name) = &added.name else {
             let name = added.name.to_text().map_err(|fault| fault.into_diagnostic())?;
-            return self.add_named_host(location, &name, added, doubt).map(drop);
+            let is_new = self.store.inventory.host_named(&name).is_none();
+            let host = self.add_named_host(location, &name, added, doubt)?;
+            return if is_new { self.inherit_from_stand_ins(host, &name, added) } else { Ok(()) };
         };
         // It may be a host that is there already. Otherwise one stand-in gets the tasks of all that this task adds.
         let (globs, doubt) = (name.patterns(), Some(&name.cause));
@@ -63,6 +65,25 @@ impl Simulation<'_, '_> {
         let place = location.describe(self.input.loader.world.cwd());
         let stand_in = self.add_named_host(location, &format!("(host added at {place})"), added, doubt)?;
         self.store.memberships.add_unnamed(stand_in, name.clone());
+        Ok(())
+    }
+
+    /// A host that seems new may be one that a task has added under an unknown name, and then has all that it got.
+    fn inherit_from_stand_ins(&mut self, host: HostId, name: &str, added: &AddedHost) -> Flow {
+        let fitting = self.store.memberships.stand_ins_fitting(name).map(|(host, cause)| (host, cause.clone()));
+        for (stand_in, cause) in Vec::from_iter(fitting) {
+            self.catch_up_with_inventory()?;
+            let tables = self.store.inventory.host(stand_in).vars.iter().flat_map(|table| VarTable::clone(table));
+            self.store.add_host_vars(host, blurred(tables.filter(|(name, _)| !added.vars.contains_key(name)), &cause));
+            let inventory = &self.store.inventory;
+            let certain = inventory.host(stand_in).groups.iter().map(|group| &inventory.group(*group).name);
+            let certain = certain.map(|name| DoubtfulGroup::named(name.clone(), &cause));
+            let groups: Vec<_> = certain.chain(self.store.memberships.of(stand_in).iter().cloned()).collect();
+            for group in groups.into_iter().filter(|group| !group.is_implicit()) {
+                self.store.add_doubtful_member(host, DoubtfulGroup { cause: cause.clone(), ..group });
+            }
+            self.store.inherit_maybe(host, stand_in, &cause);
+        }
         Ok(())
     }
 

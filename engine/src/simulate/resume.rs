@@ -25,6 +25,7 @@ impl Simulation<'_, '_> {
         if has_failed && self.hosts[host].has_nested_failure && dialect.nested_failures_are_not_cleared() {
             return Ok(());
         }
+        let doubt = doubt.or(self.hosts[host].resume_doubt.take());
         if let Some(cause) = doubt.as_ref().filter(|_| has_failed || self.hosts[host].is_written_off) {
             self.doubt_the_rest(&[host], cause);
         }

@@ -59,11 +59,19 @@ impl RoleProgress {
         finished.raise(host, started.get(host).and(is_here));
     }
 
-    fn finished(&self, role: &Role) -> Option<&HostTruths> {
-        self.0
-            .get(role.identity)
-            .map(|(_, finished)| finished)
-            .filter(|finished| !finished.certain.is_empty() || !finished.possible.is_empty())
+    fn finished_on(&self, identity: usize) -> Option<&HostTruths> {
+        let (_, finished) = self.0.get(identity)?;
+        (!finished.certain.is_empty() || !finished.possible.is_empty()).then_some(finished)
+    }
+
+    fn may_have_finished_anywhere(&self, role: &Role) -> bool {
+        self.finished_on(role.identity).is_some() || !role.possible_twins.is_empty()
+    }
+
+    fn has_finished(&self, role: &Role, host: HostId) -> Truth {
+        let has = |identity| self.finished_on(identity).map_or(Truth::False, |finished| finished.get(host));
+        let twins = role.possible_twins.iter().map(|(twin, cause)| has(*twin).and(Truth::Maybe(cause.clone())));
+        twins.fold(has(role.identity), Truth::or)
     }
 }
 
@@ -149,13 +157,13 @@ impl Simulation<'_, '_> {
             if task.kind() == ModuleKind::Meta { this.meta(task, hosts) } else { this.task(task, hosts) }
         };
         let runs_once = task.role().filter(|role| !role.allow_duplicates && !task.frame.in_handlers);
-        let finished = runs_once.and_then(|role| self.batch.roles.finished(role));
+        let finished = runs_once.filter(|role| self.batch.roles.may_have_finished_anywhere(role));
         if finished.is_none() && by_tags.is_none() {
             return run(self, hosts);
         }
         let (mut members, mut done) = (Vec::new(), Vec::new());
         for &host in hosts {
-            match finished.map_or(Truth::False, |finished| finished.get(host)) {
+            match finished.map_or(Truth::False, |role| self.batch.roles.has_finished(role, host)) {
                 Truth::True => done.push(host),
                 unsure => members.push((host, unsure.cause().or(by_tags.as_ref()).cloned())),
             }

@@ -37,6 +37,8 @@ impl Assignment {
             is_closed(&earlier.path)
                 && earlier.definition.value.identical(&self.definition.value)
                 && is_closed(&self.path)
+                // Otherwise a later assignment in the same region would replace both.
+                && self.path.still_open().covers(&earlier.path)
         };
         if let Some(repeated) = earlier.take_if(is_repeated) {
             earlier = repeated.previous.map(|previous| *previous);

@@ -178,6 +178,11 @@ impl HostFacts {
         self.namespace.take();
     }
 
+    /// Adds the facts of `other`, each of which holds only under `path`.
+    pub fn extend_under(&mut self, other: &Self, path: &PathCondition) {
+        other.layers.iter().for_each(|(layer, _, made)| self.push(layer.clone(), path.clone(), *made));
+    }
+
     /// Offers each definition of a fact, newest first. `names` are its possible spellings.
     pub fn definitions<'a>(
         &'a self,

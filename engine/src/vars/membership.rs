@@ -31,6 +31,11 @@ impl DoubtfulGroup {
         self.name.as_str() == Some("all")
     }
 
+    /// Whether no task puts a host in it.
+    pub fn is_implicit(&self) -> bool {
+        matches!(self.name.as_str(), Some("all" | "ungrouped"))
+    }
+
     /// A name that is only partly known is never that of the group which holds every host.
     pub fn fits(&self, group: &str) -> bool {
         match &self.name {
@@ -103,10 +108,15 @@ impl Memberships {
         self.unnamed.get(&host)
     }
 
+    /// The stand-ins that may be a host of this name, each with the reason.
+    pub fn stand_ins_fitting(&self, name: &str) -> impl Iterator<Item = (HostId, &Arc<Cause>)> {
+        let fitting = self.unnamed.iter().filter(|(_, own)| own.patterns().iter().any(|glob| fnmatch(glob, name)));
+        fitting.map(|(host, own)| (*host, &own.cause))
+    }
+
     /// Why there may be a host of this name that the inventory lacks.
     pub fn may_have_added(&self, name: &str) -> Option<&Arc<Cause>> {
-        let fits = |unknown: &&Arc<Unknown>| unknown.patterns().iter().any(|glob| fnmatch(glob, name));
-        self.unnamed.values().find(fits).map(|unknown| &unknown.cause)
+        self.stand_ins_fitting(name).next().map(|(_, cause)| cause)
     }
 
     pub fn exists(&self, host: HostId) -> Truth {

@@ -23,7 +23,7 @@ use crate::inventory::{GroupId, Inventory, VarsDirectory, VarsPlugin, VarsStage}
 use crate::loader::Loader;
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Dict, HostId, List, Name, NameMap, NameSet, Truth, Unknown, Value, VarTable};
+use crate::value::{Cause, Definition, Dict, HostId, List, Name, NameMap, NameSet, Truth, Unknown, Value, VarTable};
 
 #[derive(Clone)]
 pub struct Store {
@@ -296,6 +296,25 @@ impl Store {
     pub fn add_wildcard(&mut self, host: HostId, wildcard: Wildcard, made: Made) {
         self.revision = Revision::new();
         self.wildcards.add(host, wildcard, made);
+    }
+
+    /// Makes all that tasks have set for one host a candidate for another, which may be the same host.
+    pub fn inherit_maybe(&mut self, heir: HostId, from: HostId, cause: &Arc<Cause>) {
+        let path = PathCondition::doubtful(cause.clone());
+        for level in [Level::IncludeVars, Level::SetFact] {
+            for name in Vec::from_iter(self.assignments(level).names()) {
+                let Some(newest) = self.assignments(level).get(name, from) else { continue };
+                let definition = Definition { value: Value::unknown(cause.clone()), ..newest.definition };
+                let assignment = Assignment { definition, made: newest.made, path: path.clone(), previous: None };
+                self.assign(level, name, heir, assignment);
+            }
+        }
+        for (wildcard, made) in Vec::from_iter(self.wildcards.of(from).cloned()).into_iter().rev() {
+            self.add_wildcard(heir, wildcard, made);
+        }
+        let facts = self.facts[from.index()].clone();
+        self.facts[heir.index()].extend_under(&facts, &path);
+        self.revision = Revision::new();
     }
 
     pub(super) fn assignments(&self, level: Level) -> &Assignments {

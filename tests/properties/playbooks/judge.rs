@@ -43,7 +43,8 @@ fn items_hold(seen: &Items, real: &Items) -> bool {
     match (seen, real) {
         (Items::Listed { items: seen, ordered }, Items::Listed { items: real, .. }) => {
             let holds = |at: usize, other: usize| {
-                allows(&seen[at].value, &real[other].value) && permits(&seen[at].prediction, &real[other].prediction)
+                allows(&seen[at].value.revealed(), &real[other].value.revealed())
+                    && permits(&seen[at].prediction, &real[other].prediction)
             };
             let has_match =
                 |at: usize| if *ordered { holds(at, at) } else { (0..seen.len()).any(|other| holds(other, at)) };
@@ -62,7 +63,8 @@ fn permits(seen: &Prediction, real: &Prediction) -> bool {
         (Verdict::Run | Verdict::Maybe(_), Verdict::Run) => {
             let (Some(seen), Some(real)) = (&seen.resolved, &real.resolved) else { return real.resolved.is_none() };
             let holds = |seen: &Option<Value>, real: &Option<Value>| {
-                real.as_ref().is_none_or(|real| seen.as_ref().is_some_and(|seen| allows(seen, real)))
+                real.as_ref()
+                    .is_none_or(|real| seen.as_ref().is_some_and(|seen| allows(&seen.revealed(), &real.revealed())))
             };
             match (&seen.items, &real.items) {
                 (Some(seen), Some(real)) => items_hold(seen, real),

@@ -57,6 +57,9 @@ fn hwaddr(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 }
 
 fn slaac(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+    if value.is_none() && !context.dialect().has_own_ip_filters() {
+        return Err(Fault::unsupported("slaac of null, which only some versions of its collection take"));
+    }
     let (net, mac) =
         (Reading::network_of(value)?.filter(|net| net.width == 128), parse(&text_argument(args.bind(["query"])?[0])?)?);
     let Some((net, mac)) = net.zip(mac) else { return Ok(false.into()) };
