@@ -35,10 +35,10 @@ pub use step::{Conditions, Step};
 use crate::jinja::{self, Evaluator, Memo};
 use crate::playbook::Keyword;
 use crate::value::{Cause, Contents, Fault, HostId, Name, Outcome, Truth, Value};
-use crate::vars::{Delegate, HostScope, Phase, Running, Sites, Wildcard};
+use crate::vars::{Delegate, HostScope, Phase, ResolutionCache, Running, Wildcard};
 
 #[derive(Clone)]
-pub struct Executed {
+pub struct TaskResult {
     pub prediction: Prediction,
     pub effects: Vec<Effect>,
 }
@@ -80,7 +80,7 @@ pub struct Traced {
 
 /// What the hosts that one thread works through share within one task.
 pub struct Scratch {
-    sites: Sites,
+    sites: ResolutionCache,
     memo: Memo,
     outcomes: reuse::Outcomes,
 }
@@ -129,6 +129,8 @@ struct Execution<'a> {
     is_connected: bool,
     /// Whether a template of the current item can fail, depending on an unknown.
     may_fail: bool,
+    /// Why the host may not answer, where the task is written to find that out.
+    may_be_unreachable: Option<Arc<Cause>>,
     effects: Vec<Effect>,
     item: Option<usize>,
     trace: Option<Vec<Traced>>,
@@ -155,6 +157,7 @@ impl<'a> Execution<'a> {
             delegate: None,
             is_connected: false,
             may_fail: false,
+            may_be_unreachable: None,
             effects: Vec::new(),
             item: None,
             trace: None,

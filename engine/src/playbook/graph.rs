@@ -11,7 +11,7 @@ use super::play::PlaySpec;
 use super::role::{FromFiles, RoleFolder};
 use super::task::TaskSpec;
 use crate::source::Location;
-use crate::value::{Cause, CauseKind, Value, VarTable};
+use crate::value::{Cause, CauseKind, Fault, Value, VarTable};
 
 /// One use of a role.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub struct Role {
     pub folder: RoleFolder,
     /// Equal for uses that Ansible counts as the same role, and so runs once.
     pub identity: usize,
+    /// The identities of earlier uses that an unknown may make the same as this one.
+    pub possible_twins: Vec<(usize, Arc<Cause>)>,
     pub allow_duplicates: bool,
     /// The role that depends on this one or includes it.
     pub parent: Option<Arc<Role>>,
@@ -108,7 +110,7 @@ impl Frame {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Task {
     pub spec: Arc<TaskSpec>,
     pub frame: Arc<Frame>,
@@ -155,13 +157,13 @@ impl Task {
 
 #[derive(Debug, Default)]
 pub struct Block {
-    pub tasks: Vec<Node>,
-    pub rescue: Vec<Node>,
-    pub always: Vec<Node>,
+    pub tasks: Vec<TaskNode>,
+    pub rescue: Vec<TaskNode>,
+    pub always: Vec<TaskNode>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Node {
+pub enum TaskNode {
     Task(Arc<Task>),
     Block(Arc<Block>),
     /// The end of a role's tasks, after which Ansible counts it as done.
@@ -170,7 +172,7 @@ pub enum Node {
     Flush,
 }
 
-impl Node {
+impl TaskNode {
     /// Every task in it, in the order written. Dynamic includes are not opened.
     pub fn each_task<'a>(&'a self, visit: &mut dyn FnMut(&'a Arc<Task>)) {
         match self {
@@ -193,6 +195,18 @@ pub struct RoleIdentity {
     pub from_include: bool,
     /// Its parameters, variables, conditions and tags.
     pub written: Value,
+}
+
+impl RoleIdentity {
+    /// The unknown that decides whether the two are the same.
+    pub fn doubt_about(&self, other: &Self) -> Option<Arc<Cause>> {
+        let is_namesake = (&self.name, &self.path, &self.from, self.from_include)
+            == (&other.name, &other.path, &other.from, other.from_include);
+        match is_namesake.then(|| self.written.equals(&other.written))? {
+            Err(Fault::Unknown(unknown)) => Some(unknown.cause.clone()),
+            _ => None,
+        }
+    }
 }
 
 /// A role that a play uses. Dependencies are not listed.
@@ -260,5 +274,5 @@ pub struct Play {
     pub vars: Vec<Arc<VarTable>>,
     pub roles: PlayRoles,
     /// `pre_tasks`, then roles and `tasks`, then `post_tasks`.
-    pub sections: [Vec<Node>; 3],
+    pub sections: [Vec<TaskNode>; 3],
 }

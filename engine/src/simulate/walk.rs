@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
 use super::{Flow, LeftOut, Simulation, tags};
-use crate::playbook::{ModuleKind, Node, Role, Task};
+use crate::playbook::{ModuleKind, Role, Task, TaskNode};
 use crate::value::{Cause, HostId, Truth};
 
 /// For each role, by its identity: the hosts on which a task of it has run, and those that have finished it.
@@ -59,18 +59,26 @@ impl RoleProgress {
         finished.raise(host, started.get(host).and(is_here));
     }
 
-    fn finished(&self, role: &Role) -> Option<&HostTruths> {
-        self.0
-            .get(role.identity)
-            .map(|(_, finished)| finished)
-            .filter(|finished| !finished.certain.is_empty() || !finished.possible.is_empty())
+    fn finished_on(&self, identity: usize) -> Option<&HostTruths> {
+        let (_, finished) = self.0.get(identity)?;
+        (!finished.certain.is_empty() || !finished.possible.is_empty()).then_some(finished)
+    }
+
+    fn may_have_finished_anywhere(&self, role: &Role) -> bool {
+        self.finished_on(role.identity).is_some() || !role.possible_twins.is_empty()
+    }
+
+    fn has_finished(&self, role: &Role, host: HostId) -> Truth {
+        let has = |identity| self.finished_on(identity).map_or(Truth::False, |finished| finished.get(host));
+        let twins = role.possible_twins.iter().map(|(twin, cause)| has(*twin).and(Truth::Maybe(cause.clone())));
+        twins.fold(has(role.identity), Truth::or)
     }
 }
 
 impl Simulation<'_, '_> {
-    pub(super) fn nodes(&mut self, nodes: &[Node], hosts: &[HostId]) -> Flow {
+    pub(super) fn nodes(&mut self, nodes: &[TaskNode], hosts: &[HostId]) -> Flow {
         for node in nodes {
-            if let Node::RoleEnd(role) = node {
+            if let TaskNode::RoleEnd(role) = node {
                 self.end_role(role, hosts);
             }
             let mut active = Cow::Borrowed(hosts);
@@ -84,15 +92,15 @@ impl Simulation<'_, '_> {
                 }
             }
             match node {
-                Node::RoleEnd(_) => {}
+                TaskNode::RoleEnd(_) => {}
                 _ if active.is_empty() => {}
-                Node::Task(task) => self.reach(task, &active)?,
-                Node::Block(block) if self.batch.is_nested => {
+                TaskNode::Task(task) => self.reach(task, &active)?,
+                TaskNode::Block(block) if self.batch.is_nested => {
                     self.nested(&active, |this| this.open_block(block, &active))?
                 }
-                Node::Block(block) => self.nested(&[], |this| this.open_block(block, &active))?,
-                Node::Flush if self.skips_implicit_steps() => {}
-                Node::Flush => self.flush(&active)?,
+                TaskNode::Block(block) => self.nested(&[], |this| this.open_block(block, &active))?,
+                TaskNode::Flush if self.skips_implicit_steps() => {}
+                TaskNode::Flush => self.flush(&active)?,
             }
         }
         Ok(())
@@ -110,7 +118,7 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn leave_out_inactive(&mut self, node: &Node, hosts: &[HostId]) {
+    pub(super) fn leave_out_inactive(&mut self, node: &TaskNode, hosts: &[HostId]) {
         if self.sink.wants_left_out() {
             let inactive = hosts
                 .iter()
@@ -122,14 +130,14 @@ impl Simulation<'_, '_> {
         }
     }
 
-    pub(super) fn leave_out(&mut self, nodes: &[Node], hosts: &[HostId], reason: LeftOut) {
+    pub(super) fn leave_out(&mut self, nodes: &[TaskNode], hosts: &[HostId], reason: LeftOut) {
         if self.silence == 0 && !hosts.is_empty() && self.sink.wants_left_out() {
             nodes.iter().for_each(|node| node.each_task(&mut |task| self.sink.left_out(task, hosts, reason)));
         }
     }
 
     pub(super) fn leave_task_out(&mut self, task: &Arc<Task>, hosts: &[HostId], reason: LeftOut) {
-        self.leave_out(&[Node::Task(task.clone())], hosts, reason);
+        self.leave_out(&[TaskNode::Task(task.clone())], hosts, reason);
     }
 
     fn reach(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
@@ -149,13 +157,13 @@ impl Simulation<'_, '_> {
             if task.kind() == ModuleKind::Meta { this.meta(task, hosts) } else { this.task(task, hosts) }
         };
         let runs_once = task.role().filter(|role| !role.allow_duplicates && !task.frame.in_handlers);
-        let finished = runs_once.and_then(|role| self.batch.roles.finished(role));
+        let finished = runs_once.filter(|role| self.batch.roles.may_have_finished_anywhere(role));
         if finished.is_none() && by_tags.is_none() {
             return run(self, hosts);
         }
         let (mut members, mut done) = (Vec::new(), Vec::new());
         for &host in hosts {
-            match finished.map_or(Truth::False, |finished| finished.get(host)) {
+            match finished.map_or(Truth::False, |role| self.batch.roles.has_finished(role, host)) {
                 Truth::True => done.push(host),
                 unsure => members.push((host, unsure.cause().or(by_tags.as_ref()).cloned())),
             }

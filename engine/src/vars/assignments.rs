@@ -37,6 +37,8 @@ impl Assignment {
             is_closed(&earlier.path)
                 && earlier.definition.value.identical(&self.definition.value)
                 && is_closed(&self.path)
+                // Otherwise a later assignment in the same region would replace both.
+                && self.path.still_open().covers(&earlier.path)
         };
         if let Some(repeated) = earlier.take_if(is_repeated) {
             earlier = repeated.previous.map(|previous| *previous);
@@ -60,10 +62,10 @@ const PAGE: usize = 32;
 /// One name's assignments, by host. A task reads it in host order, which keeps it in the processor's cache;
 /// pages keep it small where few hosts have the name.
 #[derive(Clone, Default)]
-struct Column(Vec<Option<Box<[Option<Assignment>; PAGE]>>>);
+struct ByHost(Vec<Option<Box<[Option<Assignment>; PAGE]>>>);
 
 #[derive(Clone, Default)]
-pub struct Assignments(NameMap<Column>);
+pub struct Assignments(NameMap<ByHost>);
 
 impl Assignments {
     pub fn has(&self, name: Name) -> bool {
@@ -75,7 +77,7 @@ impl Assignments {
     }
 
     pub fn set(&mut self, name: Name, host: HostId, assignment: Assignment) {
-        let (Column(pages), page) = (self.0.entry(name).or_default(), host.index() / PAGE);
+        let (ByHost(pages), page) = (self.0.entry(name).or_default(), host.index() / PAGE);
         if pages.len() <= page {
             pages.resize_with(page + 1, || None);
         }

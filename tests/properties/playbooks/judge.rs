@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use playsim_engine::execute::{Items, Prediction, Risk, Verdict};
+use playsim_engine::source::Location;
 use playsim_engine::standing::Standing;
 use playsim_engine::value::Value;
 
@@ -42,7 +43,8 @@ fn items_hold(seen: &Items, real: &Items) -> bool {
     match (seen, real) {
         (Items::Listed { items: seen, ordered }, Items::Listed { items: real, .. }) => {
             let holds = |at: usize, other: usize| {
-                allows(&seen[at].value, &real[other].value) && permits(&seen[at].prediction, &real[other].prediction)
+                allows(&seen[at].value.revealed(), &real[other].value.revealed())
+                    && permits(&seen[at].prediction, &real[other].prediction)
             };
             let has_match =
                 |at: usize| if *ordered { holds(at, at) } else { (0..seen.len()).any(|other| holds(other, at)) };
@@ -61,7 +63,8 @@ fn permits(seen: &Prediction, real: &Prediction) -> bool {
         (Verdict::Run | Verdict::Maybe(_), Verdict::Run) => {
             let (Some(seen), Some(real)) = (&seen.resolved, &real.resolved) else { return real.resolved.is_none() };
             let holds = |seen: &Option<Value>, real: &Option<Value>| {
-                real.as_ref().is_none_or(|real| seen.as_ref().is_some_and(|seen| allows(seen, real)))
+                real.as_ref()
+                    .is_none_or(|real| seen.as_ref().is_some_and(|seen| allows(&seen.revealed(), &real.revealed())))
             };
             match (&seen.items, &real.items) {
                 (Some(seen), Some(real)) => items_hold(seen, real),
@@ -114,7 +117,7 @@ fn surprises<'r>(blind: &Run, real: &'r Run) -> Vec<&'r Event> {
     let fails = |event: &Event| match (&event.prediction.verdict, &event.prediction.risk) {
         (Verdict::Fail(failure), _) => !failure.ignored,
         // Ansible 2.9 reports an include of a missing role as run.
-        (Verdict::Run, Risk::IfRun(_)) => true,
+        (Verdict::Run, Risk::IfRun(_)) => event.includes_role,
         _ => false,
     };
     let count = |run: &Run, like: &Event| {
@@ -153,7 +156,13 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
         .map(|event| event.step - 1);
     // Whether a batch fails as a whole depends on who has failed before it.
     let at_surprise = surprises.first().filter(|_| project.couples_hosts() || blind.ends_early).map(|event| event.step);
-    let last_step = [unsure, real.reordered_at, at_surprise].into_iter().flatten().min();
+    // The plan says that it takes the tasks which it cannot name to end nothing.
+    let is_unseen = |around: &[Location]| {
+        blind.events.iter().any(|event| event.prediction.opaque && around.contains(&event.location))
+    };
+    let ends = real.ends.iter().filter(|_| blind.assumed.contains(&Standing::UnseenTasksEndNothing));
+    let unseen_end = ends.filter(|(_, around)| is_unseen(around)).map(|(step, _)| *step).next();
+    let last_step = [unsure, real.reordered_at, at_surprise, unseen_end].into_iter().flatten().min();
     let is_cut = last_step.is_some() || real.error.is_some();
     if surprises.is_empty() && !is_cut && (blind.error.is_some() || (blind.has_failed && !real.has_failed)) {
         return Err(format!("the run succeeds, and the plan fails: {:?}", blind.error));
