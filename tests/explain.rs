@@ -273,3 +273,62 @@ fn secrets_stay_masked() {
         }
     }
 }
+
+#[test]
+fn every_command_gives_the_value_that_the_plan_gives() {
+    let site = "\
+- hosts: web
+  gather_facts: false
+  tasks:
+    - {name: Plain, debug: {msg: '{{ ansible_host }}'}}
+    - {name: Delegated, debug: {msg: '{{ ansible_host }}'}, delegate_to: '{{ item }}', loop: [db1]}
+";
+    let folder = support::project(&[("site.yml", site), ("hosts", "[web]\nweb1\n[db]\ndb1 ansible_host=10.0.0.9\n")]);
+    for release in ["2.21", "2.18", "2.9"] {
+        let run = |args: &[&str]| {
+            let common = ["site.yml", "-i", "hosts", "--host", "web1", "--ansible-version", release];
+            String::from_utf8(support::playsim(folder.path()).args(args).args(common).output().unwrap().stdout).unwrap()
+        };
+        let plan = support::json_lines(&run(&["plan", "--format", "jsonl"])).unwrap();
+        let planned = [&plan[2]["args"]["msg"], &plan[3]["items"][0]["args"]["msg"]];
+        assert_eq!(planned[0], "web1");
+        for (at, planned) in
+            [(&["--at", "Plain"][..], planned[0]), (&["--at", "Delegated"], planned[1]), (&[], planned[0])]
+        {
+            let ask = |args: &[&str]| -> serde_json::Value {
+                serde_json::from_str(&run(&[args, at, &["--format", "json", "-v"]].concat())).unwrap()
+            };
+            let listing = ask(&["vars"]);
+            let listed = listing["variables"].as_array().unwrap().iter().find(|one| one["name"] == "ansible_host");
+            let answers = [
+                &ask(&["eval", "ansible_host"]),
+                &ask(&["render", "{{ ansible_host }}"]),
+                &ask(&["var", "ansible_host"])["values"][0]["variable"],
+                listed.unwrap(),
+            ];
+            assert_eq!(answers.map(|answer| &answer["value"]), [planned; 4], "{release} {at:?}");
+        }
+    }
+}
+
+#[test]
+fn only_the_handler_that_a_name_reaches_is_said_to_be_notified() {
+    let site = "\
+- hosts: all
+  gather_facts: false
+  vars: {what: start}
+  tasks:
+    - {name: Change, command: x, notify: restart}
+  roles: [db]
+  handlers:
+    - {name: 're{{ what }}', ping: }
+";
+    let folder = support::project(&[("site.yml", site), ("roles/db/handlers/main.yml", "- {name: restart, ping: }")]);
+    let why = |task: &str| support::transcript(folder.path(), &format!("why {task} site.yml -i a,"));
+    assert!(why("site.yml:8").contains("  notified by 'Change'"), "{}", why("site.yml:8"));
+    let shadowed = why("main.yml:1");
+    assert!(
+        shadowed.contains("the handler at site.yml:8 has the same name") && !shadowed.contains("notified by"),
+        "{shadowed}"
+    );
+}

@@ -94,3 +94,18 @@ fn a_pipe_can_be_named_as_the_output_file() {
     let run = transcript(failing_project().path(), "inventory --host w1 --output /dev/stdout");
     assert!(run.contains(r#""port": 80"#), "{run}");
 }
+
+#[test]
+fn saving_the_plan_changes_nothing_that_is_printed_and_no_format_changes_the_saved_plan() {
+    let folder = tempfile::tempdir().unwrap();
+    let saved = ["text", "jsonl", "html"].map(|format| {
+        let (file, plan) = (folder.path().join(format), format!("plan --format {format}"));
+        let run = |args: &str| transcript(&support::fixtures().join("example"), args);
+        assert_eq!(
+            run(&format!("{plan} --out {}", file.display())),
+            run(&plan).replacen(&plan, &format!("{plan} --out {}", file.display()), 1)
+        );
+        fs::read(file).unwrap()
+    });
+    assert!(saved[0] == saved[1] && saved[0] == saved[2]);
+}

@@ -14,6 +14,7 @@ pub mod explain;
 pub mod extra_vars;
 pub mod facts;
 mod fixpoint;
+pub mod graph;
 pub mod input;
 pub mod inventory;
 pub mod jinja;

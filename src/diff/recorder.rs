@@ -8,8 +8,8 @@ use ecow::EcoString;
 use playsim_engine::execute::{Items, Prediction, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::{GroupId, Inventory};
-use playsim_engine::playbook::{self, Frame, FrameKind, Keyword, ModuleKind};
-use playsim_engine::simulate::{Ending, Options, PlayStart, Sink, TaskEvent, simulate};
+use playsim_engine::playbook::{self, Frame, FrameKind, Keyword, ModuleKind, TaskKey};
+use playsim_engine::simulate::{Ending, Inclusion, Options, PlayStart, Sink, TaskEvent, Wants, simulate};
 use playsim_engine::source::{Diagnostic, FileId, Location};
 use playsim_engine::value::{Contents, Value};
 use playsim_engine::vars::is_password_name;
@@ -21,7 +21,6 @@ use super::definitions::Definitions;
 use super::recording::{ByHost, Host, Outcome, Place, Print, Recording, Status, Stop, Task};
 use crate::args::environment;
 use crate::report::assumed;
-use crate::report::grouped::place_of;
 use crate::report::json::{FileNames, Json, Tagged};
 use crate::report::phrases;
 
@@ -81,15 +80,15 @@ pub struct Recorder<'a> {
     definitions: Definitions,
     /// The current play, in a few words.
     play: EcoString,
-    /// The tasks of the current play, by their place: one for each time that a host gets there.
-    rounds: FxHashMap<Vec<Location>, Vec<usize>>,
-    /// The latest task at each place that includes others.
-    includes: FxHashMap<Location, usize>,
+    /// For each task of the current play: one position for each time that a host gets there.
+    rounds: FxHashMap<TaskKey, Vec<usize>>,
+    /// The position of the include that has last brought each task.
+    includes: FxHashMap<TaskKey, usize>,
     files: FxHashMap<FileId, Print>,
 }
 
 impl<'a> Recorder<'a> {
-    fn new(input: &'a Input, secrets: Secrets) -> Self {
+    pub fn new(input: &'a Input, secrets: Secrets) -> Self {
         Self {
             input,
             secrets,
@@ -112,7 +111,7 @@ impl<'a> Recorder<'a> {
         (recorder.finish(ending.as_ref()), ending.as_ref().err().cloned())
     }
 
-    fn finish(mut self, ending: Result<&Ending, &Diagnostic>) -> Recording {
+    pub fn finish(mut self, ending: Result<&Ending, &Diagnostic>) -> Recording {
         self.note_hosts(ending.map_or(&self.input.inventory, |ending| &ending.store.inventory));
         let stop = |error: &Diagnostic| Stop {
             message: error.message.clone(),
@@ -193,10 +192,6 @@ impl<'a> Recorder<'a> {
         let parts: Vec<_> = [(spec.location, self.written(task))].into_iter().chain(conditions).collect();
         let within: Vec<_> =
             task.frame.chain().filter_map(|frame| Some((frame.location, self.describe(frame)?))).collect();
-        let include = task
-            .frame
-            .chain()
-            .find(|frame| matches!(frame.kind, FrameKind::IncludedTasks(_) | FrameKind::IncludedRole(_)));
         let name = spec.name.public_text().unwrap_or_default();
         Task {
             title: task.title(&name).into(),
@@ -206,7 +201,7 @@ impl<'a> Recorder<'a> {
             is_handler: task.frame.in_handlers,
             parts: parts.into_iter().map(|(location, print)| (self.places.of(location), print)).collect(),
             within: within.into_iter().rev().map(|(location, what)| (self.places.of(location), what)).collect(),
-            include: include.and_then(|frame| self.includes.get(&frame.location)).map(|at| *at as u32),
+            include: self.includes.get(&task.key()).map(|at| *at as u32),
             outcomes: Vec::new(),
             hosts: ByHost::default(),
             reads: Vec::new(),
@@ -227,7 +222,7 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    /// `positions` are among the moment's hosts.
+    /// `positions` are among the event's hosts.
     fn note_outcomes(&mut self, at: usize, event: &TaskEvent, positions: &[usize]) {
         let (task, all) = (&mut self.recording.tasks[at], self.recording.hosts.len());
         let (mut known, mut distinct) = (FxHashMap::default(), Vec::new());
@@ -349,17 +344,21 @@ fn outcome(task: &playbook::Task, prediction: &Prediction, secrets: Secrets) -> 
 }
 
 impl Sink for Recorder<'_> {
-    fn wants_values(&self) -> bool {
-        true
+    fn wants(&self) -> Wants {
+        Wants::VALUES | Wants::READS | Wants::RESOLVED
     }
 
-    fn wants_reads(&self) -> bool {
-        true
+    fn included(&mut self, Inclusion { include, hosts, tasks }: &Inclusion) {
+        let has_met = |at: &&usize| self.recording.tasks[**at].hosts.get(hosts[0].0.index()).is_some();
+        if let Some(&at) = self.rounds.get(&include.key()).and_then(|rounds| rounds.iter().rfind(has_met)) {
+            self.includes.extend(tasks.iter().map(|task| (task.key(), at)));
+        }
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
         self.play = format!("the play on {}", start.patterns.join(",")).into();
         self.rounds.clear();
+        self.includes.clear();
         self.note_hosts(&start.stage.store.inventory);
         ControlFlow::Continue(())
     }
@@ -368,8 +367,8 @@ impl Sink for Recorder<'_> {
         if event.task.kind() == ModuleKind::Meta {
             return ControlFlow::Continue(());
         }
-        let place = place_of(event.task);
-        let mut rounds = self.rounds.remove(&place).unwrap_or_default();
+        let key = event.task.key();
+        let mut rounds = self.rounds.remove(&key).unwrap_or_default();
         let mut by_round: Vec<(usize, Vec<usize>)> = Vec::new();
         for (position, host) in event.hosts.iter().enumerate() {
             let round = rounds.partition_point(|at| self.recording.tasks[*at].hosts.get(host.index()).is_some());
@@ -389,11 +388,8 @@ impl Sink for Recorder<'_> {
             event.reads.files.iter().for_each(|path| self.note_file(at, path));
             let hosts: Vec<_> = positions.iter().map(|position| event.hosts[*position]).collect();
             self.definitions.note(&mut self.recording, at, event, &hosts, &mut self.places, self.secrets);
-            if event.task.kind().is_include() {
-                self.includes.insert(event.task.spec.location, at);
-            }
         }
-        self.rounds.insert(place, rounds);
+        self.rounds.insert(key, rounds);
         ControlFlow::Continue(())
     }
 }

@@ -4,9 +4,8 @@
 use std::sync::Arc;
 
 use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Risk, Verdict};
-use playsim_engine::playbook::Task;
+use playsim_engine::playbook::{Task, TaskKey};
 use playsim_engine::simulate::TaskEvent;
-use playsim_engine::source::Location;
 use playsim_engine::value::{HostId, Value};
 use rustc_hash::FxHashMap;
 
@@ -34,18 +33,11 @@ pub struct Entry {
 #[derive(Default)]
 pub struct GroupedPlay {
     entries: Vec<Entry>,
-    /// By a task's place and that of all it is inside of: one entry for each time that a host gets there.
-    places: FxHashMap<Vec<Location>, Vec<usize>>,
+    /// For each task: one entry for each time that a host gets there.
+    rounds: FxHashMap<TaskKey, Vec<usize>>,
     first: Option<usize>,
     /// The entry met last. A new one goes after it.
     cursor: Option<usize>,
-}
-
-/// The same for a task in every batch, and in every include that brings it from the same place.
-pub fn place_of(task: &Task) -> Vec<Location> {
-    // The tasks that Ansible adds to a play all stand at the play's place.
-    let own = Location { column: task.spec.location.column + task.kind() as u32, ..task.spec.location };
-    [own].into_iter().chain(task.frame.chain().map(|frame| frame.location)).collect()
 }
 
 impl GroupedPlay {
@@ -56,7 +48,7 @@ impl GroupedPlay {
     /// Takes the hosts that `wanted` admits.
     pub fn add(&mut self, event: &TaskEvent, wanted: impl Fn(HostId) -> bool) {
         let (task, host_count) = (event.task, event.step.stage.store.inventory.hosts().len());
-        let (rounds, mut last_group) = (self.places.entry(place_of(task)).or_default(), None::<usize>);
+        let (rounds, mut last_group) = (self.rounds.entry(task.key()).or_default(), None::<usize>);
         for (host, prediction) in event.hosts.iter().zip(event.predictions).filter(|(host, _)| wanted(**host)) {
             // Nearly always, hosts meet a task once and do as the host before them.
             if let (&[only], Some(group)) = (&rounds[..], last_group)

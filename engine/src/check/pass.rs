@@ -19,8 +19,8 @@ use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, PythonPlugin};
 use crate::playbook::FrameKind;
 use crate::playbook::ModuleKind::{Command, Copy, GatherFacts, Remote, Setup, Template};
-use crate::simulate::{PlayStart, Sink, TaskEvent};
-use crate::source::Location;
+use crate::simulate::{FileKind, LoadedFile, PlayStart, Sink, TaskEvent, Wants};
+use crate::source::{FileId, Location};
 use crate::value::{Name, Truth};
 use crate::vars::{HostScope, ResolutionCache};
 
@@ -40,6 +40,8 @@ pub struct Whole<'a> {
     pub readings: &'a Readings,
     /// The real folder of each playbook, and whether only imported playbooks are in it.
     pub playbook_folders: &'a IndexMap<PathBuf, bool>,
+    /// All that the run has loaded.
+    pub files: &'a [(FileId, FileKind)],
     /// False if an error, tags or a limit leave out a part of what the project does.
     pub is_complete: bool,
 }
@@ -49,7 +51,7 @@ pub struct OpenGuard<'a> {
     condition: Expression,
     pub location: Location,
     pub reading: &'a Reading,
-    /// In `moment.hosts`. The task is skipped on none of them.
+    /// In `event.hosts`. The task is skipped on none of them.
     pub positions: Vec<usize>,
 }
 
@@ -105,6 +107,7 @@ pub struct Pass<'a> {
     /// Those that the inventory sets. No template names them, and yet each task on a host uses them.
     connection_variables: Vec<Name>,
     playbook_folders: IndexMap<PathBuf, bool>,
+    files: Vec<(FileId, FileKind)>,
     out: Collector<'a>,
 }
 
@@ -116,6 +119,7 @@ impl<'a> Pass<'a> {
             readings: Readings::default(),
             connection_variables: Vec::new(),
             playbook_folders: IndexMap::new(),
+            files: Vec::new(),
             out: Collector::new(Silencer::new(&input.loader, selection)),
         }
     }
@@ -127,16 +131,26 @@ impl<'a> Pass<'a> {
             && options.start_at_task.is_none()
             && options.tags.iter().all(|tag| tag == "all")
             && options.skip_tags.is_empty();
-        let whole =
-            Whole { run, inventory, readings: &self.readings, playbook_folders: &self.playbook_folders, is_complete };
+        let whole = Whole {
+            run,
+            inventory,
+            readings: &self.readings,
+            playbook_folders: &self.playbook_folders,
+            files: &self.files,
+            is_complete,
+        };
         self.checks.iter_mut().for_each(|check| check.finish(&whole, &mut self.out));
         self.out.into_report()
     }
 }
 
 impl Sink for Pass<'_> {
-    fn wants_reads(&self) -> bool {
-        true
+    fn wants(&self) -> Wants {
+        Wants::READS | Wants::RESOLVED
+    }
+
+    fn loaded(&mut self, loaded: &LoadedFile) {
+        self.files.push((loaded.file, loaded.kind));
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {

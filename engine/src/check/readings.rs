@@ -13,7 +13,7 @@ use crate::jinja::Owner;
 use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::{Contents, HostId, Name, NameMap, NameSet, Value};
-use crate::vars::{Basis, HostScope, Level, ResolutionCache, is_password_name};
+use crate::vars::{Basis, Holder, HostScope, Level, ResolutionCache, is_password_name};
 
 /// They hold other variables, whose own names are read too.
 const VIEWS: [&str; 3] = ["hostvars", "vars", "ansible_facts"];
@@ -147,7 +147,7 @@ impl Readings {
                 (one, other) => one.is_none() && other.is_none(),
             };
             if !is_same || column.shared != shared || column.epoch == 0 {
-                let is_for_all = |(owner, _): &(Result<GroupId, HostId>, _)| *owner == Ok(GroupId::ALL);
+                let is_for_all = |(holder, _): &(Holder, _)| *holder == Holder::Group(GroupId::ALL);
                 let is_uniform = basis.is_none() && stage.store.definitions_for_anyone(name).iter().all(is_for_all);
                 let of_all = is_uniform.then(|| self.number(&first, name, event));
                 column = Column { basis, shared, of_all, epoch: column.epoch + 1, roster: 0, ..column };

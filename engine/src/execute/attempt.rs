@@ -130,7 +130,7 @@ impl Execution<'_> {
         }
     }
 
-    fn delegate(&mut self) -> Outcome<()> {
+    pub(super) fn delegate(&mut self) -> Outcome<()> {
         let Some(name) = self.keyword(Keyword::DelegateTo)? else { return Ok(()) };
         let name = match name {
             _ if name.holds(Contents::UNKNOWN) => name,

@@ -7,7 +7,7 @@ use super::prediction::Verdict;
 use super::{Change, Execution, Part, Step, Target};
 use crate::dialect::Dialect;
 use crate::playbook::{Keyword, ModuleKind};
-use crate::value::{Cause, Contents, Value};
+use crate::value::{Cause, Contents, HostId, Name, Value};
 use crate::vars::{Delegate, EarlierConnection, FactLayer, HostScope, Phase, RunningFacts};
 
 impl Part {
@@ -30,6 +30,15 @@ impl Part {
 }
 
 impl Step<'_> {
+    /// What `delegate_to` names on a host, for the item that has these variables.
+    pub fn delegate(&self, host: HostId, locals: &[(Name, Value)]) -> Option<(Value, Option<HostId>)> {
+        self.task.keywords.get(Keyword::DelegateTo)?;
+        let mut scratch = self.scratch();
+        let mut execution = Execution::new(self, &mut scratch, host);
+        (execution.locals, execution.is_connected) = (locals.to_vec(), true);
+        execution.delegate().ok().and(execution.delegate)
+    }
+
     /// Where the task does most of its reading: in its action, or in its arguments.
     pub fn phase_of_reads(&self) -> Phase {
         let part = match self.task.kind() {

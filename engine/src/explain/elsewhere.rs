@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use ecow::EcoString;
 use indexmap::{IndexMap, IndexSet};
 
-use crate::execute::Change;
 use crate::input::Input;
 use crate::inventory::{Inventory, VarsDirectory, ignored_entry};
 use crate::jinja::Owner;
 use crate::loader::Loader;
-use crate::simulate::TaskEvent;
+use crate::simulate::{Assigned, Assignment, TaskEvent};
 use crate::source::{FileId, Location};
 use crate::value::{Definition, HostId, Name, NameSet, Value, VarTable};
-use crate::vars::{Stage, is_password_name};
+use crate::vars::{Holder, Stage, is_password_name};
 
 #[derive(Clone, Debug)]
 pub struct Elsewhere {
@@ -46,13 +45,15 @@ pub(super) struct Census {
     name: Name,
     found: IndexMap<Location, Elsewhere>,
     folders: IndexSet<PathBuf>,
+    /// The title of the last task that had effects.
+    title: String,
     /// Every other name that was seen, to suggest one.
     pub names: NameSet,
 }
 
 impl Census {
     pub fn new(name: Name) -> Self {
-        Self { name, found: IndexMap::new(), folders: IndexSet::new(), names: NameSet::default() }
+        Self { name, found: IndexMap::new(), folders: IndexSet::new(), title: String::new(), names: NameSet::default() }
     }
 
     fn add(&mut self, definition: &Definition, absence: impl FnOnce() -> Absence) {
@@ -80,8 +81,8 @@ impl Census {
         if self.folders.insert(play.folder.clone()) {
             for (owner, definition) in store.definitions_for_anyone(self.name) {
                 self.add(definition, || match owner {
-                    Ok(group) => Absence::Group(store.inventory.group(group).name.clone()),
-                    Err(host) => Absence::Host(store.inventory.host(host).name.clone()),
+                    Holder::Group(group) => Absence::Group(store.inventory.group(group).name.clone()),
+                    Holder::Host(host) => Absence::Host(store.inventory.host(host).name.clone()),
                 });
             }
         }
@@ -105,20 +106,24 @@ impl Census {
         let registered = task.spec.register.iter().find(|register| register.name == self.name).map(|one| one.location);
         let key = (task.kind() == crate::playbook::ModuleKind::SetFact)
             .then(|| task.spec.arguments.place_of(&self.name.as_str().into()));
-        let included = || {
-            let effects = event.effects.iter().find(|effects| !effects.is_empty())?;
-            effects.iter().find_map(|effect| match &effect.change {
-                Change::Set { name, definition, .. } if *name == self.name => Some(definition.location),
-                _ => None,
-            })
-        };
-        if let Some(location) = registered.or(key.flatten()).or_else(included) {
-            self.found.entry(location).or_insert_with(|| Elsewhere {
-                location,
-                written: None,
-                absence: Absence::SetBy(event.title()),
-            });
+        let written = registered.or(key.flatten());
+        if written.is_some() || event.effects.iter().any(|effects| !effects.is_empty()) {
+            self.title = event.title();
         }
+        written.into_iter().for_each(|location| self.add_setter(location));
+    }
+
+    pub fn note_assignment(&mut self, assignment: &Assignment) {
+        if let Assigned::Variable { name, location, .. } = assignment.what
+            && name == self.name
+        {
+            self.add_setter(location);
+        }
+    }
+
+    fn add_setter(&mut self, location: Location) {
+        let absence = || Absence::SetBy(self.title.clone());
+        self.found.entry(location).or_insert_with(|| Elsewhere { location, written: None, absence: absence() });
     }
 
     /// Adds the files that the run does not read.

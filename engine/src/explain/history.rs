@@ -3,7 +3,6 @@
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
-use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evaluation::{Evaluation, hides_values};
@@ -12,8 +11,8 @@ use super::variable::Variable;
 use crate::execute::{Change, Part, Traced, Verdict};
 use crate::input::Input;
 use crate::jinja::{Environment, StepKind};
-use crate::playbook::{Keyword, ModuleKind, Task};
-use crate::simulate::{Options, Sink, TaskEvent, simulate};
+use crate::playbook::{Keyword, ModuleKind, Task, TaskKey};
+use crate::simulate::{Notification, Options, Sink, TaskEvent, Wants, simulate};
 use crate::value::{Contents, HostId, Name};
 use crate::vars::{HostScope, Made, ResolutionCache};
 
@@ -42,7 +41,8 @@ pub struct Notifier {
     pub verdict: Verdict,
     /// False if the task does not run, or is known to change nothing.
     pub notifies: bool,
-    names: Vec<EcoString>,
+    /// The handlers that it leads to, each with whether it is notified.
+    handlers: Vec<(TaskKey, bool)>,
     number: u32,
     play: usize,
 }
@@ -52,20 +52,16 @@ pub struct History {
     settings: FxHashMap<(Made, Name), (Setting, Vec<Variable>)>,
     latest: FxHashMap<(HostId, Name), Made>,
     notifiers: FxHashMap<HostId, Vec<Notifier>>,
-    /// The hosts that are watched at every task.
-    hosts: FxHashSet<HostId>,
+    /// The hosts that are watched, each with the first play in which that holds for every task.
+    hosts: FxHashMap<HostId, usize>,
     /// The hosts that something was asked about in vain, and the last task that matters.
     missed: (FxHashSet<HostId>, u32),
 }
 
 impl History {
-    /// From the next task on.
-    pub fn watch(&mut self, host: HostId) {
-        self.hosts.insert(host);
-    }
-
-    pub(super) fn watched(&self) -> &FxHashSet<HostId> {
-        &self.hosts
+    /// From the next task on. `play` is the next that starts, or that which is just starting.
+    pub fn watch(&mut self, host: HostId, play: usize) {
+        self.hosts.entry(host).or_insert(play);
     }
 
     /// To be called for each task of the run.
@@ -75,7 +71,7 @@ impl History {
             return;
         }
         for (position, host) in event.hosts.iter().enumerate() {
-            if self.hosts.contains(host) {
+            if self.hosts.contains_key(host) {
                 self.record_settings(event, position);
                 self.record_notifier(event, position);
             }
@@ -109,36 +105,40 @@ impl History {
     }
 
     fn record_notifier(&mut self, event: &TaskEvent, position: usize) {
-        let Some(written) = event.task.keywords.get(Keyword::Notify) else { return };
-        let changes = event.effects[position].iter().map(|effect| &effect.change);
-        let sent: Vec<_> =
-            changes.filter_map(|change| if let Change::Notify(name) = change { Some(name) } else { None }).collect();
-        let written = written.as_list().map_or(std::slice::from_ref(written), |list| list.members());
-        self.notifiers.entry(event.hosts[position]).or_default().push(Notifier {
-            task: event.task.clone(),
-            title: event.title(),
-            verdict: event.predictions[position].verdict.clone(),
-            notifies: !sent.is_empty(),
-            names: sent.into_iter().chain(written).filter_map(|name| name.to_text().ok()).collect(),
-            number: event.number,
-            play: event.play,
-        });
+        if event.task.keywords.get(Keyword::Notify).is_some() {
+            self.notifiers.entry(event.hosts[position]).or_default().push(Notifier {
+                task: event.task.clone(),
+                title: event.title(),
+                verdict: event.predictions[position].verdict.clone(),
+                notifies: false,
+                handlers: Vec::new(),
+                number: event.number,
+                play: event.play,
+            });
+        }
     }
 
-    /// The tasks of a play, before the one with this number, that name the handler. `None` if the host is not watched.
-    pub fn notifiers(&mut self, handler: &Task, title: &str, play: usize, before: Made) -> Option<Vec<Notifier>> {
-        if !self.hosts.contains(&before.host) {
+    /// To be called for each notification of the run.
+    pub fn record_notification(&mut self, Notification { from, handler, is_sent }: &Notification) {
+        let of_host = self.notifiers.get_mut(&from.host).into_iter().flatten();
+        if let Some(notifier) = of_host.rev().find(|one| one.number == from.step) {
+            notifier.handlers.push((handler.key(), *is_sent));
+        }
+    }
+
+    /// The tasks of a play, before the one with this number, that lead to the handler. `None` if the host is not watched.
+    pub fn notifiers(&mut self, handler: &Task, play: usize, before: Made) -> Option<Vec<Notifier>> {
+        if self.hosts.get(&before.host).is_none_or(|since| *since > play) {
             self.miss(before);
             return None;
         }
-        let is_for_it =
-            |name: &EcoString| name == title || handler.title(name) == title || handler.spec.listen.contains(name);
+        let key = handler.key();
+        let for_it = |one: &Notifier| {
+            let notifies = one.handlers.iter().filter(|(known, _)| *known == key).map(|(_, is_sent)| *is_sent).max()?;
+            Some(Notifier { notifies, ..one.clone() })
+        };
         let all = self.notifiers.get(&before.host).into_iter().flatten();
-        Some(
-            all.filter(|one| one.play == play && one.number < before.step && one.names.iter().any(is_for_it))
-                .cloned()
-                .collect(),
-        )
+        Some(all.filter(|one| one.play == play && one.number < before.step).filter_map(for_it).collect())
     }
 
     fn miss(&mut self, made: Made) {
@@ -154,7 +154,7 @@ impl History {
         }
         if evaluation.task.frame.in_handlers {
             let at = Made { step: evaluation.number, host: evaluation.host };
-            evaluation.notifiers = self.notifiers(&evaluation.task, &evaluation.title, play, at);
+            evaluation.notifiers = self.notifiers(&evaluation.task, play, at);
         }
     }
 
@@ -176,7 +176,7 @@ impl History {
                     variable.without = variable.without.take().filter(|_| setting.replaces.is_none());
                     variable.setting = Some(setting.clone());
                 }
-                None if self.hosts.contains(&made.host) => {}
+                None if self.hosts.contains_key(&made.host) => {}
                 None => self.miss(made),
             }
         }
@@ -196,6 +196,7 @@ impl History {
             if hosts.is_empty() {
                 break;
             }
+            let hosts = hosts.into_iter().map(|host| (host, 0)).collect();
             let mut pass = Pass { history: Self { hosts, ..Self::default() }, last };
             // An error has ended the first pass at the same place, and is reported from there.
             std::mem::forget(simulate(input, environment, Options::default(), &mut pass));
@@ -235,6 +236,14 @@ struct Pass {
 }
 
 impl Sink for Pass {
+    fn wants(&self) -> Wants {
+        Wants::RESOLVED
+    }
+
+    fn notified(&mut self, notification: &Notification) {
+        self.history.record_notification(notification);
+    }
+
     fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
         self.history.record(event);
         if event.number >= self.last { Break(()) } else { Continue(()) }

@@ -14,13 +14,13 @@ mod pattern;
 mod point;
 mod reader;
 mod route;
-mod scout;
 mod sighting;
 mod var;
 mod variable;
 mod why;
 
 use std::borrow::Cow;
+use std::ops::ControlFlow;
 
 pub use case::{Case, Occurrence, Reason, Unreached};
 pub use clause::Clause;
@@ -35,12 +35,12 @@ pub use route::{Link, route};
 pub use sighting::Sighting;
 pub use var::{Change, VarReport, var};
 pub use variable::{Variable, Without, value_of};
-pub use why::why;
+pub use why::{Explainer, why};
 
 use crate::input::Input;
 use crate::inventory::Inventory;
 use crate::jinja::Environment;
-use crate::simulate::{Options, Sink, TaskEvent, simulate};
+use crate::simulate::{Fanout, Options, PlayStart, Sink, TaskEvent, simulate};
 use crate::source::Diagnostic;
 use crate::value::HostId;
 use crate::vars::Store;
@@ -76,12 +76,12 @@ impl<T> Findings<T> {
 }
 
 impl Run<'_> {
-    fn host_in(&self, inventory: &Inventory) -> Option<HostId> {
+    pub(crate) fn host_in(&self, inventory: &Inventory) -> Option<HostId> {
         inventory.host_named(self.host?)
     }
 
-    /// Of the hosts that are asked about, in `moment.hosts`.
-    fn positions(&self, event: &TaskEvent) -> Vec<usize> {
+    /// Of the hosts that are asked about, in `event.hosts`.
+    pub(crate) fn positions(&self, event: &TaskEvent) -> Vec<usize> {
         match self.host.map(|_| self.host_in(&event.step.stage.store.inventory)) {
             None => (0..event.hosts.len()).collect(),
             Some(asked) => Vec::from_iter(event.hosts.iter().position(|host| Some(*host) == asked)),
@@ -90,12 +90,13 @@ impl Run<'_> {
 
     /// The error is for a host that does not exist.
     pub(crate) fn simulate(&self, sink: &mut dyn Sink) -> Result<Findings<()>, Diagnostic> {
-        let mut sink = KeepsInventory { sink, inventory: Cow::Borrowed(&self.input.inventory) };
+        let mut kept = KeepsInventory(Cow::Borrowed(&self.input.inventory));
+        let mut sink = Fanout::new([&mut kept as &mut dyn Sink, sink]);
         let (store, stopped) = match simulate(self.input, self.environment, Options::default(), &mut sink) {
             Ok(ending) => (Some(ending.store), None),
             Err(error) => (None, Some(error)),
         };
-        let inventory = if let Cow::Owned(grown) = sink.inventory { Some(grown) } else { None };
+        let inventory = if let Cow::Owned(grown) = kept.0 { Some(grown) } else { None };
         let findings = Findings { answer: (), stopped, store, inventory };
         let inventory = findings.inventory(self.input);
         match self.host.filter(|name| inventory.host_named(name).is_none()) {
@@ -106,48 +107,23 @@ impl Run<'_> {
 }
 
 /// An error takes the run's inventory with it, and the answer so far may name hosts that the run has added.
-struct KeepsInventory<'a, 's> {
-    sink: &'s mut dyn Sink,
-    inventory: Cow<'a, Inventory>,
-}
+struct KeepsInventory<'a>(Cow<'a, Inventory>);
 
-impl KeepsInventory<'_, '_> {
-    fn keep(&mut self, current: &Inventory) {
-        if current.hosts().len() != self.inventory.hosts().len() {
-            self.inventory = Cow::Owned(current.clone());
+impl KeepsInventory<'_> {
+    fn keep(&mut self, current: &Inventory) -> ControlFlow<()> {
+        if current.hosts().len() != self.0.hosts().len() {
+            self.0 = Cow::Owned(current.clone());
         }
+        ControlFlow::Continue(())
     }
 }
 
-impl Sink for KeepsInventory<'_, '_> {
-    fn wants_reads(&self) -> bool {
-        self.sink.wants_reads()
+impl Sink for KeepsInventory<'_> {
+    fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
+        self.keep(&start.stage.store.inventory)
     }
 
-    fn wants_left_out(&self) -> bool {
-        self.sink.wants_left_out()
-    }
-
-    fn play(&mut self, start: &crate::simulate::PlayStart) -> std::ops::ControlFlow<()> {
-        self.keep(&start.stage.store.inventory);
-        self.sink.play(start)
-    }
-
-    fn batch(&mut self, stage: &crate::vars::Stage, hosts: &[HostId], has_ended: bool) -> std::ops::ControlFlow<()> {
-        self.sink.batch(stage, hosts, has_ended)
-    }
-
-    fn task(&mut self, event: &TaskEvent) -> std::ops::ControlFlow<()> {
-        self.keep(&event.step.stage.store.inventory);
-        self.sink.task(event)
-    }
-
-    fn left_out(
-        &mut self,
-        task: &std::sync::Arc<crate::playbook::Task>,
-        hosts: &[HostId],
-        reason: crate::simulate::LeftOut,
-    ) {
-        self.sink.left_out(task, hosts, reason);
+    fn task(&mut self, event: &TaskEvent) -> ControlFlow<()> {
+        self.keep(&event.step.stage.store.inventory)
     }
 }

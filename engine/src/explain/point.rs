@@ -11,10 +11,10 @@ use super::variable::Variable;
 use super::{Findings, Run};
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
 use crate::playbook::Task;
-use crate::simulate::{PlayStart, Sink, TaskEvent};
+use crate::simulate::{BatchEdge, PlayStart, Sink, TaskEvent};
 use crate::source::{Diagnostic, FileId};
 use crate::value::{HostId, Name, Outcome, Value};
-use crate::vars::{HostScope, ResolutionCache, Stage};
+use crate::vars::{Delegate, HostScope, Phase, ResolutionCache, Stage};
 
 #[derive(Clone, Debug)]
 pub enum Point {
@@ -27,10 +27,10 @@ pub enum Point {
 }
 
 impl Point {
-    pub(super) fn of_play(stage: &Stage, has_ended: bool) -> Self {
+    pub(super) fn of_play(stage: &Stage, edge: BatchEdge) -> Self {
         match stage.play.filter(|_| !stage.input.options.playbooks.is_empty()) {
             None => Self::Inventory,
-            Some(play) if has_ended => Self::PlayEnd(play.name.clone()),
+            Some(play) if edge == BatchEdge::End => Self::PlayEnd(play.name.clone()),
             Some(play) => Self::PlayStart(play.name.clone()),
         }
     }
@@ -67,14 +67,32 @@ impl View<'_> {
     }
 }
 
-/// The variables of a loop's first item.
-pub(super) fn first_item(event: &TaskEvent, host: HostId) -> Vec<(Name, Value)> {
-    let trace = event.task.spec.each.as_ref().map(|_| event.step.trace(host).1).unwrap_or_default();
-    trace
-        .into_iter()
-        .find(|traced| traced.item.is_some() || !traced.locals.is_empty())
-        .map(|traced| traced.locals)
-        .unwrap_or_default()
+/// What a running task adds to a host's variables: the first item of its loop, and its connection.
+pub(super) struct Vantage {
+    host: HostId,
+    locals: Vec<(Name, Value)>,
+    delegate: Option<(Value, Option<HostId>)>,
+    phase: Phase,
+}
+
+impl Vantage {
+    /// With no task, it is that of a `debug` task.
+    pub fn of(host: HostId, event: Option<&TaskEvent>) -> Self {
+        let Some(step) = event.map(|event| event.step) else {
+            return Self { host, locals: Vec::new(), delegate: None, phase: Phase::Task };
+        };
+        let trace = step.task.spec.each.as_ref().map(|_| step.trace(host).1).unwrap_or_default();
+        let first_item = trace.into_iter().find(|traced| traced.item.is_some() || !traced.locals.is_empty());
+        let locals = first_item.map(|traced| traced.locals).unwrap_or_default();
+        Self { host, delegate: step.delegate(host, &locals), locals, phase: step.phase_of_reads() }
+    }
+
+    pub fn scope<'a>(&'a self, stage: &'a Stage<'a>, sites: &'a ResolutionCache) -> HostScope<'a> {
+        let mut scope = HostScope::new(stage, sites, Some(self.host));
+        let delegate = self.delegate.as_ref().map_or(Delegate::Own, |(name, host)| Delegate::Other(name, *host));
+        (scope.locals, scope.connection, scope.phase) = (&self.locals, Some(delegate), self.phase);
+        scope
+    }
 }
 
 /// Answers before the first task that matches `at`, or else at the end of the host's last play.
@@ -93,7 +111,7 @@ pub fn at_point<T>(run: Run, at: Option<&str>, answer: impl FnMut(&View) -> T) -
     let findings = run.simulate(&mut visit)?;
     if let Some(store) = findings.store.as_ref().filter(|_| visit.found.is_none() && at.is_none()) {
         let stage = Stage::new(run.input, store, None, None);
-        run.host_in(&store.inventory).into_iter().for_each(|host| visit.look(&stage, host, &[], Point::Inventory));
+        run.host_in(&store.inventory).into_iter().for_each(|host| visit.look(&stage, host, None, Point::Inventory));
     }
     match visit.found {
         Some(found) => Ok(findings.with(found)),
@@ -129,10 +147,9 @@ struct Visit<'a, F, T> {
 }
 
 impl<F: FnMut(&View) -> T, T> Visit<'_, F, T> {
-    fn look(&mut self, stage: &Stage, host: HostId, locals: &[(Name, Value)], point: Point) {
-        let sites = ResolutionCache::default();
-        let mut scope = HostScope::new(stage, &sites, Some(host));
-        scope.locals = locals;
+    fn look(&mut self, stage: &Stage, host: HostId, event: Option<&TaskEvent>, point: Point) {
+        let (vantage, sites) = (Vantage::of(host, event), ResolutionCache::default());
+        let scope = vantage.scope(stage, &sites);
         self.found = Some((self.answer)(&View { scope, environment: self.run.environment, host, point }));
     }
 }
@@ -143,10 +160,10 @@ impl<F: FnMut(&View) -> T, T> Sink for Visit<'_, F, T> {
         Continue(())
     }
 
-    fn batch(&mut self, stage: &Stage, hosts: &[HostId], has_ended: bool) -> ControlFlow<()> {
+    fn batch(&mut self, stage: &Stage, hosts: &[HostId], edge: BatchEdge) -> ControlFlow<()> {
         let asked = self.run.host_in(&stage.store.inventory).filter(|host| hosts.contains(host));
-        if let Some(host) = asked.filter(|_| has_ended && self.pattern.is_none()) {
-            self.look(stage, host, &[], Point::of_play(stage, true));
+        if let Some(host) = asked.filter(|_| edge == BatchEdge::End && self.pattern.is_none()) {
+            self.look(stage, host, None, Point::of_play(stage, edge));
         }
         Continue(())
     }
@@ -157,7 +174,7 @@ impl<F: FnMut(&View) -> T, T> Sink for Visit<'_, F, T> {
         }
         self.is_matched = true;
         let Some(host) = self.run.positions(event).first().map(|at| event.hosts[*at]) else { return Continue(()) };
-        self.look(&event.step.stage, host, &first_item(event, host), Point::of_task(event));
+        self.look(&event.step.stage, host, Some(event), Point::of_task(event));
         Break(())
     }
 }

@@ -10,7 +10,7 @@ use super::elsewhere::{Absence, Census, Elsewhere};
 use super::history::History;
 use super::origin::{Origin, origins};
 use super::pattern::TaskPattern;
-use super::point::{Point, View, first_item, has_match, not_met};
+use super::point::{Point, Vantage, View, has_match, not_met};
 use super::reader::{head, is_path};
 use super::sighting::Sighting;
 use super::variable::Variable;
@@ -18,11 +18,10 @@ use super::{Findings, Run};
 use crate::execute;
 use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, Owner, Scope};
-use crate::playbook::Keyword;
-use crate::simulate::{PlayStart, Sink, TaskEvent};
+use crate::simulate::{Assignment, BatchEdge, PlayStart, Sink, TaskEvent, Wants};
 use crate::source::{Diagnostic, Location};
-use crate::value::{Cause, CauseKind, Fault, HostId, Name, Outcome, Value};
-use crate::vars::{Delegate, HostScope, Level, ResolutionCache, Stage};
+use crate::value::{Fault, HostId, Name, Outcome, Value};
+use crate::vars::{HostScope, Level, ResolutionCache, Stage};
 
 /// Further values of one point are given without the variables that they are made of.
 const MOST_TRACED: usize = 32;
@@ -162,19 +161,10 @@ impl Watch<'_> {
     fn sight(&mut self, stage: &Stage, hosts: &[HostId], point: &Point, event: Option<&TaskEvent>) {
         let (sites, mut memo, mut last) = (ResolutionCache::default(), Memo::default(), None::<(Value, EcoString)>);
         let is_racing = stage.store.race().is_some();
-        let is_of_loop = |task: &crate::playbook::Task| task.spec.each.is_some() && self.pattern.is_some();
-        let looping = event.filter(|event| is_of_loop(event.task) && self.run.host.is_some());
-        let delegate = Value::unknown(Cause::new(CauseKind::Unsupported, "the connection to the task's delegate"));
         for &host in hosts {
-            let locals = looping.map(|event| first_item(event, host)).unwrap_or_default();
-            let mut scope = HostScope::new(stage, &sites, Some(host));
-            scope.locals = &locals;
-            // Only a task that is asked for by name shows what its connection defines.
-            if let Some(event) = event.filter(|_| self.pattern.is_some()) {
-                let is_delegated = event.task.keywords.get(Keyword::DelegateTo).is_some();
-                scope.connection = Some(if is_delegated { Delegate::Other(&delegate, None) } else { Delegate::Own });
-                scope.phase = event.step.phase_of_reads();
-            }
+            // Only a task that is asked for by name brings its loop and its delegate.
+            let vantage = Vantage::of(host, event.filter(|_| self.pattern.is_some()));
+            let scope = vantage.scope(stage, &sites);
             let winner = self.winner(&scope);
             if winner.is_none() && self.seen.contains_key(&host) {
                 continue;
@@ -203,8 +193,8 @@ impl Watch<'_> {
     }
 
     fn note_change(&mut self, stage: &Stage, host: HostId, point: impl FnOnce() -> Point) {
-        let sites = ResolutionCache::default();
-        let scope = HostScope::new(stage, &sites, Some(host));
+        let (vantage, sites) = (Vantage::of(host, None), ResolutionCache::default());
+        let scope = vantage.scope(stage, &sites);
         let value = Evaluator::new(self.run.environment, &scope, &mut Memo::default()).evaluate(&self.expression);
         let origin = origins(&scope, Owner::Task, self.name, None).into_iter().next();
         let look =
@@ -216,19 +206,30 @@ impl Watch<'_> {
 }
 
 impl Sink for Watch<'_> {
+    fn wants(&self) -> Wants {
+        Wants::RESOLVED
+    }
+
+    fn assigned(&mut self, assignment: &Assignment) {
+        self.census.note_assignment(assignment);
+    }
+
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
         self.is_matched |= self.pattern.as_mut().is_some_and(|pattern| has_match(pattern, start));
-        self.run.host_in(&start.stage.store.inventory).into_iter().for_each(|host| self.history.watch(host));
+        self.run
+            .host_in(&start.stage.store.inventory)
+            .into_iter()
+            .for_each(|host| self.history.watch(host, start.number));
         self.census.note_play(start.stage);
         self.known.clear();
         Continue(())
     }
 
-    fn batch(&mut self, stage: &Stage, hosts: &[HostId], has_ended: bool) -> ControlFlow<()> {
-        let point = Point::of_play(stage, has_ended);
+    fn batch(&mut self, stage: &Stage, hosts: &[HostId], edge: BatchEdge) -> ControlFlow<()> {
+        let point = Point::of_play(stage, edge);
         let asked = self.run.host_in(&stage.store.inventory).filter(|host| hosts.contains(host));
         asked.into_iter().for_each(|host| self.note_change(stage, host, || point.clone()));
-        if has_ended && self.pattern.is_none() {
+        if edge == BatchEdge::End && self.pattern.is_none() {
             self.sight(stage, if self.run.host.is_some() { asked.as_slice() } else { hosts }, &point, None);
         }
         Continue(())

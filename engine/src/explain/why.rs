@@ -13,61 +13,53 @@ use super::failures::Failures;
 use super::history::History;
 use super::pattern::TaskPattern;
 use super::route::{Link, route};
-use super::{Findings, Run, scout};
-use crate::execute::Verdict;
+use super::{Findings, Run};
+use crate::execute::{Change, Verdict};
 use crate::expand::Expander;
+use crate::jinja::Environment;
 use crate::playbook::{Modules, Task};
-use crate::simulate::{LeftOut, PlayStart, Sink, TaskEvent, tag_names};
+use crate::simulate::{BatchEdge, LeftOut, Notification, PlayStart, Sink, TaskEvent, Wants, tag_names};
 use crate::source::{Diagnostic, Location, Warnings};
-use crate::value::HostId;
+use crate::value::{Cause, Contents, HostId};
 use crate::vars::{Made, ResolutionCache, Stage};
 
 type Key = (usize, Location, Vec<Link>);
 
+/// In one run for all tasks, the values of this many hosts are followed through `set_fact` from the start.
+const FOLLOWED_HOSTS: usize = 32;
+
 /// `scouting` is an environment of its own, so that looking into a role adds no plugins to the run's.
 pub fn why<'a>(
     run: Run<'a>,
-    scouting: &'a crate::jinja::Environment<'a>,
+    scouting: &'a Environment<'a>,
     pattern: &str,
 ) -> Result<Findings<Vec<Occurrence>>, Diagnostic> {
     let modules = Modules::default();
-    let mut search = Search {
-        run,
-        pattern: TaskPattern::new(pattern, &run.input.loader),
-        expander: Expander::new(run.input, scouting, &modules),
-        history: History::default(),
-        play: (0, EcoString::new()),
-        number: 0,
-        expected: Expected::default(),
-        left_out: Vec::new(),
-        failures: Failures::default(),
-        behind: FxHashMap::default(),
-        found: IndexMap::new(),
-        guesses: Vec::new(),
-    };
-    let ending = run.simulate(&mut search)?;
+    let mut explainer = Explainer::new(run, scouting, &modules, Some(pattern));
+    let ending = run.simulate(&mut explainer)?;
     if ending.stopped.is_none() {
-        search.settle_expected();
+        explainer.settle_expected();
     }
-    search.add_guesses();
-    let mut found: Vec<_> = search.found.into_values().filter(|one| !one.cases.is_empty()).collect();
+    let mut found = explainer.take_occurrences();
     if found.is_empty() {
-        return Err(ending.stopped.unwrap_or_else(|| search.pattern.unmatched()));
+        return Err(ending.stopped.unwrap_or_else(|| explainer.pattern.unmatched()));
     }
-    found.iter_mut().for_each(Occurrence::drop_idle_flushes);
-    search.history.fill(run.input, run.environment, |history| {
-        for Occurrence { task, title, play, cases, .. } in &mut found {
-            for case in cases {
-                case.evaluation.iter_mut().for_each(|evaluation| history.complete(evaluation, *play));
-                let idle = case.unreached.as_mut().filter(|one| one.reason == Reason::NotNotified);
-                if let Some((unreached, host)) = idle.zip(case.hosts.minimum()) {
-                    let end = Made { step: search.number + 1, host: HostId(host as u32) };
-                    unreached.notifiers = history.notifiers(task, title, *play, end);
-                }
+    explainer.history.fill(run.input, run.environment, |history| complete(&mut found, history, explainer.number));
+    Ok(ending.with(found))
+}
+
+/// `last` is the number of the run's last task.
+fn complete(found: &mut [Occurrence], history: &mut History, last: u32) {
+    for Occurrence { task, play, cases, .. } in found {
+        for case in cases {
+            case.evaluation.iter_mut().for_each(|evaluation| history.complete(evaluation, *play));
+            let idle = case.unreached.as_mut().filter(|one| one.reason == Reason::NotNotified);
+            if let Some((unreached, host)) = idle.zip(case.hosts.minimum()) {
+                unreached.notifiers =
+                    history.notifiers(task, *play, Made { step: last + 1, host: HostId(host as u32) });
             }
         }
-    });
-    Ok(ending.with(found))
+    }
 }
 
 #[derive(Default)]
@@ -88,8 +80,13 @@ struct Guess {
     evaluation: Option<Evaluation>,
 }
 
-struct Search<'a, 'p> {
+/// The sink behind [`why`].
+pub struct Explainer<'a, 'p> {
     run: Run<'a>,
+    /// The host of `run`, once it exists.
+    asked: Option<HostId>,
+    /// Whether it has to do with one run, and so watches the hosts that it takes as examples.
+    watches_examples: bool,
     pattern: TaskPattern<'p>,
     expander: Expander<'p>,
     history: History,
@@ -106,7 +103,54 @@ struct Search<'a, 'p> {
     guesses: Vec<Guess>,
 }
 
-impl Search<'_, '_> {
+impl<'a, 'p> Explainer<'a, 'p> {
+    fn new(run: Run<'a>, scouting: &'p Environment<'p>, modules: &'p Modules, pattern: Option<&'p str>) -> Self
+    where
+        'a: 'p,
+    {
+        Self {
+            run,
+            asked: None,
+            watches_examples: pattern.is_none(),
+            // The empty name is part of every name.
+            pattern: TaskPattern::new(pattern.unwrap_or(""), &run.input.loader),
+            expander: Expander::new(run.input, scouting, modules),
+            history: History::default(),
+            play: (0, EcoString::new()),
+            number: 0,
+            expected: Expected::default(),
+            left_out: Vec::new(),
+            failures: Failures::default(),
+            behind: FxHashMap::default(),
+            found: IndexMap::new(),
+            guesses: Vec::new(),
+        }
+    }
+
+    /// Explains every task of a run that the caller simulates.
+    pub fn of_all_tasks(run: Run<'a>, scouting: &'p Environment<'p>, modules: &'p Modules) -> Self
+    where
+        'a: 'p,
+    {
+        Self::new(run, scouting, modules, None)
+    }
+
+    /// After a run without an error. It simulates nothing, so it follows a value only on the hosts that it has watched.
+    pub fn finish(mut self) -> Vec<Occurrence> {
+        self.settle_expected();
+        let mut found = self.take_occurrences();
+        complete(&mut found, &mut self.history, self.number);
+        found
+    }
+
+    fn take_occurrences(&mut self) -> Vec<Occurrence> {
+        self.add_guesses();
+        let mut found: Vec<_> =
+            std::mem::take(&mut self.found).into_values().filter(|one| !one.cases.is_empty()).collect();
+        found.iter_mut().for_each(Occurrence::drop_idle_flushes);
+        found
+    }
+
     fn key(&self, task: &Task) -> Key {
         (self.play.0, task.spec.location, route(task, &self.play.1))
     }
@@ -195,7 +239,8 @@ impl Search<'_, '_> {
                 LeftOut::StartAtTask => Reason::StartAtTask,
                 LeftOut::RoleHasRun => Reason::RoleHasRun,
                 LeftOut::RunOnce => Reason::RunOnce,
-                LeftOut::NotNotified => namesake(stage, &task).map_or(Reason::NotNotified, Reason::Shadowed),
+                LeftOut::NotNotified => Reason::NotNotified,
+                LeftOut::Shadowed(by) => Reason::Shadowed(by),
                 LeftOut::NothingToRescue => Reason::NothingToRescue,
                 LeftOut::FactsAreCached => Reason::FactsAreCached,
                 LeftOut::Ended => Reason::Ended,
@@ -237,7 +282,7 @@ impl Search<'_, '_> {
                 Verdict::Fail(_) => (None, Reason::IncludeFails),
                 _ if !event.task.spec.includes_computed_name() => continue,
                 Verdict::Maybe(cause) if prediction.opaque => (None, Reason::UnknownFile(cause.clone())),
-                _ if prediction.opaque => (None, Reason::UnknownFile(scout::unknown_name(event, position))),
+                _ if prediction.opaque => (None, Reason::UnknownFile(unknown_name(event, position))),
                 _ => (None, Reason::OtherFile),
             };
             let key = (skip, std::mem::discriminant(&reason));
@@ -249,17 +294,22 @@ impl Search<'_, '_> {
     }
 }
 
-/// The handler that gets the notifications for this one's name, if that is another.
-fn namesake(stage: &Stage, handler: &Arc<Task>) -> Option<Location> {
-    let name = handler.spec.name.as_str().filter(|name| !name.is_empty() && handler.spec.listen.is_empty())?;
-    let mut handlers = stage.play?.roles.handlers.iter().rev().flatten();
-    let winner = handlers.find(|other| other.spec.name.as_str() == Some(name))?;
-    Some(winner.spec.location).filter(|location| *location != handler.spec.location)
+/// Why it is unknown what the host at this position includes.
+fn unknown_name(event: &TaskEvent, position: usize) -> Arc<Cause> {
+    let cause = event.effects[position].iter().find_map(|effect| match &effect.change {
+        Change::Include(request) => Some(request.arguments.find(Contents::UNKNOWN)?.as_unknown()?.cause.clone()),
+        _ => None,
+    });
+    cause.unwrap_or_else(|| event.task.result_cause("what {} includes"))
 }
 
-impl Sink for Search<'_, '_> {
-    fn wants_left_out(&self) -> bool {
-        true
+impl Sink for Explainer<'_, '_> {
+    fn wants(&self) -> Wants {
+        Wants::LEFT_OUT | Wants::RESOLVED
+    }
+
+    fn notified(&mut self, notification: &Notification) {
+        self.history.record_notification(notification);
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
@@ -269,13 +319,16 @@ impl Sink for Search<'_, '_> {
         start.play.sections.iter().flatten().for_each(|node| node.each_task(&mut |task| tasks.push(task.clone())));
         tasks.extend(start.play.roles.handlers.iter().flatten().cloned());
         let asked = self.run.host_in(inventory);
-        asked.iter().for_each(|host| self.history.watch(*host));
+        self.asked = asked;
+        asked.iter().for_each(|host| self.history.watch(*host, start.number));
         let hosts: Vec<_> = start
             .hosts
             .iter()
             .map(|(host, _)| *host)
             .filter(|host| self.run.host.is_none() || asked == Some(*host))
             .collect();
+        let followed = if self.watches_examples { FOLLOWED_HOSTS } else { 0 };
+        hosts.iter().take(followed).for_each(|host| self.history.watch(*host, start.number));
         if hosts.is_empty() {
             let selected = inventory.select(start.patterns, &Warnings::default()).unwrap_or_default();
             let is_limited = selected.iter().any(|host| self.run.host.is_none() || asked == Some(*host));
@@ -296,8 +349,8 @@ impl Sink for Search<'_, '_> {
         Continue(())
     }
 
-    fn batch(&mut self, stage: &Stage, hosts: &[HostId], has_ended: bool) -> ControlFlow<()> {
-        if has_ended {
+    fn batch(&mut self, stage: &Stage, hosts: &[HostId], edge: BatchEdge) -> ControlFlow<()> {
+        if edge == BatchEdge::End {
             self.settle_left_out(stage, None);
             self.expected.started.extend(hosts);
             self.expected.last_batch_has_failure = hosts.iter().any(|host| self.failures.is_final(*host));
@@ -316,6 +369,11 @@ impl Sink for Search<'_, '_> {
                 let occurrence = self.occurrence(event.task);
                 occurrence.title = event.title();
                 positions.iter().for_each(|position| occurrence.add_met(event, &sites, *position));
+                let examples =
+                    Vec::from_iter(occurrence.cases.iter().filter_map(|case| Some(case.evaluation.as_ref()?.host)));
+                for host in examples.into_iter().filter(|_| self.watches_examples) {
+                    self.history.watch(host, event.play + 1);
+                }
             }
             if event.task.kind().is_include() {
                 self.note_include(event, &positions);
@@ -328,9 +386,8 @@ impl Sink for Search<'_, '_> {
 
     fn left_out(&mut self, task: &Arc<Task>, hosts: &[HostId], reason: LeftOut) {
         if self.pattern.matches(task) || task.kind().is_include() {
-            let asked = self.history.watched();
             let hosts: Vec<_> =
-                hosts.iter().copied().filter(|host| self.run.host.is_none() || asked.contains(host)).collect();
+                hosts.iter().copied().filter(|host| self.run.host.is_none() || self.asked == Some(*host)).collect();
             if !hosts.is_empty() {
                 self.left_out.push((task.clone(), hosts, reason));
             }

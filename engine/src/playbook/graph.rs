@@ -99,6 +99,10 @@ impl Frame {
         Self { kind, location, parent, role, keywords, vars, in_handlers: self.in_handlers }
     }
 
+    pub fn is_role(&self) -> bool {
+        matches!(self.kind, FrameKind::Role | FrameKind::Dependency)
+    }
+
     /// Whether it is inside an `import_role` or `include_role`.
     pub fn is_in_role_of_task(&self) -> bool {
         self.chain().any(|frame| matches!(frame.kind, FrameKind::ImportedRole(_) | FrameKind::IncludedRole(_)))
@@ -120,7 +124,20 @@ pub struct Task {
     pub module: Option<Arc<Module>>,
 }
 
+/// Tells a task from the others of its play. It is the same in every batch, every run, and every include that brings
+/// the task from the same place.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TaskKey(ModuleKind, Vec<Location>);
+
 impl Task {
+    pub fn key(&self) -> TaskKey {
+        // The tasks that Ansible adds to a play all stand at the play's place, and differ in their kind.
+        TaskKey(
+            self.kind(),
+            [self.spec.location].into_iter().chain(self.frame.chain().map(|frame| frame.location)).collect(),
+        )
+    }
+
     pub fn role(&self) -> Option<&Arc<Role>> {
         self.frame.role.as_ref()
     }

@@ -15,7 +15,7 @@ mod task;
 pub use arguments::Arguments;
 pub use defaults::Defaults;
 pub(crate) use graph::RoleIdentity;
-pub use graph::{Block, Frame, FrameKind, FromDependencies, Play, PlayRole, PlayRoles, Role, Task, TaskNode};
+pub use graph::{Block, Frame, FrameKind, FromDependencies, Play, PlayRole, PlayRoles, Role, Task, TaskKey, TaskNode};
 pub use keywords::{Keyword, Keywords, check_variable_name};
 pub use modules::{Module, ModuleKind, Modules};
 pub use play::{PlaySpec, PlaybookEntry, PlaybookImport, Prompt, read_playbook};

@@ -18,7 +18,7 @@ use crate::standing::Standing;
 const NOT_MODULES: [&str; 10] = [".pyc", ".pyo", ".swp", ".bak", "~", ".md", ".txt", ".rst", ".yml", ".yaml"];
 
 /// The modules that playsim runs itself, since Ansible runs them on the controller. Any other is `Remote`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ModuleKind {
     AddHost,
     Assert,

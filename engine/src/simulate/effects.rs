@@ -6,7 +6,7 @@ use super::hosts::Status;
 use super::inventory::Grouping;
 use super::journal::Write;
 use super::race::Overtaking;
-use super::{Simulation, Stop};
+use super::{Assigned, Simulation, Stop};
 use crate::execute::{Change, Effect, Target};
 use crate::name;
 use crate::source::Location;
@@ -144,6 +144,12 @@ impl Simulation<'_, '_> {
     fn assign(&mut self, level: Level, name: Name, definition: Definition, source: &Source, target: &Target) {
         for (host, path) in self.receivers(source, target, Some(name)) {
             self.note(|| Write::Variable(host, level, name));
+            self.tell_assignment(
+                source.made,
+                host,
+                Assigned::Variable { name, level, location: definition.location },
+                &path,
+            );
             let assignment = Assignment { definition: definition.clone(), made: source.made, path, previous: None };
             if level == Level::IncludeVars && self.input.loader.config.hash_behaviour_merge {
                 self.store.merge_included(name, host, assignment);
@@ -165,6 +171,7 @@ impl Simulation<'_, '_> {
             if host != source.made.host && !matches!(target, Target::Own) {
                 self.note(|| Write::Delegated(Some(name!("ansible_facts"))));
             }
+            self.tell_assignment(source.made, host, Assigned::Facts(layer), &path);
             self.store.add_facts(host, layer.clone(), path, source.made, &self.input.loader);
         }
     }

@@ -1,4 +1,4 @@
-//! Notifications, and the flush that runs their handlers.
+//! Notifications, and the flush that runs their handlers. Only this file decides which handler a name means.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
-use super::{Flow, LeftOut, Member, Simulation, tags};
+use super::{Flow, LeftOut, Member, Simulation, Wants, tags};
 use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
 use crate::playbook::{Task, TaskNode};
@@ -23,7 +23,7 @@ pub(super) struct Notified {
 }
 
 /// A handler that a notification leads to, and why it may not.
-type Reached = (Arc<Task>, Option<Arc<Cause>>);
+pub(super) type Reached = (Arc<Task>, Option<Arc<Cause>>);
 
 /// Tells handlers apart for as long as a batch lasts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,7 +87,28 @@ impl Simulation<'_, '_> {
         }
     }
 
-    fn handlers_for(&mut self, notification: &EcoString) -> Vec<Reached> {
+    /// The handlers that a name leads to as the play is now. For an unknown name, all that it may mean.
+    pub(super) fn handlers_for(&mut self, name: &Value) -> Vec<Reached> {
+        match name {
+            Value::Str(name) => self.handlers_for_text(name.shared()),
+            Value::Unknown(unknown) => {
+                let may_answer = |handler: &&Arc<Task>| {
+                    handler.spec.listen.iter().any(|topic| !may_be(unknown, topic).is_false())
+                        || !self.is_named(handler, name).is_false()
+                };
+                let possible = self.play.roles.handlers.iter().flatten().filter(may_answer);
+                possible.map(|handler| (handler.clone(), Some(unknown.cause.clone()))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Since 2.14, a name is resolved at the flush, when the play may have more handlers. An unknown one always is.
+    pub(super) fn resolves_at_once(&self, name: &Value) -> bool {
+        matches!(name, Value::Str(_)) && (self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks())
+    }
+
+    fn handlers_for_text(&mut self, notification: &EcoString) -> Vec<Reached> {
         let roles = &self.play.roles;
         let state = (roles.handlers.len(), roles.roles.len());
         if self.batch.notified.found.0 != state {
@@ -137,20 +158,15 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn notify(&mut self, host: HostId, name: &Value, path: PathCondition) {
-        let name = match name {
-            Value::Str(name) => name.shared().clone(),
-            _ => {
-                self.mark_possible(host, name);
-                // The play may have more handlers by the time of the flush.
-                return self.hosts[host].unknown_notifications.push(name.clone());
-            }
-        };
-        let handlers = self.handlers_for(&name);
-        // Since 2.14, a name is resolved at the flush, when the play may have more handlers.
-        if self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks() {
-            self.mark_all(handlers, host, &path);
-            return;
+        if self.resolves_at_once(name) {
+            let handlers = self.handlers_for(name);
+            return self.mark_all(handlers, host, &path);
         }
+        let Value::Str(name) = name else {
+            self.mark_possible(host, name);
+            return self.hosts[host].unknown_notifications.push(name.clone());
+        };
+        let name = name.shared().clone();
         let waiting = &mut self.hosts[host].notifications;
         match waiting.iter_mut().find(|(known, _)| *known == name) {
             Some((_, kept)) => keep_surer(kept, path),
@@ -160,20 +176,15 @@ impl Simulation<'_, '_> {
 
     /// Marks each handler that an unknown name may mean.
     fn mark_possible(&mut self, host: HostId, name: &Value) {
-        let Value::Unknown(unknown) = name else { return };
-        for handler in self.play.roles.handlers.concat() {
-            let listens = handler.spec.listen.iter().any(|topic| !may_be(unknown, topic).is_false());
-            if listens || !self.is_named(&handler, name).is_false() {
-                self.mark(&handler, host, PathCondition::doubtful(unknown.cause.clone()));
-            }
-        }
+        let handlers = self.handlers_for(name);
+        self.mark_all(handlers, host, &PathCondition::default());
     }
 
     pub(super) fn check_notifications(&mut self, task: &Task, host: HostId, effects: &[Effect]) -> Flow {
         for Effect { change, doubt } in effects {
             if let Change::Notify(name) = change
                 && let Ok(name) = name.to_text()
-                && self.handlers_for(&name).is_empty()
+                && self.handlers_for_text(&name).is_empty()
                 && self.play.roles.unknown.is_none()
             {
                 self.missing_handler(task, &name, doubt.is_none() && self.hosts[host].path.any_cause().is_none())?;
@@ -210,6 +221,32 @@ impl Simulation<'_, '_> {
         }
     }
 
+    /// The task that now stands for a handler that was notified earlier.
+    pub(super) fn successor_of(&self, handler: Arc<Task>) -> Arc<Task> {
+        let key = self.key_of(&handler);
+        let all = self.play.roles.handlers.iter().flatten();
+        all.take_while(|_| matches!(key, HandlerKey::OfRole(..)))
+            .find(|one| self.key_of(one) == key)
+            .cloned()
+            .unwrap_or(handler)
+    }
+
+    fn leave_idle_handler_out(&mut self, handler: &Arc<Task>, hosts: &[HostId]) {
+        if hosts.is_empty() || !self.tells(Wants::LEFT_OUT) {
+            return;
+        }
+        let name =
+            self.handler_name(handler).filter(|name| matches!(name, Value::Str(_)) && handler.spec.listen.is_empty());
+        let winner = name.and_then(|name| self.handlers_for(&name).into_iter().next());
+        let reason = match winner {
+            Some((winner, None)) if winner.spec.location != handler.spec.location => {
+                LeftOut::Shadowed(winner.spec.location)
+            }
+            _ => LeftOut::NotNotified,
+        };
+        self.leave_task_out(handler, hosts, reason);
+    }
+
     fn mark(&mut self, handler: &Arc<Task>, host: HostId, path: PathCondition) {
         let key = self.key_of(handler);
         let hosts = self.batch.notified.hosts.entry(key).or_default();
@@ -234,9 +271,10 @@ impl Simulation<'_, '_> {
     }
 
     fn run_notified(&mut self, hosts: &[HostId]) -> Flow {
+        self.tell_notifications(hosts);
         for &host in hosts {
             for (name, path) in std::mem::take(&mut self.hosts[host].notifications) {
-                let handlers = self.handlers_for(&name);
+                let handlers = self.handlers_for_text(&name);
                 self.mark_all(handlers, host, &path);
                 // A flush that only maybe happens leaves the name to be resolved again.
                 if let Some(cause) = self.hosts[host].path.any_cause().filter(|_| !self.hosts[host].path.covers(&path))
@@ -250,9 +288,9 @@ impl Simulation<'_, '_> {
                 .for_each(|name| self.mark_possible(host, name));
         }
         if self.batch.notified.hosts.is_empty() {
-            if self.sink.wants_left_out() {
+            if self.tells(Wants::LEFT_OUT) {
                 let handlers = self.play.roles.handlers.concat();
-                handlers.iter().for_each(|handler| self.leave_task_out(handler, hosts, LeftOut::NotNotified));
+                handlers.iter().for_each(|handler| self.leave_idle_handler_out(handler, hosts));
             }
             return Ok(());
         }
@@ -268,7 +306,7 @@ impl Simulation<'_, '_> {
             let (members, others) = self.take_notified(&handler, &here);
             others.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
             self.leave_out_inactive(&TaskNode::Task(handler.clone()), hosts);
-            self.leave_task_out(&handler, &others, LeftOut::NotNotified);
+            self.leave_idle_handler_out(&handler, &others);
             self.guarded(&members, |this, hosts| this.nodes(&[TaskNode::Task(handler.clone())], hosts))?;
             self.release_forced_hosts(forced);
         }

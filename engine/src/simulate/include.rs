@@ -363,6 +363,7 @@ impl Simulation<'_, '_> {
             let members: Vec<Member> =
                 inclusion.members.iter().map(|(host, own)| (*host, own.as_ref().or(doubt).cloned())).collect();
             let run = |this: &mut Self| {
+                this.tell_inclusion(task, nodes, &members);
                 this.guarded(&members, |this, hosts| this.nested(hosts, |this| this.nodes(nodes, hosts)))
             };
             if alternative.is_guess { self.silently(run)? } else { run(self)? }

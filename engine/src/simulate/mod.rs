@@ -10,6 +10,7 @@ mod candidates;
 mod effects;
 mod failed_task;
 mod failure;
+mod fanout;
 mod global_flush;
 mod handlers;
 mod hosts;
@@ -25,6 +26,7 @@ mod race;
 mod refresh;
 mod regions;
 mod repeat;
+mod resolved;
 mod resume;
 mod schedule;
 mod select;
@@ -38,7 +40,11 @@ mod walk;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-pub use sink::{LeftOut, PlayStart, Sink, TaskEvent};
+pub use fanout::Fanout;
+pub use sink::{
+    Assigned, Assignment, BatchEdge, FileKind, Inclusion, LeftOut, LoadedFile, Notification, PlayStart, Sink,
+    TaskEvent, Wants,
+};
 pub use tags::tag_names;
 
 use crate::expand::Expander;
@@ -86,8 +92,8 @@ pub fn simulate<'a>(
         input,
         environment,
         options,
-        keeps_values: sink.wants_values(),
-        keeps_reads: sink.wants_reads(),
+        wants: sink.wants(),
+        untold: resolved::Untold::default(),
         sink,
         expander: Expander::new(input, environment, &modules),
         store: Store::new(input)?,
@@ -116,8 +122,8 @@ struct Simulation<'a, 's> {
     environment: &'a Environment<'a>,
     options: Options,
     sink: &'s mut dyn Sink,
-    keeps_values: bool,
-    keeps_reads: bool,
+    wants: Wants,
+    untold: resolved::Untold,
     expander: Expander<'a>,
     store: Store,
     play: PlayVars,

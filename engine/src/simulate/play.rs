@@ -9,7 +9,7 @@ use super::open_blocks::OpenBlock;
 use super::schedule::Schedule;
 use super::select::Selection;
 use super::walk::RoleProgress;
-use super::{Flow, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
+use super::{BatchEdge, Flow, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
 use crate::execute::has_local_connection;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
@@ -188,6 +188,7 @@ impl Simulation<'_, '_> {
             batches_doubt: is_together.cause(),
             is_reached: !is_reached.is_false(),
         }))?;
+        self.tell_files_of_play(play);
         if is_reached.is_false() || self.options.lists_only {
             return Ok(is_reached);
         }
@@ -339,9 +340,10 @@ impl Simulation<'_, '_> {
         if let Some(cause) = &race {
             self.start_race(play, &mut members, cause)?;
         }
-        self.announce_batch(false)?;
+        self.announce_batch(BatchEdge::Start)?;
         self.guarded(&members, |this, hosts| this.sections(play, hosts))?;
-        self.announce_batch(true)?;
+        self.tell_rest_of_batch(play);
+        self.announce_batch(BatchEdge::End)?;
         self.end_race()?;
         self.store.close(self.play.roster.batch().iter().flat_map(|host| self.hosts[*host].path.iter()));
         self.hosts.end_batch(self.play.roster.batch());
@@ -357,11 +359,11 @@ impl Simulation<'_, '_> {
         Ok(())
     }
 
-    fn announce_batch(&mut self, has_ended: bool) -> Flow {
+    fn announce_batch(&mut self, edge: BatchEdge) -> Flow {
         heard(self.sink.batch(
             &Stage::new(self.input, &self.store, Some(&self.play), None),
             self.play.roster.batch(),
-            has_ended,
+            edge,
         ))
     }
 

@@ -8,8 +8,9 @@ use ecow::EcoString;
 use super::Member;
 use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::playbook::{Play, Task};
-use crate::value::{Cause, HostId};
-use crate::vars::{PathCondition, Stage};
+use crate::source::{FileId, Location};
+use crate::value::{Cause, HostId, Name};
+use crate::vars::{FactLayer, Level, Made, Stage};
 
 pub struct PlayStart<'a> {
     /// From 0, with `import_playbook` flattened.
@@ -32,6 +33,12 @@ pub struct PlayStart<'a> {
     pub is_reached: bool,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BatchEdge {
+    Start,
+    End,
+}
+
 /// One task, with the variables as they are just before it.
 pub struct TaskEvent<'a> {
     pub play: usize,
@@ -48,13 +55,13 @@ pub struct TaskEvent<'a> {
     pub effects: &'a [Vec<Effect>],
     /// Empty unless the sink wants them.
     pub reads: &'a Reads,
-    pub(super) path: &'a dyn Fn(HostId) -> &'a PathCondition,
+    pub(super) runs: &'a super::hosts::Hosts,
 }
 
 impl TaskEvent<'_> {
     /// Why the host may not get to this task at all, such as an include whose condition is unknown.
     pub fn doubt(&self, host: HostId) -> Option<&Arc<Cause>> {
-        (self.path)(host).visible_cause()
+        self.runs[host].path.visible_cause()
     }
 
     /// As Ansible prints it: rendered for the first host, after the role's name.
@@ -65,6 +72,58 @@ impl TaskEvent<'_> {
     pub fn name(&self) -> EcoString {
         self.hosts.first().map(|host| self.step.name(*host)).unwrap_or_default()
     }
+}
+
+/// Something that the last task has set for one host.
+pub struct Assignment<'a> {
+    /// The task, and the host that ran it.
+    pub made: Made,
+    /// The host that gets it. That is another one under `run_once` and `delegate_facts`.
+    pub host: HostId,
+    pub what: Assigned<'a>,
+    /// Why it may not happen.
+    pub doubt: Option<&'a Arc<Cause>>,
+}
+
+pub enum Assigned<'a> {
+    Variable { name: Name, level: Level, location: Location },
+    Facts(&'a FactLayer),
+}
+
+/// One name in a task's `notify`, and a handler that it leads to.
+pub struct Notification<'a> {
+    /// The task, and the host that met it.
+    pub from: Made,
+    pub handler: &'a Arc<Task>,
+    /// False if the task is skipped, fails or is known to change nothing.
+    pub is_sent: bool,
+}
+
+/// What a dynamic include brings to some hosts.
+pub struct Inclusion<'a> {
+    pub include: &'a Task,
+    /// Each with the reason why it only maybe gets these tasks. There is at least one.
+    pub hosts: &'a [Member],
+    /// With imports expanded, and with the handlers of a role.
+    pub tasks: &'a [&'a Arc<Task>],
+}
+
+/// A file that has given the run something.
+pub struct LoadedFile {
+    pub file: FileId,
+    pub kind: FileKind,
+    /// The play, role, import or task that asks for it first.
+    pub by: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// Plays, tasks, handlers or a role's dependencies.
+    Tasks,
+    /// Those of a role, of `vars_files` or of `include_vars`.
+    Variables,
+    /// A template or another file that a task reads. It is told only under [`Wants::READS`].
+    Source,
 }
 
 /// Why hosts that are in a play do not meet one of its tasks.
@@ -78,6 +137,8 @@ pub enum LeftOut {
     RunOnce,
     /// It is a handler, and nothing has notified it at this flush.
     NotNotified,
+    /// It is a handler, and the one at this place gets the notifications for its name.
+    Shadowed(Location),
     /// It is in a `rescue`, and nothing has failed.
     NothingToRescue,
     /// Smart gathering finds facts in the cache.
@@ -87,20 +148,47 @@ pub enum LeftOut {
     Ended,
 }
 
-/// Each method can end the run by breaking.
+bitflags::bitflags! {
+    /// What a run works out only for a sink that asks.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Wants: u8 {
+        /// [`Prediction::resolved`]
+        const VALUES = 1;
+        /// [`TaskEvent::reads`]
+        const READS = 1 << 1;
+        /// [`Sink::left_out`]
+        const LEFT_OUT = 1 << 2;
+        /// [`Sink::assigned`], [`Sink::notified`], [`Sink::included`] and [`Sink::loaded`]
+        const RESOLVED = 1 << 3;
+    }
+}
+
+/// Hears a run. The calls come in this order, all on the thread that called [`simulate`](super::simulate):
+///
+/// ```text
+/// wants, start
+/// for each play:
+///     play, loaded...
+///     for each batch, if the play is reached:
+///         batch(Start)
+///         for each task, in the order of the run:
+///             left_out...     the hosts that do not meet it
+///             task            the hosts that do, if there are any
+///             loaded..., assigned...
+///             if it is an include, for each group of hosts: included, loaded..., and the included tasks
+///         at each flush, before its first handler:
+///             notified...
+///         notified..., loaded..., batch(End)
+/// ```
+///
+/// A notification is told when its handler is settled: at the next flush of its host, or else at the end of the
+/// batch. That of a handler is told right after its `task`.
+///
+/// An error in the input, or a `Break`, ends the run at once. Nothing is told of the rounds that the engine goes
+/// through only to find out what a loop or a race may set.
 pub trait Sink {
-    /// Whether predictions have to carry their arguments and other values.
-    fn wants_values(&self) -> bool {
-        false
-    }
-
-    fn wants_reads(&self) -> bool {
-        false
-    }
-
-    /// Whether [`Self::left_out`] has to be called.
-    fn wants_left_out(&self) -> bool {
-        false
+    fn wants(&self) -> Wants {
+        Wants::empty()
     }
 
     /// The variables beside the inventory and the cached facts have been read, and no playbook yet.
@@ -110,12 +198,21 @@ pub trait Sink {
         Continue(())
     }
 
-    /// One batch of the play's hosts starts, or has ended. `stage` has the variables of the play alone.
-    fn batch(&mut self, _stage: &Stage, _hosts: &[HostId], _has_ended: bool) -> ControlFlow<()> {
+    /// `stage` has the variables of the play alone.
+    fn batch(&mut self, _stage: &Stage, _hosts: &[HostId], _edge: BatchEdge) -> ControlFlow<()> {
         Continue(())
     }
 
     fn task(&mut self, event: &TaskEvent) -> ControlFlow<()>;
 
     fn left_out(&mut self, _task: &Arc<Task>, _hosts: &[HostId], _reason: LeftOut) {}
+
+    fn assigned(&mut self, _assignment: &Assignment) {}
+
+    fn notified(&mut self, _notification: &Notification) {}
+
+    fn included(&mut self, _inclusion: &Inclusion) {}
+
+    /// Once for each file.
+    fn loaded(&mut self, _file: &LoadedFile) {}
 }

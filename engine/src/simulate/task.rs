@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::hosts::{Status, Survival};
 use super::lanes::Results;
-use super::{Flow, LeftOut, Simulation, Stop, TaskEvent, heard};
+use super::{Flow, LeftOut, Simulation, Stop, TaskEvent, Wants, heard};
 use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
@@ -17,8 +17,8 @@ macro_rules! step_of {
     ($simulation:ident, $task:expr) => {{
         let conditions = Conditions {
             rescuable: !$simulation.batch.rescues.is_empty(),
-            keeps_values: $simulation.keeps_values && $simulation.silence == 0,
-            keeps_reads: $simulation.keeps_reads && $simulation.silence == 0,
+            keeps_values: $simulation.tells(Wants::VALUES),
+            keeps_reads: $simulation.tells(Wants::READS),
             reuses: $simulation.options.reuses,
         };
         let stage = Stage::at_task($simulation.input, &$simulation.store, &$simulation.play, $task);
@@ -121,7 +121,7 @@ impl Simulation<'_, '_> {
             return Ok(());
         }
         let (step, runs) = (step_of!(self, task), &self.hosts);
-        let (predictions, effects, path) = (&results.predictions, &results.effects, &|host| &runs[host].path);
+        let (predictions, effects) = (&results.predictions, &results.effects);
         heard(self.sink.task(&TaskEvent {
             play: self.play_number,
             number: self.step,
@@ -131,8 +131,10 @@ impl Simulation<'_, '_> {
             predictions,
             effects,
             reads: &results.reads,
-            path,
-        }))
+            runs,
+        }))?;
+        self.tell_of_task(task, hosts, results);
+        Ok(())
     }
 
     fn run(&mut self, task: &Arc<Task>, hosts: &[HostId], reach: Reach) -> Flow {

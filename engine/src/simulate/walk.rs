@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
-use super::{Flow, LeftOut, Simulation, tags};
+use super::{Flow, LeftOut, Simulation, Wants, tags};
 use crate::playbook::{ModuleKind, Role, Task, TaskNode};
 use crate::value::{Cause, HostId, Truth};
 
@@ -119,7 +119,7 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn leave_out_inactive(&mut self, node: &TaskNode, hosts: &[HostId]) {
-        if self.sink.wants_left_out() {
+        if self.tells(Wants::LEFT_OUT) {
             let inactive = hosts
                 .iter()
                 .copied()
@@ -131,7 +131,7 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn leave_out(&mut self, nodes: &[TaskNode], hosts: &[HostId], reason: LeftOut) {
-        if self.silence == 0 && !hosts.is_empty() && self.sink.wants_left_out() {
+        if !hosts.is_empty() && self.tells(Wants::LEFT_OUT) {
             nodes.iter().for_each(|node| node.each_task(&mut |task| self.sink.left_out(task, hosts, reason)));
         }
     }

@@ -38,7 +38,7 @@ pub use running::{EarlierConnection, Running, RunningFacts};
 pub use scope::HostScope;
 pub use sites::{ColumnId, ResolutionCache};
 pub use stage::{Stage, Volatile};
-pub use store::Store;
+pub use store::{Holder, Store};
 pub use wildcard::Wildcard;
 pub use written::{Written, WrittenFiles};
 

@@ -65,7 +65,7 @@ impl PlayVars {
         self.roles.unknown.as_ref().or(self.unknown_file.as_ref())
     }
 
-    pub(super) fn files_of(&self, host: Option<HostId>) -> &[FileLayer] {
+    pub(crate) fn files_of(&self, host: Option<HostId>) -> &[FileLayer] {
         host.and_then(|host| self.host_files.get(&host)).unwrap_or(&self.files)
     }
 

@@ -25,6 +25,13 @@ use crate::python::fnmatch;
 use crate::source::Diagnostic;
 use crate::value::{Cause, Definition, Dict, HostId, List, Name, NameMap, NameSet, Truth, Unknown, Value, VarTable};
 
+/// The group or host that a definition is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Holder {
+    Group(GroupId),
+    Host(HostId),
+}
+
 #[derive(Clone)]
 pub struct Store {
     pub inventory: Inventory,
@@ -220,11 +227,11 @@ impl Store {
     }
 
     /// Each definition of a name for any group or host, with that group or host.
-    pub fn definitions_for_anyone(&self, name: Name) -> Vec<(Result<GroupId, HostId>, &crate::value::Definition)> {
+    pub fn definitions_for_anyone(&self, name: Name) -> Vec<(Holder, &crate::value::Definition)> {
         let mut all = Vec::new();
         for source in self.sources() {
-            let groups = source.groups.get(&name).into_iter().flatten().map(|(id, list)| (Ok(*id), list));
-            let hosts = source.hosts.get(&name).into_iter().flatten().map(|(id, list)| (Err(*id), list));
+            let groups = source.groups.get(&name).into_iter().flatten().map(|(id, list)| (Holder::Group(*id), list));
+            let hosts = source.hosts.get(&name).into_iter().flatten().map(|(id, list)| (Holder::Host(*id), list));
             all.extend(groups.chain(hosts).flat_map(|(owner, list)| list.iter().map(move |one| (owner, one))));
         }
         all.sort_by_key(|(owner, _)| *owner);

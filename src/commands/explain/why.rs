@@ -119,7 +119,9 @@ pub struct CaseWriter<'a>(Page<'a>);
 
 impl<'a> CaseWriter<'a> {
     pub fn new(input: &'a playsim_engine::input::Input, inventory: &'a playsim_engine::inventory::Inventory) -> Self {
-        Self(Page::new(input, inventory, false))
+        let mut page = Page::new(input, inventory, false);
+        page.is_one_run = true;
+        Self(page)
     }
 
     pub fn text(&mut self, occurrence: &Occurrence, case: &Case) -> String {

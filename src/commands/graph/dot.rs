@@ -4,9 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use petgraph::visit::EdgeRef;
+use playsim_engine::execute::Verdict;
+use playsim_engine::graph::{Edge, EdgeKind, TaskGraph, Vertex};
 
-use super::build::{Graph, Link, Node};
 use crate::report::style::one_line;
 
 const WIDTH: usize = 60;
@@ -19,64 +19,72 @@ fn quoted<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     format!("\"{}\"", lines.into_iter().map(escaped).collect::<Vec<_>>().join("\\n"))
 }
 
-fn attributes(node: &Node, has_outcomes: bool, cwd: &Path) -> String {
-    let place = if node.task.spec.implicit { String::new() } else { node.task.spec.location.describe(cwd) };
-    let verdict = node.verdict.unwrap_or(if node.task.frame.in_handlers { "not notified" } else { "on another host" });
-    let title = one_line(&node.title, WIDTH);
-    let lines = [title.as_str(), &place, if has_outcomes { verdict } else { "" }];
-    let mut text = format!("label={}", quoted(lines.into_iter().filter(|line| !line.is_empty())));
-    let colours = [("run", "#c8ecd0"), ("skip", "#e4e7eb"), ("maybe", "#fdeeb3"), ("fail", "#f8c4c0")];
-    if let Some((_, colour)) = colours.iter().find(|(name, _)| has_outcomes && *name == verdict) {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Labels {
+    Plain,
+    /// As a word and a colour, which makes sense for one host.
+    WithVerdicts,
+}
+
+fn colour(verdict: &Verdict) -> &'static str {
+    match verdict {
+        Verdict::Run => "#c8ecd0",
+        Verdict::Skip(_) => "#e4e7eb",
+        Verdict::Maybe(_) => "#fdeeb3",
+        Verdict::Fail(_) => "#f8c4c0",
+    }
+}
+
+fn attributes(vertex: &Vertex, labels: Labels, cwd: &Path) -> String {
+    let (task, title) = (&vertex.task, one_line(&vertex.title, WIDTH));
+    let place = if task.spec.implicit { String::new() } else { task.spec.location.describe(cwd) };
+    let (verdict, fill) = match &vertex.verdict {
+        _ if labels == Labels::Plain => ("", None),
+        Some(verdict) => (verdict.name(), Some(colour(verdict))),
+        None if task.frame.in_handlers => ("not notified", None),
+        None => ("on another host", None),
+    };
+    let mut text = format!("label={}", quoted([&title, &place, verdict].into_iter().filter(|line| !line.is_empty())));
+    if let Some(colour) = fill {
         text += &format!(", fillcolor=\"{colour}\"");
     }
-    if node.task.frame.in_handlers {
+    if task.frame.in_handlers {
         text += ", style=\"filled,rounded\"";
     }
-    if node.is_focus {
+    if vertex.is_focus {
         text += ", penwidth=3";
     }
     text
 }
 
-pub fn write(graph: &Graph, has_outcomes: bool, cwd: &Path) -> String {
+fn style(Edge { kind, names }: &Edge) -> String {
+    match kind {
+        EdgeKind::Order => "color=gray50, weight=4".to_owned(),
+        EdgeKind::Include => "label=\"includes\", style=bold, weight=4".to_owned(),
+        EdgeKind::Notify => "label=\"notifies\", style=dashed, color=\"#b35900\", fontcolor=\"#b35900\"".to_owned(),
+        EdgeKind::Variable => {
+            let more = (names.len() > MOST_NAMES).then_some("...");
+            let names = names.iter().map(|name| name.as_str()).take(MOST_NAMES).chain(more);
+            format!("label={}, style=dotted, color=\"#1f5fbf\", fontcolor=\"#1f5fbf\"", quoted(names))
+        }
+    }
+}
+
+pub fn write(graph: &TaskGraph, labels: Labels, cwd: &Path) -> String {
     let mut out =
         "digraph playsim {\n  node [shape=box, style=filled, fillcolor=white, fontname=Helvetica, fontsize=11];\n"
             .to_owned();
     out += "  edge [fontname=Helvetica, fontsize=10];\n  fontname=Helvetica;\n";
-    let mut plays: IndexMap<_, Vec<_>> = IndexMap::new();
-    graph.node_indices().for_each(|node| plays.entry(&graph[node].play).or_default().push(node));
-    for ((number, name), nodes) in plays {
-        let _ =
-            writeln!(out, "  subgraph cluster_{number} {{\n    label={};\n    color=gray;", quoted([name.as_str()]));
-        nodes.iter().for_each(|node| {
-            _ = writeln!(out, "    t{} [{}];", node.index(), attributes(&graph[*node], has_outcomes, cwd))
-        });
-        out += "  }\n";
+    let mut plays: IndexMap<_, String> = IndexMap::new();
+    for (at, vertex) in graph.vertices().enumerate() {
+        let _ = writeln!(plays.entry(&vertex.play).or_default(), "    t{at} [{}];", attributes(vertex, labels, cwd));
     }
-    for edge in graph.edge_references() {
-        let (from, to, (link, names)) = (edge.source(), edge.target(), edge.weight());
-        let has = |from, to, wanted: &[Link]| {
-            graph.edges_connecting(from, to).any(|other| wanted.contains(&other.weight().0))
-        };
-        let style = match link {
-            Link::Order if has(from, to, &[Link::Include, Link::Notify, Link::Variable]) => continue,
-            Link::Order => "color=gray50, weight=4".to_owned(),
-            // One edge to the first of the included tasks is enough, as the order leads on to the rest.
-            Link::Include
-                if graph.neighbors(from).any(|other| {
-                    has(from, other, &[Link::Include]) && other < to && has(other, to, &[Link::Order])
-                }) =>
-            {
-                continue;
-            }
-            Link::Include => "label=\"includes\", style=bold, weight=4".to_owned(),
-            Link::Notify => "label=\"notifies\", style=dashed, color=\"#b35900\", fontcolor=\"#b35900\"".to_owned(),
-            Link::Variable => {
-                let names = names.iter().copied().take(MOST_NAMES).chain((names.len() > MOST_NAMES).then_some("..."));
-                format!("label={}, style=dotted, color=\"#1f5fbf\", fontcolor=\"#1f5fbf\"", quoted(names))
-            }
-        };
-        let _ = writeln!(out, "  t{} -> t{} [{style}];", from.index(), to.index());
+    for ((number, name), vertices) in plays {
+        let label = quoted([name.as_str()]);
+        let _ = writeln!(out, "  subgraph cluster_{number} {{\n    label={label};\n    color=gray;\n{vertices}  }}");
+    }
+    for (from, to, edge) in graph.edges() {
+        let _ = writeln!(out, "  t{from} -> t{to} [{}];", style(edge));
     }
     out + "}\n"
 }

@@ -1,14 +1,13 @@
 //! `playsim graph`: the task graph, as DOT.
 
-mod build;
 mod dot;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use playsim_engine::explain::TaskPattern;
+use playsim_engine::explain::Run;
+use playsim_engine::graph::TaskGraph;
 use playsim_engine::input::Input;
-use playsim_engine::simulate::{Options, simulate};
 use playsim_engine::source::{Diagnostic, World};
 
 use super::Failure;
@@ -45,13 +44,9 @@ impl GraphArgs {
                 .help("for example: playsim graph -i inventory site.yml")
                 .into());
         }
-        let pattern = self.around.as_deref().map(|text| TaskPattern::new(text, &input.loader));
-        let mut builder = build::Builder::new(self.host.as_deref(), pattern);
-        let inventory = simulate(input, &environment(input), Options::default(), &mut builder)?.store.inventory;
-        if let Some(name) = self.host.as_ref().filter(|name| inventory.host_named(name).is_none()) {
-            return Err(inventory.no_host(name).into());
-        }
-        let text = dot::write(&builder.finish()?, self.host.is_some(), input.loader.world.cwd());
+        let run = Run { input, environment: &environment(input), host: self.host.as_deref() };
+        let labels = if self.host.is_some() { dot::Labels::WithVerdicts } else { dot::Labels::Plain };
+        let text = dot::write(&TaskGraph::of(run, self.around.as_deref())?, labels, input.loader.world.cwd());
         Ok(output::print(text)?)
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use playsim_engine::execute::{Item, Items, Prediction, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Task;
-use playsim_engine::simulate::{Ending, PlayStart, TaskEvent};
+use playsim_engine::simulate::{Ending, PlayStart, TaskEvent, Wants};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{Contents, HostId, Value};
 use serde::Serialize;
@@ -129,8 +129,8 @@ impl<'a, W: Write> Lines<'a, W> {
 }
 
 impl<W: Write> Printer for Lines<'_, W> {
-    fn wants_values(&self) -> bool {
-        true
+    fn wants(&self) -> Wants {
+        Wants::VALUES
     }
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()> {

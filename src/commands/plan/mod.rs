@@ -16,8 +16,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use playsim_engine::explain::{Explainer, Occurrence, Run};
 use playsim_engine::input::Input;
-use playsim_engine::simulate::{Ending, Options, PlayStart, Sink, TaskEvent, simulate};
+use playsim_engine::playbook::Modules;
+use playsim_engine::simulate::{BatchEdge, Ending, Fanout, Options, PlayStart, Sink, TaskEvent, Wants, simulate};
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::HostId;
 use playsim_engine::vars::Stage;
@@ -74,7 +76,7 @@ pub struct PlanArgs {
 
 /// One format of the plan.
 trait Printer {
-    fn wants_values(&self) -> bool;
+    fn wants(&self) -> Wants;
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()>;
 
@@ -82,6 +84,9 @@ trait Printer {
 
     /// `shown` is the host of `--host`, once it exists.
     fn task(&mut self, event: &TaskEvent, shown: Option<HostId>) -> io::Result<()>;
+
+    /// Before `finish`, for the format that shows explanations.
+    fn explained(&mut self, _tasks: Vec<Occurrence>) {}
 
     fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()>;
 }
@@ -108,8 +113,8 @@ impl Sink for PlanSink<'_> {
         self.timings.end(Phase::Variables);
     }
 
-    fn wants_values(&self) -> bool {
-        self.printer.wants_values()
+    fn wants(&self) -> Wants {
+        self.printer.wants()
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
@@ -120,7 +125,7 @@ impl Sink for PlanSink<'_> {
         self.printed(written)
     }
 
-    fn batch(&mut self, _: &Stage, _: &[HostId], _: bool) -> ControlFlow<()> {
+    fn batch(&mut self, _: &Stage, _: &[HostId], _: BatchEdge) -> ControlFlow<()> {
         self.printer.start_batch();
         ControlFlow::Continue(())
     }
@@ -169,7 +174,7 @@ impl PlanArgs {
         let plan_file = self.out.as_deref().map(|name| OutputFile::replacing(name, objection)).transpose()?;
         let mut printer: Box<dyn Printer> = match self.format {
             Format::Text => Box::new(text::Text::new(input, output::styled_stdout(), self.verbose)),
-            Format::Html => Box::new(html::Html::new(input, &environment, self.host.as_deref(), output::stdout())),
+            Format::Html => Box::new(html::Html::new(input, self.host.as_deref(), output::stdout())),
             Format::Jsonl => Box::new(jsonl::Lines::start(input, output::stdout())?),
         };
         let progress = progress::Progress::new(self.format != Format::Jsonl);
@@ -182,7 +187,13 @@ impl PlanArgs {
             error: None,
         };
         let options = Options { reuses: !self.no_reuse, threads: self.threads.map(usize::from), ..Options::default() };
-        let ending = simulate(input, &environment, options, &mut sink);
+        let (scouting, modules) = (crate::args::environment(input), Modules::default());
+        let run = Run { input, environment: &environment, host: self.host.as_deref() };
+        let mut explainer = (self.format == Format::Html).then(|| Explainer::of_all_tasks(run, &scouting, &modules));
+        let mut recorder = plan_file.is_some().then(|| Recorder::new(input, Secrets::LeftOut));
+        let sinks: [Option<&mut dyn Sink>; 3] =
+            [Some(&mut sink), recorder.as_mut().map(|sink| sink as _), explainer.as_mut().map(|sink| sink as _)];
+        let ending = simulate(input, &environment, options, &mut Fanout::new(sinks.into_iter().flatten()));
         sink.progress.clear();
         sink.error.take().map_or(Ok(()), Err)?;
         if let (Some(name), Ok(Ending { store, .. })) = (&self.host, &ending)
@@ -191,6 +202,7 @@ impl PlanArgs {
             return Err(store.inventory.no_host(name).into());
         }
         if ending.is_ok() {
+            explainer.into_iter().for_each(|explainer| sink.printer.explained(explainer.finish()));
             input.assumptions.unused_rules().into_iter().for_each(|warning| input.loader.warnings.add(warning));
         }
         sink.printer.finish(&sink.recap, ending.as_ref())?;
@@ -204,8 +216,8 @@ impl PlanArgs {
         if let Some(file) = &assumptions_file {
             assumptions::write(file, &sink.recap, &*input.loader.world)?;
         }
-        if let Some(file) = &plan_file {
-            file.write(Readers::Owner, |out| save(&Recorder::run(input, Secrets::LeftOut).0, out))?;
+        if let Some((file, recorder)) = plan_file.zip(recorder) {
+            file.write(Readers::Owner, |out| save(&recorder.finish(Ok(&ending)), out))?;
         }
         Ok(if ending.failed.is_empty() { ExitCode::SUCCESS } else { HOSTS_FAIL.into() })
     }

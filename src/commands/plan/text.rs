@@ -9,7 +9,7 @@ use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
 use playsim_engine::playbook::{Keyword, Task};
-use playsim_engine::simulate::{Ending, PlayStart, TaskEvent};
+use playsim_engine::simulate::{Ending, PlayStart, TaskEvent, Wants};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{HostId, Value};
 
@@ -229,8 +229,8 @@ pub fn values(input: &Input, task: &Task, resolved: &Resolved) -> String {
 }
 
 impl<W: Write> Printer for Text<'_, W> {
-    fn wants_values(&self) -> bool {
-        self.verbosity > 0
+    fn wants(&self) -> Wants {
+        if self.verbosity > 0 { Wants::VALUES } else { Wants::empty() }
     }
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()> {

@@ -9,7 +9,7 @@ use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
 use playsim_engine::playbook::{FrameKind, Keyword, ModuleKind};
-use playsim_engine::simulate::{Options, PlayStart, Sink, TaskEvent, simulate};
+use playsim_engine::simulate::{Options, PlayStart, Sink, TaskEvent, Wants, simulate};
 use playsim_engine::source::{FileId, Location};
 use playsim_engine::standing::Standing;
 use playsim_engine::value::{Definition, List, ListKind, Name, Value, VarTable};
@@ -77,8 +77,8 @@ fn reorders_items(moment: &TaskEvent) -> bool {
 }
 
 impl Sink for Run {
-    fn wants_values(&self) -> bool {
-        true
+    fn wants(&self) -> Wants {
+        Wants::VALUES
     }
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::prelude::*;
 use crate::inventory::GroupId;
-use crate::value::HostId;
+use crate::vars::Holder;
 
 pub const RULE: Rule = Rule {
     name: "misspelt-name",
@@ -22,15 +22,11 @@ Correct the name.",
     start: || Box::<MisspeltName>::default(),
 };
 
-type Owner = Result<GroupId, HostId>;
-
 #[derive(Default)]
 struct MisspeltName {
     play: Option<usize>,
     folders: FxHashSet<PathBuf>,
-    defined: IndexMap<&'static str, Vec<(Owner, Location)>>,
-    /// Where a name may be used that the run does not read, as in a task that is skipped.
-    files: IndexSet<FileId>,
+    defined: IndexMap<&'static str, Vec<(Holder, Location)>>,
 }
 
 /// Whether one name is likely a slip for the other.
@@ -51,16 +47,11 @@ pub fn is_slip(one: &str, other: &str) -> bool {
 impl Check for MisspeltName {
     fn task(&mut self, at: &AtTask, _: &mut Collector) {
         let (event, stage) = (at.event, &at.event.step.stage);
-        self.files.insert(event.task.spec.location.file);
-        self.files.extend(event.task.frame.chain().map(|frame| frame.location.file));
-        self.files.extend(event.reads.files.iter().map(|path| FileId::new(path)));
-        let tables = event.task.role().into_iter().flat_map(|role| role.defaults.iter().chain(&role.vars));
-        self.files.extend(tables.filter_map(|table| Some(table.first()?.1.location.file)));
         let Some(play) = stage.play.filter(|_| self.play.replace(event.play) != Some(event.play)) else { return };
         for (name, one) in
             play.vars.iter().chain(play.files.iter().map(|file| &file.table)).flat_map(|table| table.iter())
         {
-            self.defined.entry(name.as_str()).or_default().push((Ok(GroupId::ALL), one.location));
+            self.defined.entry(name.as_str()).or_default().push((Holder::Group(GroupId::ALL), one.location));
         }
         if self.folders.insert(play.folder.clone()) {
             for name in stage.store.names_for_anyone() {
@@ -78,8 +69,8 @@ impl Check for MisspeltName {
         self.defined.sort_keys();
         let is_unset = |origins: &[Origin]| origins.iter().all(|origin| origin.level == Level::RoleDefaults);
         let texts = std::cell::LazyCell::new(|| {
-            let text = |file: &FileId| (*file, text_of(&whole.run.input.loader, *file));
-            self.files.iter().map(text).collect::<Vec<_>>()
+            let text = |(file, _): &(FileId, _)| (*file, text_of(&whole.run.input.loader, *file));
+            whole.files.iter().map(text).collect::<Vec<_>>()
         });
         for reading in whole.readings.iter().filter(|reading| is_unset(&reading.origins)) {
             for (name, definitions) in self.defined.iter().filter(|(name, _)| is_slip(name, reading.name.as_str())) {
@@ -89,8 +80,10 @@ impl Check for MisspeltName {
                     words(text).filter(|word| word == name).count() > own.len()
                 });
                 for (owner, location) in definitions.iter().filter(|_| !is_mentioned) {
-                    let members =
-                        owner.as_ref().map_or_else(std::slice::from_ref, |group| whole.inventory.members(*group));
+                    let members = match owner {
+                        Holder::Group(group) => whole.inventory.members(*group),
+                        Holder::Host(host) => std::slice::from_ref(host),
+                    };
                     let hosts: Vec<_> = members.iter().copied().filter(|host| reading.hosts.contains(*host)).collect();
                     if hosts.is_empty() {
                         continue;

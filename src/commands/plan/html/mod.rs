@@ -4,18 +4,16 @@ use std::io::{self, Write};
 
 use base64::Engine;
 use indexmap::IndexSet;
-use playsim_engine::explain::{self, Case, Occurrence, Run};
+use playsim_engine::explain::{Case, Occurrence};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::{GroupId, Inventory};
-use playsim_engine::jinja::Environment;
-use playsim_engine::simulate::{Ending, PlayStart, TaskEvent};
+use playsim_engine::simulate::{Ending, PlayStart, TaskEvent, Wants};
 use playsim_engine::source::Diagnostic;
 use playsim_engine::value::HostId;
 use serde_json::{Value, json};
 
 use super::recap::Recap;
 use super::{Printer, text};
-use crate::args::environment;
 use crate::commands::explain::CaseWriter;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{HostSet, set_of};
@@ -24,7 +22,9 @@ use crate::report::hosts::{HostSet, set_of};
 const MOST_CHARACTERS: usize = 6000;
 
 pub struct Html<'a, W> {
-    run: Run<'a>,
+    input: &'a Input,
+    host: Option<&'a str>,
+    tasks: Vec<Occurrence>,
     out: W,
     plays: Vec<Value>,
     sets: Sets,
@@ -59,12 +59,12 @@ fn plain(styled: &str) -> String {
 }
 
 impl<'a, W: Write> Html<'a, W> {
-    pub fn new(input: &'a Input, environment: &'a Environment<'a>, host: Option<&'a str>, out: W) -> Self {
-        Self { run: Run { input, environment, host }, out, plays: Vec::new(), sets: Sets::default() }
+    pub fn new(input: &'a Input, host: Option<&'a str>, out: W) -> Self {
+        Self { input, host, tasks: Vec::new(), out, plays: Vec::new(), sets: Sets::default() }
     }
 
     fn task(&mut self, occurrence: &Occurrence, inventory: &Inventory, writer: &mut CaseWriter) -> Value {
-        let (input, spec) = (self.run.input, &occurrence.task.spec);
+        let (input, spec) = (self.input, &occurrence.task.spec);
         let mut case = |case: &Case| {
             let evaluation = case.evaluation.as_ref().filter(|_| case.unreached.is_none());
             let resolved = evaluation.and_then(|evaluation| evaluation.resolved.as_ref());
@@ -86,15 +86,19 @@ impl<'a, W: Write> Html<'a, W> {
 }
 
 impl<W: Write> Printer for Html<'_, W> {
-    fn wants_values(&self) -> bool {
-        false
+    fn wants(&self) -> Wants {
+        Wants::empty()
+    }
+
+    fn explained(&mut self, tasks: Vec<Occurrence>) {
+        self.tasks = tasks;
     }
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()> {
         let is_shown =
-            |host: &HostId| self.run.host.is_none_or(|name| start.stage.store.inventory.host(*host).name == name);
+            |host: &HostId| self.host.is_none_or(|name| start.stage.store.inventory.host(*host).name == name);
         let hosts = self.sets.add(&set_of(start.hosts.iter().map(|(host, _)| *host).filter(is_shown)));
-        let place = start.play.spec.location.describe(self.run.input.loader.world.cwd());
+        let place = start.play.spec.location.describe(self.input.loader.world.cwd());
         self.plays.push(json!({"name": inert(start.name), "place": inert(&place), "hosts": hosts}));
         Ok(())
     }
@@ -105,9 +109,7 @@ impl<W: Write> Printer for Html<'_, W> {
 
     fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()> {
         let Ok(Ending { store, failed }) = ending else { return Ok(()) };
-        let (input, inventory, scouting) = (self.run.input, &store.inventory, environment(self.run.input));
-        // The empty name is part of every name. The only error left is that there is no task at all.
-        let mut found = explain::why(self.run, &scouting, "").map(|findings| findings.answer).unwrap_or_default();
+        let (input, inventory, mut found) = (self.input, &store.inventory, std::mem::take(&mut self.tasks));
         found.sort_by_key(|occurrence| (occurrence.play, occurrence.task.frame.in_handlers));
         let mut writer = CaseWriter::new(input, inventory);
         let tasks: Value =
