@@ -2,7 +2,6 @@
 
 mod args;
 mod commands;
-mod diff;
 mod report;
 mod watchdog;
 

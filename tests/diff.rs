@@ -154,3 +154,23 @@ fn a_plan_saved_in_format_1_opens() {
         "{run}"
     );
 }
+
+#[test]
+fn a_long_file_is_compared_on_each_host_whether_simulated_or_saved() {
+    let template = "127.0.1.1 {{ inventory_hostname }} {{ alias | default('') }}\n{% for h in groups.all %}10.0.0.{{ loop.index }} {{ h }}\n{% endfor %}";
+    let site = "- hosts: all\n  gather_facts: false\n  tasks:\n    - template: {src: hosts.j2, dest: /etc/hosts}\n    \
+        - file: {path: /x, size: 123456789012345678901234567890, share: 0.30000000000000004, since: 2020-01-02}\n";
+    let folder = project(&[
+        ("site.yml", site),
+        ("hosts.j2", template),
+        ("old", "w[1:300]\n"),
+        ("new", "w[1:300]\nw7 alias=x\n"),
+    ]);
+    assert!(transcript(folder.path(), "plan site.yml -i old --out saved").ends_with("status: 0]\n"));
+    let same = transcript(folder.path(), "diff site.yml -i old --base-plan saved");
+    assert!(same.contains("No difference. Of the tasks on all hosts, 600 were compared."), "{same}");
+    for base in ["--base-inventory old", "--base-plan saved"] {
+        let run = transcript(folder.path(), &format!("diff site.yml -i new {base}"));
+        assert!(run.contains("+127.0.1.1 w7 x") && run.contains("1 change on 1 host."), "{run}");
+    }
+}

@@ -8,6 +8,7 @@ pub mod check;
 pub mod collections;
 pub mod config;
 pub mod dialect;
+pub mod diff;
 pub mod execute;
 pub mod expand;
 pub mod explain;

@@ -33,7 +33,7 @@ pub enum Command {
     Eval(explain::EvalArgs),
     /// Render a template for a host
     Render(explain::RenderArgs),
-    /// Say what a change does to the fleet, and why
+    /// Compare the plans of two revisions, inventories or releases
     Diff(diff::DiffArgs),
     /// Find the hazards that only show with each host's values
     Check(check::CheckArgs),

@@ -1,10 +1,6 @@
-//! Values and places in playsim's JSON outputs.
+//! Values in playsim's JSON outputs.
 
-use std::path::PathBuf;
-
-use playsim_engine::source::{FileId, World};
-use playsim_engine::value::{Contents, Part, Value};
-use rustc_hash::FxHashMap;
+use playsim_engine::value::{Part, Value};
 use serde::ser::{Error, Serialize, SerializeMap, Serializer};
 
 /// A value, with `$unknown`, `$more`, `$any_order`, `$undefined` and `$secret` for what JSON has no word for.
@@ -29,15 +25,8 @@ impl<'a> Json<'a> {
         Self { value, ..self }
     }
 
-    /// As Python's `json` writes a key.
     fn key(self, key: &Value) -> ecow::EcoString {
-        match key {
-            _ if key.holds(Contents::SECRET) && !self.show_secrets => Value::MASK.into(),
-            Value::None => "null".into(),
-            Value::Bool(flag) => flag.to_string().into(),
-            Value::DateTime(event) => event.isoformat('T').into(),
-            other => other.to_text().unwrap_or_else(|_| other.to_string().into()),
-        }
+        if self.show_secrets { key.revealed().json_key() } else { key.json_key() }
     }
 }
 
@@ -88,26 +77,5 @@ impl Serialize for Json<'_> {
             }
             other => out.serialize_str(&other.to_text().unwrap_or_default()),
         }
-    }
-}
-
-/// File names for programs: relative to the working folder, with symlinks resolved.
-pub struct FileNames<'a> {
-    world: &'a dyn World,
-    cwd: PathBuf,
-    known: FxHashMap<FileId, String>,
-}
-
-impl<'a> FileNames<'a> {
-    pub fn new(world: &'a dyn World) -> Self {
-        Self { world, cwd: world.real_path(world.cwd()), known: FxHashMap::default() }
-    }
-
-    pub fn of(&mut self, file: FileId) -> &str {
-        self.known.entry(file).or_insert_with(|| {
-            let relative =
-                (!file.is_label()).then(|| pathdiff::diff_paths(self.world.real_path(file.path()), &self.cwd));
-            relative.flatten().as_deref().unwrap_or(file.path()).to_string_lossy().into_owned()
-        })
     }
 }

@@ -1,32 +1,11 @@
 //! Predictions in words. The results hold the user's text as it is: a terminal needs [`super::style::one_line`] on top.
 
-use playsim_engine::execute::{Prediction, Risk, Skip, Verdict};
-use playsim_engine::playbook::Task;
+use playsim_engine::execute::{Prediction, Risk, Verdict};
+pub use playsim_engine::explain::{reason, skip_reason};
 use playsim_engine::value::{Part, Value};
 
 use super::diagnostic::inert;
 use super::style::MAYBE;
-
-pub fn skip_reason(task: &Task, skip: Skip) -> String {
-    match skip {
-        Skip::Condition(at) => format!("false: {}", task.keywords.when[at].text()),
-        Skip::NoItems => "the loop has no items".into(),
-        Skip::AllItems => "every item is skipped".into(),
-        Skip::CheckMode => "a command does not run in check mode".into(),
-        Skip::Verbosity => "it needs a higher verbosity".into(),
-        Skip::Assumed => "the module skips, as assumed".into(),
-    }
-}
-
-/// Why a task is skipped, fails or only maybe runs.
-pub fn reason(task: &Task, prediction: &Prediction) -> Option<String> {
-    match &prediction.verdict {
-        Verdict::Run => None,
-        Verdict::Skip(skip) => Some(skip_reason(task, *skip)),
-        Verdict::Maybe(cause) => Some(format!("waits for {}", cause.description)),
-        Verdict::Fail(failure) => Some(failure.message.to_string()),
-    }
-}
 
 /// The ways to fail that are worth pointing out.
 pub fn risk(prediction: &Prediction) -> Option<String> {

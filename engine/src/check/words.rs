@@ -6,15 +6,9 @@ use crate::loader::Loader;
 use crate::source::FileId;
 use crate::value::Value;
 
-const MOST_SHOWN: usize = 60;
-
 /// As Python would write it, cut short, and masked if it is a secret.
 pub fn shown(input: &Input, value: &Value) -> String {
-    let text = if input.options.show_secrets { value.revealed().to_string() } else { value.to_string() };
-    match text.char_indices().nth(MOST_SHOWN) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text,
-    }
+    if input.options.show_secrets { value.revealed().abridged() } else { value.abridged() }
 }
 
 /// Such as "inventory group_vars of web".

@@ -3,7 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Assignment, BatchEdge, Inclusion, LeftOut, LoadedFile, Notification, PlayStart, Sink, TaskEvent, Wants};
+use super::{
+    Assignment, BatchEdge, Inclusion, LeftOut, LoadedFile, Notification, Packer, PlayStart, Sink, TaskEvent, Wants,
+};
 use crate::execute::Prediction;
 use crate::playbook::Task;
 use crate::value::HostId;
@@ -27,6 +29,11 @@ impl<'s> Fanout<'s> {
 impl Sink for Fanout<'_> {
     fn wants(&self) -> Wants {
         self.sinks.iter().map(|sink| sink.wants()).collect()
+    }
+
+    fn packer(&self) -> Option<Packer> {
+        let mut readers = self.sinks.iter().filter(|sink| sink.wants().contains(Wants::VALUES));
+        readers.next()?.packer().filter(|_| readers.next().is_none())
     }
 
     fn start(&mut self) {

@@ -2,6 +2,8 @@
 
 use rayon::prelude::*;
 
+use super::Packer;
+use super::packing::Packing;
 use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::value::HostId;
 use crate::vars::{Columns, Lanes};
@@ -30,20 +32,22 @@ impl Results {
 pub(super) struct Workers {
     /// `None` leaves it to the number of hosts and of processors.
     pub threads: Option<usize>,
+    packer: Option<Packer>,
     lanes: Option<Lanes>,
     /// One for each lane.
     columns: Vec<Option<Columns>>,
 }
 
 impl Workers {
-    pub fn new(threads: Option<usize>) -> Self {
-        Self { threads, ..Self::default() }
+    pub fn new(threads: Option<usize>, packer: Option<Packer>) -> Self {
+        Self { threads, packer, ..Self::default() }
     }
 
     pub fn execute(&mut self, step: &Step, hosts: &[HostId]) -> Results {
         let all = step.stage.store.inventory.hosts().len();
+        let packer = self.packer.as_ref();
         if hosts.len() == 1 {
-            return run(step, hosts.iter().copied(), 1, None);
+            return run(step, packer, hosts.iter().copied(), 1, None);
         }
         let worth = |hosts: usize| {
             if hosts < 2 * LEAST_PER_THREAD { 1 } else { rayon::current_num_threads().min(hosts / LEAST_PER_THREAD) }
@@ -57,7 +61,13 @@ impl Workers {
             && (self.threads.is_some() || hosts.len() >= LEAST_FOR_COLUMNS);
         let is_parallel = self.threads.unwrap_or_else(|| worth(hosts.len())) > 1;
         if lanes.count() == 1 || !(uses_columns || is_parallel) {
-            return run(step, hosts.iter().copied(), hosts.len(), self.columns.first_mut().filter(|_| uses_columns));
+            return run(
+                step,
+                packer,
+                hosts.iter().copied(),
+                hosts.len(),
+                self.columns.first_mut().filter(|_| uses_columns),
+            );
         }
         // Neighbours are nearly always in the same lane, so the results are merged a stretch at a time.
         let mut stretches: Vec<(usize, &[HostId])> = Vec::new();
@@ -68,8 +78,13 @@ impl Workers {
         );
         let of_lane = |(lane, columns): (usize, &mut Option<Columns>)| {
             let own = || stretches.iter().filter(move |(known, _)| *known == lane).map(|(_, stretch)| *stretch);
-            let results =
-                run(step, own().flatten().copied(), own().map(<[_]>::len).sum(), uses_columns.then_some(columns));
+            let results = run(
+                step,
+                packer,
+                own().flatten().copied(),
+                own().map(<[_]>::len).sum(),
+                uses_columns.then_some(columns),
+            );
             (results.predictions.into_iter(), results.effects.into_iter(), results.reads)
         };
         let mut by_lane: Vec<_> = match is_parallel {
@@ -88,15 +103,17 @@ impl Workers {
 
 fn run(
     step: &Step,
+    packer: Option<&Packer>,
     hosts: impl Iterator<Item = HostId>,
     count: usize,
     mut columns: Option<&mut Option<Columns>>,
 ) -> Results {
     let (mut scratch, mut results) =
         (step.scratch_with(columns.as_mut().and_then(|kept| kept.take())), Results::with_capacity(count));
+    let mut packing = Packing::new(packer);
     for host in hosts {
         let executed = step.execute(host, &mut scratch);
-        results.predictions.push(executed.prediction);
+        results.predictions.push(packing.packed(executed.prediction));
         results.effects.push(executed.effects);
     }
     if step.conditions.keeps_reads {

@@ -21,6 +21,7 @@ mod journal;
 mod lanes;
 mod meta;
 mod open_blocks;
+mod packing;
 mod play;
 mod race;
 mod refresh;
@@ -42,7 +43,7 @@ use std::sync::Arc;
 
 pub use fanout::Fanout;
 pub use sink::{
-    Assigned, Assignment, BatchEdge, FileKind, Inclusion, LeftOut, LoadedFile, Notification, PlayStart, Sink,
+    Assigned, Assignment, BatchEdge, FileKind, Inclusion, LeftOut, LoadedFile, Notification, Packer, PlayStart, Sink,
     TaskEvent, Wants,
 };
 pub use tags::tag_names;
@@ -94,13 +95,13 @@ pub fn simulate<'a>(
         options,
         wants: sink.wants(),
         untold: resolved::Untold::default(),
+        workers: lanes::Workers::new(options.threads, sink.packer()),
         sink,
         expander: Expander::new(input, environment, &modules),
         store: Store::new(input)?,
         play: PlayVars::default(),
         hosts: hosts::Hosts::default(),
         batch: play::Batch::default(),
-        workers: lanes::Workers::new(options.threads),
         limit: None,
         start_at: input.options.start_at_task.as_deref(),
         play_number: 0,

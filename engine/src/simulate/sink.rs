@@ -9,7 +9,7 @@ use super::Member;
 use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::playbook::{Play, Task};
 use crate::source::{FileId, Location};
-use crate::value::{Cause, HostId, Name};
+use crate::value::{Cause, HostId, Name, Value};
 use crate::vars::{FactLayer, Level, Made, Stage};
 
 pub struct PlayStart<'a> {
@@ -163,10 +163,13 @@ bitflags::bitflags! {
     }
 }
 
+/// Turns a value of a prediction into a smaller one that stands for it. It runs on any thread.
+pub type Packer = Arc<dyn Fn(&Value) -> Value + Send + Sync>;
+
 /// Hears a run. The calls come in this order, all on the thread that called [`simulate`](super::simulate):
 ///
 /// ```text
-/// wants, start
+/// wants, packer, start
 /// for each play:
 ///     play, loaded...
 ///     for each batch, if the play is reached:
@@ -189,6 +192,12 @@ bitflags::bitflags! {
 pub trait Sink {
     fn wants(&self) -> Wants {
         Wants::empty()
+    }
+
+    /// For a sink that wants values. A task's event holds those of all its hosts at once, which may be a large file
+    /// for each, so they are packed as they are made. That is left out if another sink wants them too.
+    fn packer(&self) -> Option<Packer> {
+        None
     }
 
     /// The variables beside the inventory and the cached facts have been read, and no playbook yet.

@@ -2,12 +2,14 @@
 
 mod activity;
 mod diagnostic;
+mod file_names;
 mod intern;
 mod location;
 mod world;
 
 pub use activity::{Activity, Sighting};
 pub use diagnostic::{Diagnostic, Severity, Warnings, nearest};
+pub use file_names::FileNames;
 pub(crate) use intern::Interner;
 pub use location::{FileId, Location};
 pub use world::{FileKind, Metadata, Status, SystemWorld, World, normalize};

@@ -253,6 +253,24 @@ impl Value {
         Ok(())
     }
 
+    /// As it is displayed, cut short to fit into a sentence.
+    pub fn abridged(&self) -> String {
+        const MOST_CHARACTERS: usize = 60;
+        let text = self.to_string();
+        text.char_indices().nth(MOST_CHARACTERS).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
+    }
+
+    /// As Python's `json` writes a key, and masked if it is a secret.
+    pub fn json_key(&self) -> EcoString {
+        match self {
+            _ if self.holds(Contents::SECRET) => Self::MASK.into(),
+            Self::None => "null".into(),
+            Self::Bool(flag) => flag.to_string().into(),
+            Self::DateTime(time) => time.isoformat('T').into(),
+            other => other.to_text().unwrap_or_else(|_| other.to_string().into()),
+        }
+    }
+
     /// The text of a value that is wholly known and may be shown.
     pub fn public_text(&self) -> Option<EcoString> {
         if self.holds(Contents::SECRET) { None } else { self.to_text().ok() }

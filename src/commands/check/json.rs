@@ -2,11 +2,10 @@
 
 use playsim_engine::check::{Finding, Note, Report};
 use playsim_engine::inventory::Inventory;
-use playsim_engine::source::{Diagnostic, Location, World};
+use playsim_engine::source::{Diagnostic, FileNames, Location, World};
 use serde_json::{Value, json};
 
 use crate::report::hosts::members;
-use crate::report::json::FileNames;
 
 pub fn report(
     report: &Report,

@@ -3,10 +3,9 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use playsim_engine::check::{Finding, RULES, Report, Rule};
 use playsim_engine::inventory::Inventory;
-use playsim_engine::source::{Diagnostic, Location, World};
+use playsim_engine::source::{Diagnostic, FileNames, Location, World};
 use serde_json::{Value, json};
 
-use crate::report::json::FileNames;
 use crate::report::style::one_line;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');

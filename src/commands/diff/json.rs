@@ -2,14 +2,15 @@
 
 use std::io::{self, Write};
 
+use playsim_engine::diff::{Change, Comparison, Data, Detail, Recording};
 use serde_json::{Value, json};
 
 use super::page::unified_diff;
-use crate::diff::{Change, Comparison, Detail, Recording};
 
 fn detail(detail: &Detail) -> Value {
+    let json = |data: &Option<Data>| data.as_ref().map(|data| json!(data));
     let sides =
-        [("base", detail.base.clone()), ("head", detail.head.clone()), ("diff", unified_diff(detail).map(Value::from))];
+        [("base", json(&detail.base)), ("head", json(&detail.head)), ("diff", unified_diff(detail).map(Value::from))];
     let present = sides.into_iter().filter_map(|(key, value)| Some((key, value?)));
     [("path", detail.path.as_str().into())].into_iter().chain(present).collect()
 }

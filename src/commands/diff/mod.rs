@@ -1,4 +1,4 @@
-//! `playsim diff`: what a change does to the fleet.
+//! `playsim diff`: compares the plans of two revisions, inventories or releases.
 
 mod json;
 mod page;
@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use playsim_engine::dialect::Dialect;
+use playsim_engine::diff::{Pairing, Recorder, Recording, Revision, Secrets, compare, load};
 use playsim_engine::input::Input;
 use playsim_engine::limits;
 use playsim_engine::source::{Diagnostic, World, nearest};
 
 use super::{FOUND_SOMETHING, Failure};
-use crate::args::{RunArgs, parse_release};
-use crate::diff::{Pairing, Recorder, Recording, Revision, Secrets, compare, load};
+use crate::args::{RunArgs, environment, parse_release};
 use crate::report::{diagnostic, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -79,11 +79,11 @@ impl DiffArgs {
         }
         // A secret is not compared with a saved plan, so it has to be marked as one on this side too.
         let secrets = match (&saved, head.options.show_secrets) {
-            (_, true) => Secrets::Shown,
+            (_, true) => Secrets::Plain,
             (Some(_), _) => Secrets::LeftOut,
-            (None, _) => Secrets::Hashed,
+            (None, _) => Secrets::Compared,
         };
-        let record = |input| Recorder::run(input, secrets);
+        let record = |input: &Input| Recorder::run(input, &environment(input), secrets);
         let (recorded_head, recorded_base) = match &base {
             Some(base) => rayon::join(|| record(&head), || Some(record(base))),
             None => (record(&head), saved.map(|saved| (saved, None))),

@@ -4,12 +4,11 @@ use std::fmt::Write;
 
 use anstyle::Style;
 use indicatif::HumanCount;
+use playsim_engine::diff::{Cause, Change, Comparison, Data, Detail, FileLine, Kind, Recording};
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::FileId;
-use playsim_engine::value::Value as Shown;
-use serde_json::Value;
+use playsim_engine::value::Value;
 
-use crate::diff::{Cause, Change, Comparison, Detail, Kind, Place, Recording};
 use crate::report::assumed;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{HostNames, HostSet};
@@ -52,17 +51,17 @@ fn verb(kind: Kind) -> (&'static str, Style) {
 
 /// For a rendered file, or any other text of several lines.
 pub fn unified_diff(detail: &Detail) -> Option<String> {
-    let (base, head) = (detail.base.as_ref()?.as_str()?, detail.head.as_ref()?.as_str()?);
-    let is_long = detail.path.ends_with("content") || [base, head].iter().any(|text| text.trim_end().contains('\n'));
-    is_long.then(|| similar::TextDiff::from_lines(base, head).unified_diff().context_radius(2).to_string())
+    let (base, head) = (detail.base.as_ref()?.as_text()?, detail.head.as_ref()?.as_text()?);
+    let is_long = detail.path.ends_with("content") || [&base, &head].iter().any(|text| text.trim_end().contains('\n'));
+    is_long.then(|| similar::TextDiff::from_lines(&*base, &*head).unified_diff().context_radius(2).to_string())
 }
 
-fn shown(value: &Option<Value>) -> String {
-    let text = value.as_ref().map_or("nothing".to_owned(), Value::to_string);
-    text.replace(r#"{"$secret":true}"#, Shown::MASK).replace(r#"{"$undefined":true}"#, "undefined")
+fn shown(value: &Option<Data>) -> String {
+    let text = value.as_ref().map_or("nothing".to_owned(), |data| serde_json::json!(data).to_string());
+    text.replace(r#"{"$secret":true}"#, Value::MASK).replace(r#"{"$undefined":true}"#, "undefined")
 }
 
-fn place(place: Option<&Place>) -> Option<String> {
+fn place(place: Option<&FileLine>) -> Option<String> {
     place.map(|place| one_line(&place.to_string(), usize::MAX))
 }
 

@@ -5,13 +5,13 @@ use playsim_engine::execute::{Risk, Verdict};
 use playsim_engine::explain::{Case, Clause, Evaluation, Notifier, Occurrence, Origin, Point, Source, Variable};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
-use playsim_engine::source::Location;
+use playsim_engine::source::{FileNames, Location};
 use playsim_engine::value::{Contents, Fault, HostId, Outcome, Value};
 use serde_json::{Value as Document, json};
 
 use super::words;
 use crate::report::hosts::{self, HostSet};
-use crate::report::json::{FileNames, Json};
+use crate::report::json::Json;
 use crate::report::phrases;
 
 pub struct Encoder<'a> {

@@ -6,14 +6,14 @@ use playsim_engine::execute::{Item, Items, Prediction, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Task;
 use playsim_engine::simulate::{Ending, PlayStart, TaskEvent, Wants};
-use playsim_engine::source::{Diagnostic, Location};
+use playsim_engine::source::{Diagnostic, FileNames, Location};
 use playsim_engine::value::{Contents, HostId, Value};
 use serde::Serialize;
 use serde_json::json;
 
 use super::Printer;
 use super::recap::Recap;
-use crate::report::json::{FileNames, Json, Tagged};
+use crate::report::json::{Json, Tagged};
 use crate::report::phrases;
 
 pub struct Lines<'a, W> {

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use playsim_engine::diff::{Recorder, Secrets, is_saved_plan, save};
 use playsim_engine::explain::{Explainer, Occurrence, Run};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Modules;
@@ -28,7 +29,6 @@ use timings::{Phase, Timings};
 
 use super::{Failure, HOSTS_FAIL};
 use crate::args::{RunArgs, environment};
-use crate::diff::{Recorder, Secrets, is_saved_plan, save};
 use crate::report::output::{self, OutputFile, Readers};
 use crate::report::{assumed, diagnostic};
 

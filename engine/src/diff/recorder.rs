@@ -5,78 +5,43 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ecow::EcoString;
-use playsim_engine::execute::{Items, Prediction, Verdict};
-use playsim_engine::input::Input;
-use playsim_engine::inventory::{GroupId, Inventory};
-use playsim_engine::playbook::{self, Frame, FrameKind, Keyword, ModuleKind, TaskKey};
-use playsim_engine::simulate::{Ending, Inclusion, Options, PlayStart, Sink, TaskEvent, Wants, simulate};
-use playsim_engine::source::{Diagnostic, FileId, Location};
-use playsim_engine::value::{Contents, Value};
-use playsim_engine::vars::is_password_name;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 
+use super::converter::{Converter, Secrets};
 use super::definitions::Definitions;
-use super::recording::{ByHost, Host, Outcome, Place, Print, Recording, Status, Stop, Task};
-use crate::args::environment;
-use crate::report::assumed;
-use crate::report::json::{FileNames, Json, Tagged};
-use crate::report::phrases;
-
-/// What a recording holds in place of a secret.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Secrets {
-    Shown,
-    /// Enough to tell whether it has changed. Such a recording is never written out.
-    Hashed,
-    LeftOut,
-}
-
-impl Secrets {
-    pub(super) fn applied(self, value: &Value) -> Value {
-        match value {
-            _ if self == Self::Shown || !value.holds(Contents::SECRET) => value.clone(),
-            Value::Secret(_) if self == Self::Hashed && !value.holds(Contents::UNKNOWN) => {
-                Value::dict([("$secret", format!("{:?}", Print::of(json(value))).into())])
-            }
-            Value::Secret(_) => Value::dict([("$secret", true.into())]),
-            Value::Unknown(unknown) => Value::unknown(unknown.cause.clone()),
-            container => container.map_children(|child| self.applied(child)),
-        }
-    }
-
-    pub(super) fn print(self, value: &Value) -> Print {
-        // Saved plans hold prints from before unknowns had parts.
-        let without_parts =
-            |leaf: &Value| leaf.as_unknown().map_or_else(|| leaf.clone(), |it| Value::unknown(it.cause.clone()));
-        let value = self.applied(value);
-        Print::of(json(&if value.holds(Contents::UNKNOWN) { value.map_leaves(&without_parts) } else { value }))
-    }
-}
-
-fn json(value: &Value) -> String {
-    serde_json::to_string(&Json { value, show_secrets: true }).unwrap_or_default()
-}
+use super::recording::{ByHost, FileLine, Host, Outcome, Print, Recording, Status, Stop, Task};
+use super::values::Values;
+use crate::execute::{Prediction, Verdict};
+use crate::explain::reason;
+use crate::input::Input;
+use crate::inventory::{GroupId, Inventory};
+use crate::jinja::Environment;
+use crate::playbook::{self, Frame, FrameKind, Keyword, ModuleKind, TaskKey};
+use crate::simulate::{Ending, Inclusion, Options, Packer, PlayStart, Sink, TaskEvent, Wants, simulate};
+use crate::source::{Diagnostic, FileId, FileNames, Location};
+use crate::standing::sentences;
+use crate::value::Value;
+use crate::vars::is_password_name;
 
 /// Gives places their names.
-pub(super) struct Places<'a> {
+pub(super) struct FileLines<'a> {
     files: FileNames<'a>,
     known: FxHashMap<FileId, EcoString>,
 }
 
-impl Places<'_> {
-    pub fn of(&mut self, location: Location) -> Place {
+impl FileLines<'_> {
+    pub fn of(&mut self, location: Location) -> FileLine {
         let file = self.known.entry(location.file).or_insert_with(|| self.files.of(location.file).into());
-        Place { file: file.clone(), line: location.line }
+        FileLine { file: file.clone(), line: location.line }
     }
 }
 
 pub struct Recorder<'a> {
     input: &'a Input,
-    secrets: Secrets,
+    converter: Arc<Converter>,
     recording: Recording,
-    places: Places<'a>,
+    places: FileLines<'a>,
     definitions: Definitions,
     /// The current play, in a few words.
     play: EcoString,
@@ -91,9 +56,9 @@ impl<'a> Recorder<'a> {
     pub fn new(input: &'a Input, secrets: Secrets) -> Self {
         Self {
             input,
-            secrets,
+            converter: Arc::new(Converter::new(secrets)),
             recording: Recording { ansible_version: input.loader.dialect.to_string(), ..Recording::default() },
-            places: Places { files: FileNames::new(&*input.loader.world), known: FxHashMap::default() },
+            places: FileLines { files: FileNames::new(&*input.loader.world), known: FxHashMap::default() },
             definitions: Definitions::default(),
             play: EcoString::new(),
             rounds: FxHashMap::default(),
@@ -103,11 +68,14 @@ impl<'a> Recorder<'a> {
     }
 
     /// A whole run, and the error that stops it.
-    pub fn run(input: &'a Input, secrets: Secrets) -> (Recording, Option<Diagnostic>) {
+    pub fn run(
+        input: &'a Input,
+        environment: &'a Environment<'a>,
+        secrets: Secrets,
+    ) -> (Recording, Option<Diagnostic>) {
         let mut recorder = Self::new(input, secrets);
         // Freeing a large run would take a good part of the time to make it.
-        let ending =
-            std::mem::ManuallyDrop::new(simulate(input, &environment(input), Options::default(), &mut recorder));
+        let ending = std::mem::ManuallyDrop::new(simulate(input, environment, Options::default(), &mut recorder));
         (recorder.finish(ending.as_ref()), ending.as_ref().err().cloned())
     }
 
@@ -118,7 +86,7 @@ impl<'a> Recorder<'a> {
             place: error.location.map(|at| self.places.of(at)),
         };
         self.recording.error = ending.err().map(stop);
-        self.recording.assumptions = assumed::by_run(&self.input.loader);
+        self.recording.assumptions = sentences(&self.input.loader.relies.all());
         self.recording
     }
 
@@ -146,7 +114,7 @@ impl<'a> Recorder<'a> {
         let is_quiet = task.keywords.get(Keyword::NoLog).is_some();
         let masked = |(key, value): (&Value, &Value)| {
             let is_secret = is_quiet || key.as_str().is_some_and(is_password_name);
-            self.secrets
+            self.converter
                 .print(&Value::tuple(vec![key.clone(), if is_secret { value.clone().secret() } else { value.clone() }]))
         };
         let mut arguments: Vec<_> =
@@ -166,7 +134,7 @@ impl<'a> Recorder<'a> {
         let others = others
             .chain(keywords.into_iter().flatten())
             .chain(&task.keywords.module_defaults)
-            .map(|value| self.secrets.print(value));
+            .map(|value| self.converter.print(value));
         Print::of_all(arguments.into_iter().map(masked).chain(others))
     }
 
@@ -234,9 +202,9 @@ impl<'a> Recorder<'a> {
             });
             task.hosts.set(event.hosts[position].index(), number, all);
         }
-        let (secrets, spec) = (self.secrets, &**event.task);
+        let (converter, spec) = (&*self.converter, &**event.task);
         task.outcomes.par_extend(
-            distinct.into_par_iter().with_min_len(256).map(|prediction| outcome(spec, prediction, secrets)),
+            distinct.into_par_iter().with_min_len(256).map(|prediction| outcome(spec, prediction, converter)),
         );
     }
 }
@@ -245,7 +213,7 @@ impl<'a> Recorder<'a> {
 fn identity(prediction: &Prediction) -> (usize, usize) {
     let verdict = match &prediction.verdict {
         Verdict::Run => 0,
-        Verdict::Skip(playsim_engine::execute::Skip::Condition(at)) => return (2 + at, 0),
+        Verdict::Skip(crate::execute::Skip::Condition(at)) => return (2 + at, 0),
         Verdict::Skip(_) => return (1, 0),
         Verdict::Fail(failure) => Arc::as_ptr(failure) as usize,
         Verdict::Maybe(cause) => Arc::as_ptr(cause) as usize,
@@ -253,78 +221,7 @@ fn identity(prediction: &Prediction) -> (usize, usize) {
     (verdict, prediction.resolved.as_ref().map_or(0, |resolved| Arc::as_ptr(resolved) as usize))
 }
 
-#[derive(Default, Serialize)]
-struct Values {
-    /// Of an item.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<&'static str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    args: Option<Owned>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    value: Option<Owned>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    content: Option<Owned>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    delegate_to: Option<Owned>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    items: Option<ItemValues>,
-}
-
-#[derive(Serialize)]
-#[serde(untagged)]
-enum ItemValues {
-    Ordered(Vec<Values>),
-    AnyOrder(Tagged<Vec<Values>>),
-    Unknown(Tagged<bool>),
-}
-
-struct Owned(Value);
-
-impl Serialize for Owned {
-    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        Json { value: &self.0, show_secrets: true }.serialize(out)
-    }
-}
-
-impl Values {
-    fn of(prediction: &Prediction, secrets: Secrets, status: Option<&'static str>) -> Self {
-        let Some(resolved) = prediction.resolved.as_ref().filter(|_| !matches!(prediction.verdict, Verdict::Skip(_)))
-        else {
-            return Self { status, ..Self::default() };
-        };
-        // Whether a failing task gets as far as its arguments says nothing about the fleet.
-        let fails = matches!(prediction.verdict, Verdict::Fail(_));
-        let owned = |value: &Option<Value>| {
-            value
-                .as_ref()
-                .filter(|_| !fails)
-                .map(|value| Owned(secrets.applied(value.find(Contents::UNDEFINED).unwrap_or(value))))
-        };
-        let items = resolved
-            .items
-            .as_ref()
-            .filter(|items| !matches!(items, Items::Listed { items, .. } if items.is_empty()))
-            .map(|items| match items {
-                Items::Unknown(_) => ItemValues::Unknown(Tagged("$unknown", true)),
-                Items::Listed { items, ordered } => {
-                    let listed = items
-                        .iter()
-                        .map(|item| Self::of(&item.prediction, secrets, Some(item.prediction.verdict.name())))
-                        .collect();
-                    if *ordered {
-                        ItemValues::Ordered(listed)
-                    } else {
-                        ItemValues::AnyOrder(Tagged("$any_order", listed))
-                    }
-                }
-            });
-        let (args, value, content, delegate_to) =
-            (owned(&resolved.args), owned(&resolved.value), owned(&resolved.content), owned(&resolved.delegate_to));
-        Self { status, args, value, content, delegate_to, items }
-    }
-}
-
-fn outcome(task: &playbook::Task, prediction: &Prediction, secrets: Secrets) -> Outcome {
+fn outcome(task: &playbook::Task, prediction: &Prediction, converter: &Converter) -> Outcome {
     let status = match &prediction.verdict {
         Verdict::Run => Status::Run,
         Verdict::Skip(_) => Status::Skip,
@@ -334,18 +231,21 @@ fn outcome(task: &playbook::Task, prediction: &Prediction, secrets: Secrets) -> 
     };
     // What an include brings shows in the tasks after it, but not which of its items fail.
     let values = if task.kind().is_include() && !matches!(prediction.verdict, Verdict::Fail(_)) {
-        "{}".into()
+        Values::default()
     } else {
-        serde_json::to_string(&Values::of(prediction, secrets, None)).unwrap_or_default()
+        Values::of(prediction, converter)
     };
-    let is_partial =
-        ["\"$unknown\":", "\"$secret\":true", "\"status\":\"maybe\""].iter().any(|mark| values.contains(mark));
-    Outcome { status, reason: phrases::reason(task, prediction).map(Into::into), values: values.into(), is_partial }
+    Outcome { status, reason: reason(task, prediction).map(Into::into), is_partial: values.is_partial(), values }
 }
 
 impl Sink for Recorder<'_> {
     fn wants(&self) -> Wants {
         Wants::VALUES | Wants::READS | Wants::RESOLVED
+    }
+
+    fn packer(&self) -> Option<Packer> {
+        let converter = self.converter.clone();
+        Some(Arc::new(move |value| Value::Object(Arc::new(converter.of_task(value)))))
     }
 
     fn included(&mut self, Inclusion { include, hosts, tasks }: &Inclusion) {
@@ -387,9 +287,10 @@ impl Sink for Recorder<'_> {
             self.note_outcomes(at, event, &positions);
             event.reads.files.iter().for_each(|path| self.note_file(at, path));
             let hosts: Vec<_> = positions.iter().map(|position| event.hosts[*position]).collect();
-            self.definitions.note(&mut self.recording, at, event, &hosts, &mut self.places, self.secrets);
+            self.definitions.note(&mut self.recording, at, event, &hosts, &mut self.places, &self.converter);
         }
         self.rounds.insert(key, rounds);
+        self.converter.end_task();
         ControlFlow::Continue(())
     }
 }

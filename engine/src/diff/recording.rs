@@ -7,6 +7,8 @@ use std::sync::Arc;
 use ecow::EcoString;
 use serde::{Deserialize, Serialize};
 
+use super::values::Values;
+
 /// Stands for a value or a text, and is the same in every release of playsim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Print(u64);
@@ -23,13 +25,13 @@ impl Print {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Place {
+pub struct FileLine {
     pub file: EcoString,
     /// 0 for the whole file.
     pub line: u32,
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for FileLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.line == 0 { f.write_str(&self.file) } else { write!(f, "{}:{}", self.file, self.line) }
     }
@@ -55,7 +57,7 @@ pub struct Recording {
 pub struct Host {
     pub name: EcoString,
     pub groups: Vec<EcoString>,
-    pub place: Place,
+    pub place: FileLine,
     /// Whether it is the localhost that Ansible supplies.
     pub implicit: bool,
 }
@@ -63,7 +65,7 @@ pub struct Host {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stop {
     pub message: String,
-    pub place: Option<Place>,
+    pub place: Option<FileLine>,
 }
 
 /// One time that hosts get to one task.
@@ -74,12 +76,12 @@ pub struct Task {
     pub name: EcoString,
     pub action: EcoString,
     /// `None` for a task that Ansible adds.
-    pub place: Option<Place>,
+    pub place: Option<FileLine>,
     pub is_handler: bool,
     /// What is written for it: the task itself, and each inherited condition.
-    pub parts: Vec<(Place, Print)>,
+    pub parts: Vec<(FileLine, Print)>,
     /// The play, roles and imports that it is inside of, outermost first, each with a few words.
-    pub within: Vec<(Place, EcoString)>,
+    pub within: Vec<(FileLine, EcoString)>,
     /// The position of the dynamic include that brings it.
     pub include: Option<u32>,
     pub outcomes: Vec<Outcome>,
@@ -108,8 +110,8 @@ pub struct Outcome {
     /// Why it is skipped, fails or only maybe runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
-    /// Its arguments, items and so on, as JSON text.
-    pub values: Box<str>,
+    #[serde(with = "super::saved::as_text")]
+    pub values: Values,
     /// Whether some of them are unknown, or left out as secret.
     pub is_partial: bool,
 }
@@ -117,7 +119,7 @@ pub struct Outcome {
 #[derive(Serialize, Deserialize)]
 pub struct Definition {
     /// `None` for what Ansible defines itself.
-    pub place: Option<Place>,
+    pub place: Option<FileLine>,
     /// `None` for a secret that was left out.
     pub print: Option<Print>,
     /// The start of the value as it is written, with secrets masked.

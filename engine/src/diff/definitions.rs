@@ -4,19 +4,18 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use ecow::EcoString;
-use playsim_engine::jinja::Owner;
-use playsim_engine::simulate::TaskEvent;
-use playsim_engine::source::Location;
-use playsim_engine::value::{Contents, HostId, Name, Value};
-use playsim_engine::vars::{Basis, Found, HostScope, Level, ResolutionCache, is_password_name};
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::recorder::{Places, Secrets};
+use super::converter::{Converter, Secrets};
+use super::recorder::FileLines;
 use super::recording::{ByHost, Definition, Print, Recording, Winners};
-use crate::report::hosts::HostSet;
-use crate::report::style::one_line;
+use crate::jinja::Owner;
+use crate::simulate::TaskEvent;
+use crate::source::Location;
+use crate::value::{Contents, HostId, Name, Value};
+use crate::vars::{Basis, Found, HostScope, Level, ResolutionCache, is_password_name};
 
-const MOST_SHOWN: usize = 60;
 /// Views of other variables, whose own names are read too.
 const VIEWS: [&str; 3] = ["hostvars", "vars", "ansible_facts"];
 
@@ -27,15 +26,15 @@ enum Subject<'a> {
 }
 
 /// The winners of one name, for as long as nothing that they depend on changes.
-struct Column {
+struct WinnerCache {
     basis: Basis,
     winners: usize,
-    filled: HostSet,
+    filled: FixedBitSet,
 }
 
 #[derive(Default)]
 pub(super) struct Definitions {
-    columns: FxHashMap<EcoString, Column>,
+    caches: FxHashMap<EcoString, WinnerCache>,
     numbers: FxHashMap<(Option<Location>, Print, Option<u32>), usize>,
     /// The position of each step's task.
     steps: FxHashMap<u32, u32>,
@@ -66,8 +65,8 @@ impl Definitions {
         at: usize,
         event: &TaskEvent,
         hosts: &[HostId],
-        places: &mut Places,
-        secrets: Secrets,
+        places: &mut FileLines,
+        converter: &Converter,
     ) {
         self.steps.insert(event.number, at as u32);
         let (stage, sites) = (&event.step.stage, ResolutionCache::default());
@@ -82,8 +81,7 @@ impl Definitions {
         let mut subjects: Vec<(EcoString, Subject)> = variables.chain(facts).collect();
         subjects.sort_by(|one, other| one.0.cmp(&other.0));
         subjects.dedup_by(|one, other| one.0 == other.0);
-        let (all, reads_others) =
-            (recording.hosts.len(), event.reads.names.contains(&playsim_engine::name!("hostvars")));
+        let (all, reads_others) = (recording.hosts.len(), event.reads.names.contains(&crate::name!("hostvars")));
         // Going through all hosts for each batch of a few would be quadratic.
         let everyone: Vec<_> =
             (0..if reads_others && hosts.len() * 32 >= all { all as u32 } else { 0 }).map(HostId).collect();
@@ -97,8 +95,8 @@ impl Definitions {
                 match found.as_slice() {
                     [Found { value: Cow::Borrowed(value), .. }] => *by_address
                         .entry(std::ptr::from_ref(*value))
-                        .or_insert_with(|| this.number(recording, &name, &found, places, secrets)),
-                    _ => this.number(recording, &name, &found, places, secrets),
+                        .or_insert_with(|| this.number(recording, &name, &found, places, converter)),
+                    _ => this.number(recording, &name, &found, places, converter),
                 }
             };
             let basis = match subject {
@@ -114,26 +112,26 @@ impl Definitions {
                 continue;
             };
             let kept = self
-                .columns
+                .caches
                 .remove(&name)
-                .filter(|column| known.map_or(column.basis.is_same(&basis), |known| known == column.winners));
-            let mut column = kept.unwrap_or_else(|| {
+                .filter(|cache| known.map_or(cache.basis.is_same(&basis), |known| known == cache.winners));
+            let mut cache = kept.unwrap_or_else(|| {
                 recording.winners.extend(known.is_none().then(|| Winners::Each(ByHost::default())));
-                Column { basis, winners: known.unwrap_or(recording.winners.len() - 1), filled: HostSet::new() }
+                WinnerCache { basis, winners: known.unwrap_or(recording.winners.len() - 1), filled: FixedBitSet::new() }
             });
             for &host in if everyone.is_empty() { hosts } else { &everyone } {
-                if column.filled.contains(host.index()) {
+                if cache.filled.contains(host.index()) {
                     continue;
                 }
-                column.filled.grow_and_insert(host.index());
+                cache.filled.grow_and_insert(host.index());
                 if let (Some(number), Winners::Each(winners)) =
-                    (number(self, recording, host), &mut recording.winners[column.winners])
+                    (number(self, recording, host), &mut recording.winners[cache.winners])
                 {
                     winners.set(host.index(), number, all);
                 }
             }
-            recording.tasks[at].reads.extend(known.is_none().then(|| (name.clone(), column.winners as u32)));
-            self.columns.insert(name, column);
+            recording.tasks[at].reads.extend(known.is_none().then(|| (name.clone(), cache.winners as u32)));
+            self.caches.insert(name, cache);
         }
     }
 
@@ -142,28 +140,28 @@ impl Definitions {
         recording: &mut Recording,
         name: &str,
         found: &[Found],
-        places: &mut Places,
-        secrets: Secrets,
+        places: &mut FileLines,
+        converter: &Converter,
     ) -> Option<usize> {
-        let first = found.first()?;
-        let is_password = is_password_name(name) && secrets != Secrets::Shown;
+        let (first, secrets) = (found.first()?, converter.secrets);
+        let is_password = is_password_name(name);
         let value =
             |found: &Found| if is_password { Value::clone(&found.value).secret() } else { Value::clone(&found.value) };
         // What Ansible defines from the whole inventory is large, and changes only with the hosts and their groups.
         let is_derived = first.level == Level::Magic && first.value.parts() > 64;
-        let print = Print::of_all(found.iter().filter(|_| !is_derived).map(|found| secrets.print(&value(found))));
+        let print = Print::of_all(found.iter().filter(|_| !is_derived).map(|found| converter.print(&value(found))));
         let made_by = first.made.and_then(|made| self.steps.get(&made.step)).copied();
         Some(*self.numbers.entry((first.location, print, made_by)).or_insert_with(|| {
             let value = value(first);
-            let shown = if value.parts() > 64 {
-                "...".into()
-            } else {
-                crate::report::phrases::value(&value, secrets == Secrets::Shown)
+            let shown = match secrets {
+                _ if value.parts() > 64 => "...".into(),
+                Secrets::Plain => value.revealed().abridged(),
+                _ => value.abridged(),
             };
             recording.definitions.push(Definition {
                 place: first.location.map(|location| places.of(location)),
                 print: Some(print).filter(|_| secrets != Secrets::LeftOut || !value.holds(Contents::SECRET)),
-                shown: one_line(&shown, MOST_SHOWN).into(),
+                shown: shown.into(),
                 of_group: first.group.is_some(),
                 made_by,
             });

@@ -4,7 +4,7 @@ use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::align::{Pair, Side};
-use super::recording::{Definition, Place, Print, Task};
+use super::recording::{Definition, FileLine, Print, Task};
 
 /// For one difference. Further ones are left out.
 const MOST_CAUSES: usize = 3;
@@ -14,10 +14,10 @@ pub struct Cause {
     /// What has changed, as a sentence.
     pub text: EcoString,
     #[serde(flatten)]
-    pub place: Option<Place>,
+    pub place: Option<FileLine>,
 }
 
-fn cause(text: impl Into<EcoString>, place: Option<&Place>) -> Cause {
+fn cause(text: impl Into<EcoString>, place: Option<&FileLine>) -> Cause {
     Cause { text: text.into(), place: place.cloned() }
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Sides<'a> {
     frames: [FxHashSet<&'a str>; 2],
     /// The first host that is new, gone or in other groups.
     moved: Option<Cause>,
-    /// For two columns of winners: a host on which they differ.
+    /// For two lists of winners: a host on which they differ.
     elsewhere: std::sync::Mutex<FxHashMap<(u32, u32), Option<Hosts>>>,
 }
 
@@ -46,18 +46,15 @@ pub(super) struct Earlier {
     by_task: [FxHashMap<usize, Vec<Cause>>; 2],
     /// Those of the latest difference, and of the latest one in whether the host fails.
     latest: Vec<Cause>,
-    failure: Vec<Cause>,
+    pub failure: Vec<Cause>,
 }
 
 impl Earlier {
-    pub fn add(&mut self, (base, head): Pair, causes: &[Cause], is_failure: bool) {
+    pub fn add(&mut self, (base, head): Pair, causes: &[Cause]) {
         for (known, at) in self.by_task.iter_mut().zip([base, head]) {
             known.extend(at.map(|at| (at, causes.to_vec())));
         }
         self.latest = causes.to_vec();
-        if is_failure {
-            self.failure = causes.to_vec();
-        }
     }
 }
 
@@ -68,8 +65,9 @@ impl<'a> Sides<'a> {
             side.recording.tasks.iter().flat_map(|task| &task.within).map(|(_, what)| what.as_str()).collect()
         });
         let mut sides = Self { base, head, hosts, prints, frames, moved, elsewhere: Default::default() };
-        sides.moved =
-            sides.moved.take().or_else(|| sides.hosts.iter().find_map(|hosts| sides.membership(*hosts, true)));
+        sides.moved = sides.moved.take().or_else(|| {
+            sides.hosts.iter().find_map(|hosts| sides.membership(*hosts, &sides.head.recording.hosts[hosts.1].name))
+        });
         sides
     }
 
@@ -110,8 +108,8 @@ impl<'a> Sides<'a> {
         causes
     }
 
-    /// With `names_host`, the text has the host's name, and so differs for each.
-    fn membership(&self, (base, head): Hosts, names_host: bool) -> Option<Cause> {
+    /// `who` is what the text calls the host.
+    fn membership(&self, (base, head): Hosts, who: &str) -> Option<Cause> {
         let (base, head) = (&self.base.recording.hosts[base], &self.head.recording.hosts[head]);
         let only = |one: &[EcoString], other: &[EcoString]| {
             one.iter().filter(|group| !other.contains(group)).cloned().collect::<Vec<_>>().join(", ")
@@ -122,8 +120,7 @@ impl<'a> Sides<'a> {
             .filter(|(_, groups)| !groups.is_empty())
             .map(|(verb, groups)| format!("{verb} {groups}"))
             .collect();
-        let place = Place { line: 0, ..head.place.clone() };
-        let who = if names_host { &head.name } else { "the host" };
+        let place = FileLine { line: 0, ..head.place.clone() };
         (!changes.is_empty()).then(|| cause(format!("{who} now {}", changes.join(" and ")), Some(&place)))
     }
 
@@ -138,7 +135,7 @@ impl<'a> Sides<'a> {
         if let Some(causes) = inherited.next() {
             return causes.clone();
         }
-        if let Some(moved) = self.membership(hosts, false) {
+        if let Some(moved) = self.membership(hosts, "the host") {
             return vec![moved];
         }
         let other_stops = [&self.head, &self.base][side].recording.error.is_some();
@@ -195,7 +192,7 @@ impl<'a> Sides<'a> {
             .iter()
             .filter(|(file, print)| base.files.iter().any(|known| known.0 == *file && known.1 != *print));
         causes.extend(
-            edited_files.map(|(file, _)| cause("the file is edited", Some(&Place { file: file.clone(), line: 0 }))),
+            edited_files.map(|(file, _)| cause("the file is edited", Some(&FileLine { file: file.clone(), line: 0 }))),
         );
         let both = || {
             head.reads
@@ -227,8 +224,8 @@ impl<'a> Sides<'a> {
 
     /// The definitions on both sides, if their values differ.
     fn winners(&self, (base, head): (u32, u32), hosts: Hosts) -> Option<[Option<&'a Definition>; 2]> {
-        let winner = |side: &Side<'a>, column: u32, host| {
-            side.recording.winners[column as usize].get(host).map(|at| &side.recording.definitions[at])
+        let winner = |side: &Side<'a>, winners: u32, host| {
+            side.recording.winners[winners as usize].get(host).map(|at| &side.recording.definitions[at])
         };
         match [winner(&self.base, base, hosts.0), winner(&self.head, head, hosts.1)] {
             [Some(base), Some(head)] if base.print.zip(head.print).is_none_or(|(base, head)| base == head) => None,
@@ -237,15 +234,15 @@ impl<'a> Sides<'a> {
         }
     }
 
-    fn of_variable(&self, name: &str, columns: (u32, u32), hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
-        let Some(both) = self.winners(columns, hosts) else { return Vec::new() };
+    fn of_variable(&self, name: &str, lists: (u32, u32), hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
+        let Some(both) = self.winners(lists, hosts) else { return Vec::new() };
         let made = |side: usize| earlier.by_task[side].get(&(both[side]?.made_by? as usize));
         if let Some(causes) = made(1).or(made(0)) {
             return causes.clone();
         }
         let follows_groups = name == "group_names" || both.iter().flatten().any(|definition| definition.of_group);
         if let Some(moved) = self
-            .membership(hosts, false)
+            .membership(hosts, "the host")
             .filter(|_| follows_groups && !std::ptr::eq(self.base.recording, self.head.recording))
         {
             return vec![moved];

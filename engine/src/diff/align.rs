@@ -1,4 +1,4 @@
-//! Which task of one run is which task of the other. Places play no part, so moved lines are no change.
+//! Which task of one run is which task of the other. FileLines play no part, so moved lines are no change.
 
 use std::collections::VecDeque;
 use std::hash::Hash;

@@ -3,17 +3,24 @@
 mod align;
 mod causes;
 mod compare;
+mod converter;
+mod data;
+mod data_json;
 mod definitions;
-mod outcome;
+mod differences;
+mod long_text;
 mod recorder;
 mod recording;
 mod revision;
 mod saved;
+mod values;
 
 pub use causes::Cause;
 pub use compare::{Change, Comparison, Kind, Pairing, compare};
-pub use outcome::Detail;
-pub use recorder::{Recorder, Secrets};
-pub use recording::{Place, Recording};
+pub use converter::Secrets;
+pub use data::Data;
+pub use differences::Detail;
+pub use recorder::Recorder;
+pub use recording::{FileLine, Recording};
 pub use revision::Revision;
 pub use saved::{is_saved_plan, load, save};

@@ -10,8 +10,9 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, RwLock};
 use std::time::SystemTime;
 
-use playsim_engine::source::{Diagnostic, FileKind, Metadata, Status, World, normalize};
 use rustc_hash::FxHashMap;
+
+use crate::source::{Diagnostic, FileKind, Metadata, Status, World, normalize};
 
 /// As many as the kernel follows.
 const MOST_LINKS: usize = 40;

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use ecow::EcoString;
+use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::align::{Pair, Side, align};
 use super::causes::{Cause, Earlier, Hosts, Sides};
-use super::outcome::{Detail, Differences};
-use super::recording::{Outcome, Place, Recording, Status, Stop};
-use crate::report::hosts::HostSet;
+use super::differences::{Detail, Differences};
+use super::recording::{FileLine, Outcome, Recording, Status, Stop};
 
 /// Which hosts are compared with each other.
 pub enum Pairing {
@@ -42,9 +42,9 @@ pub struct Change {
     pub kind: Kind,
     pub title: EcoString,
     pub action: EcoString,
-    pub place: Option<Place>,
+    pub place: Option<FileLine>,
     /// Positions among the head's hosts.
-    pub hosts: HostSet,
+    pub hosts: FixedBitSet,
     /// The rest is about this host, the first.
     pub example: usize,
     pub reason: Option<Arc<str>>,
@@ -73,7 +73,7 @@ impl Comparison {
     }
 }
 
-type Found = IndexMap<(Vec<Cause>, Pair, Kind), (HostSet, Hosts), FxBuildHasher>;
+type Found = IndexMap<(Vec<Cause>, Pair, Kind), (FixedBitSet, Hosts), FxBuildHasher>;
 
 /// The differences of some hosts.
 #[derive(Default)]
@@ -136,10 +136,13 @@ impl Tally {
             let Some(kind) = kind.filter(|kind| *kind != Kind::SkippedOrUnreached || releases_differ) else { continue };
             let causes = sides.of(pair, hosts, &earlier);
             let is_failure = [base, head].iter().flatten().any(|outcome| outcome.status == Status::Fail);
-            earlier.add(pair, &causes, is_failure && kind != Kind::Changes);
+            earlier.add(pair, &causes);
+            if is_failure && kind != Kind::Changes {
+                earlier.failure.clone_from(&causes);
+            }
             self.found
                 .entry((causes, pair, kind))
-                .or_insert_with(|| (HostSet::new(), hosts))
+                .or_insert_with(|| (FixedBitSet::new(), hosts))
                 .0
                 .grow_and_insert(hosts.1);
         }
@@ -148,7 +151,7 @@ impl Tally {
 
     fn join(mut self, later: Self) -> Self {
         for (key, (hosts, example)) in later.found {
-            self.found.entry(key).or_insert_with(|| (HostSet::new(), example)).0.union_with(&hosts);
+            self.found.entry(key).or_insert_with(|| (FixedBitSet::new(), example)).0.union_with(&hosts);
         }
         Self { compared: self.compared + later.compared, not_compared: self.not_compared + later.not_compared, ..self }
     }

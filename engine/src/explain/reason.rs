@@ -1,0 +1,25 @@
+//! A verdict's reason, in a few words.
+
+use crate::execute::{Prediction, Skip, Verdict};
+use crate::playbook::Task;
+
+pub fn skip_reason(task: &Task, skip: Skip) -> String {
+    match skip {
+        Skip::Condition(at) => format!("false: {}", task.keywords.when[at].text()),
+        Skip::NoItems => "the loop has no items".into(),
+        Skip::AllItems => "every item is skipped".into(),
+        Skip::CheckMode => "a command does not run in check mode".into(),
+        Skip::Verbosity => "it needs a higher verbosity".into(),
+        Skip::Assumed => "the module skips, as assumed".into(),
+    }
+}
+
+/// Why a task is skipped, fails or only maybe runs.
+pub fn reason(task: &Task, prediction: &Prediction) -> Option<String> {
+    match &prediction.verdict {
+        Verdict::Run => None,
+        Verdict::Skip(skip) => Some(skip_reason(task, *skip)),
+        Verdict::Maybe(cause) => Some(format!("waits for {}", cause.description)),
+        Verdict::Fail(failure) => Some(failure.message.to_string()),
+    }
+}
