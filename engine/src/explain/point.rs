@@ -10,10 +10,10 @@ use super::reader::Reader;
 use super::variable::Variable;
 use super::{Findings, Run};
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
-use crate::playbook::Task;
+use crate::playbook::{Play, Task, TaskSpec};
 use crate::simulate::{BatchEdge, PlayStart, Sink, TaskEvent};
 use crate::source::{Diagnostic, FileId};
-use crate::value::{HostId, Name, Outcome, Value};
+use crate::value::{Dict, HostId, Name, Outcome, Value};
 use crate::vars::{Delegate, HostScope, Phase, ResolutionCache, Stage};
 
 #[derive(Clone, Debug)]
@@ -95,6 +95,23 @@ impl Vantage {
     }
 }
 
+/// Stands for a task at the top level of a play. Only a task has a connection, and it inherits the play's keywords.
+pub(super) struct PlainTask(Task);
+
+impl PlainTask {
+    pub fn of(play: &Play) -> Arc<Self> {
+        let spec = Arc::new(TaskSpec::implicit("", "debug", Dict::default().into(), play.spec.location));
+        Arc::new(Self(Task { spec, frame: play.frame.clone(), keywords: play.frame.keywords.clone(), module: None }))
+    }
+
+    /// `of_play` has the variables of the play alone.
+    pub fn stage<'a>(this: Option<&'a Self>, of_play: &Stage<'a>) -> Stage<'a> {
+        let mut stage = Stage::new(of_play.input, of_play.store, of_play.play, None);
+        stage.task = this.map(|plain| &plain.0);
+        stage
+    }
+}
+
 /// Answers before the first task that matches `at`, or else at the end of the host's last play.
 /// Where no host is named, it is the first that meets the task, or the only one that there is.
 pub fn at_point<T>(run: Run, at: Option<&str>, answer: impl FnMut(&View) -> T) -> Result<Findings<T>, Diagnostic> {
@@ -107,7 +124,7 @@ pub fn at_point<T>(run: Run, at: Option<&str>, answer: impl FnMut(&View) -> T) -
         return Err(Diagnostic::error("name a host with --host, or a task with --at"));
     }
     let pattern = at.map(|text| TaskPattern::new(text, &run.input.loader));
-    let mut visit = Visit { run, pattern, is_matched: false, answer, found: None };
+    let mut visit = Visit { run, pattern, is_matched: false, plain_task: None, answer, found: None };
     let findings = run.simulate(&mut visit)?;
     if let Some(store) = findings.store.as_ref().filter(|_| visit.found.is_none() && at.is_none()) {
         let stage = Stage::new(run.input, store, None, None);
@@ -142,6 +159,7 @@ struct Visit<'a, F, T> {
     run: Run<'a>,
     pattern: Option<TaskPattern<'a>>,
     is_matched: bool,
+    plain_task: Option<Arc<PlainTask>>,
     answer: F,
     found: Option<T>,
 }
@@ -157,13 +175,15 @@ impl<F: FnMut(&View) -> T, T> Visit<'_, F, T> {
 impl<F: FnMut(&View) -> T, T> Sink for Visit<'_, F, T> {
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
         self.is_matched |= self.pattern.as_mut().is_some_and(|pattern| has_match(pattern, start));
+        self.plain_task = Some(PlainTask::of(start.play));
         Continue(())
     }
 
     fn batch(&mut self, stage: &Stage, hosts: &[HostId], edge: BatchEdge) -> ControlFlow<()> {
         let asked = self.run.host_in(&stage.store.inventory).filter(|host| hosts.contains(host));
         if let Some(host) = asked.filter(|_| edge == BatchEdge::End && self.pattern.is_none()) {
-            self.look(stage, host, None, Point::of_play(stage, edge));
+            let task = self.plain_task.clone();
+            self.look(&PlainTask::stage(task.as_deref(), stage), host, None, Point::of_play(stage, edge));
         }
         Continue(())
     }

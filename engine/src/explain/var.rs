@@ -10,7 +10,7 @@ use super::elsewhere::{Absence, Census, Elsewhere};
 use super::history::History;
 use super::origin::{Origin, origins};
 use super::pattern::TaskPattern;
-use super::point::{Point, Vantage, View, has_match, not_met};
+use super::point::{PlainTask, Point, Vantage, View, has_match, not_met};
 use super::reader::{head, is_path};
 use super::sighting::Sighting;
 use super::variable::Variable;
@@ -57,6 +57,7 @@ pub fn var(run: Run, path: &str, at: Option<&str>) -> Result<Findings<VarReport>
         expression: View::expression(path),
         pattern: at.map(|text| TaskPattern::new(text, &run.input.loader)),
         is_matched: false,
+        plain_task: None,
         census: Census::new(name),
         history: History::default(),
         sightings: Vec::new(),
@@ -128,6 +129,7 @@ struct Watch<'a> {
     expression: Expression,
     pattern: Option<TaskPattern<'a>>,
     is_matched: bool,
+    plain_task: Option<std::sync::Arc<PlainTask>>,
     census: Census,
     history: History,
     sightings: Vec<Sighting>,
@@ -220,13 +222,15 @@ impl Sink for Watch<'_> {
             .host_in(&start.stage.store.inventory)
             .into_iter()
             .for_each(|host| self.history.watch(host, start.number));
+        self.plain_task = Some(PlainTask::of(start.play));
         self.census.note_play(start.stage);
         self.known.clear();
         Continue(())
     }
 
     fn batch(&mut self, stage: &Stage, hosts: &[HostId], edge: BatchEdge) -> ControlFlow<()> {
-        let point = Point::of_play(stage, edge);
+        let (point, task) = (Point::of_play(stage, edge), self.plain_task.clone());
+        let stage = &PlainTask::stage(task.as_deref(), stage);
         let asked = self.run.host_in(&stage.store.inventory).filter(|host| hosts.contains(host));
         asked.into_iter().for_each(|host| self.note_change(stage, host, || point.clone()));
         if edge == BatchEdge::End && self.pattern.is_none() {
