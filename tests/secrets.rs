@@ -189,3 +189,39 @@ fn why_masks_what_feeds_a_password_even_if_a_condition_reads_it_first() {
     assert!(why("--show-secrets").contains("hunter2"));
     assert!(!why("").contains("hunter2"), "{}", why(""));
 }
+
+#[test]
+fn the_flag_reveals_what_names_errors_causes_and_findings_withhold() {
+    let site = "\
+- hosts: all
+  gather_facts: false
+  vars: {base: hunter, db_password: '{{ base }}2'}
+  tasks:
+    - {name: 'As {{ db_password }}', ping: }
+    - {name: Ask, ping: , when: \"lookup('pipe', db_password) == 'x'\"}
+    - {name: Quiet, fail: {msg: hunter2}, no_log: true, ignore_errors: true}
+    - {name: Break, debug: {msg: '{{ {}[db_password] }}'}}
+";
+    let folder = support::project(&[("site.yml", site)]);
+    for (command, revealed) in [
+        (
+            "plan",
+            &[
+                "As hunter2",
+                "the pipe lookup of 'hunter2'",
+                "hunter2\n         site.yml:7",
+                "'hunter2'\n         site.yml:8",
+            ][..],
+        ),
+        ("plan --format jsonl", &[r#""name":"As hunter2""#, "lookup of 'hunter2'", r#""msg":"hunter2""#]),
+        ("graph", &["As hunter2"]),
+        ("why Ask", &["term: \"hunter2\"", "base = 'hunter'"]),
+        ("check", &["'hunter2' [certain-failure]"]),
+        ("eval {}[db_password]", &["'hunter2'"]),
+    ] {
+        let run = |flag| support::transcript(folder.path(), &format!("{command} site.yml -i a, {flag}"));
+        let (masked, shown) = (run(""), run("--show-secrets"));
+        assert!(!masked.contains("hunter"), "{masked}");
+        assert!(revealed.iter().all(|text| shown.contains(text)) && !shown.contains("prints them"), "{shown}");
+    }
+}

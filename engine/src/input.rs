@@ -42,5 +42,4 @@ pub struct RunOptions {
     pub become_method: Option<String>,
     /// The Python that may run the project's plugins.
     pub python: Option<PathBuf>,
-    pub show_secrets: bool,
 }

@@ -33,8 +33,6 @@ pub struct Loader {
     pub scripts: Option<Arc<ScriptRunner>>,
     /// Set only if the user names a Python for the project's plugins.
     pub python: Option<crate::jinja::Bridge>,
-    /// Whether an error may quote a secret.
-    pub show_secrets: bool,
     documents: RwLock<FxHashMap<FileId, yaml::Node>>,
     tables: RwLock<FxHashMap<FileId, Arc<VarTable>>>,
     unread: Mutex<Vec<Arc<Cause>>>,
@@ -60,7 +58,6 @@ impl Loader {
             keep_tags: false,
             scripts: None,
             python: None,
-            show_secrets: false,
             documents: RwLock::default(),
             tables: RwLock::default(),
             unread: Mutex::default(),
@@ -223,7 +220,7 @@ impl Loader {
     pub fn note_unread(&self, cause: Arc<Cause>) {
         self.relies.on(match cause.location.filter(|at| cause.kind == CauseKind::Vault && at.line == 0) {
             Some(at) => Standing::VaultOverridesNothing(self.show(at.file.path()).to_string().into()),
-            None => Standing::OverridesNothing(cause.description.clone()),
+            None => Standing::OverridesNothing(cause.description.as_str().into()),
         });
         let mut unread = self.unread.lock();
         if !unread.contains(&cause) {

@@ -73,7 +73,9 @@ impl RunArgs {
         }
         let patience = Duration::from_secs(self.code.python_timeout.unwrap_or(60).into());
         loader.python = self.code.python.clone().map(|program| Bridge::new(python::Python::new(program, patience)));
-        loader.show_secrets = self.secrets.show_secrets;
+        if self.secrets.show_secrets {
+            crate::report::secrets::show();
+        }
         Ok(loader)
     }
 
@@ -107,7 +109,6 @@ impl RunArgs {
             become_user: ansible.become_user,
             become_method: ansible.become_method,
             python: self.code.python,
-            show_secrets: self.secrets.show_secrets,
         }
     }
 }

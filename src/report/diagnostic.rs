@@ -8,6 +8,8 @@ use playsim_engine::loader::Loader;
 use playsim_engine::source::{Diagnostic, Location, Severity, World};
 use playsim_engine::vault;
 
+use super::secrets;
+
 /// Further warnings are only counted.
 const MOST_WARNINGS: usize = 50;
 
@@ -25,7 +27,7 @@ pub fn inert(text: &str) -> Cow<'_, str> {
 /// With colour, which a stream of `anstream` strips where it is not wanted.
 pub fn render(diagnostic: &Diagnostic, world: &dyn World) -> String {
     let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(inert(&diagnostic.message)));
+    let mut group = Group::with_title(level.primary_title(inert(secrets::text(&diagnostic.message))));
     if let Some(location) = diagnostic.location {
         let path = inert(&location.file.relative_to(world.cwd()).to_string_lossy()).into_owned();
         group = match source_line(location, world) {
@@ -47,9 +49,16 @@ pub fn print(diagnostic: &Diagnostic, world: &dyn World) {
     super::output::print_aside(&(render(diagnostic, world) + "\n"));
 }
 
-/// Prints all the warnings that a run has collected.
+/// Those that a run has collected, in the order of their places. Of those that read the same, one is enough.
+pub fn warnings(loader: &Loader) -> Vec<Diagnostic> {
+    let mut warnings = loader.warnings.sorted();
+    warnings
+        .dedup_by_key(|warning| (warning.location, secrets::text(&warning.message).to_owned(), warning.help.clone()));
+    warnings
+}
+
 pub fn print_warnings(loader: &Loader) {
-    let warnings = loader.warnings.sorted();
+    let warnings = warnings(loader);
     warnings.iter().take(MOST_WARNINGS).for_each(|warning| print(warning, &*loader.world));
     if warnings.len() > MOST_WARNINGS {
         print(&Diagnostic::warning(format!("and {} more", warnings.len() - MOST_WARNINGS)), &*loader.world);

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Risk, Verdict};
 use playsim_engine::playbook::{Task, TaskKey};
 use playsim_engine::simulate::TaskEvent;
-use playsim_engine::value::{HostId, Value};
+use playsim_engine::value::{Cause, HostId, Value};
 use rustc_hash::FxHashMap;
 
 use super::hosts::HostSet;
+use super::secrets;
 
 /// For one task and verdict, further outcomes are only counted.
 const MOST_VARIANTS: usize = 8;
@@ -65,7 +66,7 @@ impl GroupedPlay {
             if round == rounds.len() {
                 rounds.push(self.entries.len());
                 let link = self.cursor.map_or(&mut self.first, |before| &mut self.entries[before].next);
-                let (next, title) = (link.replace(rounds[round]), task.title(&event.step.name(*host)));
+                let (next, title) = (link.replace(rounds[round]), secrets::text(&event.step.title(*host)).to_owned());
                 self.entries.push(Entry {
                     task: task.clone(),
                     title,
@@ -123,7 +124,11 @@ fn is_plainly_alike(one: &Prediction, other: &Prediction) -> bool {
 }
 
 fn is_same_failure(one: &Failure, other: &Failure) -> bool {
-    (&one.message, one.location) == (&other.message, other.location)
+    (secrets::text(&one.message), one.location) == (secrets::text(&other.message), other.location)
+}
+
+fn is_same_cause(one: &Arc<Cause>, other: &Arc<Cause>) -> bool {
+    Arc::ptr_eq(one, other) || secrets::cause_key(one) == secrets::cause_key(other)
 }
 
 /// Whether the two read the same.
@@ -131,13 +136,13 @@ pub fn is_alike(one: &Prediction, other: &Prediction) -> bool {
     let verdicts = match (&one.verdict, &other.verdict) {
         (Verdict::Run, Verdict::Run) => true,
         (Verdict::Skip(one), Verdict::Skip(other)) => one == other,
-        (Verdict::Maybe(one), Verdict::Maybe(other)) => one == other,
+        (Verdict::Maybe(one), Verdict::Maybe(other)) => is_same_cause(one, other),
         (Verdict::Fail(one), Verdict::Fail(other)) => is_same_failure(one, other),
         _ => false,
     };
     let risks = || match (&one.risk, &other.risk) {
         (Risk::None | Risk::Incidental, Risk::None | Risk::Incidental) => true,
-        (Risk::Check(one), Risk::Check(other)) => one == other,
+        (Risk::Check(one), Risk::Check(other)) => is_same_cause(one, other),
         (Risk::IfRun(one), Risk::IfRun(other)) => is_same_failure(one, other),
         _ => false,
     };
@@ -159,7 +164,7 @@ fn has_same_values(one: &Resolved, other: &Resolved) -> bool {
                     one.value.identical(&other.value) && is_alike(&one.prediction, &other.prediction)
                 })
         }
-        (Some(Items::Unknown(one)), Some(Items::Unknown(other))) => one == other,
+        (Some(Items::Unknown(one)), Some(Items::Unknown(other))) => is_same_cause(one, other),
         (one, other) => one.is_none() && other.is_none(),
     };
     same(&one.args, &other.args)

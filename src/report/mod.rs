@@ -7,4 +7,5 @@ pub mod hosts;
 pub mod json;
 pub mod output;
 pub mod phrases;
+pub mod secrets;
 pub mod style;

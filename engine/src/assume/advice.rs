@@ -1,5 +1,6 @@
 //! How a user can decide an unknown.
 
+use crate::source::Disclosure;
 use crate::value::{Cause, CauseKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +42,7 @@ fn example_result(action: &str) -> &'static str {
 }
 
 impl Advice {
-    pub fn on(cause: &Cause) -> Self {
+    pub fn on(cause: &Cause, disclosure: Disclosure) -> Self {
         match &cause.kind {
             CauseKind::Fact(name) if name.is_empty() => Self::Flag("--facts DIR".into()),
             CauseKind::Fact(name) => {
@@ -57,6 +58,7 @@ impl Advice {
                 Self::Rule { section: "results", entry, flag: None }
             }
             CauseKind::Lookup { name, term } => {
+                let term = term.text(disclosure);
                 let entry = format!(
                     "{{name: {name}, term: {}, result: \"\"}}",
                     quoted(&if term.is_empty() { "*".into() } else { as_glob(term) })

@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 
 use super::finding::{Collector, Finding};
 use super::pass::{AtTask, Whole};
-use super::words::{level, shown};
+use super::words::level;
 use super::{Hosts, Rule};
+use crate::dialect::Dialect;
 use crate::execute::{Failure, FailureKind, Prediction};
 use crate::explain::{Evaluation, History, Variable};
-use crate::input::Input;
+use crate::message;
 use crate::playbook::{FrameKind, Task};
 use crate::source::Location;
 use crate::value::{Contents, ErrorKind, HostId};
@@ -25,7 +26,7 @@ type FailureSite = (Location, FailureKind, Option<Location>);
 
 struct Case {
     /// The message and the refused value.
-    way: (EcoString, Option<String>),
+    way: (EcoString, Option<EcoString>),
     failure: Arc<Failure>,
     evaluation: Evaluation,
     play: usize,
@@ -55,7 +56,7 @@ impl Failures {
                 continue;
             }
             let cases = self.cases.entry((event.task.spec.location, failure.kind, failure.location)).or_default();
-            let way = (failure.message.clone(), failure.value.as_ref().map(|value| shown(at.input, value)));
+            let way = (failure.message.clone().into(), failure.value.as_ref().map(|value| value.abridged().into()));
             let alike = || cases.iter().position(|case| case.way.0 == way.0).unwrap_or(0);
             let known = cases.iter().position(|case| case.way == way);
             let known = known.or_else(|| (cases.len() == MOST_TRACED).then(alike)).unwrap_or_else(|| {
@@ -79,13 +80,13 @@ impl Failures {
         });
         for (place, case) in self.cases.iter().flat_map(|(place, cases)| cases.iter().map(move |case| (place, case))) {
             let Case { failure, evaluation, .. } = case;
-            let message = format!("'{}' {verb}: {}", evaluation.title, failure.message);
+            let message = message!("'{}' {verb}: {}", evaluation.title, failure.message);
             let mut finding = Finding::new(rule, place.0, message, help(failure)).on(&case.hosts);
             if let Some((task, first)) = &case.rescued {
                 finding =
-                    finding.note(task.spec.location, format!("this fails first, and is rescued: {}", first.message));
+                    finding.note(task.spec.location, message!("this fails first, and is rescued: {}", first.message));
             }
-            out.add((place, &failure.message), with_causes(whole.run.input, finding, case));
+            out.add((place, failure.message.as_str()), with_causes(whole.run.input.loader.dialect, finding, case));
         }
     }
 }
@@ -110,7 +111,7 @@ fn help(failure: &Failure) -> String {
     }
 }
 
-fn with_causes(input: &Input, mut finding: Finding, Case { failure, evaluation, .. }: &Case) -> Finding {
+fn with_causes(dialect: Dialect, mut finding: Finding, Case { failure, evaluation, .. }: &Case) -> Finding {
     let place = |variable: &Variable| variable.origins.first().and_then(|origin| origin.location);
     let cycle = evaluation.cycle();
     if cycle.len() > 1 {
@@ -124,8 +125,8 @@ fn with_causes(input: &Input, mut finding: Finding, Case { failure, evaluation, 
     let task = finding.location;
     finding = finding.note(inner.filter(|at| (at.file, at.line) != (task.file, task.line)), "it fails here");
     if let (Some((variable, path)), Some(value)) = (evaluation.culprit(), &failure.value) {
-        let (value, kind, from) = (shown(input, value), value.type_name(), level(&variable.origins[0]));
-        return finding.note(place(variable), format!("{}{path} has {value} ({kind}), from {from}", variable.path));
+        let (value, kind, from) = (value.abridged(), value.type_name(), level(&variable.origins[0]));
+        return finding.note(place(variable), value.map(|value| format!("{}{path} has {value} ({kind}), from {from}", variable.path)));
     }
     let mut variables = Vec::new();
     let clauses = decisive.into_iter().filter(|_| failure.missing.is_none());
@@ -133,10 +134,10 @@ fn with_causes(input: &Input, mut finding: Finding, Case { failure, evaluation, 
     for variable in variables {
         let (Ok(value), Some(origin)) = (&variable.value, variable.origins.first()) else { continue };
         let is_unsafe = origin.level == Level::Facts && value.holds(Contents::UNSAFE);
-        let mark = if is_unsafe && input.loader.dialect.marks_loaded_text() { ", with unsafe text" } else { "" };
-        let (text, kind) = (shown(input, value), value.type_name());
+        let mark = if is_unsafe && dialect.marks_loaded_text() { ", with unsafe text" } else { "" };
+        let (text, kind) = (value.abridged(), value.type_name());
         finding = finding
-            .note(origin.location, format!("{} is {text} ({kind}{mark}), from {}", variable.path, level(origin)));
+            .note(origin.location, text.map(|text| format!("{} is {text} ({kind}{mark}), from {}", variable.path, level(origin))));
     }
     finding
 }

@@ -7,16 +7,16 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::silence::Silencer;
 use super::{Hosts, Rule};
-use crate::source::Location;
+use crate::source::{Location, Message};
 
 /// A finding that stands for many lines names this many.
 const MOST_NOTES: usize = 6;
 
-/// Its texts hold the project's own as they are, with secrets masked.
+/// Its texts hold the project's own as they are.
 pub struct Finding {
     pub rule: &'static Rule,
     pub location: Location,
-    pub message: String,
+    pub message: Message,
     pub notes: Vec<Note>,
     /// How to mend it.
     pub help: String,
@@ -25,10 +25,9 @@ pub struct Finding {
 }
 
 /// Another place that takes part.
-#[derive(PartialEq, Eq)]
 pub struct Note {
     pub location: Location,
-    pub message: String,
+    pub message: Message,
 }
 
 pub struct Report {
@@ -39,22 +38,23 @@ pub struct Report {
 }
 
 impl Finding {
-    pub(super) fn new(rule: &'static Rule, location: Location, message: String, help: impl Into<String>) -> Self {
-        Self { rule, location, message, notes: Vec::new(), help: help.into(), hosts: Hosts::default() }
+    pub(super) fn new(rule: &'static Rule, location: Location, message: impl Into<Message>, help: impl Into<String>) -> Self {
+        Self { rule, location, message: message.into(), notes: Vec::new(), help: help.into(), hosts: Hosts::default() }
     }
 
     pub(super) fn on(self, hosts: &Hosts) -> Self {
         Self { hosts: hosts.clone(), ..self }
     }
 
-    pub(super) fn note(mut self, location: impl Into<Option<Location>>, message: impl Into<String>) -> Self {
+    pub(super) fn note(mut self, location: impl Into<Option<Location>>, message: impl Into<Message>) -> Self {
         self.add_notes(location.into().map(|location| Note { location, message: message.into() }));
         self
     }
 
     fn add_notes(&mut self, notes: impl IntoIterator<Item = Note>) {
         for note in notes {
-            if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
+            let is_same = |known: &Note| (known.location, known.message.as_str()) == (note.location, note.message.as_str());
+            if self.notes.len() < MOST_NOTES && !self.notes.iter().any(is_same) {
                 self.notes.push(note);
             }
         }

@@ -1,15 +1,8 @@
 //! Phrases that several rules share.
 
 use crate::explain::{Origin, Source};
-use crate::input::Input;
 use crate::loader::Loader;
 use crate::source::FileId;
-use crate::value::Value;
-
-/// As Python would write it, cut short, and masked if it is a secret.
-pub fn shown(input: &Input, value: &Value) -> String {
-    if input.options.show_secrets { value.revealed().abridged() } else { value.abridged() }
-}
 
 /// Such as "inventory group_vars of web".
 pub fn level(origin: &Origin) -> String {

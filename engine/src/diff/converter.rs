@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::data::Data;
 use super::long_text::ChunkPool;
 use super::recording::Print;
-use crate::value::{Contents, Part, Value};
+use crate::source::Disclosure;
+use crate::value::{Cause, Contents, Part, Value};
 
 /// A smaller list or dict is converted again for each host that has it.
 const LEAST_SHARED_PARTS: usize = 64;
@@ -23,6 +24,12 @@ pub enum Secrets {
     /// Enough to tell whether it has changed. Such a recording must not be saved, as it has hashes of secrets.
     Compared,
     LeftOut,
+}
+
+impl Secrets {
+    pub(super) fn disclosure(self) -> Disclosure {
+        if self == Self::Plain { Disclosure::Revealed } else { Disclosure::Masked }
+    }
 }
 
 pub(super) struct Converter {
@@ -76,6 +83,8 @@ impl Converter {
 
     fn convert(&self, value: &Value) -> Data {
         let text = |text: EcoString| Data::text(text, &self.pool);
+        let (disclosure, value) = (self.secrets.disclosure(), &*value.disclosed(self.secrets.disclosure()));
+        let named = |cause: &Cause| EcoString::from(cause.description.text(disclosure));
         match value {
             Value::None => Data::Null,
             Value::Bool(flag) => Data::Bool(*flag),
@@ -89,13 +98,12 @@ impl Converter {
                 if list.is_ordered() { Data::List(members) } else { Data::AnyOrder(members) }
             }
             Value::Dict(dict) => Data::dict(
-                dict.known().iter().map(|(key, value)| (self.key(key), self.data(value))),
-                dict.more().map(|more| Data::unknown(more.cause.description.clone())),
+                dict.known().iter().map(|(key, value)| (key.disclosed(disclosure).json_key(), self.data(value))),
+                dict.more().map(|more| Data::unknown(named(&more.cause))),
             ),
             Value::Unknown(unknown) => {
-                let (cause, is_plain) = (unknown.cause.description.clone(), self.secrets == Secrets::Plain);
-                let Some(parts) = unknown.shown_parts(is_plain).filter(|_| is_plain || !value.holds(Contents::SECRET))
-                else {
+                let cause = named(&unknown.cause);
+                let Some(parts) = unknown.shown_parts().filter(|_| !value.holds(Contents::SECRET)) else {
                     return Data::unknown(cause);
                 };
                 let texts = parts.as_slice().iter().map(|part| match part {
@@ -106,7 +114,6 @@ impl Converter {
             }
             Value::Undefined(_) => Data::Undefined,
             Value::Secret(inner) => match self.secrets {
-                Secrets::Plain => self.data(inner),
                 Secrets::Compared if !inner.holds(Contents::UNKNOWN) => {
                     Data::Secret(Some(self.data(&inner.revealed()).into()))
                 }
@@ -115,9 +122,5 @@ impl Converter {
             Value::Omit | Value::View(_) | Value::Object(_) => Data::unknown(format!("how Ansible prints {value}")),
             other => text(other.to_text().unwrap_or_default()),
         }
-    }
-
-    fn key(&self, key: &Value) -> EcoString {
-        if self.secrets == Secrets::Plain { key.revealed().json_key() } else { key.json_key() }
     }
 }

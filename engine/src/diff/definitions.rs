@@ -153,15 +153,11 @@ impl Definitions {
         let made_by = first.made.and_then(|made| self.steps.get(&made.step)).copied();
         Some(*self.numbers.entry((first.location, print, made_by)).or_insert_with(|| {
             let value = value(first);
-            let shown = match secrets {
-                _ if value.parts() > 64 => "...".into(),
-                Secrets::Plain => value.revealed().abridged(),
-                _ => value.abridged(),
-            };
+            let shown = if value.parts() > 64 { "...".into() } else { value.abridged() };
             recording.definitions.push(Definition {
                 place: first.location.map(|location| places.of(location)),
                 print: Some(print).filter(|_| secrets != Secrets::LeftOut || !value.holds(Contents::SECRET)),
-                shown: shown.into(),
+                shown: shown.text(secrets.disclosure()).into(),
                 of_group: first.group.is_some(),
                 made_by,
             });

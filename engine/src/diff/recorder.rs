@@ -82,7 +82,7 @@ impl<'a> Recorder<'a> {
     pub fn finish(mut self, ending: Result<&Ending, &Diagnostic>) -> Recording {
         self.note_hosts(ending.map_or(&self.input.inventory, |ending| &ending.store.inventory));
         let stop = |error: &Diagnostic| Stop {
-            message: error.message.clone(),
+            message: error.message.text(self.converter.secrets.disclosure()).to_owned(),
             place: error.location.map(|at| self.places.of(at)),
         };
         self.recording.error = ending.err().map(stop);
@@ -235,7 +235,7 @@ fn outcome(task: &playbook::Task, prediction: &Prediction, converter: &Converter
     } else {
         Values::of(prediction, converter)
     };
-    Outcome { status, reason: reason(task, prediction).map(Into::into), is_partial: values.is_partial(), values }
+    Outcome { status, reason: reason(task, prediction).map(|reason| reason.text(converter.secrets.disclosure()).into()), is_partial: values.is_partial(), values }
 }
 
 impl Sink for Recorder<'_> {

@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use ecow::EcoString;
-
-use crate::source::Location;
+use crate::source::{Location, Message};
 use crate::value::{Cause, ErrorKind, Fault, Name, Value};
 
 #[derive(Clone, Debug)]
@@ -68,7 +66,7 @@ pub enum FailureKind {
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub kind: FailureKind,
-    pub message: EcoString,
+    pub message: Message,
     /// The innermost template, where that is not the task itself.
     pub location: Option<Location>,
     /// The value that was refused.
@@ -167,7 +165,7 @@ impl Prediction {
 }
 
 impl Failure {
-    pub fn new(kind: FailureKind, message: impl Into<EcoString>) -> Self {
+    pub fn new(kind: FailureKind, message: impl Into<Message>) -> Self {
         Self { kind, message: message.into(), location: None, value: None, missing: None, ignored: false }
     }
 
@@ -179,7 +177,7 @@ impl Failure {
     /// For a failure whose details could quote a secret.
     pub fn withhold(&mut self) {
         if !self.is_fatal() {
-            self.message = "the task fails (the details could show a secret; --show-secrets prints them)".into();
+            self.message.withhold("the task fails (the details could show a secret; --show-secrets prints them)");
             (self.value, self.missing) = (self.value.take().map(Value::secret), None);
         }
     }
@@ -214,7 +212,7 @@ impl Prediction {
             && !failure.is_fatal()
         {
             let failure = Arc::make_mut(failure);
-            failure.message = "the task fails under no_log (--show-secrets prints why)".into();
+            failure.message.withhold("the task fails under no_log (--show-secrets prints why)");
             failure.value = failure.value.take().map(Value::secret);
         }
         let Some(resolved) = self.resolved.as_mut().map(Arc::make_mut) else { return };

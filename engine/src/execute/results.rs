@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::prediction::{Failure, FailureKind, Skip};
 use super::{Execution, Resolved};
+use crate::source::Message;
 use crate::value::{Absent, Cause, CauseKind, Contents, Dict, Fault, Truth, Unknown, Value};
 
 pub(super) enum ActionStatus {
@@ -64,7 +65,7 @@ impl ActionResult {
         answer
     }
 
-    pub fn bad_arguments(message: impl Into<ecow::EcoString>) -> Self {
+    pub fn bad_arguments(message: impl Into<Message>) -> Self {
         Self::refused(Failure::new(FailureKind::Arguments, message))
     }
 
@@ -153,13 +154,13 @@ impl Execution<'_> {
     }
 
     /// A message of the playbook's own, for people.
-    pub(super) fn message_of(&self, value: &Value) -> ecow::EcoString {
-        match value.as_list().filter(|_| !value.holds(Contents::SECRET)) {
-            Some(lines) => {
-                lines.members().iter().map(|line| self.step.shown(line)).collect::<Vec<_>>().join("\n").into()
-            }
-            None => self.step.shown(value),
-        }
+    pub(super) fn message_of(&self, value: &Value) -> Message {
+        Message::of(|disclosure| {
+            let value = value.disclosed(disclosure);
+            let lines = value.as_list().filter(|_| !value.holds(Contents::SECRET));
+            let lines = lines.map_or(std::slice::from_ref(&*value), |lines| lines.members());
+            lines.iter().map(|line| line.to_message().text(disclosure).to_owned()).collect::<Vec<_>>().join("\n")
+        })
     }
 }
 

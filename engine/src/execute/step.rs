@@ -14,6 +14,7 @@ use crate::dialect::Dialect;
 use crate::jinja::{Environment, Expression, Memo};
 use crate::name;
 use crate::playbook::{Defaults, Keyword, ModuleKind, Modules, Task};
+use crate::source::Message;
 use crate::value::{Cause, CauseKind, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
 use crate::vars::{Columns, HostScope, ResolutionCache, Stage, Volatile};
 
@@ -179,12 +180,17 @@ impl<'a> Step<'a> {
         })
     }
 
-    /// The task's name on a host, with secrets masked. It stays as written if it cannot be rendered.
-    pub fn name(&self, host: HostId) -> EcoString {
+    /// The task's name on a host. It stays as written if it cannot be rendered.
+    pub fn name(&self, host: HostId) -> Message {
         match self.task.spec.name.holds(Contents::TEMPLATE) {
-            true => self.shown(&self.rendered_name(host)),
-            false => self.shown(&self.task.spec.name),
+            true => self.rendered_name(host).to_message(),
+            false => self.task.spec.name.to_message(),
         }
+    }
+
+    /// As Ansible prints it: after the role's name.
+    pub fn title(&self, host: HostId) -> Message {
+        self.name(host).map(|name| self.task.title(name))
     }
 
     pub fn rendered_name(&self, host: HostId) -> Value {
@@ -194,14 +200,6 @@ impl<'a> Step<'a> {
     /// The name, or why it does not render.
     pub fn try_name(&self, host: HostId) -> crate::value::Outcome {
         Execution::new(self, &mut self.scratch(), host).render(Part::Name, &self.task.spec.name)
-    }
-
-    /// A value as text for people.
-    pub fn shown(&self, value: &Value) -> EcoString {
-        match value.to_text() {
-            _ if value.holds(Contents::SECRET) && !self.environment.show_secrets => value.to_string().into(),
-            text => text.unwrap_or_else(|_| value.to_string().into()),
-        }
     }
 
     /// What `debug: var=` names, compiled once for all hosts.

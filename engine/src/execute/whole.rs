@@ -35,7 +35,7 @@ impl Execution<'_> {
             let cause = attempt.failed.cause().unwrap_or_else(|| self.step.result_cause());
             self.doubt_effects(0, cause);
         }
-        if !self.step.environment.show_secrets && !self.flag_or_false(Keyword::NoLog).is_false() {
+        if !self.flag_or_false(Keyword::NoLog).is_false() {
             self.keep_secret(&mut attempt);
         }
         if self.step.needs_result {

@@ -16,7 +16,7 @@ use crate::execute::Verdict;
 use crate::jinja::Owner;
 use crate::playbook::Task;
 use crate::simulate::TaskEvent;
-use crate::source::Location;
+use crate::source::{Location, Message};
 use crate::value::{Cause, HostId, Name};
 use crate::vars::{HostScope, Level, ResolutionCache};
 
@@ -28,7 +28,7 @@ const FEW_HOSTS: usize = 12;
 /// One task, at one place in one play.
 pub struct Occurrence {
     pub task: Arc<Task>,
-    pub title: String,
+    pub title: Message,
     pub play: usize,
     pub route: Vec<Link>,
     pub cases: Vec<Case>,
@@ -64,7 +64,7 @@ pub enum Reason {
     HostPattern(Vec<String>),
     Limit,
     /// Other hosts fail at the task with this title and place, which ends the play or the run.
-    OthersFail(Option<(String, Location)>),
+    OthersFail(Option<(Message, Location)>),
     /// With the tags that it has.
     Tags(Vec<EcoString>),
     StartAtTask,
@@ -76,7 +76,7 @@ pub enum Reason {
     NothingToRescue,
     FactsAreCached,
     /// With the title and place of the task that the host fails at.
-    Failed(String, Location),
+    Failed(Message, Location),
     Ended,
     IncludeSkipped,
     IncludeFails,
@@ -181,9 +181,9 @@ fn signature(scope: &HostScope, verdict: &Verdict, names: &[Name]) -> u64 {
     let (mut hasher, is_exact) = (FxHasher::default(), scope.stage.store.inventory.hosts().len() <= FEW_HOSTS);
     match verdict {
         Verdict::Fail(failure) => {
-            (failure.kind, failure.location, is_exact.then_some(&failure.message)).hash(&mut hasher)
+            (failure.kind, failure.location, is_exact.then_some(failure.message.as_str())).hash(&mut hasher)
         }
-        Verdict::Maybe(cause) => cause.hash(&mut hasher),
+        Verdict::Maybe(cause) => (cause.description.as_str(), cause.location).hash(&mut hasher),
         Verdict::Run | Verdict::Skip(_) => {}
     }
     for name in names {

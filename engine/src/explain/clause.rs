@@ -95,7 +95,8 @@ impl Clause {
 
     fn note(&mut self, condition: Option<&Expression>, steps: &[Step]) {
         let is_broken = |step: &&Step| step.outcome.as_ref().map_or(true, Value::is_undefined);
-        let Some(step) = (if condition.is_some() { steps.last() } else { steps.iter().find(is_broken) }) else {
+        let mut open = steps.iter().filter(|step| !matches!(step.kind, StepKind::Secret));
+        let Some(step) = (if condition.is_some() { open.next_back() } else { open.find(is_broken) }) else {
             self.value = self.value.take().or(condition.map(|constant| Ok(constant.written.clone())));
             return;
         };
@@ -152,6 +153,5 @@ fn hide_passwords(variable: &mut Variable, names: &mut NameSet) {
 fn is_password(task_step: &execute::Step, step: &Step) -> bool {
     let StepKind::Template { text, .. } = &step.kind else { return false };
     let mut arguments = task_step.task.spec.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known());
-    !task_step.environment.show_secrets
-        && arguments.any(|(key, value)| key.as_str().is_some_and(is_password_name) && holds_template(value, text))
+    arguments.any(|(key, value)| key.as_str().is_some_and(is_password_name) && holds_template(value, text))
 }

@@ -11,7 +11,7 @@ use crate::inventory::{Inventory, VarsDirectory, ignored_entry};
 use crate::jinja::Owner;
 use crate::loader::Loader;
 use crate::simulate::{Assigned, Assignment, TaskEvent};
-use crate::source::{FileId, Location};
+use crate::source::{FileId, Location, Message};
 use crate::value::{Definition, HostId, Name, NameSet, Value, VarTable};
 use crate::vars::{Holder, Stage, is_password_name};
 
@@ -35,7 +35,7 @@ pub enum Absence {
     /// The variables of a task, a block or an include, or the parameters of a role.
     Tasks,
     /// The task with this title sets it when it runs.
-    SetBy(String),
+    SetBy(Message),
     /// With the reason why Ansible ignores the file.
     Ignored(String),
 }
@@ -46,14 +46,14 @@ pub(super) struct Census {
     found: IndexMap<Location, Elsewhere>,
     folders: IndexSet<PathBuf>,
     /// The title of the last task that had effects.
-    title: String,
+    title: Message,
     /// Every other name that was seen, to suggest one.
     pub names: NameSet,
 }
 
 impl Census {
     pub fn new(name: Name) -> Self {
-        Self { name, found: IndexMap::new(), folders: IndexSet::new(), title: String::new(), names: NameSet::default() }
+        Self { name, found: IndexMap::new(), folders: IndexSet::new(), title: Message::default(), names: NameSet::default() }
     }
 
     fn add(&mut self, definition: &Definition, absence: impl FnOnce() -> Absence) {
@@ -152,7 +152,7 @@ impl Census {
                 }
             }
         }
-        let hides = !input.options.show_secrets && is_password_name(self.name.as_str());
+        let hides = is_password_name(self.name.as_str());
         let mut found: Vec<_> = self.found.into_values().collect();
         found.iter_mut().filter(|_| hides).for_each(|one| one.written = one.written.take().map(Value::secret));
         found

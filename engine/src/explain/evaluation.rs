@@ -10,7 +10,7 @@ use crate::execute::{self, Items, Part, Prediction, Verdict};
 use crate::jinja::Memo;
 use crate::playbook::{Keyword, Task};
 use crate::simulate::TaskEvent;
-use crate::source::Location;
+use crate::source::{Location, Message};
 use crate::value::{Contents, HostId, Value};
 use crate::vars::{HostScope, Level, ResolutionCache};
 
@@ -20,7 +20,7 @@ const MOST_WITHOUT: usize = 24;
 #[derive(Clone, Debug)]
 pub struct Evaluation {
     pub task: Arc<Task>,
-    pub title: String,
+    pub title: Message,
     pub host: HostId,
     /// The task's number in the order of the run.
     pub number: u32,
@@ -46,7 +46,7 @@ pub struct Item {
 }
 
 impl Evaluation {
-    /// Runs the task again, watched, for the host at this position of `moment.hosts`.
+    /// Runs the task again, watched, for the host at this position of `event.hosts`.
     pub fn of(event: &TaskEvent, position: usize) -> Self {
         let (host, step) = (event.hosts[position], event.step.without(Vec::new()));
         let (executed, trace) = step.trace(host);
@@ -66,7 +66,7 @@ impl Evaluation {
         }
         Self {
             task: event.task.clone(),
-            title: event.task.title(&step.name(host)),
+            title: step.title(host),
             host,
             number: event.number,
             prediction: event.predictions[position].clone(),
@@ -113,7 +113,7 @@ impl Evaluation {
 }
 
 pub(super) fn hides_values(step: &execute::Step, host: HostId) -> bool {
-    !step.environment.show_secrets && !step.flag(Keyword::NoLog, host, false).is_false()
+    !step.flag(Keyword::NoLog, host, false).is_false()
 }
 
 /// Subscripts. A key that is itself the value stands last.

@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 use super::case::Reason;
 use crate::execute::Verdict;
 use crate::simulate::TaskEvent;
-use crate::source::Location;
+use crate::source::{Location, Message};
 use crate::value::HostId;
 
 #[derive(Default)]
 pub(super) struct Failures {
     /// The title and place of each task that some host fails at, and whether a `rescue` catches that.
-    tasks: Vec<(String, Location, bool)>,
+    tasks: Vec<(Message, Location, bool)>,
     /// The last of them for each host.
     hosts: FxHashMap<HostId, usize>,
 }
@@ -46,7 +46,7 @@ impl Failures {
             let own = self.hosts.get(host).filter(|_| is_rescue_ahead || self.is_final(*host));
             groups.entry(own.map(|at| &self.tasks[*at])).or_default().push(*host);
         }
-        let reason = |(title, location, _): &(String, Location, bool)| Reason::Failed(title.clone(), *location);
+        let reason = |(title, location, _): &(Message, Location, bool)| Reason::Failed(title.clone(), *location);
         groups.into_iter().map(|(own, hosts)| (own.map_or(otherwise.clone(), reason), hosts)).collect()
     }
 }

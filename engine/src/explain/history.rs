@@ -13,6 +13,7 @@ use crate::input::Input;
 use crate::jinja::{Environment, StepKind};
 use crate::playbook::{Keyword, ModuleKind, Task, TaskKey};
 use crate::simulate::{Notification, Options, Sink, TaskEvent, Wants, simulate};
+use crate::source::Message;
 use crate::value::{Contents, HostId, Name};
 use crate::vars::{HostScope, Made, ResolutionCache};
 
@@ -25,10 +26,11 @@ const MOST_PASSES: usize = 3;
 #[derive(Clone, Debug)]
 pub struct Setting {
     pub task: Arc<Task>,
-    pub title: String,
+    pub title: Message,
     pub host: HostId,
     pub verdict: Verdict,
     pub is_register: bool,
+    is_under_no_log: bool,
     /// The task whose value for the same name it wrote over.
     pub replaces: Option<Arc<Task>>,
 }
@@ -37,7 +39,7 @@ pub struct Setting {
 #[derive(Clone, Debug)]
 pub struct Notifier {
     pub task: Arc<Task>,
-    pub title: String,
+    pub title: Message,
     pub verdict: Verdict,
     /// False if the task does not run, or is known to change nothing.
     pub notifies: bool,
@@ -88,16 +90,17 @@ impl History {
             }
             let is_register = matches!(effect.change, Change::Register(..));
             let mut reads = Vec::new();
-            if task.kind() == ModuleKind::SetFact && !is_register && !hides_values(event.step, host) {
+            if task.kind() == ModuleKind::SetFact && !is_register {
                 reads = reads_for(name, event, host, trace.get_or_insert_with(|| event.step.trace(host).1));
             }
             let earlier = self.latest.insert((host, name), made).and_then(|made| self.settings.get(&(made, name)));
             let setting = Setting {
                 task: task.clone(),
-                title: title.get_or_insert_with(|| task.title(&event.step.name(host))).clone(),
+                title: title.get_or_insert_with(|| event.step.title(host)).clone(),
                 host,
                 verdict: event.predictions[position].verdict.clone(),
                 is_register,
+                is_under_no_log: !reads.is_empty() && hides_values(event.step, host),
                 replaces: earlier.map(|(setting, _)| setting.task.clone()),
             };
             self.settings.insert((made, name), (setting, reads));
@@ -166,12 +169,14 @@ impl History {
     fn descend(&mut self, variable: &mut Variable, seen: &mut FxHashSet<(Made, Name)>, mut links: usize) {
         let winner = variable.origins.first().filter(|origin| origin.level != crate::vars::Level::Facts);
         if let Some((made, is_secret)) = winner.and_then(|one| Some((one.made?, one.written.holds(Contents::SECRET)))) {
-            let is_new = seen.insert((made, variable.name)) && links < MOST_LINKS && !is_secret;
+            let is_new = seen.insert((made, variable.name)) && links < MOST_LINKS;
             links += 1;
             match self.settings.get(&(made, variable.name)) {
                 _ if variable.setting.is_some() => {}
                 Some((setting, reads)) => {
-                    variable.reads.extend(reads.iter().filter(|_| is_new).cloned());
+                    let is_secret = is_secret || setting.is_under_no_log;
+                    let into = if is_secret { &mut variable.secret_reads } else { &mut variable.reads };
+                    into.extend(reads.iter().filter(|_| is_new).cloned());
                     // The value that it wrote over is gone, so resolving again does not find what would hold.
                     variable.without = variable.without.take().filter(|_| setting.replaces.is_none());
                     variable.setting = Some(setting.clone());
@@ -181,6 +186,11 @@ impl History {
             }
         }
         variable.reads.iter_mut().for_each(|read| self.descend(read, seen, links));
+        if !variable.secret_reads.is_empty() {
+            // Apart, so that the others are the same with and without them.
+            let mut seen = seen.clone();
+            variable.secret_reads.iter_mut().for_each(|read| self.descend(read, &mut seen, links));
+        }
     }
 
     /// Calls `fill`, and simulates again, as far as needed, while that asks about hosts that were not watched.

@@ -85,7 +85,7 @@ pub fn origins(scope: &HostScope, owner: Owner, name: Name, fact: Option<&str>) 
     // One line can count at several levels, as `group_vars` does beside both the inventory and the playbook.
     let mut seen = rustc_hash::FxHashSet::default();
     all.retain(|found| found.location.is_none() || seen.insert((found.location, found.made)));
-    let hides = !stage.input.options.show_secrets && is_password_name(fact.unwrap_or(name.as_str()));
+    let hides = is_password_name(fact.unwrap_or(name.as_str()));
     let origin = |(at, found): (usize, &Found)| Origin {
         level: found.level,
         location: found.location,

@@ -12,7 +12,7 @@ use super::{Findings, Run};
 use crate::jinja::{Environment, Evaluator, Expression, Memo};
 use crate::playbook::{Play, Task, TaskSpec};
 use crate::simulate::{BatchEdge, PlayStart, Sink, TaskEvent};
-use crate::source::{Diagnostic, FileId};
+use crate::source::{Diagnostic, FileId, Message};
 use crate::value::{Dict, HostId, Name, Outcome, Value};
 use crate::vars::{Delegate, HostScope, Phase, ResolutionCache, Stage};
 
@@ -22,7 +22,7 @@ pub enum Point {
     Inventory,
     PlayStart(EcoString),
     /// Just before the task, with its title.
-    Task(Arc<Task>, String),
+    Task(Arc<Task>, Message),
     PlayEnd(EcoString),
 }
 

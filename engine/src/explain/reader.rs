@@ -81,10 +81,10 @@ impl<'a> Reader<'a> {
     fn template(&mut self, scope: &HostScope, steps: &[Step], into: &mut Vec<Variable>) {
         let is_variable = |step: &&Step| matches!(step.kind, StepKind::Variable { .. });
         let (early, rest) = steps.split_at(steps.iter().take_while(is_variable).count());
-        match rest {
-            [] => self.read(scope, early, into),
-            _ => rest.iter().for_each(|step| self.step(scope, step, None, early, into)),
+        if rest.iter().all(is_secret) {
+            return self.read(scope, early, into);
         }
+        rest.iter().for_each(|step| self.step(scope, step, None, early, into));
     }
 
     fn step(&mut self, scope: &HostScope, step: &Step, picked: Picked, early: &[Step], into: &mut Vec<Variable>) {
@@ -110,6 +110,7 @@ impl<'a> Reader<'a> {
                 }
             }
             StepKind::Variable { .. } => self.variable(scope, step, picked, into),
+            StepKind::Secret => {}
         }
     }
 
@@ -147,14 +148,21 @@ impl<'a> Reader<'a> {
         self.open.push((owner, name));
         step.steps.iter().filter(matters).for_each(|inner| self.step(scope, inner, None, &[], &mut reads));
         self.open.pop();
+        // A reader of their own, so that the others are the same with and without them.
+        let (mut apart, mut secret_reads) = (Self::new(self.environment), Vec::new());
+        step.steps.iter().filter(|inner| is_secret(inner)).for_each(|inner| apart.read(scope, &inner.steps, &mut secret_reads));
         let value = match value {
             Ok(raw) if raw.holds(Contents::TEMPLATE) && owner == Owner::Task => {
                 Evaluator::new(self.environment, scope, &mut Memo::default()).render_leniently(raw)
             }
             other => other.clone(),
         };
-        into.push(Variable { path, of_host, value, reads, closes_cycle, ..Variable::bare(name, origins) });
+        into.push(Variable { path, of_host, value, reads, secret_reads, closes_cycle, ..Variable::bare(name, origins) });
     }
+}
+
+fn is_secret(step: &Step) -> bool {
+    matches!(step.kind, StepKind::Secret)
 }
 
 fn is_usable(outcome: &Outcome) -> bool {

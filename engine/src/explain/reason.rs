@@ -2,6 +2,7 @@
 
 use crate::execute::{Prediction, Skip, Verdict};
 use crate::playbook::Task;
+use crate::source::Message;
 
 pub fn skip_reason(task: &Task, skip: Skip) -> String {
     match skip {
@@ -15,11 +16,11 @@ pub fn skip_reason(task: &Task, skip: Skip) -> String {
 }
 
 /// Why a task is skipped, fails or only maybe runs.
-pub fn reason(task: &Task, prediction: &Prediction) -> Option<String> {
+pub fn reason(task: &Task, prediction: &Prediction) -> Option<Message> {
     match &prediction.verdict {
         Verdict::Run => None,
-        Verdict::Skip(skip) => Some(skip_reason(task, *skip)),
-        Verdict::Maybe(cause) => Some(format!("waits for {}", cause.description)),
-        Verdict::Fail(failure) => Some(failure.message.to_string()),
+        Verdict::Skip(skip) => Some(skip_reason(task, *skip).into()),
+        Verdict::Maybe(cause) => Some(crate::message!("waits for {}", cause.description)),
+        Verdict::Fail(failure) => Some(failure.message.clone()),
     }
 }

@@ -24,6 +24,8 @@ pub struct Variable {
     pub origins: Vec<Origin>,
     /// What the winner's templates read, or the `set_fact` that made it. None is listed twice in one explanation.
     pub reads: Vec<Variable>,
+    /// As `reads`, where the template or the task that reads them is itself a secret.
+    pub secret_reads: Vec<Variable>,
     /// It is read while its own value is being rendered.
     pub closes_cycle: bool,
     /// The task that made the winner, once a [`History`](super::History) has filled it in.
@@ -51,6 +53,7 @@ impl Variable {
             value,
             origins,
             reads,
+            secret_reads: Vec::new(),
             closes_cycle: false,
             setting: None,
             without: None,
@@ -75,7 +78,7 @@ impl Variable {
 pub(super) fn hidden(outcome: &Outcome) -> Outcome {
     match outcome {
         Ok(value) => Ok(value.clone().secret()),
-        Err(_) => Err(crate::value::Fault::error("it fails under no_log")),
+        Err(fault) => Err(fault.clone().withheld()),
     }
 }
 

@@ -158,7 +158,7 @@ impl<'a, 'p> Explainer<'a, 'p> {
     fn occurrence(&mut self, task: &Arc<Task>) -> &mut Occurrence {
         self.found.entry(self.key(task)).or_insert_with_key(|(play, _, route)| Occurrence {
             task: task.clone(),
-            title: task.title(&task.spec.name.unrendered().public_text().unwrap_or_default()),
+            title: task.title(&task.spec.name.unrendered().public_text().unwrap_or_default()).into(),
             play: *play,
             route: route.clone(),
             cases: Vec::new(),

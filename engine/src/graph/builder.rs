@@ -15,6 +15,7 @@ use crate::explain::{Run, TaskPattern};
 use crate::name;
 use crate::playbook::{Task, TaskKey};
 use crate::simulate::{Assigned, Assignment, Inclusion, LeftOut, Notification, PlayStart, Sink, TaskEvent, Wants};
+use crate::source::Message;
 use crate::value::{HostId, Name, NameMap};
 use crate::vars::{FactLayer, FactSource};
 
@@ -72,7 +73,7 @@ impl<'a, 'p> Builder<'a, 'p> {
         self.run.host.is_none() || self.asked == Some(host)
     }
 
-    fn vertex(&mut self, task: &Arc<Task>, title: impl FnOnce() -> String) -> NodeIndex {
+    fn vertex(&mut self, task: &Arc<Task>, title: impl FnOnce() -> Message) -> NodeIndex {
         *self.play.vertices.entry(task.key()).or_insert_with(|| {
             let is_focus = self.pattern.as_mut().is_some_and(|pattern| pattern.matches(task));
             let play = (self.play.number, self.play.name.clone());
@@ -122,7 +123,7 @@ impl Sink for Builder<'_, '_> {
 
     fn left_out(&mut self, task: &Arc<Task>, _: &[HostId], reason: LeftOut) {
         if matches!(reason, LeftOut::NotNotified | LeftOut::Shadowed(_)) {
-            self.vertex(task, || task.title(&task.spec.name.public_text().unwrap_or_default()));
+            self.vertex(task, || task.title(&task.spec.name.public_text().unwrap_or_default()).into());
         }
     }
 

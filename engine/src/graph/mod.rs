@@ -12,11 +12,11 @@ use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, Reversed, Walker};
 use crate::execute::Verdict;
 use crate::explain::{Run, TaskPattern};
 use crate::playbook::Task;
-use crate::source::Diagnostic;
+use crate::source::{Diagnostic, Message};
 
 pub struct Vertex {
     pub task: Arc<Task>,
-    pub title: String,
+    pub title: Message,
     /// Its number and name.
     pub play: (usize, EcoString),
     /// The weightiest on any host that is shown. `None` if none of them meets the task.

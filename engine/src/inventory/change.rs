@@ -161,7 +161,7 @@ impl Inventory {
         }
         if self.link(parent, child) as usize > limits::NESTING.most {
             return Err(Diagnostic {
-                message: format!("groups have {}", limits::NESTING),
+                message: format!("groups have {}", limits::NESTING).into(),
                 ..limits::NESTING.exceeded()
             });
         }

@@ -493,7 +493,7 @@ fn blame(mut fault: Fault, kind: PluginKind, name: &str, input: &Value) -> Fault
         && error.kind != ErrorKind::Limit
     {
         let error = Arc::make_mut(error);
-        error.message = format!("the {} '{name}': {}", kind.name(), error.message).into();
+        error.message = error.message.map(|message| format!("the {} '{name}': {message}", kind.name()));
         error.value.get_or_insert_with(|| input.clone());
     }
     fault

@@ -33,7 +33,7 @@ impl Expression {
     }
 }
 
-fn refuse(message: impl Into<ecow::EcoString>) -> Fault {
+fn refuse(message: impl Into<crate::source::Message>) -> Fault {
     Fault::of_kind(ErrorKind::Condition, message)
 }
 
@@ -215,15 +215,15 @@ impl Evaluator<'_> {
 
     /// Evaluates an expression whose text is `source`. If that is a secret, so are its steps and the names in it.
     fn made_of(&mut self, source: &Value, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        if !source.holds(Contents::SECRET) || self.environment.show_secrets {
+        if !source.holds(Contents::SECRET) {
             return evaluate(self);
         }
         let trace = self.trace.take();
         let outcome = evaluate(self).and_then(|value| value.refuse(Contents::UNDEFINED).cloned());
         self.trace = trace;
         outcome.map(Value::secret).map_err(|fault| match fault {
-            Fault::Undefined(_) => self.without_secrets(Fault::Undefined(Undefined::new("").into())),
-            other => self.without_secrets(other),
+            Fault::Undefined(missing) => Fault::Undefined(Undefined::new(missing.message.clone()).into()).withheld(),
+            other => other.withheld(),
         })
     }
 

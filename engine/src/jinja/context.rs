@@ -1,6 +1,7 @@
 //! The evaluator, as builtins see it.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ecow::EcoString;
 
@@ -15,7 +16,7 @@ use crate::builtin::{Args, Context, PluginKind};
 use crate::candidates::{self, Wanted};
 use crate::dialect::Dialect;
 use crate::source::{World, normalize};
-use crate::value::{Fault, Mark, Name, Outcome, Text, Value};
+use crate::value::{Cause, CauseKind, Fault, Mark, Name, Outcome, Text, Value};
 
 impl Evaluator<'_> {
     fn call_named(&mut self, kind: PluginKind, name: &str, input: &Value, args: Args) -> Outcome {
@@ -187,14 +188,21 @@ impl Context for Evaluator<'_> {
     }
 
     fn assumed_lookup(&mut self, name: &str, term: &str) -> Value {
-        let hidden = self.render.read_secret && !self.environment.show_secrets;
+        let hidden = self.render.read_secret;
         match self.scope.assumed_lookup(name, term) {
             Some(answer) => {
                 self.render.read_secret |= name == "password";
                 answer
             }
-            None if hidden || term.is_empty() => Value::unknown(unanswered_lookup(name, "*", "")),
-            None => Value::unknown(unanswered_lookup(name, term, &format!(" of '{term}'"))),
+            None if term.is_empty() => Value::unknown(unanswered_lookup(name, "*", "")),
+            None => {
+                let mut cause = unanswered_lookup(name, term, &format!(" of '{term}'"));
+                if hidden && let Cause { kind: CauseKind::Lookup { term, .. }, description, .. } = Arc::make_mut(&mut cause) {
+                    term.withhold("*");
+                    description.withhold(unanswered_lookup(name, "*", "").description.as_str());
+                }
+                Value::unknown(cause)
+            }
         }
     }
 }

@@ -41,8 +41,6 @@ type FileCache = FxHashMap<(PathBuf, Syntax), Outcome<Arc<TemplateFile>>>;
 pub struct Environment<'a> {
     pub loader: &'a Loader,
     pub plugins: Plugins<'a>,
-    /// Whether an error may quote a secret.
-    pub show_secrets: bool,
     /// Set it to find the variables that take longest to render.
     pub variable_times: Option<VariableTimes>,
     files: RwLock<FileCache>,
@@ -55,7 +53,6 @@ impl<'a> Environment<'a> {
         Self {
             loader,
             plugins: Plugins::new(loader, library),
-            show_secrets: loader.show_secrets,
             variable_times: None,
             files: RwLock::default(),
             programs: RwLock::default(),

@@ -176,7 +176,7 @@ impl<'a> Evaluator<'a> {
         let outcome = run(self);
         // A value that was derived from a secret is marked only when its template ends.
         let shown = if self.render.read_secret { outcome.clone().map(Value::secret) } else { outcome.clone() };
-        let shown = shown.map_err(|fault| if self.render.read_secret { self.without_secrets(fault) } else { fault });
+        let shown = shown.map_err(|fault| if self.render.read_secret { fault.withheld() } else { fault });
         if let Some(trace) = &mut self.trace {
             let steps = trace.split_off(before);
             trace.push(Step { kind, outcome: shown, steps });
@@ -304,7 +304,7 @@ impl<'a> Evaluator<'a> {
                 self.flags |= Flags::MAY_FAIL;
                 Value::Unknown(unknown.or_undefined())
             }
-            Err(fault) if finished.read_secret => return Err(self.without_secrets(fault)),
+            Err(fault) if finished.read_secret => return Err(fault.withheld()),
             Err(fault) => return Err(fault),
         };
         let value = match doubt {
@@ -328,31 +328,8 @@ impl<'a> Evaluator<'a> {
 
     fn derived_from_secret(&self, value: Value) -> Value {
         match value {
-            Value::Undefined(missing) => self.undefined_value(self.without_secrets(Fault::Undefined(missing))),
+            Value::Undefined(missing) => self.undefined_value(Fault::Undefined(missing).withheld()),
             other => other.secret(),
-        }
-    }
-
-    /// The fault without the values that its message may quote.
-    pub(super) fn without_secrets(&self, fault: Fault) -> Fault {
-        const WITHHELD: &str = "(the details could show a secret; --show-secrets prints them)";
-        match fault {
-            _ if self.environment.show_secrets => fault,
-            Fault::Error(mut error) if !matches!(error.kind, ErrorKind::Limit | ErrorKind::Recursion) => {
-                let masked = Arc::make_mut(&mut error);
-                masked.message = format!("a template fails {WITHHELD}").into();
-                masked.value = masked.value.take().map(Value::secret);
-                Fault::Error(error)
-            }
-            Fault::Undefined(missing) => match &missing.deferred {
-                Some(error) => self.without_secrets(Fault::Error(error.clone())),
-                None if missing.name.is_some() => Fault::Undefined(missing),
-                None => {
-                    let message = format!("a key or attribute is undefined {WITHHELD}").into();
-                    Fault::Undefined(Arc::new(Undefined { message, ..Undefined::clone(&missing) }))
-                }
-            },
-            other => other,
         }
     }
 

@@ -20,7 +20,7 @@ impl Evaluator<'_> {
                 let trace = self.trace.take();
                 let outcome = self.force_with(inner, syntax);
                 self.trace = trace;
-                return outcome.map(Value::secret).map_err(|fault| self.without_secrets(fault));
+                return outcome.map(Value::secret).map_err(crate::value::Fault::withheld);
             }
             Value::List(_) | Value::Dict(_) => return raw.try_map_children(|member| self.force(member, Owner::Task)),
             other => return Ok(other.clone()),

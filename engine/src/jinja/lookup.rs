@@ -158,7 +158,7 @@ impl Evaluator<'_> {
             self.spread_call(&Value::None, Args::of(&revealed), &mut |this, _, args| this.run_lookup(&plugin, args));
         self.looping = false;
         let is_secret = std::mem::take(&mut self.render.read_secret);
-        let outcome = if is_secret { outcome.map_err(|fault| self.without_secrets(fault)) } else { outcome };
+        let outcome = if is_secret { outcome.map_err(Fault::withheld) } else { outcome };
         let items = self.finalize(outcome)?;
         let items = if self.dialect.unsafe_text() { items.marked_unsafe() } else { items };
         Ok(if is_secret { items.map_children(|item| item.clone().secret()) } else { items })

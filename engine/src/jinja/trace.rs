@@ -22,4 +22,6 @@ pub enum StepKind {
     Variable { owner: Owner, name: Name, member: Option<EcoString> },
     /// A template was rendered: a variable's value, an argument, a condition or a file.
     Template { owner: Owner, text: EcoString, location: Option<Location> },
+    /// A secret was rendered. The steps below it tell its text.
+    Secret,
 }

@@ -243,12 +243,9 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// The text of a secret template is secret too, so its steps are not recorded.
+    /// The text of a secret template is secret too, and so are its steps.
     fn force_secret(&mut self, inner: &Value, owner: Owner) -> Outcome {
-        let trace = self.trace.take();
-        let outcome = self.force(inner, owner).map(Value::secret).map_err(|fault| self.without_secrets(fault));
-        self.trace = trace;
-        outcome
+        self.traced(|_| StepKind::Secret, |this| this.force(inner, owner).map(Value::secret).map_err(Fault::withheld))
     }
 
     fn force_candidates(&mut self, unknown: &Arc<Unknown>, owner: Owner) -> Outcome {

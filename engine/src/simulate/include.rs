@@ -180,7 +180,7 @@ impl Simulation<'_, '_> {
                 Ok(_) => continue,
             };
             let help = problem.help.as_ref().map(|help| format!(" ({help})")).unwrap_or_default();
-            let mut failure = Failure::new(FailureKind::Arguments, format!("{}{help}", problem.message));
+            let mut failure = Failure::new(FailureKind::Arguments, crate::message!("{}{help}", problem.message));
             if inclusion.request.is_secret {
                 failure.withhold();
             }
@@ -211,7 +211,7 @@ impl Simulation<'_, '_> {
             let prediction = &mut results.predictions[*position];
             (prediction.verdict, prediction.risk) = (Verdict::Fail(failure.clone()), Risk::None);
             if self.silence == 0 {
-                let warning = Diagnostic::warning(failure.message.as_str()).at(task.spec.location);
+                let warning = Diagnostic::warning(failure.message.clone()).at(task.spec.location);
                 self.input.loader.warnings.add(warning.help("Ansible reports the task as run, and fails its hosts"));
             }
         }

@@ -52,7 +52,7 @@ impl Simulation<'_, '_> {
                 Verdict::Fail(failure) => {
                     return Err(Diagnostic {
                         is_limit: failure.is_fatal(),
-                        ..Diagnostic::error(failure.message.as_str())
+                        ..Diagnostic::error(failure.message.clone())
                     }
                     .at(failure.location.unwrap_or(location))
                     .into());

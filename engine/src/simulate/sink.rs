@@ -3,12 +3,10 @@
 use std::ops::ControlFlow::{self, Continue};
 use std::sync::Arc;
 
-use ecow::EcoString;
-
 use super::Member;
 use crate::execute::{Effect, Prediction, Reads, Step};
 use crate::playbook::{Play, Task};
-use crate::source::{FileId, Location};
+use crate::source::{FileId, Location, Message};
 use crate::value::{Cause, HostId, Name, Value};
 use crate::vars::{FactLayer, Level, Made, Stage};
 
@@ -65,11 +63,11 @@ impl TaskEvent<'_> {
     }
 
     /// As Ansible prints it: rendered for the first host, after the role's name.
-    pub fn title(&self) -> String {
-        self.task.title(&self.name())
+    pub fn title(&self) -> Message {
+        self.name().map(|name| self.task.title(name))
     }
 
-    pub fn name(&self) -> EcoString {
+    pub fn name(&self) -> Message {
         self.hosts.first().map(|host| self.step.name(*host)).unwrap_or_default()
     }
 }

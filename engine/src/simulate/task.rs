@@ -88,7 +88,7 @@ impl Simulation<'_, '_> {
                 prediction.doubt(cause);
             }
             if let Some(failure) = prediction.failure().filter(|failure| failure.is_fatal()) {
-                return Err(Diagnostic { is_limit: failure.is_fatal(), ..Diagnostic::error(failure.message.as_str()) }
+                return Err(Diagnostic { is_limit: failure.is_fatal(), ..Diagnostic::error(failure.message.clone()) }
                     .at(failure.location.unwrap_or(task.spec.location))
                     .into());
             }

@@ -1,7 +1,7 @@
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 
-use super::Location;
+use super::{Location, Message};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Severity {
@@ -14,7 +14,7 @@ pub enum Severity {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     pub severity: Severity,
-    pub message: String,
+    pub message: Message,
     pub location: Option<Location>,
     /// How to mend it.
     pub help: Option<String>,
@@ -23,17 +23,17 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn error(message: impl Into<String>) -> Self {
+    pub fn error(message: impl Into<Message>) -> Self {
         Self { severity: Severity::Error, message: message.into(), location: None, help: None, is_limit: false }
     }
 
-    pub fn warning(message: impl Into<String>) -> Self {
+    pub fn warning(message: impl Into<Message>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(message) }
     }
 
     /// Says what the error is a part of. The place and the marks stay.
     pub fn context(self, context: impl std::fmt::Display) -> Self {
-        Self { message: format!("{context}: {}", self.message), ..self }
+        Self { message: crate::message!("{context}: {}", self.message), ..self }
     }
 
     pub fn at(self, location: Location) -> Self {

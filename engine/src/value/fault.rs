@@ -1,9 +1,7 @@
 use std::sync::Arc;
 
-use ecow::EcoString;
-
 use super::{Cause, CauseKind, Unknown, Value};
-use crate::source::{Diagnostic, Location};
+use crate::source::{Diagnostic, Location, Message};
 
 pub type Outcome<T = Value> = Result<T, Fault>;
 
@@ -39,7 +37,7 @@ pub enum ErrorKind {
 #[derive(Clone, Debug)]
 pub struct Error {
     pub kind: ErrorKind,
-    pub message: EcoString,
+    pub message: Message,
     /// The innermost template that was being rendered.
     pub location: Option<Location>,
     /// The value that was refused.
@@ -49,7 +47,7 @@ pub struct Error {
 #[derive(Clone, Debug)]
 pub struct Undefined {
     /// Such as "'port' is undefined".
-    pub message: EcoString,
+    pub message: Message,
     /// The variable, where a variable is what is missing.
     pub name: Option<super::Name>,
     pub location: Option<Location>,
@@ -60,27 +58,27 @@ pub struct Undefined {
 }
 
 impl Undefined {
-    pub fn new(message: impl Into<EcoString>) -> Self {
+    pub fn new(message: impl Into<Message>) -> Self {
         Self { message: message.into(), name: None, location: None, deferred: None, chains: true }
     }
 }
 
 impl Value {
-    pub fn undefined(message: impl Into<EcoString>) -> Self {
+    pub fn undefined(message: impl Into<Message>) -> Self {
         Self::Undefined(Arc::new(Undefined::new(message)))
     }
 }
 
 impl Fault {
-    pub fn of_kind(kind: ErrorKind, message: impl Into<EcoString>) -> Self {
+    pub fn of_kind(kind: ErrorKind, message: impl Into<Message>) -> Self {
         Self::Error(Arc::new(Error { kind, message: message.into(), location: None, value: None }))
     }
 
-    pub fn error(message: impl Into<EcoString>) -> Self {
+    pub fn error(message: impl Into<Message>) -> Self {
         Self::of_kind(ErrorKind::Other, message)
     }
 
-    pub fn type_error(message: impl Into<EcoString>) -> Self {
+    pub fn type_error(message: impl Into<Message>) -> Self {
         Self::of_kind(ErrorKind::Type, message)
     }
 
@@ -101,13 +99,43 @@ impl Fault {
         self
     }
 
+    /// Without the values that its message may quote, which stay as its revealed wording.
+    pub fn withheld(self) -> Self {
+        const WITHHELD: &str = "(the details could show a secret; --show-secrets prints them)";
+        let withhold = |error: &mut Arc<Error>| {
+            if !matches!(error.kind, ErrorKind::Limit | ErrorKind::Recursion) {
+                let error = Arc::make_mut(error);
+                error.message.withhold(format!("a template fails {WITHHELD}"));
+                error.value = error.value.take().map(Value::secret);
+            }
+        };
+        match self {
+            Self::Error(mut error) => {
+                withhold(&mut error);
+                Self::Error(error)
+            }
+            Self::Undefined(mut missing) if missing.deferred.is_some() || missing.name.is_none() => {
+                let Undefined { message, deferred, .. } = Arc::make_mut(&mut missing);
+                match deferred {
+                    Some(error) => {
+                        withhold(error);
+                        message.clone_from(&error.message);
+                    }
+                    None => message.withhold(format!("a key or attribute is undefined {WITHHELD}")),
+                }
+                Self::Undefined(missing)
+            }
+            other => other,
+        }
+    }
+
     /// For a fault that stops the whole run.
     pub fn into_diagnostic(self) -> Diagnostic {
         let is_limit = matches!(&self, Self::Error(error) if error.kind == ErrorKind::Limit);
         let (message, location) = match self {
-            Self::Error(error) => (error.message.to_string(), error.location),
-            Self::Undefined(missing) => (missing.message.to_string(), missing.location),
-            Self::Unknown(unknown) => (format!("this cannot be read without {}", unknown.cause.description), None),
+            Self::Error(error) => (error.message.clone(), error.location),
+            Self::Undefined(missing) => (missing.message.clone(), missing.location),
+            Self::Unknown(unknown) => (crate::message!("this cannot be read without {}", unknown.cause.description), None),
         };
         Diagnostic { location, is_limit, ..Diagnostic::error(message) }
     }

@@ -1,10 +1,12 @@
 //! Python's `str()` and `repr()`.
 
+use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 use chrono::{Datelike, TimeDelta, Timelike};
 use ecow::EcoString;
 
+use crate::source::{Disclosure, Message};
 use super::{Cause, Contents, DateTime, Fault, List, ListKind, Mark, Outcome, Part, Parts, Value, View};
 
 /// Stands for the text that `omit` is before 2.19, whose digits change from run to run.
@@ -15,8 +17,8 @@ pub const OMIT_PLACEHOLDER: &str = "__omit_place_holder__00000000000000000000000
 pub enum ReprStyle {
     /// Undefined and unknown values are faults.
     Python,
-    /// For people: undefined and unknown values are named, and secrets are masked.
-    Masked,
+    /// For people: undefined and unknown values are named, and secret marks are masked. Causes are worded as asked.
+    Display(Disclosure),
 }
 
 /// Python's `repr()` of a float.
@@ -113,20 +115,20 @@ fn delta_str(delta: TimeDelta) -> String {
 }
 
 /// As Jinja would concatenate them.
-fn write_parts(out: &mut String, parts: &Parts) {
+fn write_parts(out: &mut String, parts: &Parts, disclosure: Disclosure) {
     for (at, part) in parts.as_slice().iter().enumerate() {
         out.push_str(if at == 0 { "" } else { " ~ " });
         match part {
             Part::Text(text) => write_quoted(out, text.chars(), is_printable),
-            Part::Gap(cause) => out.push_str(&cause.placeholder()),
+            Part::Gap(cause) => out.push_str(&cause.placeholder(disclosure)),
         }
     }
 }
 
 impl Cause {
     /// Stands for the unknown in output for people.
-    pub fn placeholder(&self) -> String {
-        format!("<unknown: {}>", self.description)
+    pub fn placeholder(&self, disclosure: Disclosure) -> String {
+        format!("<unknown: {}>", self.description.text(disclosure))
     }
 }
 
@@ -185,7 +187,10 @@ impl Value {
     }
 
     pub fn write_repr(&self, out: &mut String, style: ReprStyle) -> Outcome<()> {
-        let masked = style == ReprStyle::Masked;
+        let (masked, disclosure) = match style {
+            ReprStyle::Python => (false, Disclosure::Masked),
+            ReprStyle::Display(disclosure) => (true, disclosure),
+        };
         match self {
             Self::None => out.push_str("None"),
             Self::Bool(flag) => out.push_str(if *flag { "True" } else { "False" }),
@@ -234,9 +239,9 @@ impl Value {
                 }
             },
             Self::Undefined(_) if masked => out.push_str("<undefined>"),
-            Self::Unknown(unknown) if masked => match unknown.shown_parts(false) {
-                Some(parts) if parts.whole().is_none() => write_parts(out, &parts),
-                _ => out.push_str(&unknown.cause.placeholder()),
+            Self::Unknown(unknown) if masked => match unknown.shown_parts() {
+                Some(parts) if parts.whole().is_none() => write_parts(out, &parts, disclosure),
+                _ => out.push_str(&unknown.cause.placeholder(disclosure)),
             },
             Self::Undefined(missing) if missing.deferred.is_none() => {
                 return Err(Fault::unsupported("the repr of an undefined value"));
@@ -253,11 +258,34 @@ impl Value {
         Ok(())
     }
 
+    /// Without its secret marks, if they are to be revealed.
+    pub fn disclosed(&self, disclosure: Disclosure) -> Cow<'_, Self> {
+        let reveals = disclosure == Disclosure::Revealed && self.holds(Contents::SECRET);
+        if reveals { Cow::Owned(self.revealed()) } else { Cow::Borrowed(self) }
+    }
+
+    /// For people: `repr()`, with unknowns named.
+    pub fn display(&self, disclosure: Disclosure) -> String {
+        let mut out = String::new();
+        // Only Python's own style has faults.
+        let _ = self.disclosed(disclosure).write_repr(&mut out, ReprStyle::Display(disclosure));
+        out
+    }
+
     /// As it is displayed, cut short to fit into a sentence.
-    pub fn abridged(&self) -> String {
+    pub fn abridged(&self) -> Message {
         const MOST_CHARACTERS: usize = 60;
-        let text = self.to_string();
-        text.char_indices().nth(MOST_CHARACTERS).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
+        Message::of(|disclosure| {
+            let text = self.display(disclosure);
+            text.char_indices().nth(MOST_CHARACTERS).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]))
+        })
+    }
+
+    /// For people: `str()`, or else as it is displayed.
+    pub fn to_message(&self) -> Message {
+        Message::of(|disclosure| {
+            self.disclosed(disclosure).public_text().unwrap_or_else(|| self.display(disclosure).into())
+        })
     }
 
     /// As Python's `json` writes a key, and masked if it is a secret.
@@ -280,8 +308,6 @@ impl Value {
 /// For people: `repr()`, with secrets masked and unknowns named.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut out = String::new();
-        self.write_repr(&mut out, ReprStyle::Masked).map_err(|_| fmt::Error)?;
-        f.write_str(&out)
+        f.write_str(&self.display(Disclosure::Masked))
     }
 }

@@ -231,12 +231,12 @@ impl Unknown {
         Cow::Owned(self.candidates.iter().fold(Shape::of_type(Types::empty()), join))
     }
 
-    /// The known parts of a text, for output.
-    pub fn shown_parts(&self, show_secrets: bool) -> Option<Parts> {
+    /// The known parts of a text, unless they are secret.
+    pub fn shown_parts(&self) -> Option<Parts> {
         let shape = self.known_shape();
         // Before 2.19 a text may turn out to be a literal, and then its parts say nothing.
         let is_text = |parts: &Parts| shape.is(Types::TEXT) || (parts.whole().is_none() && !shape.may_be(Types::OTHER));
-        shape.parts.clone().filter(|parts| parts.has_text() && is_text(parts) && (show_secrets || !shape.is_secret))
+        shape.parts.clone().filter(|parts| parts.has_text() && is_text(parts) && !shape.is_secret)
     }
 }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::{Contents, Parts, Shape, Types, Value};
-use crate::source::Location;
+use crate::source::{Location, Message};
 
 /// What kind of answer would decide an unknown.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +18,7 @@ pub enum CauseKind {
     /// A lookup that runs a program, asks the network or draws at random.
     Lookup {
         name: EcoString,
-        term: EcoString,
+        term: Message,
     },
     /// A `vars_prompt` variable.
     Prompt(EcoString),
@@ -42,16 +42,16 @@ pub enum CauseKind {
 pub struct Cause {
     pub kind: CauseKind,
     /// A noun phrase that completes "waits for ...", such as "the fact ansible_hostname".
-    pub description: EcoString,
+    pub description: Message,
     pub location: Option<Location>,
 }
 
 impl Cause {
-    pub fn new(kind: CauseKind, description: impl Into<EcoString>) -> Arc<Self> {
+    pub fn new(kind: CauseKind, description: impl Into<Message>) -> Arc<Self> {
         Self::at(kind, description, None)
     }
 
-    pub fn at(kind: CauseKind, description: impl Into<EcoString>, location: Option<Location>) -> Arc<Self> {
+    pub fn at(kind: CauseKind, description: impl Into<Message>, location: Option<Location>) -> Arc<Self> {
         Arc::new(Self { kind, description: description.into(), location })
     }
 

@@ -232,7 +232,7 @@ impl<'a> HostScope<'a> {
             || (!has(Band::Extra) && !has(Band::Params) && below_params);
         let has_column = varies && magic.is_none_or(|magic| magic.rank() != Rank::Top);
         let open = || self.sites.open((name, None), || self.basis(name, kept, magic), store.inventory.hosts().len());
-        let is_password = !stage.input.options.show_secrets && is_password_name(text);
+        let is_password = is_password_name(text);
         Resolution { first, kept, magic, varies, column: has_column.then(open).flatten(), is_password }
     }
 

@@ -2,10 +2,11 @@
 
 use playsim_engine::check::{Finding, Note, Report};
 use playsim_engine::inventory::Inventory;
-use playsim_engine::source::{Diagnostic, FileNames, Location, World};
+use playsim_engine::source::{Diagnostic, FileNames, Location, Message, World};
 use serde_json::{Value, json};
 
 use crate::report::hosts::members;
+use crate::report::secrets;
 
 pub fn report(
     report: &Report,
@@ -15,7 +16,7 @@ pub fn report(
     assumptions: &[String],
 ) -> Value {
     let mut files = FileNames::new(world);
-    let mut placed = |at: Location, message: &str| json!({"file": files.of(at.file), "line": Some(at.line).filter(|line| *line > 0), "message": message});
+    let mut placed = |at: Location, message: &Message| json!({"file": files.of(at.file), "line": Some(at.line).filter(|line| *line > 0), "message": secrets::text(message)});
     let finding = |finding: &Finding| {
         let mut object = placed(finding.location, &finding.message);
         object["rule"] = finding.rule.name.into();
@@ -25,6 +26,6 @@ pub fn report(
         object
     };
     let findings: Vec<_> = report.findings.iter().map(finding).collect();
-    let error = stopped.map(|error| &error.message);
+    let error = stopped.map(|error| secrets::text(&error.message));
     json!({"findings": findings, "silenced": report.silenced, "error": error, "assumptions": assumptions})
 }

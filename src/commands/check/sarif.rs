@@ -6,6 +6,7 @@ use playsim_engine::inventory::Inventory;
 use playsim_engine::source::{Diagnostic, FileNames, Location, World};
 use serde_json::{Value, json};
 
+use crate::report::secrets;
 use crate::report::style::one_line;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
@@ -29,19 +30,19 @@ pub fn log(
         let location = place(finding.location);
         let related = finding.notes.iter().enumerate().map(|(id, note)| {
             let mut related = place(note.location);
-            (related["id"], related["message"]) = (id.into(), message(&note.message));
+            (related["id"], related["message"]) = (id.into(), message(secrets::text(&note.message)));
             related
         });
         json!({
             "ruleId": finding.rule.name,
             "level": "warning",
-            "message": message(&format!("{}{hosts}. Help: {}.", finding.message, finding.help)),
+            "message": message(&format!("{}{hosts}. Help: {}.", secrets::text(&finding.message), finding.help)),
             "locations": [location],
             "relatedLocations": related.collect::<Vec<_>>(),
         })
     };
     let results: Vec<_> = report.findings.iter().map(result).collect();
-    let error = stopped.map(|error| json!({"level": "error", "message": message(&error.message)}));
+    let error = stopped.map(|error| json!({"level": "error", "message": message(secrets::text(&error.message))}));
     let notes =
         assumptions.iter().map(|text| json!({"level": "note", "message": message(&format!("Assumed: {text}"))}));
     let notifications: Vec<_> = error.into_iter().chain(notes).collect();

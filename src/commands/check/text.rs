@@ -5,6 +5,7 @@ use playsim_engine::inventory::Inventory;
 use playsim_engine::source::{Diagnostic, Location, World};
 
 use crate::report::hosts::listed;
+use crate::report::secrets;
 use crate::report::style::{BOLD, DIM, MAYBE, counted, one_line};
 
 const MOST_CHARACTERS: usize = 400;
@@ -20,7 +21,7 @@ pub fn report(
     let line = |text: &str| one_line(text, MOST_CHARACTERS);
     let place = |at: Location| line(&at.describe(world.cwd()));
     for finding in &report.findings {
-        let (at, message, rule) = (place(finding.location), line(&finding.message), finding.rule.name);
+        let (at, message, rule) = (place(finding.location), line(secrets::text(&finding.message)), finding.rule.name);
         page += &format!("{BOLD}{at}: {message}{BOLD:#} {MAYBE}[{rule}]{MAYBE:#}\n");
         let hosts = finding.hosts.to_bits();
         if !hosts.is_clear() {
@@ -28,7 +29,7 @@ pub fn report(
             page += &format!("  on {}\n", one_line(&hosts, usize::MAX));
         }
         for note in &finding.notes {
-            page += &format!("  {}: {}\n", place(note.location), line(&note.message));
+            page += &format!("  {}: {}\n", place(note.location), line(secrets::text(&note.message)));
         }
         page += &format!("  {DIM}help:{DIM:#} {}\n\n", line(&finding.help));
     }

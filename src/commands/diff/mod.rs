@@ -14,6 +14,7 @@ use playsim_engine::source::{Diagnostic, World, nearest};
 
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, parse_release};
+use crate::report::secrets;
 use crate::report::{diagnostic, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -78,11 +79,7 @@ impl DiffArgs {
                 .into());
         }
         // A secret is not compared with a saved plan, so it has to be marked as one on this side too.
-        let secrets = match (&saved, head.options.show_secrets) {
-            (_, true) => Secrets::Plain,
-            (Some(_), _) => Secrets::LeftOut,
-            (None, _) => Secrets::Compared,
-        };
+        let secrets = secrets::in_recording(if saved.is_some() { Secrets::LeftOut } else { Secrets::Compared });
         let record = |input: &Input| Recorder::run(input, &environment(input), secrets);
         let (recorded_head, recorded_base) = match &base {
             Some(base) => rayon::join(|| record(&head), || Some(record(base))),
@@ -158,5 +155,5 @@ fn in_base(error: Diagnostic) -> Diagnostic {
         .location
         .map(|at| format!(" ({})", at.describe(&std::env::current_dir().unwrap_or_default())))
         .unwrap_or_default();
-    Diagnostic { message: format!("in the base{place}: {}", error.message), location: None, ..error }
+    Diagnostic { message: playsim_engine::message!("in the base{place}: {}", error.message), location: None, ..error }
 }

@@ -9,6 +9,7 @@ use super::page::Page;
 use super::tree::Detail;
 use super::words;
 use crate::report::phrases;
+use crate::report::secrets;
 use crate::report::style::{self, DIM, FAIL, MAYBE, counted};
 
 /// Without `-v`: of the sub-expressions of one condition, or the tasks that notify one handler.
@@ -18,7 +19,7 @@ pub fn notifiers(page: &mut Page, notifiers: Option<&[Notifier]>) {
     let mut notifiers: Vec<_> = notifiers.into_iter().flatten().collect();
     notifiers.sort_by_key(|one| !one.notifies);
     for one in &notifiers[..page.most(notifiers.len(), MOST_LISTED)] {
-        let (title, place) = (page.text(&one.title), page.place(one.task.spec.location));
+        let (title, place) = (page.text(secrets::text(&one.title)), page.place(one.task.spec.location));
         let line = match (&one.verdict, one.notifies) {
             (_, true) => format!("notified by '{title}'"),
             (Verdict::Run | Verdict::Maybe(_), _) => format!("not notified by '{title}', which changes nothing"),
@@ -77,7 +78,7 @@ pub fn details(page: &mut Page, evaluation: &Evaluation) {
             let place = cause.location.map(|location| format!("  {DIM}{}{DIM:#}", page.place(location)));
             let line = format!(
                 "Whether the host gets here waits for {}{}",
-                page.text(&cause.description),
+                page.text(secrets::text(&cause.description)),
                 place.unwrap_or_default()
             );
             page.line(1, line);
@@ -126,11 +127,11 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
     for (text, outcome) in &terms[..page.most(terms.len(), if depth > 0 { MOST_LISTED } else { 0 })] {
         page.line(2, format!("`{}` {}", page.text(text), page.outcome(outcome)));
     }
-    page.variables(2, &clause.variables, Detail { depth, types: fails, verdict: Some(verdict) });
+    page.variables(2, Vec::from_iter(&clause.variables), Detail { depth, types: fails, verdict: Some(verdict) });
 }
 
 pub fn advice(page: &mut Page, cause: &Cause) {
-    match Advice::on(cause) {
+    match secrets::advice(cause) {
         Advice::Rule { section, entry, flag } => {
             let flag = flag.map(|flag| format!("give {}, or ", page.text(&flag))).unwrap_or_default();
             page.line(1, format!("To decide it, {flag}put your answer in a file for --assume:"));

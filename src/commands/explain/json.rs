@@ -13,6 +13,7 @@ use super::words;
 use crate::report::hosts::{self, HostSet};
 use crate::report::json::Json;
 use crate::report::phrases;
+use crate::report::secrets;
 
 pub struct Encoder<'a> {
     input: &'a Input,
@@ -47,16 +48,16 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn value(&self, value: &Value) -> Document {
-        json!(Json { value: &value.unrendered(), show_secrets: self.input.options.show_secrets })
+        json!(Json(&value.unrendered()))
     }
 
     /// `value`, `type` and `unsafe`, or else `error`.
     pub fn outcome(&self, outcome: &Outcome) -> Document {
         let value = match outcome {
             Ok(Value::Undefined(missing)) | Err(Fault::Undefined(missing)) if missing.deferred.is_some() => {
-                return json!({"error": missing.message.as_str()});
+                return json!({"error": secrets::text(&missing.message)});
             }
-            Err(Fault::Error(error)) => return json!({"error": error.message.as_str()}),
+            Err(Fault::Error(error)) => return json!({"error": secrets::text(&error.message)}),
             Err(Fault::Undefined(missing)) => Value::Undefined(missing.clone()),
             Err(Fault::Unknown(unknown)) => Value::Unknown(unknown.clone()),
             Ok(value) => value.clone(),
@@ -71,7 +72,7 @@ impl<'a> Encoder<'a> {
             "group": origin.group.as_deref(),
             "written": self.value(&origin.written),
             "lost": origin.lost.map(|loss| words::loss(loss).0),
-            "waits_for": origin.doubt.as_ref().map(|cause| cause.description.as_str()),
+            "waits_for": origin.doubt.as_ref().map(|cause| secrets::text(&cause.description)),
             "cache_age": if let Source::Cache { age } = origin.source { Some(age.as_secs()) } else { None },
             "admitted_by": origin.admitted_by.map(|location| self.place(location)),
         });
@@ -81,7 +82,7 @@ impl<'a> Encoder<'a> {
     pub fn variable(&self, variable: &Variable) -> Document {
         let set_by = variable.setting.as_ref().map(|setting| {
             let replaces = setting.replaces.as_ref().map(|task| self.place(task.spec.location));
-            let fields = json!({"name": setting.title, "host": self.host(setting.host), "status": setting.verdict.name(), "replaces": replaces});
+            let fields = json!({"name": secrets::text(&setting.title), "host": self.host(setting.host), "status": setting.verdict.name(), "replaces": replaces});
             joined([fields, self.place(setting.task.spec.location)])
         });
         let without = variable.without.as_ref().map(|without| {
@@ -93,7 +94,7 @@ impl<'a> Encoder<'a> {
             "path": variable.path.as_str(),
             "host": variable.of_host.map(|host| self.host(host)),
             "definitions": variable.origins.iter().map(|origin| self.origin(origin)).collect::<Document>(),
-            "reads": variable.reads.iter().map(|read| self.variable(read)).collect::<Document>(),
+            "reads": secrets::reads(variable).into_iter().map(|read| self.variable(read)).collect::<Document>(),
             "closes_cycle": variable.closes_cycle,
             "set_by": set_by,
             "without": without,
@@ -105,7 +106,7 @@ impl<'a> Encoder<'a> {
         let (kind, name, location) = match point {
             Point::Inventory => ("inventory", None, None),
             Point::PlayStart(play) => ("play_start", Some(play.as_str()), None),
-            Point::Task(task, title) => ("task", Some(title.as_str()), Some(task.spec.location)),
+            Point::Task(task, title) => ("task", Some(secrets::text(title)), Some(task.spec.location)),
             Point::PlayEnd(play) => ("play_end", Some(play.as_str()), None),
         };
         joined([json!({"kind": kind, "name": name}), self.place(location)])
@@ -117,7 +118,7 @@ impl<'a> Encoder<'a> {
                 joined([json!({"kind": link.kind, "name": link.name.as_str()}), self.place(link.location)])
             });
             let fields = json!({
-                "name": one.title,
+                "name": secrets::text(&one.title),
                 "play": one.play,
                 "route": links.collect::<Document>(),
                 "answers": one.cases.iter().map(|case| self.case(case)).collect::<Document>(),
@@ -137,7 +138,8 @@ impl<'a> Encoder<'a> {
             .as_ref()
             .map_or(evaluation.and_then(|one| one.notifiers.as_ref()), |one| one.notifiers.as_ref());
         let notifier = |one: &Notifier| {
-            let fields = json!({"name": one.title, "status": one.verdict.name(), "notifies": one.notifies});
+            let fields =
+                json!({"name": secrets::text(&one.title), "status": one.verdict.name(), "notifies": one.notifies});
             joined([fields, self.place(one.task.spec.location)])
         };
         json!({
@@ -160,7 +162,7 @@ impl<'a> Encoder<'a> {
             joined([self.outcome(&Ok(value)), json!({"path": path}), place])
         });
         let assumption = match (&prediction.verdict, &prediction.risk) {
-            (Verdict::Maybe(cause), _) | (_, Risk::Check(cause)) => match Advice::on(cause) {
+            (Verdict::Maybe(cause), _) | (_, Risk::Check(cause)) => match secrets::advice(cause) {
                 Advice::Rule { section, entry, flag } => json!({"yaml": format!("{section}: [{entry}]"), "flag": flag}),
                 Advice::Flag(flag) => json!({"yaml": null, "flag": flag}),
                 Advice::Nothing => Document::Null,

@@ -11,7 +11,7 @@ use playsim_engine::value::{Contents, EcoString, Fault, HostId, Name, Outcome, V
 use super::words;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{self, HostNames, HostSet};
-use crate::report::phrases;
+use crate::report::secrets;
 use crate::report::style::{DIM, FAIL, MAYBE, one_line};
 
 const VALUE_WIDTH: usize = 70;
@@ -99,13 +99,13 @@ impl<'a> Page<'a> {
     }
 
     pub fn value(&self, value: &Value) -> String {
-        let text = phrases::value(&value.unrendered(), self.input.options.show_secrets);
+        let text = secrets::repr(&value.unrendered());
         one_line(&text, if self.verbose { usize::MAX } else { VALUE_WIDTH })
     }
 
     /// What follows a name or an expression: `= 4 (int)`, or `is undefined`.
     pub fn outcome(&self, outcome: &Outcome) -> String {
-        match outcome {
+        match &outcome.clone().map(|value| secrets::value(&value).into_owned()) {
             Ok(Value::Undefined(missing)) | Err(Fault::Undefined(missing)) if missing.deferred.is_some() => {
                 format!("{FAIL}fails{FAIL:#}")
             }

@@ -17,6 +17,7 @@ use super::{Question, Shape, words};
 use crate::commands::Failure;
 use crate::report::diagnostic::inert;
 use crate::report::phrases;
+use crate::report::secrets;
 use crate::report::style::{BOLD, DIM, one_line};
 
 #[derive(clap::Args)]
@@ -71,8 +72,10 @@ impl VarsArgs {
                 let is_wanted = question.verbose > 0 || winner.location.is_some();
                 is_wanted.then(|| (name, value_of(&view.scope, view.environment, &mut memo, name), winner))
             };
-            let (variables, more) =
-                (names.into_iter().filter_map(variable).collect(), more.map(|cause| cause.description.to_string()));
+            let (variables, more) = (
+                names.into_iter().filter_map(variable).collect(),
+                more.map(|cause| secrets::text(&cause.description).to_owned()),
+            );
             Listing { host: view.host, point: view.point.clone(), variables, more }
         };
         question.ask(world, |run| {
@@ -156,20 +159,19 @@ impl ScopeArgs {
 }
 
 fn print_value(page: &mut Page, computed: &Computed, is_file: bool) {
-    let show_secrets = page.input.options.show_secrets;
-    let value = computed.value.clone().map(|value| if show_secrets { value.revealed() } else { value });
+    let value = computed.value.clone().map(|value| secrets::value(&value).into_owned());
     let lines = value.as_ref().ok().filter(|_| is_file).and_then(phrases::file_lines);
     match (value, lines) {
         (Err(_) | Ok(Value::Undefined(_)), _) => {}
         (_, Some(lines)) => lines.into_iter().for_each(|line| page.line(0, line)),
         (Ok(ref value @ Value::Unknown(ref unknown)), _) => {
-            if unknown.shown_parts(false).is_some_and(|parts| parts.whole().is_none()) {
-                page.line(0, one_line(&value.to_string(), usize::MAX));
+            if unknown.shown_parts().is_some_and(|parts| parts.whole().is_none()) {
+                page.line(0, one_line(&secrets::repr(value), usize::MAX));
             }
-            page.line(0, format!("unknown: it waits for {}", page.text(&unknown.cause.description)));
+            page.line(0, format!("unknown: it waits for {}", page.text(secrets::text(&unknown.cause.description))));
             super::evaluation::advice(page, &unknown.cause);
         }
-        (Ok(value), _) => page.line(0, one_line(&phrases::value(&value, show_secrets), usize::MAX)),
+        (Ok(value), _) => page.line(0, one_line(&secrets::repr(&value), usize::MAX)),
     }
     if page.verbose {
         page.gap();
@@ -177,7 +179,7 @@ fn print_value(page: &mut Page, computed: &Computed, is_file: bool) {
             0,
             format!("On {}, {}, it reads:", page.host(computed.host), page.text(&words::point(&computed.point))),
         );
-        page.variables(1, &computed.reads, Detail { depth: usize::MAX, types: true, verdict: None });
+        page.variables(1, Vec::from_iter(&computed.reads), Detail { depth: usize::MAX, types: true, verdict: None });
     }
 }
 

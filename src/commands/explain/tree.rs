@@ -2,13 +2,13 @@
 
 use playsim_engine::config::Gathering;
 use playsim_engine::execute::Verdict;
-use playsim_engine::explain::{Loss, Origin, Source, Variable};
+use playsim_engine::explain::{Loss, Origin, Source, Variable, skip_reason};
 use playsim_engine::value::{Contents, Value};
 use playsim_engine::vars::Level;
 
 use super::page::Page;
 use super::words;
-use crate::report::phrases;
+use crate::report::secrets;
 use crate::report::style::{BOLD, DIM, FAIL, counted};
 
 /// Without `-v`: how many variables are listed side by side, and how many definitions under one.
@@ -27,8 +27,7 @@ pub struct Detail<'a> {
 }
 
 impl Page<'_> {
-    pub fn variables(&mut self, indent: usize, variables: &[Variable], detail: Detail) {
-        let mut listed: Vec<_> = variables.iter().collect();
+    pub fn variables(&mut self, indent: usize, mut listed: Vec<&Variable>, detail: Detail) {
         let count = self.most(listed.len(), if detail.depth == 0 { 0 } else { MOST_VARIABLES });
         if count < listed.len() {
             listed.sort_by_key(|variable| !is_remarkable(variable));
@@ -53,11 +52,11 @@ impl Page<'_> {
         };
         let mut value = self.outcome(&variable.value);
         let is_last_link = variable.origins.first().is_some_and(|winner| winner.doubt.is_none())
-            && (variable.reads.is_empty() || detail.depth <= 1);
+            && (secrets::reads(variable).is_empty() || detail.depth <= 1);
         if let (Ok(Value::Unknown(unknown)), true) =
             (&variable.value, is_last_link && variable.setting.as_ref().is_none_or(|one| !one.is_register))
         {
-            value += &format!(", waiting for {}", self.text(&unknown.cause.description));
+            value += &format!(", waiting for {}", self.text(secrets::text(&unknown.cause.description)));
         }
         self.line(indent, format!("{name} {value}{from}"));
         let key = (variable.name, variable.of_host, variable.origins.first().and_then(|winner| winner.location));
@@ -68,7 +67,11 @@ impl Page<'_> {
             self.definitions(indent + 1, variable, detail);
         }
         if !is_part_told {
-            self.variables(indent + 1, &variable.reads, Detail { depth: detail.depth.saturating_sub(1), ..detail });
+            self.variables(
+                indent + 1,
+                secrets::reads(variable),
+                Detail { depth: detail.depth.saturating_sub(1), ..detail },
+            );
         }
         if variable.more_hosts > 0 {
             self.line(indent, format!("{DIM}and of {}{DIM:#}", counted(variable.more_hosts, "more host")));
@@ -76,7 +79,8 @@ impl Page<'_> {
     }
 
     fn definitions(&mut self, indent: usize, variable: &Variable, detail: Detail) {
-        if let Some(Value::Template(template)) = variable.origins.first().map(|winner| &winner.written)
+        if let Some(Value::Template(template)) =
+            variable.origins.first().map(|winner| secrets::value(&winner.written)).as_deref()
             && (self.verbose || detail.depth > 1)
         {
             self.line(indent, format!("{DIM}written as{DIM:#} {}", self.text(&template.text)));
@@ -97,11 +101,15 @@ impl Page<'_> {
             let how = if setting.is_register { "registered" } else { "set" };
             let skipped = match setting.verdict {
                 Verdict::Skip(skip) => {
-                    format!(", although that is skipped ({})", phrases::skip_reason(&setting.task, skip))
+                    format!(", although that is skipped ({})", skip_reason(&setting.task, skip))
                 }
                 _ => String::new(),
             };
-            let by = format!("{how} by '{}' at {}{skipped}", setting.title, self.place(setting.task.spec.location));
+            let by = format!(
+                "{how} by '{}' at {}{skipped}",
+                secrets::text(&setting.title),
+                self.place(setting.task.spec.location)
+            );
             self.line(indent, self.text(&by));
             if let Some(earlier) =
                 setting.replaces.as_ref().filter(|one| one.spec.location != setting.task.spec.location)
@@ -115,7 +123,7 @@ impl Page<'_> {
             self.line(indent, format!("{DIM}playsim why --host {} follows it further{DIM:#}", self.host(made.host)));
         }
         if let Some(cause) = winner.doubt.as_ref().filter(|_| winner.location.is_some()) {
-            self.line(indent, format!("whether it is set waits for {}", self.text(&cause.description)));
+            self.line(indent, format!("whether it is set waits for {}", self.text(secrets::text(&cause.description))));
         }
         if let Some(setting) = winner.admitted_by {
             self.line(
@@ -161,7 +169,7 @@ fn is_remarkable(variable: &Variable) -> bool {
 
 /// Where a value got a type that its author may not have meant.
 fn typing(origin: &Origin, detail: Detail) -> Option<String> {
-    match (&origin.source, &origin.written) {
+    match (&origin.source, &*secrets::value(&origin.written)) {
         (Source::Ini, Value::Str(text)) if ["true", "false", "yes", "no"].contains(&text.as_str()) => {
             Some("text, not a boolean: an INI inventory knows only True and False".into())
         }

@@ -14,6 +14,7 @@ use super::page::Page;
 use super::tree::Detail;
 use super::{Question, Shape, words};
 use crate::commands::Failure;
+use crate::report::secrets;
 use crate::report::style::{BOLD, DIM, FAIL, RUN, counted};
 
 /// Without `-v`: how many values come with their definitions, and how long any other list gets.
@@ -75,16 +76,18 @@ fn sighting(page: &mut Page, Sighting { hosts, host, variable, keys, .. }: &Sigh
         page.line(1, format!("On {}, for one:", page.host(*host)));
     }
     match &variable.value {
-        Err(Fault::Error(error)) => page.line(1, format!("{FAIL}{}{FAIL:#}", page.text(&error.message))),
+        Err(Fault::Error(error)) => page.line(1, format!("{FAIL}{}{FAIL:#}", page.text(secrets::text(&error.message)))),
         Ok(Value::Undefined(missing)) | Err(Fault::Undefined(missing)) if !variable.origins.is_empty() => {
-            page.line(1, page.text(&missing.message));
+            page.line(1, page.text(secrets::text(&missing.message)));
         }
-        Ok(Value::Unknown(unknown)) => page.line(1, format!("It waits for {}.", page.text(&unknown.cause.description))),
+        Ok(Value::Unknown(unknown)) => {
+            page.line(1, format!("It waits for {}.", page.text(secrets::text(&unknown.cause.description))))
+        }
         _ => {}
     }
     let detail = Detail { depth: 3, types: true, verdict: None };
     for origin in &variable.origins {
-        let written = match &origin.written {
+        let written = match &*secrets::value(&origin.written) {
             Value::Template(template) => page.text(&template.text),
             other => page.value(other),
         };
@@ -98,7 +101,7 @@ fn sighting(page: &mut Page, Sighting { hosts, host, variable, keys, .. }: &Sigh
                 let verb = if origin.doubt.is_some() { "may win" } else { "wins" };
                 page.line(1, format!("{RUN}{verb}{RUN:#} {line}"));
                 page.remarks(2, variable, detail);
-                page.variables(2, &variable.reads, detail);
+                page.variables(2, secrets::reads(variable), detail);
             }
         }
     }

@@ -14,6 +14,7 @@ use crate::args::environment;
 use crate::commands::Failure;
 use crate::report::hosts::HostSet;
 use crate::report::phrases;
+use crate::report::secrets;
 use crate::report::style::{self, BOLD, DIM, MAYBE, SKIP, counted};
 
 /// Without `-v`: answers come with their reasons until this many lines are used, and a few more come without.
@@ -141,7 +142,7 @@ fn answer(page: &mut Page, Entry { occurrence, case, hosts, .. }: &Entry, with_p
         (None, Some(Evaluation { prediction, task, .. })) => {
             let reason = match &prediction.verdict {
                 Verdict::Skip(Skip::Condition(at)) => Some(format!("`{}` is false", task.keywords.when[*at].text())),
-                Verdict::Maybe(cause) => Some(format!("it waits for {}", cause.description)),
+                Verdict::Maybe(cause) => Some(format!("it waits for {}", secrets::text(&cause.description))),
                 Verdict::Run => match &task.keywords.when[..] {
                     [] => None,
                     [only] => Some(format!("`{}` is true", only.text())),
@@ -156,7 +157,7 @@ fn answer(page: &mut Page, Entry { occurrence, case, hosts, .. }: &Entry, with_p
     let reason = reason.map(|reason| format!(": {}", page.text(reason.trim_end_matches('.')))).unwrap_or_default();
     let title =
         case.evaluation.as_ref().filter(|_| case.unreached.is_none()).map_or(&occurrence.title, |one| &one.title);
-    let (title, hosts) = (page.text(title), page.hosts(hosts));
+    let (title, hosts) = (page.text(secrets::text(title)), page.hosts(hosts));
     let place =
         if with_place { format!("  {DIM}{}{DIM:#}", page.place(occurrence.task.spec.location)) } else { String::new() };
     page.line(0, format!("{BOLD}'{title}'{BOLD:#} {colour}{verb}{colour:#} on {hosts}{reason}.{place}"));

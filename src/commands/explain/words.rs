@@ -6,6 +6,7 @@ use playsim_engine::input::Input;
 use playsim_engine::playbook::Task;
 use playsim_engine::source::Location;
 
+use crate::report::secrets;
 use crate::report::style::counted;
 
 /// It completes "the task".
@@ -92,16 +93,23 @@ pub fn unreached(input: &Input, unreached: &Unreached) -> (&'static str, String)
         }
         Reason::NothingToRescue => ("nothing_to_rescue", format!("{it} is in a rescue, and nothing has failed")),
         Reason::FactsAreCached => ("facts_are_cached", "gathering = smart finds facts in the cache".into()),
-        Reason::Failed(title, at) => ("failure", format!("'{title}' has failed before, at {}", place(*at))),
+        Reason::Failed(title, at) => {
+            ("failure", format!("'{}' has failed before, at {}", secrets::text(title), place(*at)))
+        }
         Reason::OthersFail(task) => {
-            let task = task.as_ref().map(|(title, at)| format!(" of '{title}' at {}", place(*at))).unwrap_or_default();
+            let task = task
+                .as_ref()
+                .map(|(title, at)| format!(" of '{}' at {}", secrets::text(title), place(*at)))
+                .unwrap_or_default();
             ("failure", format!("the failure{task} on another host stops it"))
         }
         Reason::Ended => ("ended", "the play or the role is ended before it".into()),
         Reason::IncludeSkipped => ("include", format!("{it} is skipped")),
         Reason::IncludeFails => ("include", format!("{it} fails")),
         Reason::OtherFile => ("other_file", format!("{it} picks another file or role")),
-        Reason::UnknownFile(cause) => ("unknown_file", format!("what {it} names waits for {}", cause.description)),
+        Reason::UnknownFile(cause) => {
+            ("unknown_file", format!("what {it} names waits for {}", secrets::text(&cause.description)))
+        }
     }
 }
 
@@ -109,7 +117,7 @@ pub fn point(point: &Point) -> String {
     match point {
         Point::Inventory => "outside any play".into(),
         Point::PlayStart(play) => format!("at the start of the play '{play}'"),
-        Point::Task(_, title) => format!("before '{title}'"),
+        Point::Task(_, title) => format!("before '{}'", secrets::text(title)),
         Point::PlayEnd(play) => format!("at the end of the play '{play}'"),
     }
 }
@@ -126,7 +134,9 @@ pub fn absence(input: &Input, absence: &Absence) -> (&'static str, String) {
         Absence::Play(play) => ("play", format!("only in the play '{play}'")),
         Absence::Role(role) => ("role", format!("the role {role} is out of scope here")),
         Absence::Tasks => ("tasks", "only for the tasks that it is written for".into()),
-        Absence::SetBy(title) => ("set_by", format!("only once '{title}' has run, until it is set again")),
+        Absence::SetBy(title) => {
+            ("set_by", format!("only once '{}' has run, until it is set again", secrets::text(title)))
+        }
         Absence::Ignored(reason) => ("ignored", format!("Ansible ignores the file: {reason}")),
     }
 }

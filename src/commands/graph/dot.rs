@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use playsim_engine::execute::Verdict;
 use playsim_engine::graph::{Edge, EdgeKind, TaskGraph, Vertex};
 
+use crate::report::secrets;
 use crate::report::style::one_line;
 
 const WIDTH: usize = 60;
@@ -36,7 +37,7 @@ fn colour(verdict: &Verdict) -> &'static str {
 }
 
 fn attributes(vertex: &Vertex, labels: Labels, cwd: &Path) -> String {
-    let (task, title) = (&vertex.task, one_line(&vertex.title, WIDTH));
+    let (task, title) = (&vertex.task, one_line(secrets::text(&vertex.title), WIDTH));
     let place = if task.spec.implicit { String::new() } else { task.spec.location.describe(cwd) };
     let (verdict, fill) = match &vertex.verdict {
         _ if labels == Labels::Plain => ("", None),

@@ -7,19 +7,18 @@ use playsim_engine::vars::is_password_name;
 use playsim_engine::yaml::plain_scalar;
 
 use super::variables::Sorted;
-
-const MASK: &str = "********";
+use crate::report::secrets;
 
 /// With each secret masked, or else revealed.
-pub fn masked(name: Name, value: &Value, show_secrets: bool) -> Cow<'_, Value> {
+pub fn masked(name: Name, value: &Value) -> Cow<'_, Value> {
     fn mask(value: &Value) -> Value {
-        if matches!(value, Value::Secret(_)) { MASK.into() } else { value.map_children(mask) }
+        if matches!(value, Value::Secret(_)) { Value::MASK.into() } else { value.map_children(mask) }
     }
     let is_spelt_out = !matches!(value, Value::Template(_) | Value::Dict(_) | Value::None | Value::Bool(_));
-    if !show_secrets && is_spelt_out && is_password_name(name.as_str()) {
-        Cow::Owned(MASK.into())
+    if is_spelt_out && is_password_name(name.as_str()) {
+        Cow::Owned(mask(&secrets::value(&value.clone().secret())))
     } else if value.holds(Contents::SECRET) {
-        Cow::Owned(if show_secrets { value.revealed() } else { mask(value) })
+        Cow::Owned(mask(&secrets::value(value)))
     } else {
         Cow::Borrowed(value)
     }
@@ -28,14 +27,13 @@ pub fn masked(name: Name, value: &Value, show_secrets: bool) -> Cow<'_, Value> {
 #[derive(Clone, Copy)]
 pub struct Encoder {
     pub yaml: bool,
-    pub show_secrets: bool,
 }
 
 impl Encoder {
     pub fn variables(self, out: &mut Vec<u8>, vars: &Sorted, depth: usize) {
         self.collection(out, *b"{}", depth, vars.iter(), |out, (name, value), first| {
             self.key(out, name.as_str(), depth + 1, first);
-            self.value(out, &masked(*name, value, self.show_secrets), depth + 1);
+            self.value(out, &masked(*name, value), depth + 1);
         });
     }
 
@@ -136,7 +134,7 @@ impl Encoder {
                 });
             }
             Value::Unknown(unknown) => {
-                self.value(out, &Value::dict([("$unknown", unknown.cause.description.clone().into())]), depth)
+                self.value(out, &Value::dict([("$unknown", secrets::text(&unknown.cause.description).into())]), depth)
             }
             Value::Undefined(_) => self.value(out, &Value::dict([("$undefined", true.into())]), depth),
             Value::None | Value::Bool(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_) => {

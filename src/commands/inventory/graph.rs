@@ -30,7 +30,7 @@ impl Graph<'_> {
 
     fn variable_lines(&mut self, vars: &Sorted, depth: usize) {
         for (name, value) in vars {
-            let value = masked(*name, value, self.input.options.show_secrets).unrendered();
+            let value = masked(*name, value).unrendered();
             let text = value.to_text().map_or_else(|_| value.to_string(), String::from);
             self.line(&format!("{{{name} = {text}}}"), depth);
         }

@@ -48,8 +48,7 @@ fn entry(sections: [(&str, Value); 3]) -> Option<Value> {
 
 impl Listing<'_> {
     fn mapping(&self, vars: &Sorted) -> Value {
-        let show_secrets = self.input.options.show_secrets;
-        Value::dict(vars.iter().map(|(name, value)| (name.as_str(), masked(*name, value, show_secrets).into_owned())))
+        Value::dict(vars.iter().map(|(name, value)| (name.as_str(), masked(*name, value).into_owned())))
     }
 
     fn exported(&self, group: GroupId) -> Result<Value, Diagnostic> {

@@ -95,8 +95,7 @@ impl InventoryArgs {
             false => playbook_dir.or_else(|| Some(world.cwd().to_owned())),
         };
         let variables = Variables::new(input, playbook_dir, export, self.render)?;
-        let encoder =
-            Encoder { yaml: self.yaml || self.format == Format::Yaml, show_secrets: input.options.show_secrets };
+        let encoder = Encoder { yaml: self.yaml || self.format == Format::Yaml };
         let text = if let Some(pattern) = &self.host {
             let mut text = Vec::new();
             variables.host(one_host(input, pattern)?, |vars| encoder.variables(&mut text, vars, 0))?;

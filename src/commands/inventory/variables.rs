@@ -141,7 +141,10 @@ impl<'a> Variables<'a> {
                     Ok(rendered) => *value = Cow::Owned(rendered),
                     Err(fault) => {
                         let problem = fault.into_diagnostic();
-                        let warning = Diagnostic::warning(format!("{name} stays as written: {}", problem.message));
+                        let warning = Diagnostic::warning(playsim_engine::message!(
+                            "{name} stays as written: {}",
+                            problem.message
+                        ));
                         loader.warnings.add(Diagnostic { location: problem.location, ..warning });
                     }
                 }

@@ -8,6 +8,7 @@ use playsim_engine::source::{Diagnostic, World};
 
 use super::recap::Recap;
 use crate::report::output::{OutputFile, Readers};
+use crate::report::secrets;
 use crate::report::style::{counted, one_line};
 
 const HEAD: &str = "\
@@ -24,8 +25,8 @@ pub fn write(file: &OutputFile, recap: &Recap, world: &dyn World) -> Result<(), 
     let mut others = String::new();
     for (cause, count) in recap.unknowns() {
         let place = cause.location.map(|location| format!(" ({})", location.describe(world.cwd()))).unwrap_or_default();
-        let about = one_line(&format!("{}: {}{place}", counted(count, "task"), cause.description), 300);
-        let _ = match Advice::on(cause) {
+        let about = one_line(&format!("{}: {}{place}", counted(count, "task"), secrets::text(&cause.description)), 300);
+        let _ = match secrets::advice(cause) {
             Advice::Rule { section, entry, .. } => {
                 writeln!(sections.entry(section).or_default(), "  ## {about}\n  # - {entry}")
             }

@@ -15,6 +15,7 @@ use super::Printer;
 use super::recap::Recap;
 use crate::report::json::{Json, Tagged};
 use crate::report::phrases;
+use crate::report::secrets;
 
 pub struct Lines<'a, W> {
     input: &'a Input,
@@ -74,30 +75,28 @@ enum ItemList<'a> {
 }
 
 impl<'a> Outcome<'a> {
-    fn of(task: &Task, prediction: &'a Prediction, item: Option<&'a Value>, show_secrets: bool) -> Self {
-        let json = |value| Json { value, show_secrets };
+    fn of(task: &Task, prediction: &'a Prediction, item: Option<&'a Value>) -> Self {
         let (resolved, verdict) = (prediction.resolved.as_deref(), &prediction.verdict);
-        let listed = |items: &'a [Item]| {
-            items.iter().map(|item| Self::of(task, &item.prediction, Some(&item.value), show_secrets)).collect()
-        };
+        let listed =
+            |items: &'a [Item]| items.iter().map(|item| Self::of(task, &item.prediction, Some(&item.value))).collect();
         Self {
             status: verdict.name(),
-            item: item.map(json),
+            item: item.map(Json),
             reason: phrases::reason(task, prediction).filter(|_| !matches!(verdict, Verdict::Fail(_))),
             ignored: if let (Verdict::Fail(failure), None) = (verdict, item) { Some(failure.ignored) } else { None },
-            msg: prediction.failure().map(|failure| failure.message.as_str()),
+            msg: prediction.failure().map(|failure| secrets::text(&failure.message)),
             may_fail: prediction.risk.is_some() && !matches!(verdict, Verdict::Fail(_)),
             opaque: prediction.opaque,
-            args: resolved.and_then(|resolved| resolved.args.as_ref()).map(json),
+            args: resolved.and_then(|resolved| resolved.args.as_ref()).map(Json),
             value: resolved
                 .and_then(|resolved| resolved.value.as_ref())
-                .map(|value| json(value.find(Contents::UNDEFINED).unwrap_or(value))),
-            content: resolved.and_then(|resolved| resolved.content.as_ref()).map(json),
-            delegate_to: resolved.and_then(|resolved| resolved.delegate_to.as_ref()).map(json),
+                .map(|value| Json(value.find(Contents::UNDEFINED).unwrap_or(value))),
+            content: resolved.and_then(|resolved| resolved.content.as_ref()).map(Json),
+            delegate_to: resolved.and_then(|resolved| resolved.delegate_to.as_ref()).map(Json),
             items: resolved.and_then(|resolved| resolved.items.as_ref()).map(|items| match items {
                 Items::Listed { items, ordered: true } => ItemList::Ordered(listed(items)),
                 Items::Listed { items, ordered: false } => ItemList::AnyOrder(Tagged("$any_order", listed(items))),
-                Items::Unknown(cause) => ItemList::Unknown(Tagged("$unknown", &cause.description)),
+                Items::Unknown(cause) => ItemList::Unknown(Tagged("$unknown", secrets::text(&cause.description))),
             }),
         }
     }
@@ -123,7 +122,7 @@ impl<'a, W: Write> Lines<'a, W> {
         let (file, line) = self.place(diagnostic.location);
         write_line(
             &mut self.out,
-            &json!({"type": kind, "msg": diagnostic.message, "file": file, "line": line, "help": diagnostic.help}),
+            &json!({"type": kind, "msg": secrets::text(&diagnostic.message), "file": file, "line": line, "help": diagnostic.help}),
         )
     }
 }
@@ -156,10 +155,10 @@ impl<W: Write> Printer for Lines<'_, W> {
                 host: &inventory.host(*host).name,
                 file,
                 line: location.map(|at| at.line),
-                name: &name,
+                name: secrets::text(&name),
                 action: task.module.as_ref().map_or(task.spec.core_action(), |module| &module.short_name),
                 role: role.as_deref(),
-                outcome: Outcome::of(task, prediction, None, self.input.options.show_secrets),
+                outcome: Outcome::of(task, prediction, None),
             };
             write_line(&mut self.out, &line)?;
         }
@@ -167,7 +166,9 @@ impl<W: Write> Printer for Lines<'_, W> {
     }
 
     fn finish(&mut self, recap: &Recap, ending: Result<&Ending, &Diagnostic>) -> io::Result<()> {
-        self.input.loader.warnings.sorted().iter().try_for_each(|warning| self.diagnostic("warning", warning))?;
+        crate::report::diagnostic::warnings(&self.input.loader)
+            .iter()
+            .try_for_each(|warning| self.diagnostic("warning", warning))?;
         ending.err().map_or(Ok(()), |error| self.diagnostic("error", error))?;
         let failed = ending
             .iter()
@@ -182,7 +183,7 @@ impl<W: Write> Printer for Lines<'_, W> {
         };
         let unknowns = recap.unknowns().into_iter().map(|(cause, tasks)| {
             let (file, line) = self.place(cause.location);
-            json!({"unknown": cause.description.as_str(), "tasks": tasks, "file": file, "line": line})
+            json!({"unknown": secrets::text(&cause.description), "tasks": tasks, "file": file, "line": line})
         });
         let (unknowns, assumptions): (Vec<_>, _) = (unknowns.collect(), recap.assumptions(self.input));
         let end = json!({"type": "end", "outcome": outcome, "counts": recap.counts, "failed_hosts": failed, "assumptions": assumptions, "unknowns": unknowns});

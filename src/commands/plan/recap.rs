@@ -10,6 +10,7 @@ use playsim_engine::simulate::TaskEvent;
 use playsim_engine::value::{Cause, HostId};
 
 use crate::report::assumed;
+use crate::report::secrets;
 
 /// Each is a number of tasks on hosts.
 #[derive(Clone, Copy, Default, serde::Serialize)]
@@ -60,7 +61,11 @@ impl Recap {
 
     /// Those that leave the most tasks open come first.
     pub fn unknowns(&self) -> Vec<(&Cause, usize)> {
-        let mut all: Vec<_> = self.unknowns.iter().map(|(cause, count)| (&**cause, *count)).collect();
+        let mut alike = IndexMap::new();
+        for (cause, count) in &self.unknowns {
+            alike.entry(secrets::cause_key(cause)).or_insert((&**cause, 0)).1 += count;
+        }
+        let mut all = Vec::from_iter(alike.into_values());
         all.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         all
     }

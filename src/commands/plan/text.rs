@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use playsim_engine::assume::Advice;
 use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
@@ -20,6 +19,7 @@ use crate::report::diagnostic::{inert, source_line};
 use crate::report::grouped::{Entry, Group, GroupedPlay};
 use crate::report::hosts::{self, HostNames, HostSet};
 use crate::report::phrases;
+use crate::report::secrets;
 use crate::report::style::{self, BOLD, DIM, FAIL, MAYBE, RUN, SKIP, counted, one_line};
 
 /// Lines up with the text after a verdict.
@@ -115,40 +115,39 @@ impl<'a, W: Write> Text<'a, W> {
 
     fn print_failure(&mut self, task: &Task, failure: &Failure, indent: &str) -> io::Result<()> {
         writeln!(self.out, "{}", if failure.ignored { "  (ignored)" } else { "" })?;
-        for line in failure.message.lines().take(MOST_ITEMS) {
+        for line in secrets::text(&failure.message).lines().take(MOST_ITEMS) {
             writeln!(self.out, "{indent}{FAIL}{}{FAIL:#}", one_line(line, 2 * WIDTH))?;
         }
         let location = failure.location.unwrap_or(task.spec.action_location);
         // A task under `no_log` may spell its secret out.
         let is_quiet = task.keywords.get(Keyword::NoLog).is_some_and(|flag| flag.as_ansible_bool() != Some(false));
         let excerpt = source_line(location, &*self.input.loader.world)
-            .filter(|_| !is_quiet || self.input.options.show_secrets)
+            .and_then(|line| if is_quiet { secrets::if_shown(line) } else { Some(line) })
             .unwrap_or_default();
         writeln!(self.out, "{indent}{} {DIM}|{DIM:#} {}", self.place(location), one_line(&excerpt, WIDTH))
     }
 
     fn print_values(&mut self, task: &Task, resolved: &Resolved, indent: &str) -> io::Result<()> {
-        let show_secrets = self.input.options.show_secrets;
         let most = if self.verbosity > 1 { usize::MAX } else { WIDTH };
-        let shown = |value: &Value| one_line(&phrases::value(value, show_secrets), most);
-        let arguments = resolved.args.as_ref().and_then(Value::as_dict);
+        let shown = |value: &Value| one_line(&secrets::repr(value), most);
+        let arguments = resolved.args.as_ref().map(secrets::value);
+        let arguments = arguments.as_deref().and_then(Value::as_dict);
         for (key, value) in arguments.into_iter().flat_map(|arguments| arguments.known()) {
             writeln!(self.out, "{indent}{}: {}", one_line(key.as_str().unwrap_or("?"), WIDTH), shown(value))?;
         }
         if let Some(more) = arguments.and_then(|arguments| arguments.more()) {
-            writeln!(self.out, "{indent}and what {} adds", one_line(&more.cause.description, WIDTH))?;
+            writeln!(self.out, "{indent}and what {} adds", one_line(secrets::text(&more.cause.description), WIDTH))?;
         }
         for (label, value) in [("delegate_to:", &resolved.delegate_to), ("=>", &resolved.value)] {
             value.iter().try_for_each(|value| writeln!(self.out, "{indent}{label} {}", shown(value)))?;
         }
         if let Some(content) = resolved.content.as_ref().filter(|_| self.verbosity > 1) {
-            let content = if show_secrets { content.revealed() } else { content.clone() };
-            let lines = phrases::file_lines(&content).unwrap_or_else(|| vec![shown(&content)]);
+            let lines = phrases::file_lines(content).unwrap_or_else(|| vec![shown(content)]);
             lines.iter().try_for_each(|line| writeln!(self.out, "{indent}{DIM}|{DIM:#} {line}"))?;
         }
         match &resolved.items {
             Some(Items::Unknown(cause)) => {
-                writeln!(self.out, "{indent}the items depend on {}", one_line(&cause.description, WIDTH))
+                writeln!(self.out, "{indent}the items depend on {}", one_line(secrets::text(&cause.description), WIDTH))
             }
             Some(Items::Listed { items, .. }) => {
                 let listed = if self.verbosity > 1 { items.len() } else { items.len().min(MOST_ITEMS) };
@@ -209,12 +208,12 @@ impl<'a, W: Write> Text<'a, W> {
         for (cause, count) in unknowns.iter().take(MOST_UNKNOWNS) {
             let place = cause.location.map(|location| format!("  {}", self.place(location))).unwrap_or_default();
             let advice =
-                Advice::on(cause).brief().map(|flag| format!(": {}", one_line(flag, WIDTH))).unwrap_or_default();
+                secrets::advice(cause).brief().map(|flag| format!(": {}", one_line(flag, WIDTH))).unwrap_or_default();
             writeln!(
                 self.out,
                 "    {:>11}  {}{advice}{place}",
                 counted(*count, "task"),
-                one_line(&cause.description, WIDTH)
+                one_line(secrets::text(&cause.description), WIDTH)
             )?;
         }
         Ok(())
@@ -248,7 +247,9 @@ impl<W: Write> Printer for Text<'_, W> {
             count => {
                 let bound = if start.hosts.iter().any(|(_, doubt)| doubt.is_some()) { "perhaps " } else { "" };
                 let batches = match start.batches_doubt {
-                    Some(cause) => format!(" in batches that wait for {}", one_line(&cause.description, WIDTH)),
+                    Some(cause) => {
+                        format!(" in batches that wait for {}", one_line(secrets::text(&cause.description), WIDTH))
+                    }
                     None if start.batches > 1 => format!(" in {} batches", start.batches),
                     None => String::new(),
                 };

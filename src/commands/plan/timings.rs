@@ -9,6 +9,7 @@ use playsim_engine::simulate::TaskEvent;
 use playsim_engine::source::Location;
 
 use crate::report::output::print_aside;
+use crate::report::secrets;
 use crate::report::style::{counted, one_line};
 
 const MOST_LISTED: usize = 10;
@@ -53,7 +54,10 @@ impl Timings {
     pub fn end_task(&mut self, event: &TaskEvent) {
         if self.since.is_some() {
             let spent = self.end(Phase::Tasks);
-            self.tasks.entry(event.task.spec.location).or_insert_with(|| (event.title(), Duration::ZERO)).1 += spent;
+            self.tasks
+                .entry(event.task.spec.location)
+                .or_insert_with(|| (secrets::text(&event.title()).to_owned(), Duration::ZERO))
+                .1 += spent;
         }
     }
 

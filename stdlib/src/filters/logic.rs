@@ -41,7 +41,9 @@ fn or_fallback(value: &Value, fallback: &Value, if_false: bool) -> Outcome {
 
 fn mandatory(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     match (value, args.bind(["msg"])?[0].given()) {
-        (Value::Undefined(missing), None) => bail!("a mandatory value is missing: {}", missing.message),
+        (Value::Undefined(missing), None) => {
+            Err(Fault::error(playsim_engine::message!("a mandatory value is missing: {}", missing.message)))
+        }
         (Value::Undefined(_), Some(message)) => Err(Fault::error(message.to_text()?)),
         (Value::Unknown(unknown), _) if unknown.may_be_undefined => Ok(unknown.defined()),
         _ => Ok(value.clone()),

@@ -160,7 +160,7 @@ pub fn plan(project: &Project, filling: Option<&Filling>, options: Options) -> R
     let mut run = Run::default();
     match simulate(&input, &Environment::new(&input.loader, &Stdlib), options, &mut run) {
         Ok(ending) => run.has_failed = !ending.failed.is_empty(),
-        Err(error) => run.error = Some(error.message),
+        Err(error) => run.error = Some(error.message.to_string()),
     }
     Run { assumed: input.loader.relies.all(), ..run }
 }

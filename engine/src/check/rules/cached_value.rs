@@ -32,9 +32,9 @@ impl Check for CachedValue {
             let (name, origins) = (guard.reading.name, &guard.reading.origins);
             let is_gathered = name.as_str().starts_with("ansible_") || catalog::is_setup_fact(name.as_str());
             if !is_gathered && origins.iter().all(is_cached) && at.depends_on(&guard) {
-                let message = format!("only the fact cache defines {name}, and so lets '{}' run", at.event.title());
+                let message = message!("only the fact cache defines {name}, and so lets '{}' run", at.event.title());
                 let finding = Finding::new(&RULE, guard.location, message, HELP).on(&at.hosts(&guard.positions));
-                let cached = format!("cached as {}", shown(at.input, &origins[0].written));
+                let cached = message!("cached as {}", origins[0].written.abridged());
                 out.add((guard.location, name), finding.note(origins[0].location, cached));
             }
         }
@@ -46,10 +46,10 @@ impl Check for CachedValue {
             let intended = reading.origins.iter().find(|origin| is_of_inventory(origin.level));
             let is_intended = |(_, at): &(&Origin, Location)| intended.is_some_and(|one| one.location == Some(*at));
             let Some((loser, location)) = reading.overridden().find(is_intended) else { continue };
-            let [cached, written] = [winner, loser].map(|origin| shown(whole.run.input, &origin.written));
-            let message = format!("the fact cache overrides {} = {written}", reading.name);
+            let [cached, written] = [winner, loser].map(|origin| origin.written.abridged());
+            let message = written.map(|written| format!("the fact cache overrides {} = {written}", reading.name));
             let finding = Finding::new(&RULE, location, message, HELP).on(&reading.hosts);
-            out.add((reading.name, subject(loser)), finding.note(cache, format!("cached as {cached}")));
+            out.add((reading.name, subject(loser)), finding.note(cache, cached.map(|cached| format!("cached as {cached}"))));
         }
     }
 }

@@ -30,10 +30,10 @@ impl Check for ImportedPlaybookVars {
             let is_elsewhere = |one: &&Origin| one.location.is_some_and(|at| !is_beside_import(whole, at));
             let otherwise = reading.origins.iter().find(is_elsewhere).and_then(|origin| origin.location);
             let Some((loser, lost)) = reading.overridden().find(|(_, at)| Some(*at) == otherwise) else { continue };
-            let [value, other] = [winner, loser].map(|origin| shown(whole.run.input, &origin.written));
-            let message = format!("{} is {value} in the playbooks of this folder alone", reading.name);
+            let [value, other] = [winner, loser].map(|origin| origin.written.abridged());
+            let message = value.map(|value| format!("{} is {value} in the playbooks of this folder alone", reading.name));
             let finding = Finding::new(&RULE, location, message, "remove it, or move it into the inventory");
-            let finding = finding.on(&reading.hosts).note(lost, format!("it overrides {other}, from {}", level(loser)));
+            let finding = finding.on(&reading.hosts).note(lost, other.map(|other| format!("it overrides {other}, from {}", level(loser))));
             out.add((reading.name, subject(winner)), finding);
         }
     }

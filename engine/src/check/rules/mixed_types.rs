@@ -88,10 +88,10 @@ impl Check for MixedTypes {
                 if is_harmless(one, usual) {
                     continue;
                 }
-                let [value, other] = [one, usual].map(|sample| shown(whole.run.input, sample.value));
-                let message = format!("{path} is {} here, {value}, and {} on other hosts", one.kind, usual.kind);
+                let [value, other] = [one, usual].map(|sample| sample.value.abridged());
+                let message = value.map(|value| format!("{path} is {} here, {value}, and {} on other hosts", one.kind, usual.kind));
                 let finding = Finding::new(&RULE, one.location, message, "give it the same type on all hosts");
-                let finding = finding.note(usual.location, format!("{other}, from {}", level(usual.origin)));
+                let finding = finding.note(usual.location, other.map(|other| format!("{other}, from {}", level(usual.origin))));
                 out.add((&path, one.kind), finding.on(&one.hosts));
             }
         }

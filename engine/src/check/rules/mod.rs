@@ -23,8 +23,9 @@ mod prelude {
     pub(super) use crate::check::pass::{AtTask, Whole};
     pub(super) use crate::check::readings::{is_of_inventory, subject};
     pub(super) use crate::check::rule::{Check, Rule};
-    pub(super) use crate::check::words::{level, shown, text_of, words};
+    pub(super) use crate::check::words::{level, text_of, words};
     pub(super) use crate::explain::{Origin, Source};
+    pub(super) use crate::message;
     pub(super) use crate::source::{FileId, Location};
     pub(super) use crate::value::{Contents, Name, Value};
     pub(super) use crate::vars::Level;

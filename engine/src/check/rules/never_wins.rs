@@ -63,13 +63,13 @@ impl Check for NeverWins {
                 if !is_surprise || effective.contains(&(reading.name, Some(lost))) {
                     continue;
                 }
-                let [value, other] = [loser, winner].map(|origin| shown(whole.run.input, &origin.written));
-                let message = format!("{} = {value} never wins", reading.name);
+                let [value, other] = [loser, winner].map(|origin| origin.written.abridged());
+                let message = value.map(|value| format!("{} = {value} never wins", reading.name));
                 let help = "remove one of the two, or move the one that wins to a weaker level, such as role defaults";
                 let finding = Finding::new(&RULE, lost, message, help).on(&reading.hosts);
                 out.add(
                     (reading.name, subject(loser)),
-                    finding.note(won, format!("{other} wins, from {}", level(winner))),
+                    finding.note(won, other.map(|other| format!("{other} wins, from {}", level(winner)))),
                 );
             }
         }

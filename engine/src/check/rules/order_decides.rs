@@ -20,7 +20,7 @@ struct OrderDecides;
 
 impl Check for OrderDecides {
     fn finish(&mut self, whole: &Whole, out: &mut Collector) {
-        let (input, world) = (whole.run.input, &whole.run.input.loader.world);
+        let world = &whole.run.input.loader.world;
         let sources = whole.inventory.sources().iter().map(|source| world.absolute(world.cwd(), source));
         let sources: Vec<_> = sources.chain(whole.inventory.source_directories().iter().cloned()).collect();
         let source_of = |at: Location| sources.iter().position(|source| at.file.path().starts_with(source));
@@ -43,8 +43,9 @@ impl Check for OrderDecides {
                     }
                     _ => continue,
                 };
-                let message = format!("{} is {} only because {why}", reading.name, shown(input, &winner.written));
-                let other = format!("{} loses, from {}", shown(input, &loser.written), level(loser));
+                let (name, from) = (reading.name, level(loser));
+                let message = message!("{name} is {} only because {why}", winner.written.abridged());
+                let other = message!("{} loses, from {from}", loser.written.abridged());
                 let finding = Finding::new(&RULE, won, message, help).on(&reading.hosts).note(lost, other);
                 out.add((reading.name, subject(winner)), finding);
             }

@@ -13,7 +13,7 @@ Ansible prints what `debug` is given, unless the task has `no_log`. It prints a 
 task is skipped. From there the secret goes to terminals, CI logs and `log_path`.
 
 A secret is what playsim masks: a value from a vault, from a task under `no_log`, or of a variable that is named like \
-a password. With `--show-secrets`, names no longer count. What is only derived from a secret, such as its length, is \
+a password. What is only derived from a secret, such as its length, is \
 not reported.
 
 Take the secret out of the message or the name.",

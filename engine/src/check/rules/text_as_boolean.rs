@@ -39,10 +39,10 @@ impl Check for TextAsBoolean {
                     continue;
                 }
                 let boolean = if meant { "True" } else { "False" };
-                let message = format!("{name} is the text {}, and not a boolean", shown(at.input, &winner.written));
+                let message = message!("{name} is the text {}, and not a boolean", winner.written.abridged());
                 let help = format!("write {boolean} without quotes, or use '{name} | bool'");
                 let finding = Finding::new(&RULE, location, message, help).on(&at.hosts(&positions));
-                let effect = format!("'{}' would do something else for {boolean}", event.title());
+                let effect = message!("'{}' would do something else for {boolean}", event.title());
                 out.add((name, subject(winner), meant), finding.note(task, effect));
             }
         }

@@ -37,7 +37,7 @@ impl Check for TypeSurprise {
                 level => level != Level::SetFact,
             };
             let Some((winner, location)) = reading.winner().filter(is_written) else { continue };
-            let mut report = |kind: &str, message: String, help: &str| {
+            let mut report = |kind: &str, message: crate::source::Message, help: &str| {
                 let finding = Finding::new(&RULE, location, message, help).on(&reading.hosts);
                 out.add((name, subject(winner), kind), finding);
             };
@@ -45,7 +45,7 @@ impl Check for TypeSurprise {
             walk(name.as_str(), &winner.written, 0, &mut budget, &mut |path, value| {
                 floats.extend(if let Value::Float(number) = value { Some(number.to_bits()) } else { None });
                 if let Some(number) = number_among_labels(path, value) {
-                    let message = format!("{path} has the number {} among its labels", shown(input, number));
+                    let message = message!("{path} has the number {} among its labels", number.abridged());
                     report("label", message, "put the number in quotes");
                 }
             });
@@ -58,11 +58,11 @@ impl Check for TypeSurprise {
                 .or_insert_with(|| text_of(&input.loader, location.file).lines().map(str::to_owned).collect());
             let written = as_written(lines, location, name, winner.source == Source::Ini);
             if is_ini_list && !written.trim_start_matches([' ', '"', '\'']).starts_with(['[', '(', '{']) {
-                let message = format!("the commas make {name} the sequence {}", shown(input, &winner.written));
+                let message = message!("the commas make {name} the sequence {}", winner.written.abridged());
                 report("sequence", message, "put one pair of quotes around the whole text, or brackets around a list");
             }
             if let Some((token, number)) = shortened(&written, &floats) {
-                let message = format!("{token} in {name} is read as the number {number}");
+                let message = message!("{token} in {name} is read as the number {number}");
                 report("float", message, "put it in quotes; on a host's line of an INI file, in two pairs: \"'3.10'\"");
             }
         }

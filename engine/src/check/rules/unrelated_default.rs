@@ -51,10 +51,10 @@ impl Check for UnrelatedDefault {
                 continue;
             };
             let message =
-                format!("only a default of the role {role} defines {name}, and so lets '{}' run", event.title());
+                message!("only a default of the role {role} defines {name}, and so lets '{}' run", event.title());
             let help = "rename one of the variables, with its role's name as a prefix";
             let finding = Finding::new(&RULE, guard.location, message, help).on(&at.hosts(&guard.positions));
-            let default = format!("the default is {}", shown(at.input, &origins[0].written));
+            let default = message!("the default is {}", origins[0].written.abridged());
             out.add((name, own.folder.full_name()), finding.note(origins[0].location, default));
         }
     }

@@ -41,7 +41,7 @@ impl Check for UnsafeText {
             };
             let positions: Vec<_> = (0..event.hosts.len()).filter(calls_it).collect();
             let Some(&first) = positions.first() else { continue };
-            let message = format!("'{}' hands unsafe text to {plugin}", event.title());
+            let message = message!("'{}' hands unsafe text to {plugin}", event.title());
             let help = "make the data plain in the plugin, as with json.loads(json.dumps(data))";
             let mut finding = Finding::new(&RULE, task, message, help).note(line, "this depends on the exact type");
             let (evaluation, mut sources) = (Evaluation::of(event, first), Vec::new());

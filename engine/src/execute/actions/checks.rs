@@ -50,12 +50,16 @@ impl Execution<'_> {
             return Ok(answer);
         };
         // An expression that is a secret must not be named, in its steps or in its result.
-        let is_secret = variable.holds(Contents::SECRET) && !self.step.environment.show_secrets;
+        let is_secret = variable.holds(Contents::SECRET);
         let trace = self.trace.take_if(|_| is_secret);
         let outcome = self.debug_variable(variable);
         self.trace = self.trace.take().or(trace);
         let value = match outcome {
-            Err(Fault::Undefined(_)) if is_secret => Value::undefined("the variable is undefined"),
+            Err(Fault::Undefined(missing)) if is_secret => {
+                let mut message = missing.message.clone();
+                message.withhold("the variable is undefined");
+                Value::undefined(message)
+            }
             Ok(value) if is_secret => value.secret(),
             Err(Fault::Undefined(missing)) => Value::Undefined(missing),
             outcome => outcome?,
@@ -151,9 +155,9 @@ impl Execution<'_> {
             Held::No { at, earlier_doubt } => {
                 let (condition, message) = (&conditions[at], given("fail_msg").or_else(|| given("msg")));
                 let said =
-                    message.as_ref().map(|message| format!(": {}", self.message_of(message))).unwrap_or_default();
+                    message.as_ref().map(|message| crate::message!(": {}", self.message_of(message))).unwrap_or_default();
                 let failure =
-                    Failure::new(FailureKind::Check, format!("the assertion `{}` is false{said}", condition.text()));
+                    Failure::new(FailureKind::Check, said.map(|said| format!("the assertion `{}` is false{said}", condition.text())));
                 answer = ActionResult::failed(
                     Failure { location: condition.location, ..failure },
                     message.unwrap_or_else(|| "Assertion failed".into()),

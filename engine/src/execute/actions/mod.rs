@@ -56,7 +56,6 @@ impl Execution<'_> {
         // An action's complaint may quote any of its arguments. The message of `fail` is masked by itself.
         if args.contents().contains(Contents::SECRET)
             && module.kind != ModuleKind::Fail
-            && !step.environment.show_secrets
         {
             outcome = match outcome {
                 Ok(answer) => Ok(answer.without_secrets()),
@@ -149,7 +148,7 @@ impl Execution<'_> {
             arguments: Value::Dict(args.clone()).revealed(),
             locals,
             repeats: None,
-            is_secret: args.contents().contains(Contents::SECRET) && !self.step.environment.show_secrets,
+            is_secret: args.contents().contains(Contents::SECRET),
         })));
         let mut answer = ActionResult::ok();
         let file = [RAW_PARAMS, "file"].into_iter().find_map(|name| Options(args).given(name));

@@ -78,9 +78,9 @@ impl Execution<'_> {
             Err(fault) => Err(fault),
         };
         let is_missing = found.map_or_else(crate::execute::unless_unknown, |path| path.is_none().into());
-        let step = self.step;
         self.refusal(is_missing.and(!args.flag("remote_src", false)), || {
-            format!("there is no file '{}' to copy", step.shown(&args.given("src").unwrap_or_default()))
+            // `act` withholds the message if the name is a secret.
+            format!("there is no file '{}' to copy", args.given("src").unwrap_or_default().revealed().to_message())
         })
     }
 
@@ -101,9 +101,9 @@ impl Execution<'_> {
         let path = match found {
             Ok(Some(path)) => path,
             Ok(None) => {
-                return Ok(Err(ActionResult::bad_arguments(format!(
+                return Ok(Err(ActionResult::bad_arguments(crate::message!(
                     "there is no template '{}'",
-                    self.step.shown(&source)
+                    source.to_message()
                 ))));
             }
             Err(Fault::Unknown(unknown)) => {

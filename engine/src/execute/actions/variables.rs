@@ -70,8 +70,7 @@ impl Execution<'_> {
                 let (text, own_doubt) = (one.name.to_text()?, one.doubt.or(omitted.clone()));
                 if let Err(problem) = check_variable_name(&text, loader) {
                     let Some(answer) = self.refusal(Truth::unless(own_doubt.as_ref()), || problem) else { continue };
-                    let is_secret = name.holds(Contents::SECRET) && !loader.show_secrets;
-                    return Ok(if is_secret { answer.without_secrets() } else { answer });
+                    return Ok(if name.holds(Contents::SECRET) { answer.without_secrets() } else { answer });
                 }
                 if !cacheable.is_false() || step.needs_result {
                     facts.insert(text.clone(), value.clone());

@@ -118,7 +118,7 @@ impl Sources<'_> {
             None => error,
         };
         let message =
-            format!("Ansible gives up on this inventory, and keeps what it has read so far: {}", error.message);
+            crate::message!("Ansible gives up on this inventory, and keeps what it has read so far: {}", error.message);
         self.unparsed(Diagnostic { message, ..error }.or_at(file.id.whole()))
     }
 

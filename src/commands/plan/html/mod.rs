@@ -17,6 +17,7 @@ use super::{Printer, text};
 use crate::commands::explain::CaseWriter;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{HostSet, set_of};
+use crate::report::secrets;
 
 /// Of one explanation, and of one task's values. It keeps the page small whatever the templates hold.
 const MOST_CHARACTERS: usize = 6000;
@@ -78,7 +79,7 @@ impl<'a, W: Write> Html<'a, W> {
         };
         json!({
             "play": occurrence.play,
-            "title": inert(&occurrence.title),
+            "title": inert(secrets::text(&occurrence.title)),
             "place": (!spec.implicit).then(|| inert(&spec.location.describe(input.loader.world.cwd())).into_owned()),
             "cases": occurrence.cases.iter().map(&mut case).collect::<Value>(),
         })
@@ -118,13 +119,10 @@ impl<W: Write> Printer for Html<'_, W> {
             json!([inert(&group.name), self.sets.add(&set_of(inventory.members(GroupId(id)).iter().copied()))])
         });
         let groups: Value = groups.collect();
-        let warnings: Value = input
-            .loader
-            .warnings
-            .sorted()
+        let warnings: Value = crate::report::diagnostic::warnings(&input.loader)
             .iter()
             .take(50)
-            .map(|warning| inert(&warning.message).into_owned())
+            .map(|warning| inert(secrets::text(&warning.message)).into_owned())
             .collect();
         let data = json!({
             "title": inert(&input.options.playbooks.join(", ")),
