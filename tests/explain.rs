@@ -99,7 +99,7 @@ fn incidents() {
 fn reports() {
     for (name, question, cause) in [
         ("handler-shadowed-by-skipped-role", "why reload", "roles/wiki/handlers/main.yml:1 has the same name"),
-        ("ini-false-is-a-string", "why \"defined and set\" --ansible-version 2.18", "text, not a boolean"),
+        ("ini-false-is-a-string", "why \"defined and set\" --ansible-version 2.18", "a string, not a boolean"),
         ("later-role-default-opens-guard", "why admin", "the role metrics shares it"),
         ("list-as-condition-after-upgrade", "why add-on", "must give a boolean"),
         ("play-group-does-not-pick-vars", "var database --host shared1", "later in the alphabet"),
@@ -331,4 +331,31 @@ fn only_the_handler_that_a_name_reaches_is_said_to_be_notified() {
         shadowed.contains("the handler at site.yml:8 has the same name") && !shadowed.contains("notified by"),
         "{shadowed}"
     );
+}
+
+#[test]
+fn terms_have_their_ranges_and_paths_are_parsed() {
+    let site = "\
+- hosts: all
+  gather_facts: false
+  vars: {names: {'a]b': '{{ left }}', other: '{{ right }}'}, left: é, right: 2}
+  tasks:
+    - {name: Test, ping: , when: \"'é' == (names['a]b'] | trim) and right > 1\"}
+";
+    let folder = support::project(&[("site.yml", site)]);
+    let ask = |args: &[&str]| -> serde_json::Value {
+        let common = ["site.yml", "-i", "a,", "--format", "json", "--ansible-version", "2.18"];
+        serde_json::from_slice(&support::playsim(folder.path()).args(args).args(common).output().unwrap().stdout)
+            .unwrap()
+    };
+    let clause = &ask(&["why", "Test"])["tasks"][0]["answers"][0]["evaluation"]["clauses"][0];
+    let (whole, terms) = (clause["text"].as_str().unwrap(), clause["terms"].as_array().unwrap());
+    assert!(terms.iter().any(|term| term["text"] == "right > 1"));
+    for term in terms {
+        let [start, end] = [0, 1].map(|at| term["range"][at].as_u64().unwrap() as usize);
+        assert_eq!(term["text"], whole[start..end]);
+    }
+    let reads = &ask(&["var", "names['a]b']"])["values"][0]["variable"]["reads"];
+    assert_eq!(reads.as_array().unwrap().iter().map(|read| &read["name"]).collect::<Vec<_>>(), ["left"]);
+    assert_eq!(ask(&["eval", "{{ '{{' ~ right }}"])["value"], "{{2");
 }

@@ -25,7 +25,7 @@ pub enum Command {
     Plan(plan::PlanArgs),
     /// Explain why a task runs, is skipped, fails or is never reached
     Why(explain::WhyArgs),
-    /// Show which definition of a variable wins, and why
+    /// Show which definition of a variable takes precedence, and which it overrides
     Var(explain::VarArgs),
     /// List a host's variables, each with its origin
     Vars(explain::VarsArgs),
@@ -35,7 +35,7 @@ pub enum Command {
     Render(explain::RenderArgs),
     /// Compare the plans of two revisions, inventories or releases
     Diff(diff::DiffArgs),
-    /// Find the hazards that only show with each host's values
+    /// Find mistakes in variables and tasks, using each host's values
     Check(check::CheckArgs),
     /// Print the task graph as DOT
     Graph(graph::GraphArgs),

@@ -12,6 +12,20 @@ pub const SKIP: Style = AnsiColor::Cyan.on_default();
 pub const MAYBE: Style = AnsiColor::Yellow.on_default();
 pub const FAIL: Style = AnsiColor::Red.on_default().bold();
 
+/// Whether long lists and values are cut short.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verbosity {
+    Brief,
+    Full,
+}
+
+impl Verbosity {
+    /// By how often `-v` is given.
+    pub fn of(flags: u8) -> Self {
+        if flags > 0 { Self::Full } else { Self::Brief }
+    }
+}
+
 pub fn of_verdict(verdict: &Verdict) -> Style {
     match verdict {
         Verdict::Run => RUN,

@@ -182,6 +182,38 @@ fn a_slip_in_a_name_but_not_a_name_that_is_used() {
 }
 
 #[test]
+fn a_name_is_used_where_jinja_has_it_and_not_where_a_comment_or_a_title_does() {
+    let slip = ["misspelt-name [a b] group_vars/web.yml:1 site.yml:4"];
+    for (task, expected) in [
+        ("{name: Set htpp_port, ping: {data: 'htpp_port {# htpp_port #}'}} # htpp_port", &slip[..]),
+        ("{debug: {msg: '{% if x %}{{ hostvars.a.htpp_port }}{% endif %}'}, when: false}", &[]),
+        ("{ping: {}, when: [false, htpp_port > 1]}", &[]),
+        ("{debug: var=htpp_port, tags: never}", &[]),
+    ] {
+        let site = play(&["debug: {msg: '{{ http_port | default(80) }}'}", task]);
+        assert_finds(&[HOSTS, ("group_vars/web.yml", "htpp_port: 1"), ("site.yml", &site)], "", expected);
+    }
+}
+
+#[test]
+fn a_guard_is_found_however_it_is_spelt() {
+    for guard in ["(port) is  defined", "port is not undefined", "not port is undefined"] {
+        let tasks = format!("- ping:\n  when: {guard}");
+        let files = [
+            ("hosts", "a"),
+            ("roles/shop/tasks/main.yml", &tasks),
+            ("roles/metrics/defaults/main.yml", "port: 1"),
+            ("site.yml", "- {hosts: all, roles: [shop, metrics]}"),
+        ];
+        assert_finds(
+            &files,
+            "",
+            &["unrelated-default [a] roles/shop/tasks/main.yml:2 roles/metrics/defaults/main.yml:1"],
+        );
+    }
+}
+
+#[test]
 fn a_default_of_a_role_that_is_no_dependency() {
     let mut files = vec![
         ("hosts", "a"),
@@ -214,7 +246,7 @@ fn secrets_that_ansible_would_print() {
     ];
     let found = ["secret-in-output [a] site.yml:4 host_vars/a.yml:1", "secret-in-output [a] site.yml:7 hosts:1"];
     assert_finds(&files, "--vault-password-file key", &found);
-    assert_finds(&files, "--vault-password-file key --show-secrets", &found[..1]);
+    assert_finds(&files, "--vault-password-file key --show-secrets", &found);
 }
 
 #[test]

@@ -51,7 +51,7 @@ impl Case {
         for task in &tasks {
             let place = format!("{}:{}", task["file"].as_str().unwrap_or(""), task["line"]);
             let is_first = asked.insert((place.clone(), task["host"].to_string()));
-            let name = task["args"]["var"].as_str().filter(|name| playsim_engine::explain::is_path(name));
+            let name = task["args"]["var"].as_str().filter(|name| is_path(name));
             let shown = task.get("value").filter(|value| value.get("$undefined").is_none());
             let is_alone = tasks.iter().all(|other| {
                 other["line"] != task["line"] || other["file"] != task["file"] || other["name"] == task["name"]
@@ -69,6 +69,16 @@ impl Case {
         }
         if problems.is_empty() { Ok(()) } else { Err(problems.join("\n").into()) }
     }
+}
+
+/// Whether it is a variable or a part of one, which is all that `var` takes.
+fn is_path(text: &str) -> bool {
+    let mut depth = 0;
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && text.chars().all(|c| {
+            depth += i32::from(c == '[') - i32::from(c == ']');
+            depth > 0 || c.is_alphanumeric() || "_.]".contains(c)
+        })
 }
 
 fn list(value: &Value) -> &[Value] {

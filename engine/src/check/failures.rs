@@ -126,7 +126,10 @@ fn with_causes(dialect: Dialect, mut finding: Finding, Case { failure, evaluatio
     finding = finding.note(inner.filter(|at| (at.file, at.line) != (task.file, task.line)), "it fails here");
     if let (Some((variable, path)), Some(value)) = (evaluation.culprit(), &failure.value) {
         let (value, kind, from) = (value.abridged(), value.type_name(), level(&variable.origins[0]));
-        return finding.note(place(variable), value.map(|value| format!("{}{path} has {value} ({kind}), from {from}", variable.path)));
+        return finding.note(
+            place(variable),
+            value.map(|value| format!("{}{path} has {value} ({kind}), from {from}", variable.path)),
+        );
     }
     let mut variables = Vec::new();
     let clauses = decisive.into_iter().filter(|_| failure.missing.is_none());
@@ -136,8 +139,10 @@ fn with_causes(dialect: Dialect, mut finding: Finding, Case { failure, evaluatio
         let is_unsafe = origin.level == Level::Facts && value.holds(Contents::UNSAFE);
         let mark = if is_unsafe && dialect.marks_loaded_text() { ", with unsafe text" } else { "" };
         let (text, kind) = (value.abridged(), value.type_name());
-        finding = finding
-            .note(origin.location, text.map(|text| format!("{} is {text} ({kind}{mark}), from {}", variable.path, level(origin))));
+        finding = finding.note(
+            origin.location,
+            text.map(|text| format!("{} is {text} ({kind}{mark}), from {}", variable.path, level(origin))),
+        );
     }
     finding
 }

@@ -38,7 +38,12 @@ pub struct Report {
 }
 
 impl Finding {
-    pub(super) fn new(rule: &'static Rule, location: Location, message: impl Into<Message>, help: impl Into<String>) -> Self {
+    pub(super) fn new(
+        rule: &'static Rule,
+        location: Location,
+        message: impl Into<Message>,
+        help: impl Into<String>,
+    ) -> Self {
         Self { rule, location, message: message.into(), notes: Vec::new(), help: help.into(), hosts: Hosts::default() }
     }
 
@@ -53,7 +58,8 @@ impl Finding {
 
     fn add_notes(&mut self, notes: impl IntoIterator<Item = Note>) {
         for note in notes {
-            let is_same = |known: &Note| (known.location, known.message.as_str()) == (note.location, note.message.as_str());
+            let is_same =
+                |known: &Note| (known.location, known.message.as_str()) == (note.location, note.message.as_str());
             if self.notes.len() < MOST_NOTES && !self.notes.iter().any(is_same) {
                 self.notes.push(note);
             }

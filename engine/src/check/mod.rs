@@ -3,6 +3,7 @@
 mod failures;
 mod finding;
 mod hosts;
+mod mentions;
 mod pass;
 mod readings;
 mod rule;

@@ -10,13 +10,12 @@ use super::finding::{Collector, Report};
 use super::readings::{Reading, Readings, names_read};
 use super::rule::Check;
 use super::silence::{Selection, Silencer};
-use super::words::is_word_character;
 use super::{Hosts, RULES};
 use crate::execute::{Step, Verdict};
 use crate::explain::Run;
 use crate::input::Input;
 use crate::inventory::Inventory;
-use crate::jinja::{Evaluator, Expression, Memo, PythonPlugin};
+use crate::jinja::{Evaluator, Expression, Memo, Outline, PythonPlugin};
 use crate::playbook::FrameKind;
 use crate::playbook::ModuleKind::{Command, Copy, GatherFacts, Remote, Setup, Template};
 use crate::simulate::{FileKind, LoadedFile, PlayStart, Sink, TaskEvent, Wants};
@@ -46,7 +45,7 @@ pub struct Whole<'a> {
     pub is_complete: bool,
 }
 
-/// A condition `NAME is defined` that holds, on hosts that have the same definitions of the name.
+/// A condition that tests whether a name is defined, and holds, on hosts that have the same definitions of the name.
 pub struct OpenGuard<'a> {
     condition: Expression,
     pub location: Location,
@@ -67,12 +66,10 @@ impl<'a> AtTask<'a, '_> {
     pub fn open_guards(&self) -> Vec<OpenGuard<'a>> {
         let mut guards = Vec::new();
         for condition in self.event.task.keywords.when.iter() {
-            let (text, location) = (condition.text(), condition.location.unwrap_or(self.event.task.spec.location));
-            for (end, _) in text.match_indices(" is defined") {
-                let before = text[..end].trim_end();
-                let name = &before[before.trim_end_matches(|c| is_word_character(c) || c == '.').len()..];
-                let name = self.names.iter().find(|read| read.as_str() == name);
-                for (reading, mut positions) in name.map(|name| self.readings.now(*name)).unwrap_or_default() {
+            let location = condition.location.unwrap_or(self.event.task.spec.location);
+            let outline = Outline::of_written(&condition.written, self.event.step.environment);
+            for name in outline.iter().flat_map(Outline::tested_variables).filter(|name| self.names.contains(name)) {
+                for (reading, mut positions) in self.readings.now(name) {
                     positions.retain(|at| !self.is_skipped(*at));
                     if !positions.is_empty() && reading.winner().is_some() {
                         guards.push(OpenGuard { condition: condition.clone(), location, reading, positions });

@@ -60,7 +60,7 @@ pub fn subject(origin: &Origin) -> Option<Location> {
 
 /// Each host's reading of one name, for as long as nothing that it depends on changes.
 #[derive(Default)]
-struct Column {
+struct HostReadings {
     basis: Option<Basis>,
     /// The play, and the winner if all hosts share it.
     shared: (usize, Option<Location>),
@@ -76,7 +76,7 @@ struct Column {
 #[derive(Default)]
 pub struct Readings {
     all: IndexMap<(Name, u64), Reading, FxBuildHasher>,
-    columns: NameMap<Column>,
+    by_name: NameMap<HostReadings>,
     /// The hosts of the last task, and a number that changes with them.
     roster: (Vec<HostId>, Hosts, u32),
     /// The names that hold a secret, and those that hold a word such as `'false'`, on some host.
@@ -106,17 +106,17 @@ impl Readings {
     }
 
     pub fn is_read(&self, name: Name) -> bool {
-        self.columns.contains_key(&name)
+        self.by_name.contains_key(&name)
     }
 
     /// The readings of a name that the current task reads, each with the positions of its hosts among the task's.
     pub fn now(&self, name: Name) -> Vec<(&Reading, Vec<usize>)> {
-        let Some(column) = self.columns.get(&name).filter(|column| column.roster == self.roster.2) else {
+        let Some(current) = self.by_name.get(&name).filter(|current| current.roster == self.roster.2) else {
             return Vec::new();
         };
         let (mut groups, mut known) = (Vec::new(), FxHashMap::default());
         for (position, host) in self.roster.0.iter().enumerate() {
-            let number = column.of_all.unwrap_or_else(|| column.of_each[host.index()].1 as usize);
+            let number = current.of_all.unwrap_or_else(|| current.of_each[host.index()].1 as usize);
             let at = *known.entry(number).or_insert_with(|| {
                 groups.push((&self.all[number], Vec::new()));
                 groups.len() - 1
@@ -134,7 +134,7 @@ impl Readings {
         let scope = |host| HostScope::new(stage, &sites, Some(host));
         let first = scope(event.hosts[0]);
         for &name in names {
-            let mut column = self.columns.remove(&name).unwrap_or_default();
+            let mut current = self.by_name.remove(&name).unwrap_or_default();
             let (basis, mut shared) = (first.basis_of(name), (event.play, None));
             if basis.is_none() {
                 let _ = first.definitions(Owner::Task, name, &mut |winner| {
@@ -142,32 +142,32 @@ impl Readings {
                     Break(())
                 });
             }
-            let is_same = match (&basis, &column.basis) {
+            let is_same = match (&basis, &current.basis) {
                 (Some(one), Some(other)) => one.is_same(other),
                 (one, other) => one.is_none() && other.is_none(),
             };
-            if !is_same || column.shared != shared || column.epoch == 0 {
+            if !is_same || current.shared != shared || current.epoch == 0 {
                 let is_for_all = |(holder, _): &(Holder, _)| *holder == Holder::Group(GroupId::ALL);
                 let is_uniform = basis.is_none() && stage.store.definitions_for_anyone(name).iter().all(is_for_all);
                 let of_all = is_uniform.then(|| self.number(&first, name, event));
-                column = Column { basis, shared, of_all, epoch: column.epoch + 1, roster: 0, ..column };
+                current = HostReadings { basis, shared, of_all, epoch: current.epoch + 1, roster: 0, ..current };
             }
-            if std::mem::replace(&mut column.roster, self.roster.2) != self.roster.2 {
-                match column.of_all {
+            if std::mem::replace(&mut current.roster, self.roster.2) != self.roster.2 {
+                match current.of_all {
                     Some(number) => self.all[number].hosts.add(&self.roster.1),
                     None => {
-                        column.of_each.resize(stage.store.inventory.hosts().len(), (0, 0));
+                        current.of_each.resize(stage.store.inventory.hosts().len(), (0, 0));
                         for &host in event.hosts {
-                            if column.of_each[host.index()].0 != column.epoch {
+                            if current.of_each[host.index()].0 != current.epoch {
                                 let number = self.number(&scope(host), name, event);
                                 self.all[number].hosts.insert(host);
-                                column.of_each[host.index()] = (column.epoch, number as u32);
+                                current.of_each[host.index()] = (current.epoch, number as u32);
                             }
                         }
                     }
                 }
             }
-            self.columns.insert(name, column);
+            self.by_name.insert(name, current);
         }
     }
 

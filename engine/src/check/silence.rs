@@ -21,10 +21,10 @@ impl Selection {
     /// Reads the key `rules` of `playsim.yml`.
     pub fn read(node: &Node) -> Result<Self, Diagnostic> {
         let mut selection = Self::default();
-        for (key, setting) in node.as_map().ok_or_else(|| node.mismatch("a mapping of rules"))? {
+        for (key, setting) in node.as_map().ok_or_else(|| node.mismatch("a dict of rules"))? {
             let name = key.as_str().ok_or_else(|| key.mismatch("a rule's name"))?;
             let rule = Rule::named(name).map_err(|error| error.at(key.location))?;
-            selection.switch(rule, setting.as_map().is_some() || setting.expect_bool()?);
+            selection.switched.insert(rule.name, setting.as_map().is_some() || setting.expect_bool()?);
             let [Some(except)] = (if setting.as_map().is_some() { setting.fields(["except"])? } else { [None] }) else {
                 continue;
             };
@@ -36,8 +36,12 @@ impl Selection {
         Ok(selection)
     }
 
-    pub fn switch(&mut self, rule: &Rule, is_on: bool) {
-        self.switched.insert(rule.name, is_on);
+    pub fn enable(&mut self, rule: &Rule) {
+        self.switched.insert(rule.name, true);
+    }
+
+    pub fn disable(&mut self, rule: &Rule) {
+        self.switched.insert(rule.name, false);
     }
 
     pub fn has(&self, rule: &Rule) -> bool {

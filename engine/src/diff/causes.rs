@@ -26,18 +26,18 @@ pub(super) struct Sides<'a> {
     pub base: Side<'a>,
     pub head: Side<'a>,
     /// The base's host for each host of the head that both have.
-    pub hosts: Vec<Hosts>,
+    pub hosts: Vec<HostPair>,
     /// For each side: what it has anywhere.
     prints: [FxHashSet<Print>; 2],
     frames: [FxHashSet<&'a str>; 2],
     /// The first host that is new, gone or in other groups.
     moved: Option<Cause>,
     /// For two lists of winners: a host on which they differ.
-    elsewhere: std::sync::Mutex<FxHashMap<(u32, u32), Option<Hosts>>>,
+    elsewhere: std::sync::Mutex<FxHashMap<(u32, u32), Option<HostPair>>>,
 }
 
 /// One host's position in the base, and in the head.
-pub(super) type Hosts = (usize, usize);
+pub(super) type HostPair = (usize, usize);
 
 /// The differences of one host so far.
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl Earlier {
 }
 
 impl<'a> Sides<'a> {
-    pub fn new(base: Side<'a>, head: Side<'a>, hosts: Vec<Hosts>, moved: Option<Cause>) -> Self {
+    pub fn new(base: Side<'a>, head: Side<'a>, hosts: Vec<HostPair>, moved: Option<Cause>) -> Self {
         let prints = [&base, &head].map(|side| side.prints.iter().copied().collect());
         let frames = [&base, &head].map(|side| {
             side.recording.tasks.iter().flat_map(|task| &task.within).map(|(_, what)| what.as_str()).collect()
@@ -76,7 +76,7 @@ impl<'a> Sides<'a> {
         (base != head).then(|| cause(format!("Ansible {base} becomes {head}"), None))
     }
 
-    pub fn of(&self, pair: Pair, hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
+    pub fn of(&self, pair: Pair, hosts: HostPair, earlier: &Earlier) -> Vec<Cause> {
         let mut causes = match pair {
             (Some(base), Some(head)) => {
                 self.of_change(&self.base.recording.tasks[base], &self.head.recording.tasks[head], hosts, earlier)
@@ -109,7 +109,7 @@ impl<'a> Sides<'a> {
     }
 
     /// `who` is what the text calls the host.
-    fn membership(&self, (base, head): Hosts, who: &str) -> Option<Cause> {
+    fn membership(&self, (base, head): HostPair, who: &str) -> Option<Cause> {
         let (base, head) = (&self.base.recording.hosts[base], &self.head.recording.hosts[head]);
         let only = |one: &[EcoString], other: &[EcoString]| {
             one.iter().filter(|group| !other.contains(group)).cloned().collect::<Vec<_>>().join(", ")
@@ -125,7 +125,7 @@ impl<'a> Sides<'a> {
     }
 
     /// `side` is the one that has the task: 0 for the base.
-    fn of_absence(&self, side: usize, at: usize, hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
+    fn of_absence(&self, side: usize, at: usize, hosts: HostPair, earlier: &Earlier) -> Vec<Cause> {
         let (own, change) = [(&self.base, "is gone"), (&self.head, "is new")][side];
         let task = &own.recording.tasks[at];
         let includes = std::iter::successors(task.include, |at| own.recording.tasks[*at as usize].include);
@@ -157,7 +157,7 @@ impl<'a> Sides<'a> {
         })
     }
 
-    fn of_include(&self, side: usize, at: usize, hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
+    fn of_include(&self, side: usize, at: usize, hosts: HostPair, earlier: &Earlier) -> Vec<Cause> {
         let (own, other, other_host) = [(&self.base, &self.head, hosts.1), (&self.head, &self.base, hosts.0)][side];
         let include = &own.recording.tasks[at];
         let is_twin = |task: &&Task| {
@@ -171,7 +171,7 @@ impl<'a> Sides<'a> {
         }
     }
 
-    fn of_change(&self, base: &Task, head: &Task, hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
+    fn of_change(&self, base: &Task, head: &Task, hosts: HostPair, earlier: &Earlier) -> Vec<Cause> {
         let lacks = |task: &Task, print: &Print| !task.parts.iter().any(|(_, known)| known == print);
         let edited = head.parts.iter().enumerate().filter(|(_, (_, print))| lacks(base, print));
         let mut causes: Vec<_> = edited
@@ -203,7 +203,7 @@ impl<'a> Sides<'a> {
         if causes.is_empty() && self.release().is_none() {
             // It may have read another host's variable.
             for (name, base, head) in both() {
-                let differs = |hosts: &Hosts| self.winners((base, head), *hosts).is_some();
+                let differs = |hosts: &HostPair| self.winners((base, head), *hosts).is_some();
                 let found = *self
                     .elsewhere
                     .lock()
@@ -223,7 +223,7 @@ impl<'a> Sides<'a> {
     }
 
     /// The definitions on both sides, if their values differ.
-    fn winners(&self, (base, head): (u32, u32), hosts: Hosts) -> Option<[Option<&'a Definition>; 2]> {
+    fn winners(&self, (base, head): (u32, u32), hosts: HostPair) -> Option<[Option<&'a Definition>; 2]> {
         let winner = |side: &Side<'a>, winners: u32, host| {
             side.recording.winners[winners as usize].get(host).map(|at| &side.recording.definitions[at])
         };
@@ -234,7 +234,7 @@ impl<'a> Sides<'a> {
         }
     }
 
-    fn of_variable(&self, name: &str, lists: (u32, u32), hosts: Hosts, earlier: &Earlier) -> Vec<Cause> {
+    fn of_variable(&self, name: &str, lists: (u32, u32), hosts: HostPair, earlier: &Earlier) -> Vec<Cause> {
         let Some(both) = self.winners(lists, hosts) else { return Vec::new() };
         let made = |side: usize| earlier.by_task[side].get(&(both[side]?.made_by? as usize));
         if let Some(causes) = made(1).or(made(0)) {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::align::{Pair, Side, align};
-use super::causes::{Cause, Earlier, Hosts, Sides};
+use super::causes::{Cause, Earlier, HostPair, Sides};
 use super::differences::{Detail, Differences};
 use super::recording::{FileLine, Outcome, Recording, Status, Stop};
 
@@ -73,7 +73,7 @@ impl Comparison {
     }
 }
 
-type Found = IndexMap<(Vec<Cause>, Pair, Kind), (FixedBitSet, Hosts), FxBuildHasher>;
+type Found = IndexMap<(Vec<Cause>, Pair, Kind), (FixedBitSet, HostPair), FxBuildHasher>;
 
 /// The differences of some hosts.
 #[derive(Default)]
@@ -109,7 +109,7 @@ fn judge(base: Option<&Outcome>, head: Option<&Outcome>) -> (Option<Kind>, bool)
     (kind, is_open)
 }
 
-fn outcomes<'a>(sides: &Sides<'a>, (base, head): Pair, hosts: Hosts) -> [Option<&'a Outcome>; 2] {
+fn outcomes<'a>(sides: &Sides<'a>, (base, head): Pair, hosts: HostPair) -> [Option<&'a Outcome>; 2] {
     [
         base.and_then(|at| sides.base.recording.tasks[at].outcome(hosts.0)),
         head.and_then(|at| sides.head.recording.tasks[at].outcome(hosts.1)),
@@ -120,7 +120,7 @@ impl Tally {
     fn add_host(
         mut self,
         sides: &Sides,
-        hosts: Hosts,
+        hosts: HostPair,
         judged: &mut FxHashMap<[usize; 2], (Option<Kind>, bool)>,
     ) -> Self {
         let (mut earlier, releases_differ) = (Earlier::default(), sides.release().is_some());
@@ -170,7 +170,7 @@ pub fn compare(base: &Recording, head: &Recording, pairing: &Pairing) -> Compari
     let is_wanted = |recording: &Recording, host: usize| !matches!(pairing, Pairing::ByName(Some(name)) if recording.hosts[host].name != name.as_str());
     comparison.added_hosts.retain(|host| is_wanted(head, *host));
     comparison.removed_hosts.retain(|host| is_wanted(base, *host));
-    let of_chunk = |chunk: &[Hosts]| {
+    let of_chunk = |chunk: &[HostPair]| {
         let mut judged = FxHashMap::default();
         chunk
             .iter()
@@ -207,7 +207,7 @@ pub fn compare(base: &Recording, head: &Recording, pairing: &Pairing) -> Compari
 }
 
 /// Also gives the first host that only one side has, as a cause.
-fn pair_by_name(base: &Recording, head: &Recording, comparison: &mut Comparison) -> (Vec<Hosts>, Option<Cause>) {
+fn pair_by_name(base: &Recording, head: &Recording, comparison: &mut Comparison) -> (Vec<HostPair>, Option<Cause>) {
     let mut by_name: IndexMap<&str, usize, FxBuildHasher> =
         base.hosts.iter().enumerate().map(|(at, host)| (host.name.as_str(), at)).collect();
     let mut pairs = Vec::new();

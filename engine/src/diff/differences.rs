@@ -25,10 +25,7 @@ fn below(path: &str, key: &str) -> String {
 }
 
 /// The members of two lists of one length, side by side. With a `sort_key`, their order does not count.
-fn paired<'a, T>(
-    sides: [&'a [T]; 2],
-    sort_key: Option<fn(&T) -> Data>,
-) -> impl Iterator<Item = (usize, (&'a T, &'a T))> {
+fn paired<T>(sides: [&[T]; 2], sort_key: Option<fn(&T) -> Data>) -> impl Iterator<Item = (usize, (&T, &T))> {
     let [base, head] = sides.map(|side| {
         let mut members = Vec::from_iter(side);
         sort_key.into_iter().for_each(|key| members.sort_by_cached_key(|member| key(member).canonical()));

@@ -235,7 +235,12 @@ fn outcome(task: &playbook::Task, prediction: &Prediction, converter: &Converter
     } else {
         Values::of(prediction, converter)
     };
-    Outcome { status, reason: reason(task, prediction).map(|reason| reason.text(converter.secrets.disclosure()).into()), is_partial: values.is_partial(), values }
+    Outcome {
+        status,
+        reason: reason(task, prediction).map(|reason| reason.text(converter.secrets.disclosure()).into()),
+        is_partial: values.is_partial(),
+        values,
+    }
 }
 
 impl Sink for Recorder<'_> {

@@ -5,9 +5,9 @@ use ecow::EcoString;
 use super::reader::{Reader, holds_template};
 use super::variable::{Variable, hidden};
 use crate::execute::{self, Part, Traced};
-use crate::jinja::{Expression, Step, StepKind};
+use crate::jinja::{Expression, Step, StepKind, Term, TermKind};
 use crate::source::Location;
-use crate::value::{HostId, Name, NameSet, Outcome, Value};
+use crate::value::{HostId, NameSet, Outcome, Value};
 use crate::vars::{HostScope, ResolutionCache, is_password_name};
 
 /// One condition, or one other part of a task, such as its arguments.
@@ -20,8 +20,10 @@ pub struct Clause {
     /// Of `text`. `None` for a condition that is not evaluated.
     pub value: Option<Outcome>,
     /// The sub-expressions of `text` that were evaluated, outer ones first.
-    pub terms: Vec<(EcoString, Outcome)>,
+    pub terms: Vec<(Term, Outcome)>,
     pub variables: Vec<Variable>,
+    /// As [`Term::mentions`], for all of `text`.
+    mentions: Vec<EcoString>,
 }
 
 pub(super) fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> Vec<Clause> {
@@ -80,7 +82,7 @@ pub(super) fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> 
 impl Clause {
     fn new(part: Part, condition: Option<&Expression>) -> Self {
         let (text, location) = (condition.map(|one| one.text().into()), condition.and_then(|one| one.location));
-        Self { part, text, location, value: None, terms: Vec::new(), variables: Vec::new() }
+        Self { part, text, location, value: None, terms: Vec::new(), variables: Vec::new(), mentions: Vec::new() }
     }
 
     /// Whether it is what skips the task, fails it or leaves it open.
@@ -107,24 +109,31 @@ impl Clause {
                 (Some(text.clone()).filter(|_| !is_file), innermost.filter(|_| is_file).or(*location));
         }
         self.value = Some(step.outcome.clone());
+        for inner in steps.iter().flat_map(|step| &step.steps) {
+            match &inner.kind {
+                StepKind::Expression(term) => self.mentions.extend_from_slice(&term.mentions),
+                StepKind::Variable { name, .. } => self.mentions.push(name.as_str().into()),
+                _ => {}
+            }
+        }
         let shown = step.steps.iter().filter(|inner| condition.is_some() || is_broken(inner));
         shown.for_each(|inner| self.add_terms(inner));
     }
 
     fn add_terms(&mut self, step: &Step) {
-        let StepKind::Expression(text) = &step.kind else { return };
-        let is_literal = step.steps.is_empty() && text.starts_with(['[', '{', '(', '-']);
-        if !is_literal && self.text.as_ref() != Some(text) && !self.terms.iter().any(|(known, _)| known == text) {
-            self.terms.push((text.clone(), step.outcome.clone()));
+        let StepKind::Expression(term) = &step.kind else { return };
+        let is_literal = step.steps.is_empty() && matches!(term.kind, TermKind::Literal);
+        let mut known = self.terms.iter().map(|(known, _)| known.text()).chain(self.text.as_deref());
+        if !is_literal && known.all(|known| known != term.text()) {
+            self.terms.push((term.clone(), step.outcome.clone()));
         }
         step.steps.iter().for_each(|inner| self.add_terms(inner));
     }
 
     fn hide_terms_with(&mut self, names: &NameSet) {
-        let whole = self.text.as_ref().zip(self.value.as_mut());
-        for (text, outcome) in whole.into_iter().chain(self.terms.iter_mut().map(|(text, outcome)| (&*text, outcome))) {
-            let mut named = text.split(|c: char| !c.is_alphanumeric() && c != '_').filter_map(Name::find);
-            if named.any(|name| names.contains(&name))
+        let whole = self.value.iter_mut().filter(|_| self.text.is_some()).map(|value| (&self.mentions, value));
+        for (mentions, outcome) in whole.chain(self.terms.iter_mut().map(|(term, outcome)| (&term.mentions, outcome))) {
+            if names.iter().any(|name| mentions.iter().any(|mention| mention == name.as_str()))
                 && outcome.as_ref().is_ok_and(|value| !matches!(value, Value::Bool(_) | Value::Undefined(_)))
             {
                 *outcome = hidden(outcome);

@@ -40,6 +40,15 @@ pub enum Absence {
     Ignored(String),
 }
 
+/// Where a file has its definitions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Layout {
+    /// At the start of a line.
+    Variables,
+    /// Anywhere in a line.
+    Inventory,
+}
+
 /// Collects them as the run goes.
 pub(super) struct Census {
     name: Name,
@@ -53,7 +62,13 @@ pub(super) struct Census {
 
 impl Census {
     pub fn new(name: Name) -> Self {
-        Self { name, found: IndexMap::new(), folders: IndexSet::new(), title: Message::default(), names: NameSet::default() }
+        Self {
+            name,
+            found: IndexMap::new(),
+            folders: IndexSet::new(),
+            title: Message::default(),
+            names: NameSet::default(),
+        }
     }
 
     fn add(&mut self, definition: &Definition, absence: impl FnOnce() -> Absence) {
@@ -135,20 +150,20 @@ impl Census {
         let playbooks = std::mem::take(&mut self.folders);
         for folder in inventory.source_directories().iter().chain(&playbooks).collect::<IndexSet<_>>() {
             for file in VarsDirectory::open(loader, folder).ignored_files(loader, inventory) {
-                self.scan(loader, &file.path, false, Absence::Ignored(file.reason));
+                self.scan(loader, &file.path, Layout::Variables, Absence::Ignored(file.reason));
             }
         }
         for (path, name) in inventory.sources().iter().flat_map(|source| entries(Path::new(source))) {
             ignored_entry(loader, &name)
                 .into_iter()
-                .for_each(|reason| self.scan(loader, &path, true, Absence::Ignored(reason)));
+                .for_each(|reason| self.scan(loader, &path, Layout::Inventory, Absence::Ignored(reason)));
         }
         let role_folders =
             playbooks.iter().map(|folder| folder.join("roles")).chain(loader.config.roles_path.iter().cloned());
         for (role, name) in role_folders.collect::<IndexSet<_>>().iter().flat_map(|folder| entries(folder)) {
             for part in ["defaults", "vars"] {
                 for file in loader.find_vars_files(&role.join(part), "main", &[".yml", ".yaml", ".json", ""], true) {
-                    self.scan(loader, &file, false, Absence::Role(name.as_str().into()));
+                    self.scan(loader, &file, Layout::Variables, Absence::Role(name.as_str().into()));
                 }
             }
         }
@@ -159,7 +174,7 @@ impl Census {
     }
 
     /// Goes by the text, since a file that Ansible does not read need not be valid.
-    fn scan(&mut self, loader: &Loader, path: &Path, is_inventory: bool, absence: Absence) {
+    fn scan(&mut self, loader: &Loader, path: &Path, layout: Layout, absence: Absence) {
         let (file, name) = (FileId::new(path), self.name.as_str());
         if !loader.world.is_file(path) || self.found.keys().any(|known| known.file == file) {
             return;
@@ -172,7 +187,7 @@ impl Census {
                 defines(line.trim_start())
                     || line.split_whitespace().take_while(|word| !word.starts_with(['#', ';'])).any(defines)
             };
-            if defines(line) || (is_inventory && in_inventory()) {
+            if defines(line) || (layout == Layout::Inventory && in_inventory()) {
                 let location = file.at(at as u32 + 1, 0);
                 self.found.insert(location, Elsewhere { location, written: None, absence: absence.clone() });
             }

@@ -56,10 +56,9 @@ impl Evaluation {
         let mut clauses = clauses(&step, host, &trace);
         let mut budget = MOST_WITHOUT;
         for clause in &mut clauses {
-            let (is_condition, locals) =
-                (matches!(clause.part, Part::Condition(_)), trace.last().map(|one| &one.locals[..]));
+            let locals = trace.last().map(|one| &one.locals[..]);
             let mut what_if = WhatIf { step: &step, host, locals: locals.unwrap_or_default(), budget: &mut budget };
-            clause.variables.iter_mut().for_each(|variable| what_if.add(variable, is_condition));
+            clause.variables.iter_mut().for_each(|variable| what_if.add(variable, Some(clause.part)));
         }
         if hides_values(&step, host) {
             clauses.iter_mut().for_each(Clause::keep_secret);
@@ -146,7 +145,9 @@ struct WhatIf<'a> {
 }
 
 impl WhatIf<'_> {
-    fn add(&mut self, variable: &mut Variable, is_condition: bool) {
+    /// `read_by` is the part of the task, unless another variable reads this one.
+    fn add(&mut self, variable: &mut Variable, read_by: Option<Part>) {
+        let is_condition = matches!(read_by, Some(Part::Condition(_)));
         let is_cached = variable.origins.iter().any(|origin| matches!(origin.source, Source::Cache { .. }));
         if let Some(location) = removable(variable).filter(|_| is_condition || is_cached || variable.origins.len() > 1)
             && *self.budget > 0
@@ -161,7 +162,7 @@ impl WhatIf<'_> {
                 prediction: Some(step.execute(self.host, &mut step.scratch()).prediction),
             });
         }
-        variable.reads.iter_mut().for_each(|read| self.add(read, false));
+        variable.reads.iter_mut().for_each(|read| self.add(read, None));
     }
 }
 

@@ -9,6 +9,14 @@ use crate::simulate::TaskEvent;
 use crate::source::{Location, Message};
 use crate::value::HostId;
 
+/// Which failures keep a host from a task.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Counted {
+    /// The task comes before any `rescue`.
+    All,
+    Unrescued,
+}
+
 #[derive(Default)]
 pub(super) struct Failures {
     /// The title and place of each task that some host fails at, and whether a `rescue` catches that.
@@ -40,10 +48,10 @@ impl Failures {
     }
 
     /// Groups hosts by the task that they have failed at. One that a `rescue` catches counts only until then.
-    pub fn explain(&self, hosts: &[HostId], is_rescue_ahead: bool, otherwise: Reason) -> Vec<(Reason, Vec<HostId>)> {
+    pub fn explain(&self, hosts: &[HostId], counted: Counted, otherwise: Reason) -> Vec<(Reason, Vec<HostId>)> {
         let mut groups: IndexMap<_, Vec<HostId>> = IndexMap::new();
         for host in hosts {
-            let own = self.hosts.get(host).filter(|_| is_rescue_ahead || self.is_final(*host));
+            let own = self.hosts.get(host).filter(|_| counted == Counted::All || self.is_final(*host));
             groups.entry(own.map(|at| &self.tasks[*at])).or_default().push(*host);
         }
         let reason = |(title, location, _): &(Message, Location, bool)| Reason::Failed(title.clone(), *location);

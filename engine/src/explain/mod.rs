@@ -31,7 +31,6 @@ pub use history::{History, Notifier, Setting};
 pub use origin::{Loss, Origin, Source, origins};
 pub use pattern::TaskPattern;
 pub use point::{Point, View, at_point};
-pub use reader::is_path;
 pub use reason::{reason, skip_reason};
 pub use route::{Link, route};
 pub use sighting::Sighting;

@@ -9,7 +9,7 @@ use super::pattern::TaskPattern;
 use super::reader::Reader;
 use super::variable::Variable;
 use super::{Findings, Run};
-use crate::jinja::{Environment, Evaluator, Expression, Memo};
+use crate::jinja::{Environment, Evaluator, Expression, Memo, Outline, Term};
 use crate::playbook::{Play, Task, TaskSpec};
 use crate::simulate::{BatchEdge, PlayStart, Sink, TaskEvent};
 use crate::source::{Diagnostic, FileId, Message};
@@ -60,9 +60,9 @@ impl View<'_> {
     }
 
     /// An expression of the command line, with or without braces around it.
-    pub fn expression(text: &str) -> Expression {
-        let inner = text.trim().strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}"));
-        let text = inner.filter(|inner| !inner.contains("{{")).unwrap_or(text);
+    pub fn expression(text: &str, environment: &Environment) -> Expression {
+        let inner = Outline::of_template(text.trim(), environment).and_then(|outline| outline.whole());
+        let text = inner.as_ref().map_or(text, Term::text);
         Expression::new(text.into(), Some(FileId::label("the command line").whole()))
     }
 }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::origin::origins;
 use super::variable::Variable;
-use crate::jinja::{Environment, Evaluator, Memo, Owner, Step, StepKind, is_global};
+use crate::jinja::{Environment, Evaluator, Memo, Owner, Step, StepKind, Term, VariablePath, is_global};
 use crate::name;
 use crate::value::{Contents, Name, Outcome, Value};
 use crate::vars::HostScope;
@@ -13,36 +13,16 @@ use crate::vars::HostScope;
 /// A template that reads one variable of every host is explained for this many of them.
 const MOST_OTHER_HOSTS: usize = 3;
 
-/// Whether an expression only picks a variable or a part of it.
-pub fn is_path(text: &str) -> bool {
-    let mut depth = 0;
-    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && text.chars().all(|c| {
-            depth += i32::from(c == '[') - i32::from(c == ']');
-            depth > 0 || c.is_alphanumeric() || "_.]".contains(c)
-        })
-}
-
-/// The variable that an expression starts with.
-pub(super) fn head(text: &str) -> &str {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(text)
-}
-
 /// The part of a variable's value that a path picks, as far as its keys are constants.
-fn picked_part<'v>(whole: &'v Value, path: &str) -> &'v Value {
-    let (mut part, mut rest) = (whole, &path[head(path).len()..]);
-    while !rest.is_empty() {
-        let (key, after) = match rest.strip_prefix('[') {
-            Some(inner) => inner.split_once(']').unwrap_or((inner, "")),
-            None => rest.get(1..).map_or(("", ""), |inner| inner.split_at(head(inner).len())),
-        };
-        let is_constant = rest.starts_with('.') || key.starts_with(['\'', '"']);
-        let member = match part.as_list() {
-            Some(list) => key.parse().ok().and_then(|at: usize| list.members().get(at)),
-            None => part.get(key.trim_matches(['\'', '"'])).filter(|_| is_constant),
-        };
-        let Some(member) = member else { break };
-        (part, rest) = (member, after);
+fn picked_part<'v>(whole: &'v Value, path: &VariablePath) -> &'v Value {
+    let member = |part: &'v Value, key: &Value| match part.as_list() {
+        Some(list) => list.members().get(usize::try_from(key.as_int()?).ok()?),
+        None => part.as_dict()?.known().get(key),
+    };
+    let mut part = whole;
+    for key in &path.keys {
+        let Some(inner) = key.as_ref().and_then(|key| member(part, key)) else { break };
+        part = inner;
     }
     part
 }
@@ -58,7 +38,7 @@ pub(super) fn holds_template(value: &Value, text: &str) -> bool {
 }
 
 /// The expression around a variable, if that only picks a part of it, with its value.
-type Picked<'s> = Option<(&'s str, &'s Outcome)>;
+type Picked<'s> = Option<(&'s Term, &'s Outcome)>;
 
 pub(super) struct Reader<'a> {
     environment: &'a Environment<'a>,
@@ -89,12 +69,12 @@ impl<'a> Reader<'a> {
 
     fn step(&mut self, scope: &HostScope, step: &Step, picked: Picked, early: &[Step], into: &mut Vec<Variable>) {
         match &step.kind {
-            StepKind::Expression(text) => {
-                let (picked, name) = (is_path(text).then_some((text.as_str(), &step.outcome)), head(text));
+            StepKind::Expression(term) => {
+                let picked = term.path().map(|_| (term, &step.outcome));
                 let has_own_step =
-                    |inner: &Step| matches!(&inner.kind, StepKind::Expression(text) if head(text) == name);
+                    |inner: &Step| matches!(&inner.kind, StepKind::Expression(inner) if inner.head == term.head);
                 let is_it =
-                    |one: &&Step| matches!(&one.kind, StepKind::Variable { name: read, .. } if read.as_str() == name);
+                    |one: &&Step| matches!(one.kind, StepKind::Variable { name, .. } if Some(name) == term.head);
                 if let Some(variable) = early.iter().find(is_it).filter(|_| !step.steps.iter().any(has_own_step)) {
                     self.variable(scope, variable, picked, into);
                 }
@@ -119,11 +99,15 @@ impl<'a> Reader<'a> {
         if matches!(step.outcome, Ok(Value::View(_) | Value::Omit)) {
             return;
         }
-        let (path, value): (EcoString, _) = match (picked.filter(|(text, _)| head(text) == name.as_str()), member) {
-            (Some((text, outcome)), _) => (text.into(), outcome),
-            (None, Some(key)) => (ecow::eco_format!("{name}.{key}"), &step.outcome),
-            (None, None) => (name.as_str().into(), &step.outcome),
+        let (path, keys, value): (EcoString, _, _) = match (picked.filter(|(term, _)| term.head == Some(name)), member)
+        {
+            (Some((term, outcome)), _) => (term.text().into(), term.path().map(|path| path.keys.clone()), outcome),
+            (None, Some(key)) => {
+                (ecow::eco_format!("{name}.{key}"), Some(vec![Some(key.clone().into())]), &step.outcome)
+            }
+            (None, None) => (name.as_str().into(), None, &step.outcome),
         };
+        let part = VariablePath { name, keys: keys.unwrap_or_default() };
         let of_host = if let Owner::Host(host) = owner { Some(host) } else { None };
         let closes_cycle = self.open.contains(&(owner, name)) && step.steps.is_empty() && !is_usable(&step.outcome);
         if !closes_cycle && !self.seen.insert((owner, path.clone())) {
@@ -139,8 +123,8 @@ impl<'a> Reader<'a> {
             return;
         }
         let matters = |inner: &&Step| match &inner.kind {
-            StepKind::Template { text, .. } if path != name.as_str() && is_usable(&inner.outcome) => {
-                origins.iter().any(|origin| holds_template(picked_part(&origin.written, &path), text))
+            StepKind::Template { text, .. } if !part.keys.is_empty() && is_usable(&inner.outcome) => {
+                origins.iter().any(|origin| holds_template(picked_part(&origin.written, &part), text))
             }
             _ => true,
         };
@@ -150,14 +134,25 @@ impl<'a> Reader<'a> {
         self.open.pop();
         // A reader of their own, so that the others are the same with and without them.
         let (mut apart, mut secret_reads) = (Self::new(self.environment), Vec::new());
-        step.steps.iter().filter(|inner| is_secret(inner)).for_each(|inner| apart.read(scope, &inner.steps, &mut secret_reads));
+        step.steps
+            .iter()
+            .filter(|inner| is_secret(inner))
+            .for_each(|inner| apart.read(scope, &inner.steps, &mut secret_reads));
         let value = match value {
             Ok(raw) if raw.holds(Contents::TEMPLATE) && owner == Owner::Task => {
                 Evaluator::new(self.environment, scope, &mut Memo::default()).render_leniently(raw)
             }
             other => other.clone(),
         };
-        into.push(Variable { path, of_host, value, reads, secret_reads, closes_cycle, ..Variable::bare(name, origins) });
+        into.push(Variable {
+            path,
+            of_host,
+            value,
+            reads,
+            secret_reads,
+            closes_cycle,
+            ..Variable::bare(name, origins)
+        });
     }
 }
 

@@ -5,10 +5,9 @@ use fixedbitset::FixedBitSet;
 use super::evaluation::removable;
 use super::origin::{Loss, origins};
 use super::point::{Point, View};
-use super::reader::head;
 use super::variable::{Variable, Without, value_of};
-use crate::jinja::{Memo, Owner};
-use crate::value::{HostId, Name, Outcome, Value};
+use crate::jinja::{Expression, Memo, Owner, VariablePath};
+use crate::value::{HostId, Outcome, Value};
 use crate::vars::{HostScope, ResolutionCache, Stage};
 
 /// One value, with the hosts that have it.
@@ -18,22 +17,36 @@ pub struct Sighting {
     pub host: HostId,
     pub point: Point,
     pub variable: Variable,
-    /// Where mappings are merged: each key, with the position in the origins of the one that it comes from.
+    /// Where dicts are merged: each key, with the position in the origins of the one that it comes from.
     pub keys: Vec<(String, Value, usize)>,
 }
 
+/// The variable, or the part of one, that is asked about.
+pub(super) struct Question<'a> {
+    pub text: &'a str,
+    pub path: VariablePath,
+    pub expression: Expression,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    Shallow,
+    /// With the variables that it is made of.
+    Traced,
+}
+
 impl Sighting {
-    /// With no hosts yet. Only one that `is_traced` has the variables that it is made of.
-    pub(super) fn of(view: &View, path: &str, value: Outcome, is_traced: bool) -> Self {
-        let (scope, name) = (&view.scope, Name::new(head(path)));
+    /// With no hosts yet.
+    pub(super) fn of(view: &View, question: &Question, value: Outcome, depth: Depth) -> Self {
+        let (scope, name, is_traced) = (&view.scope, question.path.name, depth == Depth::Traced);
         let reads =
-            if is_traced { view.watch(|evaluator| evaluator.evaluate(&View::expression(path))).1 } else { Vec::new() };
+            if is_traced { view.watch(|evaluator| evaluator.evaluate(&question.expression)).1 } else { Vec::new() };
         let is_it = |one: &Variable| one.name == name || (one.of_host.is_some() && name.as_str() == "hostvars");
         let mut variable = reads
             .into_iter()
             .find(is_it)
             .unwrap_or_else(|| Variable::bare(name, origins(scope, Owner::Task, name, None)));
-        (variable.path, variable.value) = (path.into(), value);
+        (variable.path, variable.value) = (question.text.into(), value);
         if let Some(location) = removable(&variable).filter(|_| is_traced) {
             let Stage { input, store, play, task, .. } = *scope.stage;
             let mut stage = play.zip(task).map_or_else(
@@ -51,27 +64,31 @@ impl Sighting {
         if variable.origins.iter().any(|origin| origin.lost == Some(Loss::Merged)) {
             let merged =
                 variable.origins.iter().enumerate().filter(|(_, one)| one.lost.is_none_or(|loss| loss == Loss::Merged));
-            key_origins(name.as_str(), &merged.map(|(at, one)| (at, &one.written)).collect::<Vec<_>>(), &mut keys);
-            keys.retain(|(key, ..)| {
-                format!("{key}.").starts_with(&format!("{}.", path.replace("['", ".").replace("']", "")))
-            });
+            let layers: Vec<_> = merged.map(|(at, one)| (at, &one.written)).collect();
+            key_origins(name.as_str(), &layers, &question.path.keys, &mut keys);
         }
         Self { hosts: FixedBitSet::new(), host: view.host, point: view.point.clone(), variable, keys }
     }
 }
 
-/// `layers` are the values that the definitions have at this path, strongest first.
-fn key_origins(path: &str, layers: &[(usize, &Value)], into: &mut Vec<(String, Value, usize)>) {
-    let mappings: Vec<_> = layers.iter().map_while(|(at, value)| Some((*at, value.as_dict()?))).collect();
-    let keys: indexmap::IndexSet<_> = mappings.iter().rev().flat_map(|(_, dict)| dict.known().keys()).collect();
-    if keys.is_empty() {
+/// `layers` are the values that the definitions have at this path, strongest first. `wanted` are the keys to follow.
+fn key_origins(
+    path: &str,
+    layers: &[(usize, &Value)],
+    wanted: &[Option<Value>],
+    into: &mut Vec<(String, Value, usize)>,
+) {
+    let dicts: Vec<_> = layers.iter().map_while(|(at, value)| Some((*at, value.as_dict()?))).collect();
+    let keys: indexmap::IndexSet<_> = dicts.iter().rev().flat_map(|(_, dict)| dict.known().keys()).collect();
+    if keys.is_empty() && wanted.is_empty() {
         into.extend(layers.first().map(|(at, value)| (path.to_owned(), Value::clone(value), *at)));
     }
-    for key in keys {
-        let inner: Vec<_> = mappings.iter().filter_map(|(at, dict)| Some((*at, dict.known().get(key)?))).collect();
+    for key in keys.into_iter().filter(|key| wanted.first().is_none_or(|wanted| wanted.as_ref() == Some(key))) {
+        let inner: Vec<_> = dicts.iter().filter_map(|(at, dict)| Some((*at, dict.known().get(key)?))).collect();
         key_origins(
             &key.as_str().map_or_else(|| format!("{path}[{key}]"), |key| format!("{path}.{key}")),
             &inner,
+            wanted.get(1..).unwrap_or_default(),
             into,
         );
     }

@@ -11,13 +11,12 @@ use super::history::History;
 use super::origin::{Origin, origins};
 use super::pattern::TaskPattern;
 use super::point::{PlainTask, Point, Vantage, View, has_match, not_met};
-use super::reader::{head, is_path};
-use super::sighting::Sighting;
+use super::sighting::{Depth, Question, Sighting};
 use super::variable::Variable;
 use super::{Findings, Run};
 use crate::execute;
 use crate::inventory::Inventory;
-use crate::jinja::{Evaluator, Expression, Memo, Owner, Scope};
+use crate::jinja::{Evaluator, Memo, Outline, Owner, Scope, Term};
 use crate::simulate::{Assignment, BatchEdge, PlayStart, Sink, TaskEvent, Wants};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Fault, HostId, Name, Outcome, Value};
@@ -45,16 +44,16 @@ pub struct Change {
 /// `path` is a name, or a part such as `users[0].name`. Without `at`, each host's value is the one at the end of the
 /// last play that defines it, or else at the first task that sees it.
 pub fn var(run: Run, path: &str, at: Option<&str>) -> Result<Findings<VarReport>, Diagnostic> {
-    if !is_path(path) {
+    let term = Outline::of_expression(path, run.environment).and_then(|outline| outline.whole());
+    let Some(keys) = term.as_ref().and_then(Term::path).cloned() else {
         return Err(Diagnostic::error(format!("'{path}' is not the name of a variable"))
             .help("playsim eval takes any expression"));
-    }
-    let name = Name::new(head(path));
+    };
+    let name = keys.name;
     let mut watch = Watch {
         run,
         name,
-        path,
-        expression: View::expression(path),
+        question: Question { text: path, path: keys, expression: View::expression(path, run.environment) },
         pattern: at.map(|text| TaskPattern::new(text, &run.input.loader)),
         is_matched: false,
         plain_task: None,
@@ -125,8 +124,7 @@ type Look = (EcoString, Option<(Level, Option<Location>)>);
 struct Watch<'a> {
     run: Run<'a>,
     name: Name,
-    path: &'a str,
-    expression: Expression,
+    question: Question<'a>,
     pattern: Option<TaskPattern<'a>>,
     is_matched: bool,
     plain_task: Option<std::sync::Arc<PlainTask>>,
@@ -177,7 +175,7 @@ impl Watch<'_> {
             if is_racing {
                 memo = Memo::disabled();
             }
-            let value = Evaluator::new(self.run.environment, &scope, &mut memo).evaluate(&self.expression);
+            let value = Evaluator::new(self.run.environment, &scope, &mut memo).evaluate(&self.question.expression);
             let text = match (&value, last.take()) {
                 (Ok(value), Some((known, text))) if value.identical(&known) => text,
                 _ => text_of(&value),
@@ -186,7 +184,8 @@ impl Watch<'_> {
             let look = (text, winner.map(|(level, place)| (level, place.filter(|_| !Origin::is_per_host(level)))));
             let at = self.known.get(&look).copied().unwrap_or_else(|| {
                 let view = View { scope, environment: self.run.environment, host, point: point.clone() };
-                self.sightings.push(Sighting::of(&view, self.path, value, self.known.len() < MOST_TRACED));
+                let depth = if self.known.len() < MOST_TRACED { Depth::Traced } else { Depth::Shallow };
+                self.sightings.push(Sighting::of(&view, &self.question, value, depth));
                 self.sightings.len() - 1
             });
             self.known.insert(look, at);
@@ -197,7 +196,8 @@ impl Watch<'_> {
     fn note_change(&mut self, stage: &Stage, host: HostId, point: impl FnOnce() -> Point) {
         let (vantage, sites) = (Vantage::of(host, None), ResolutionCache::default());
         let scope = vantage.scope(stage, &sites);
-        let value = Evaluator::new(self.run.environment, &scope, &mut Memo::default()).evaluate(&self.expression);
+        let value =
+            Evaluator::new(self.run.environment, &scope, &mut Memo::default()).evaluate(&self.question.expression);
         let origin = origins(&scope, Owner::Task, self.name, None).into_iter().next();
         let look =
             |value, origin: &Option<Origin>| (text_of(value), origin.as_ref().and_then(|origin| origin.location));

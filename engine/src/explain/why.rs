@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::case::{Occurrence, Reason, Unreached};
 use super::evaluation::Evaluation;
-use super::failures::Failures;
+use super::failures::{Counted, Failures};
 use super::history::History;
 use super::pattern::TaskPattern;
 use super::route::{Link, route};
@@ -226,8 +226,8 @@ impl<'a, 'p> Explainer<'a, 'p> {
         }
     }
 
-    fn miss_failed(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], is_rescue_ahead: bool) {
-        for (reason, hosts) in self.failures.explain(hosts, is_rescue_ahead, self.failures.of_others()) {
+    fn miss_failed(&mut self, stage: &Stage, task: &Arc<Task>, hosts: &[HostId], counted: Counted) {
+        for (reason, hosts) in self.failures.explain(hosts, counted, self.failures.of_others()) {
             self.miss(stage, task, &hosts, reason, None);
         }
     }
@@ -245,7 +245,7 @@ impl<'a, 'p> Explainer<'a, 'p> {
                 LeftOut::FactsAreCached => Reason::FactsAreCached,
                 LeftOut::Ended => Reason::Ended,
                 LeftOut::Failed => {
-                    self.miss_failed(stage, &task, &hosts, true);
+                    self.miss_failed(stage, &task, &hosts, Counted::All);
                     continue;
                 }
             };
@@ -263,7 +263,7 @@ impl<'a, 'p> Explainer<'a, 'p> {
             let is_told =
                 |host: &HostId| known.is_some_and(|one| one.has(*host)) || (is_included && started.contains(host));
             let rest: Vec<_> = hosts.iter().copied().filter(|host| !is_told(host)).collect();
-            for (reason, hosts) in self.failures.explain(&rest, false, otherwise.clone()) {
+            for (reason, hosts) in self.failures.explain(&rest, Counted::Unrescued, otherwise.clone()) {
                 self.occurrence(&task).add_unreached(
                     &hosts,
                     Unreached { reason, include: None, notifiers: None },
@@ -335,7 +335,7 @@ impl Sink for Explainer<'_, '_> {
             let reason = if is_limited { Reason::Limit } else { Reason::HostPattern(start.patterns.to_vec()) };
             tasks.iter().for_each(|task| self.miss(start.stage, task, asked.as_slice(), reason.clone(), None));
         } else if !start.is_reached {
-            tasks.iter().for_each(|task| self.miss_failed(start.stage, task, &hosts, false));
+            tasks.iter().for_each(|task| self.miss_failed(start.stage, task, &hosts, Counted::Unrescued));
         } else {
             self.expected.hosts = hosts;
             for task in &tasks {

@@ -117,7 +117,7 @@ pub enum Target {
 
 pub struct Expr {
     pub kind: ExprKind,
-    /// Byte offsets in the program's source. Parentheses may be unbalanced: see [`Program::text_of`].
+    /// Byte offsets in the program's source. Parentheses may be unbalanced: see [`Program::range_of`].
     pub span: (u32, u32),
 }
 
@@ -200,8 +200,8 @@ pub enum Inline {
 }
 
 impl Program {
-    /// An expression as it is written.
-    pub fn text_of(&self, expr: &Expr) -> &str {
+    /// Where an expression stands in the source, with its parentheses balanced.
+    pub fn range_of(&self, expr: &Expr) -> std::ops::Range<usize> {
         let (mut start, mut end) = (expr.span.0 as usize, expr.span.1 as usize);
         let (mut unopened, mut unclosed, mut quote) = (0, 0, None);
         for c in self.source.get(start..end).unwrap_or("").chars() {
@@ -220,7 +220,7 @@ impl Program {
         for _ in 0..unclosed {
             end += self.source[end..].find(')').map_or(0, |at| at + 1);
         }
-        self.source.get(start..end).unwrap_or("")
+        start..end
     }
 
     /// The line of an expression in the template, from 1.

@@ -197,7 +197,9 @@ impl Context for Evaluator<'_> {
             None if term.is_empty() => Value::unknown(unanswered_lookup(name, "*", "")),
             None => {
                 let mut cause = unanswered_lookup(name, term, &format!(" of '{term}'"));
-                if hidden && let Cause { kind: CauseKind::Lookup { term, .. }, description, .. } = Arc::make_mut(&mut cause) {
+                if hidden
+                    && let Cause { kind: CauseKind::Lookup { term, .. }, description, .. } = Arc::make_mut(&mut cause)
+                {
                     term.withhold("*");
                     description.withhold(unanswered_lookup(name, "*", "").description.as_str());
                 }

@@ -9,6 +9,7 @@ use super::corners::{blank_operand, is_vault, vault_is_no_text};
 use super::definedness::undefined_member;
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
+use super::outline::Term;
 use super::output::Output;
 use super::trace::StepKind;
 use super::unmirrored::{failing_generator, has_mark};
@@ -30,9 +31,8 @@ impl<'a> Evaluator<'a> {
             ExprKind::Const(constant) => return self.constant(constant),
             _ if self.trace.is_none() => self.eval_kind(expr),
             _ => {
-                let text =
-                    |this: &Self| this.render.program.as_ref().map_or("", |program| program.text_of(expr)).into();
-                self.traced(|this| StepKind::Expression(text(this)), |this| this.eval_kind(expr))
+                let term = |this: &Self| this.render.program.as_ref().map(|program| Term::of(program, expr));
+                self.traced(|this| StepKind::Expression(term(this).unwrap_or_default()), |this| this.eval_kind(expr))
             }
         };
         outcome.and_then(|value| self.bounded(value)).map_err(|fault| fault.located(self.location_of(expr)))

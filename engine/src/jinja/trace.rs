@@ -2,6 +2,7 @@
 
 use ecow::EcoString;
 
+use super::outline::Term;
 use super::scope::Owner;
 use crate::source::Location;
 use crate::value::{Name, Outcome};
@@ -16,8 +17,8 @@ pub struct Step {
 
 #[derive(Clone, Debug)]
 pub enum StepKind {
-    /// A sub-expression, as written.
-    Expression(EcoString),
+    /// A sub-expression was evaluated.
+    Expression(Term),
     /// A variable was looked up. The outcome is raw unless the release renders variables whole.
     Variable { owner: Owner, name: Name, member: Option<EcoString> },
     /// A template was rendered: a variable's value, an argument, a condition or a file.

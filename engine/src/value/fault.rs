@@ -135,7 +135,9 @@ impl Fault {
         let (message, location) = match self {
             Self::Error(error) => (error.message.clone(), error.location),
             Self::Undefined(missing) => (missing.message.clone(), missing.location),
-            Self::Unknown(unknown) => (crate::message!("this cannot be read without {}", unknown.cause.description), None),
+            Self::Unknown(unknown) => {
+                (crate::message!("this cannot be read without {}", unknown.cause.description), None)
+            }
         };
         Diagnostic { location, is_limit, ..Diagnostic::error(message) }
     }

@@ -6,8 +6,8 @@ use std::fmt::{self, Write};
 use chrono::{Datelike, TimeDelta, Timelike};
 use ecow::EcoString;
 
-use crate::source::{Disclosure, Message};
 use super::{Cause, Contents, DateTime, Fault, List, ListKind, Mark, Outcome, Part, Parts, Value, View};
+use crate::source::{Disclosure, Message};
 
 /// Stands for the text that `omit` is before 2.19, whose digits change from run to run.
 pub const OMIT_PLACEHOLDER: &str = "__omit_place_holder__0000000000000000000000000000000000000000";

@@ -16,6 +16,7 @@ use playsim_engine::source::{Diagnostic, World};
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, selected_rules};
 use crate::report::hosts::{HostNames, set_of};
+use crate::report::style::Verbosity;
 use crate::report::{assumed, diagnostic, output};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -63,10 +64,9 @@ impl CheckArgs {
             return Ok(ExitCode::SUCCESS);
         }
         let mut selection = selected_rules(&*world)?;
-        RULES.iter().filter(|_| !self.rule.is_empty()).for_each(|rule| selection.switch(rule, false));
-        for (names, is_on) in [(&self.rule, true), (&self.skip_rule, false)] {
-            names.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.switch(rule, is_on)))?;
-        }
+        RULES.iter().filter(|_| !self.rule.is_empty()).for_each(|rule| selection.disable(rule));
+        self.rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.enable(rule)))?;
+        self.skip_rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.disable(rule)))?;
         // Freeing a large inventory would take longer than printing the report.
         let input = ManuallyDrop::new(self.run.open(world)?);
         if input.options.playbooks.is_empty() {
@@ -80,7 +80,7 @@ impl CheckArgs {
         let (world, assumptions) = (&*input.loader.world, assumed::by_run(&input.loader));
         match self.format {
             Format::Text => {
-                let page = text::report(report, inventory, world, stopped, self.verbose > 0);
+                let page = text::report(report, inventory, world, stopped, Verbosity::of(self.verbose));
                 output::print_styled(&(page + &assumed::lines(&assumptions)))
             }
             Format::Json => {

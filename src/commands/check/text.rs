@@ -6,7 +6,7 @@ use playsim_engine::source::{Diagnostic, Location, World};
 
 use crate::report::hosts::listed;
 use crate::report::secrets;
-use crate::report::style::{BOLD, DIM, MAYBE, counted, one_line};
+use crate::report::style::{BOLD, DIM, MAYBE, Verbosity, counted, one_line};
 
 const MOST_CHARACTERS: usize = 400;
 
@@ -15,7 +15,7 @@ pub fn report(
     inventory: &Inventory,
     world: &dyn World,
     stopped: Option<&Diagnostic>,
-    is_verbose: bool,
+    verbosity: Verbosity,
 ) -> String {
     let (mut page, mut names) = (String::new(), super::host_names(inventory));
     let line = |text: &str| one_line(text, MOST_CHARACTERS);
@@ -25,7 +25,8 @@ pub fn report(
         page += &format!("{BOLD}{at}: {message}{BOLD:#} {MAYBE}[{rule}]{MAYBE:#}\n");
         let hosts = finding.hosts.to_bits();
         if !hosts.is_clear() {
-            let hosts = if is_verbose { listed(inventory, &hosts, usize::MAX) } else { names.of(&hosts) };
+            let hosts =
+                if verbosity == Verbosity::Full { listed(inventory, &hosts, usize::MAX) } else { names.of(&hosts) };
             page += &format!("  on {}\n", one_line(&hosts, usize::MAX));
         }
         for note in &finding.notes {

@@ -15,6 +15,7 @@ use playsim_engine::source::{Diagnostic, World, nearest};
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, parse_release};
 use crate::report::secrets;
+use crate::report::style::Verbosity;
 use crate::report::{diagnostic, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -139,7 +140,7 @@ impl DiffArgs {
             }
         };
         let comparison = compare(base, head, &pairing);
-        let page = page::Page::new(&comparison, base, head, self.verbose > 0);
+        let page = page::Page::new(&comparison, base, head, Verbosity::of(self.verbose));
         match self.format {
             Format::Text => output::print_styled(&page.text())?,
             Format::Markdown => output::print(page.markdown())?,

@@ -12,7 +12,7 @@ use playsim_engine::value::Value;
 use crate::report::assumed;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{HostNames, HostSet};
-use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN, SKIP, counted, one_line};
+use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN, SKIP, Verbosity, counted, one_line};
 
 const MOST_ENTRIES: usize = 25;
 const MOST_CHANGES: usize = 5;
@@ -88,8 +88,8 @@ fn inventory_of(recording: &Recording) -> Inventory {
 }
 
 impl Page {
-    pub fn new(comparison: &Comparison, base: &Recording, head: &Recording, is_whole: bool) -> Self {
-        let most = |limit| if is_whole { usize::MAX } else { limit };
+    pub fn new(comparison: &Comparison, base: &Recording, head: &Recording, verbosity: Verbosity) -> Self {
+        let most = |limit| if verbosity == Verbosity::Full { usize::MAX } else { limit };
         let mut lines = Vec::new();
         for (stop, when) in
             comparison.errors.iter().zip(["no longer", "now"]).filter_map(|(stop, when)| Some((stop.as_ref()?, when)))

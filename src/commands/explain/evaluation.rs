@@ -2,7 +2,8 @@
 
 use playsim_engine::assume::Advice;
 use playsim_engine::execute::{Part, Risk, Verdict};
-use playsim_engine::explain::{Clause, Evaluation, Notifier, Variable, is_path};
+use playsim_engine::explain::{Clause, Evaluation, Notifier, Variable};
+use playsim_engine::jinja::Term;
 use playsim_engine::value::{Cause, Value};
 
 use super::page::Page;
@@ -39,11 +40,10 @@ pub fn details(page: &mut Page, evaluation: &Evaluation) {
         let (items, value) = (counted(item.verdicts.len(), "item"), page.value(&item.value));
         page.line(1, format!("{items}: {}. For the item {value}:", counts.join(", ")));
     }
-    let has_cause = evaluation.clauses.iter().any(Clause::is_decisive);
     page.shows_marks = page.verbose || prediction.failure().is_some();
     let is_moot = |clause: &&Clause| !page.verbose && clause.text.is_some() && clause.value.is_none();
     let (moot, clauses): (Vec<_>, Vec<_>) = evaluation.clauses.iter().partition(is_moot);
-    clauses.into_iter().for_each(|one| clause(page, evaluation, one, has_cause));
+    clauses.into_iter().for_each(|one| clause(page, evaluation, one));
     if !moot.is_empty() {
         page.is_cut = true;
         page.line(1, format!("{DIM}and {}, not evaluated{DIM:#}", counted(moot.len(), "later condition")));
@@ -87,7 +87,8 @@ pub fn details(page: &mut Page, evaluation: &Evaluation) {
     }
 }
 
-fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: bool) {
+fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause) {
+    let has_cause = evaluation.clauses.iter().any(Clause::is_decisive);
     let (verdict, fails) = (&evaluation.prediction.verdict, evaluation.prediction.failure().is_some());
     let depth = match clause.part {
         _ if clause.is_decisive() => 4,
@@ -119,13 +120,11 @@ fn clause(page: &mut Page, evaluation: &Evaluation, clause: &Clause, has_cause: 
         line += &format!("  {DIM}{}{}{DIM:#}", if is_inherited { "inherited from " } else { "" }, page.place(location));
     }
     page.line(1, line);
-    let is_news = |text: &str| {
-        let whole = clause.text.as_deref().unwrap_or("").trim_matches(['{', '}', '(', ')', ' ']);
-        !is_path(text) && whole != text.trim_matches(['(', ')'])
-    };
-    let terms: Vec<_> = clause.terms.iter().filter(|(text, _)| is_news(text)).collect();
-    for (text, outcome) in &terms[..page.most(terms.len(), if depth > 0 { MOST_LISTED } else { 0 })] {
-        page.line(2, format!("`{}` {}", page.text(text), page.outcome(outcome)));
+    let is_clause =
+        |term: &Term| term.is_whole && clause.text.as_deref().and_then(|text| term.range_in(text)).is_some();
+    let terms: Vec<_> = clause.terms.iter().filter(|(term, _)| term.path().is_none() && !is_clause(term)).collect();
+    for (term, outcome) in &terms[..page.most(terms.len(), if depth > 0 { MOST_LISTED } else { 0 })] {
+        page.line(2, format!("`{}` {}", page.text(term.text()), page.outcome(outcome)));
     }
     page.variables(2, Vec::from_iter(&clause.variables), Detail { depth, types: fails, verdict: Some(verdict) });
 }

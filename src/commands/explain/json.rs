@@ -182,8 +182,11 @@ impl<'a> Encoder<'a> {
     }
 
     fn clause(&self, clause: &Clause) -> Document {
-        let terms =
-            clause.terms.iter().map(|(text, outcome)| joined([json!({"text": text.as_str()}), self.outcome(outcome)]));
+        let terms = clause.terms.iter().map(|(term, outcome)| {
+            let range =
+                clause.text.as_deref().and_then(|whole| term.range_in(whole)).map(|range| [range.start, range.end]);
+            joined([json!({"text": term.text(), "range": range}), self.outcome(outcome)])
+        });
         let fields = json!({
             "part": words::part(clause.part),
             "text": clause.text.as_deref(),

@@ -20,6 +20,7 @@ pub use why::{CaseWriter, WhyArgs};
 
 use super::Failure;
 use crate::args::{RunArgs, environment};
+use crate::report::style::Verbosity;
 use crate::report::{assumed, diagnostic, output};
 use json::Encoder;
 use page::Page;
@@ -36,8 +37,9 @@ enum Format {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Shape {
     Explanation,
-    /// A value or a file, to which nothing may be added.
+    /// Nothing may be added to these.
     Value,
+    File,
 }
 
 #[derive(clap::Args)]
@@ -80,7 +82,7 @@ impl Question {
             document["assumptions"] = assumptions.into();
             output::print(format!("{document:#}\n"))?;
         } else {
-            let mut page = Page::new(run.input, inventory, self.verbose > 0);
+            let mut page = Page::new(run.input, inventory, Verbosity::of(self.verbose));
             text(&mut page, &findings.answer);
             output::print_styled(&page.finish())?;
             match shape {

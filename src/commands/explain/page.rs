@@ -12,7 +12,7 @@ use super::words;
 use crate::report::diagnostic::inert;
 use crate::report::hosts::{self, HostNames, HostSet};
 use crate::report::secrets;
-use crate::report::style::{DIM, FAIL, MAYBE, one_line};
+use crate::report::style::{DIM, FAIL, MAYBE, Verbosity, one_line};
 
 const VALUE_WIDTH: usize = 70;
 const TEXT_WIDTH: usize = 200;
@@ -34,12 +34,12 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub fn new(input: &'a Input, inventory: &'a Inventory, verbose: bool) -> Self {
+    pub fn new(input: &'a Input, inventory: &'a Inventory, verbosity: Verbosity) -> Self {
         let all = hosts::set_of(inventory.members(playsim_engine::inventory::GroupId::ALL).iter().copied());
         Self {
             input,
             inventory,
-            verbose,
+            verbose: verbosity == Verbosity::Full,
             is_cut: false,
             is_one_run: false,
             shows_marks: true,

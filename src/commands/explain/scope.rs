@@ -33,7 +33,7 @@ struct ScopeArgs {
 #[command(after_help = "Example:\n  playsim vars --host web2 -i inventory site.yml")]
 pub struct VarsArgs {
     #[command(flatten)]
-    place: ScopeArgs,
+    scope: ScopeArgs,
 }
 
 #[derive(clap::Args)]
@@ -42,16 +42,16 @@ pub struct EvalArgs {
     /// As in `when`
     expression: String,
     #[command(flatten)]
-    place: ScopeArgs,
+    scope: ScopeArgs,
 }
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  playsim render agent.conf.j2 --at 'Write the settings' --host web2")]
 pub struct RenderArgs {
-    /// A file, or a text with Jinja in it
+    /// A file, or a string with Jinja in it
     template: String,
     #[command(flatten)]
-    place: ScopeArgs,
+    scope: ScopeArgs,
 }
 
 struct Listing {
@@ -64,7 +64,7 @@ struct Listing {
 
 impl VarsArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let ScopeArgs { at, question } = &self.place;
+        let ScopeArgs { at, question } = &self.scope;
         let list = |view: &View| {
             let ((names, more), mut memo) = (view.scope.names(Owner::Task), Memo::default());
             let variable = |name| {
@@ -128,7 +128,7 @@ impl ScopeArgs {
     fn compute(
         &self,
         world: Arc<dyn World>,
-        is_file: bool,
+        shape: Shape,
         compute: impl Fn(&View) -> (Outcome, Vec<Variable>),
     ) -> Result<ExitCode, Failure> {
         let question = &self.question;
@@ -143,9 +143,9 @@ impl ScopeArgs {
             });
             question.print(
                 run,
-                Shape::Value,
+                shape,
                 findings,
-                |page, computed| print_value(page, computed, is_file),
+                |page, computed| print_value(page, computed, shape),
                 |json, computed| {
                     let reads: Document = computed.reads.iter().map(|read| json.variable(read)).collect();
                     let fields =
@@ -158,9 +158,9 @@ impl ScopeArgs {
     }
 }
 
-fn print_value(page: &mut Page, computed: &Computed, is_file: bool) {
+fn print_value(page: &mut Page, computed: &Computed, shape: Shape) {
     let value = computed.value.clone().map(|value| secrets::value(&value).into_owned());
-    let lines = value.as_ref().ok().filter(|_| is_file).and_then(phrases::file_lines);
+    let lines = value.as_ref().ok().filter(|_| shape == Shape::File).and_then(phrases::file_lines);
     match (value, lines) {
         (Err(_) | Ok(Value::Undefined(_)), _) => {}
         (_, Some(lines)) => lines.into_iter().for_each(|line| page.line(0, line)),
@@ -185,14 +185,15 @@ fn print_value(page: &mut Page, computed: &Computed, is_file: bool) {
 
 impl EvalArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let expression = View::expression(&self.expression);
-        self.place.compute(world, false, |view| view.watch(|evaluator| evaluator.evaluate(&expression)))
+        self.scope.compute(world, Shape::Value, |view| {
+            view.watch(|evaluator| evaluator.evaluate(&View::expression(&self.expression, view.environment)))
+        })
     }
 }
 
 impl RenderArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        self.place.compute(world, true, |view| {
+        self.scope.compute(world, Shape::File, |view| {
             let (stage, name) = (view.scope.stage, self.template.as_str());
             if Template::is_in(name) {
                 let text =

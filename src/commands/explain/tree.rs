@@ -89,7 +89,7 @@ impl Page<'_> {
         for origin in &shadowed[..self.most(shadowed.len(), MOST_SHADOWED)] {
             let lost = origin.lost.filter(|loss| *loss != Loss::Level).map(|loss| format!(": {}", words::loss(loss).1));
             let (value, place) = (self.value(&origin.written), self.origin(origin));
-            self.line(indent, format!("over {value}  from {place}{}", lost.unwrap_or_default()));
+            self.line(indent, format!("overrides {value}  from {place}{}", lost.unwrap_or_default()));
         }
         self.remarks(indent, variable, detail);
     }
@@ -171,7 +171,7 @@ fn is_remarkable(variable: &Variable) -> bool {
 fn typing(origin: &Origin, detail: Detail) -> Option<String> {
     match (&origin.source, &*secrets::value(&origin.written)) {
         (Source::Ini, Value::Str(text)) if ["true", "false", "yes", "no"].contains(&text.as_str()) => {
-            Some("text, not a boolean: an INI inventory knows only True and False".into())
+            Some("a string, not a boolean: an INI inventory knows only True and False".into())
         }
         _ if !detail.types => None,
         (Source::Ini, Value::List(_)) => {
@@ -180,7 +180,7 @@ fn typing(origin: &Origin, detail: Detail) -> Option<String> {
         (Source::Ini, written)
             if holds_number(written) && (detail.verdict.is_some() || written.as_dict().is_some()) =>
         {
-            Some("an INI value is read as a Python literal, so a number without quotes is no text".into())
+            Some("an INI value is read as a Python literal, so a number without quotes is not a string".into())
         }
         (_, written) if origin.level == Level::Facts && written.holds(Contents::UNSAFE) => {
             Some("unsafe text, because it comes from a host's facts".into())

@@ -96,7 +96,7 @@ fn sighting(page: &mut Page, Sighting { hosts, host, variable, keys, .. }: &Sigh
             Some(explain::Loss::Merged) => {
                 page.line(1, format!("with {line}: {}", words::loss(explain::Loss::Merged).1))
             }
-            Some(loss) => page.line(1, format!("over {line}: {}", words::loss(loss).1)),
+            Some(loss) => page.line(1, format!("overrides {line}: {}", words::loss(loss).1)),
             None => {
                 let verb = if origin.doubt.is_some() { "may win" } else { "wins" };
                 page.line(1, format!("{RUN}{verb}{RUN:#} {line}"));

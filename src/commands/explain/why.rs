@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use playsim_engine::execute::{Skip, Verdict};
 use playsim_engine::explain::{self, Case, Evaluation, Link, Occurrence, Reason};
-use playsim_engine::source::{Diagnostic, World};
+use playsim_engine::source::{Diagnostic, Location, World};
 
 use super::evaluation::{advice, details, notifiers};
 use super::page::Page;
@@ -15,7 +15,7 @@ use crate::commands::Failure;
 use crate::report::hosts::HostSet;
 use crate::report::phrases;
 use crate::report::secrets;
-use crate::report::style::{self, BOLD, DIM, MAYBE, SKIP, counted};
+use crate::report::style::{self, BOLD, DIM, MAYBE, SKIP, Verbosity, counted};
 
 /// Without `-v`: answers come with their reasons until this many lines are used, and a few more come without.
 const MOST_LINES: usize = 40;
@@ -101,7 +101,9 @@ fn print(page: &mut Page, found: &[Occurrence]) {
     if !rest.is_empty() {
         page.gap();
         page.is_cut = true;
-        rest.iter().take(MOST_BARE_ANSWERS).for_each(|entry| answer(page, entry, true));
+        rest.iter()
+            .take(MOST_BARE_ANSWERS)
+            .for_each(|entry| answer(page, entry, Some(entry.occurrence.task.spec.location)));
     }
     if rest.len() > MOST_BARE_ANSWERS {
         page.line(0, format!("and {}", counted(rest.len() - MOST_BARE_ANSWERS, "more answer")));
@@ -109,7 +111,7 @@ fn print(page: &mut Page, found: &[Occurrence]) {
 }
 
 fn whole_answer(page: &mut Page, entry: &Entry, last_route: &[Link]) {
-    answer(page, entry, false);
+    answer(page, entry, None);
     page.line(1, format!("{DIM}task{DIM:#} {}", page.place(entry.occurrence.task.spec.location)));
     route(page, &entry.occurrence.route, last_route);
     reasons(page, entry.occurrence, entry.case);
@@ -120,7 +122,7 @@ pub struct CaseWriter<'a>(Page<'a>);
 
 impl<'a> CaseWriter<'a> {
     pub fn new(input: &'a playsim_engine::input::Input, inventory: &'a playsim_engine::inventory::Inventory) -> Self {
-        let mut page = Page::new(input, inventory, false);
+        let mut page = Page::new(input, inventory, Verbosity::Brief);
         page.is_one_run = true;
         Self(page)
     }
@@ -132,7 +134,7 @@ impl<'a> CaseWriter<'a> {
 }
 
 /// The one sentence.
-fn answer(page: &mut Page, Entry { occurrence, case, hosts, .. }: &Entry, with_place: bool) {
+fn answer(page: &mut Page, Entry { occurrence, case, hosts, .. }: &Entry, place: Option<Location>) {
     let (verb, colour, reason) = match (&case.unreached, &case.evaluation) {
         (Some(unreached), _) => {
             let (verb, colour) =
@@ -158,8 +160,7 @@ fn answer(page: &mut Page, Entry { occurrence, case, hosts, .. }: &Entry, with_p
     let title =
         case.evaluation.as_ref().filter(|_| case.unreached.is_none()).map_or(&occurrence.title, |one| &one.title);
     let (title, hosts) = (page.text(secrets::text(title)), page.hosts(hosts));
-    let place =
-        if with_place { format!("  {DIM}{}{DIM:#}", page.place(occurrence.task.spec.location)) } else { String::new() };
+    let place = place.map(|at| format!("  {DIM}{}{DIM:#}", page.place(at))).unwrap_or_default();
     page.line(0, format!("{BOLD}'{title}'{BOLD:#} {colour}{verb}{colour:#} on {hosts}{reason}.{place}"));
 }
 

@@ -54,7 +54,7 @@ pub fn level(origin: &Origin) -> String {
 /// Its name for programs, and the words for people.
 pub fn loss(loss: Loss) -> (&'static str, &'static str) {
     match loss {
-        Loss::Level => ("level", "a weaker level"),
+        Loss::Level => ("level", "lower precedence"),
         Loss::GroupDepth => ("group_depth", "the winner's group is nested deeper"),
         Loss::GroupPriority => ("group_priority", "the winner's group has a higher ansible_group_priority"),
         Loss::Alphabet => ("alphabet", "the winner's group comes later in the alphabet, whatever the play's hosts are"),

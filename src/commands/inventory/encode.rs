@@ -24,6 +24,13 @@ pub fn masked(name: Name, value: &Value) -> Cow<'_, Value> {
     }
 }
 
+/// What a line follows in its list or dict, which decides on the comma.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum After {
+    Nothing,
+    Member,
+}
+
 #[derive(Clone, Copy)]
 pub struct Encoder {
     pub yaml: bool,
@@ -31,22 +38,22 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn variables(self, out: &mut Vec<u8>, vars: &Sorted, depth: usize) {
-        self.collection(out, *b"{}", depth, vars.iter(), |out, (name, value), first| {
-            self.key(out, name.as_str(), depth + 1, first);
+        self.collection(out, *b"{}", depth, vars.iter(), |out, (name, value), after| {
+            self.key(out, name.as_str(), depth + 1, after);
             self.value(out, &masked(*name, value), depth + 1);
         });
     }
 
-    fn start_line(self, out: &mut Vec<u8>, depth: usize, first: bool) {
+    fn start_line(self, out: &mut Vec<u8>, depth: usize, after: After) {
         if self.yaml && out.ends_with(b" ") {
             out.pop();
         }
-        out.extend(if first || self.yaml { &b"\n"[..] } else { b",\n" });
+        out.extend(if after == After::Nothing || self.yaml { &b"\n"[..] } else { b",\n" });
         out.resize(out.len() + if self.yaml { 2 * (depth - 1) } else { 4 * depth }, b' ');
     }
 
-    pub fn key(self, out: &mut Vec<u8>, key: &str, depth: usize, first: bool) {
-        self.start_line(out, depth, first);
+    pub fn key(self, out: &mut Vec<u8>, key: &str, depth: usize, after: After) {
+        self.start_line(out, depth, after);
         self.text(out, key);
         out.extend(b": ");
     }
@@ -57,15 +64,17 @@ impl Encoder {
         brackets: [u8; 2],
         depth: usize,
         members: impl ExactSizeIterator<Item = T>,
-        write: impl Fn(&mut Vec<u8>, T, bool),
+        write: impl Fn(&mut Vec<u8>, T, After),
     ) {
         if members.len() == 0 {
             return out.extend(brackets);
         }
         out.extend((!self.yaml).then_some(brackets[0]));
-        members.enumerate().for_each(|(at, member)| write(out, member, at == 0));
+        members
+            .enumerate()
+            .for_each(|(at, member)| write(out, member, if at == 0 { After::Nothing } else { After::Member }));
         if !self.yaml {
-            self.start_line(out, depth, true);
+            self.start_line(out, depth, After::Nothing);
             out.push(brackets[1]);
         }
     }
@@ -94,8 +103,8 @@ impl Encoder {
 
     /// Text as the one value of a mapping.
     fn wrapped(self, out: &mut Vec<u8>, key: &str, text: &str, depth: usize) {
-        self.collection(out, *b"{}", depth, [text].into_iter(), |out, text, first| {
-            self.key(out, key, depth + 1, first);
+        self.collection(out, *b"{}", depth, [text].into_iter(), |out, text, after| {
+            self.key(out, key, depth + 1, after);
             self.text(out, text);
         });
     }
@@ -109,8 +118,8 @@ impl Encoder {
             Value::Str(text) => self.text(out, text),
             Value::Template(template) => self.text(out, &template.text),
             Value::Bytes(bytes) => self.text(out, &String::from_utf8_lossy(bytes)),
-            Value::List(list) => self.collection(out, *b"[]", depth, list.members().iter(), |out, item, first| {
-                self.start_line(out, depth + 1, first);
+            Value::List(list) => self.collection(out, *b"[]", depth, list.members().iter(), |out, item, after| {
+                self.start_line(out, depth + 1, after);
                 out.extend(if self.yaml { &b"- "[..] } else { b"" });
                 self.value(out, item, depth + 1);
             }),
@@ -121,14 +130,14 @@ impl Encoder {
                 }
                 let mut entries: Vec<_> = dict.known().iter().collect();
                 entries.sort_by_key(|(key, _)| (key.as_str(), key.as_int()));
-                self.collection(out, *b"{}", depth, entries.into_iter(), |out, (key, item), first| {
+                self.collection(out, *b"{}", depth, entries.into_iter(), |out, (key, item), after| {
                     match key.as_str() {
-                        Some(key) => self.key(out, key, depth + 1, first),
+                        Some(key) => self.key(out, key, depth + 1, after),
                         None if self.yaml => {
-                            self.start_line(out, depth + 1, first);
+                            self.start_line(out, depth + 1, after);
                             out.extend(format!("{}: ", self.word(key)).as_bytes());
                         }
-                        None => self.key(out, &self.word(key), depth + 1, first),
+                        None => self.key(out, &self.word(key), depth + 1, after),
                     }
                     self.value(out, item, depth + 1);
                 });

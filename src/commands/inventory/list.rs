@@ -8,7 +8,7 @@ use playsim_engine::value::{HostId, Map, Value};
 use rayon::prelude::*;
 
 use super::contents;
-use super::encode::{Encoder, masked};
+use super::encode::{After, Encoder, masked};
 use super::variables::{Sorted, Variables};
 
 struct Listing<'a> {
@@ -100,7 +100,7 @@ impl Listing<'_> {
         }
         end.extend(b"\n    }");
         for (name, group) in groups {
-            encoder.key(&mut end, name, 1, false);
+            encoder.key(&mut end, name, 1, After::Member);
             encoder.value(&mut end, &group, 1);
         }
         end.extend(b"\n}");
@@ -117,7 +117,7 @@ impl Listing<'_> {
             for &host in hosts {
                 self.variables.host(host, |vars| {
                     if !vars.is_empty() {
-                        encoder.key(&mut text, &self.input.inventory.host(host).name, 3, false);
+                        encoder.key(&mut text, &self.input.inventory.host(host).name, 3, After::Member);
                         encoder.variables(&mut text, vars, 3);
                     }
                 })?;

@@ -15,7 +15,7 @@ use playsim_engine::input::Input;
 use playsim_engine::inventory::{Group, GroupId, limit_patterns};
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::HostId;
-use variables::Variables;
+use variables::{Mode, Variables};
 
 use super::Failure;
 use crate::args::RunArgs;
@@ -94,7 +94,12 @@ impl InventoryArgs {
             true => playbook_dir.filter(|_| loader.dialect.exports_playbook_variables()),
             false => playbook_dir.or_else(|| Some(world.cwd().to_owned())),
         };
-        let variables = Variables::new(input, playbook_dir, export, self.render)?;
+        let mode = match (export, self.render) {
+            (true, _) => Mode::Exported,
+            (_, true) => Mode::Rendered,
+            _ => Mode::Merged,
+        };
+        let variables = Variables::new(input, playbook_dir, mode)?;
         let encoder = Encoder { yaml: self.yaml || self.format == Format::Yaml };
         let text = if let Some(pattern) = &self.host {
             let mut text = Vec::new();

@@ -16,11 +16,28 @@ use playsim_engine::vars::{HostScope, ResolutionCache, Stage, Store};
 pub type Sorted<'a> = [(Name, Cow<'a, Value>)];
 type Tables = Result<Vec<Arc<VarTable>>, Diagnostic>;
 
+/// Which variables a host is shown with.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// All that apply to it, as they are written.
+    Merged,
+    /// `--export`: its own.
+    Exported,
+    /// `--render`
+    Rendered,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Beside {
+    Inventory,
+    Playbook,
+}
+
 /// One vars plugin at one folder. It is asked about a group when the first of its hosts needs that.
 struct Folder {
     source: VarsSource,
     groups: Vec<OnceLock<Tables>>,
-    beside_playbook: bool,
+    beside: Beside,
 }
 
 pub struct Variables<'a> {
@@ -34,27 +51,22 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(
-        input: &'a Input,
-        playbook_dir: Option<PathBuf>,
-        export: bool,
-        render: bool,
-    ) -> Result<Self, Diagnostic> {
-        let loader = &input.loader;
+    pub fn new(input: &'a Input, playbook_dir: Option<PathBuf>, mode: Mode) -> Result<Self, Diagnostic> {
+        let (loader, export) = (&input.loader, mode == Mode::Exported);
         let plugins = VarsPlugin::all(loader, if export { VarsStage::Any } else { VarsStage::Task })?;
-        let sources = |folders, beside_playbook| {
-            VarsSource::all(&plugins, folders, loader).into_iter().map(move |source| (source, beside_playbook))
+        let sources = |folders, beside| {
+            VarsSource::all(&plugins, folders, loader).into_iter().map(move |source| (source, beside))
         };
-        let sources =
-            sources(input.inventory.source_directories(), false).chain(sources(playbook_dir.as_slice(), true));
-        let folders = sources.map(|(source, beside_playbook)| Folder {
+        let sources = sources(input.inventory.source_directories(), Beside::Inventory)
+            .chain(sources(playbook_dir.as_slice(), Beside::Playbook));
+        let folders = sources.map(|(source, beside)| Folder {
             source,
             groups: vec![OnceLock::new(); input.inventory.groups().len()],
-            beside_playbook,
+            beside,
         });
         let cache = if export || input.options.flush_cache { FactCache::default() } else { FactCache::open(loader)? };
         let internal = catalog::internal_variables(loader.dialect).map(Name::new).collect();
-        let mut store = render.then(|| Store::new(input)).transpose()?;
+        let mut store = (mode == Mode::Rendered).then(|| Store::new(input)).transpose()?;
         if let Some((store, folder)) = store.as_mut().zip(playbook_dir.as_ref()) {
             store.enter_playbook(folder, loader)?;
         }
@@ -66,13 +78,8 @@ impl<'a> Variables<'a> {
         Layers::new(self.input.loader.config.hash_behaviour_merge)
     }
 
-    fn add_group_files(
-        &self,
-        layers: &mut Layers,
-        groups: &[GroupId],
-        beside_playbook: bool,
-    ) -> Result<(), Diagnostic> {
-        for folder in self.folders.iter().filter(|folder| folder.beside_playbook == beside_playbook) {
+    fn add_group_files(&self, layers: &mut Layers, groups: &[GroupId], beside: Beside) -> Result<(), Diagnostic> {
+        for folder in self.folders.iter().filter(|folder| folder.beside == beside) {
             for &group in groups {
                 let read = || folder.source.group(&self.input.loader, &self.input.inventory, group);
                 layers.extend(
@@ -92,9 +99,9 @@ impl<'a> Variables<'a> {
     pub fn group<T>(&self, id: GroupId, show: impl FnOnce(&Sorted) -> T) -> Result<T, Diagnostic> {
         let (mut layers, group) = (self.layers(), self.input.inventory.group(id));
         layers.extend(group.vars.iter().cloned());
-        [false, true]
+        [Beside::Inventory, Beside::Playbook]
             .into_iter()
-            .try_for_each(|beside_playbook| self.add_group_files(&mut layers, &[id], beside_playbook))?;
+            .try_for_each(|beside| self.add_group_files(&mut layers, &[id], beside))?;
         if group.priority != 1 {
             let location = playsim_engine::source::FileId::label("the inventory").whole();
             layers.add_values([("ansible_group_priority", group.priority.into())], location);
@@ -112,8 +119,8 @@ impl<'a> Variables<'a> {
                 "inventory" => {
                     layers.extend(groups.iter().flat_map(|&group| inventory.group(group).vars.iter().cloned()))
                 }
-                "plugins_inventory" => self.add_group_files(&mut layers, groups, false)?,
-                "plugins_play" => self.add_group_files(&mut layers, groups, true)?,
+                "plugins_inventory" => self.add_group_files(&mut layers, groups, Beside::Inventory)?,
+                "plugins_play" => self.add_group_files(&mut layers, groups, Beside::Playbook)?,
                 _ => {}
             }
         }

@@ -145,7 +145,7 @@ impl Sink for PlanSink<'_> {
 
 impl PlanArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let mut timings = Timings::start(self.timings);
+        let mut timings = if self.timings { Timings::start() } else { Timings::default() };
         let input = self.run.open(world)?;
         timings.end(Phase::Inventory);
         let status = self.plan(&input, &mut timings);
@@ -177,7 +177,7 @@ impl PlanArgs {
             Format::Html => Box::new(html::Html::new(input, self.host.as_deref(), output::stdout())),
             Format::Jsonl => Box::new(jsonl::Lines::start(input, output::stdout())?),
         };
-        let progress = progress::Progress::new(self.format != Format::Jsonl);
+        let progress = progress::Progress::new(self.format);
         let mut sink = PlanSink {
             printer: &mut *printer,
             recap: Recap::default(),

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{ProgressBar, ProgressStyle};
 use playsim_engine::simulate::PlayStart;
 
+use super::Format;
 use crate::report::style::one_line;
 
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -21,8 +22,9 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// `is_quiet`: nothing else is written to the terminal while a play is worked through.
-    pub fn new(is_quiet: bool) -> Self {
+    pub fn new(format: Format) -> Self {
+        // The other formats write nothing while a play is worked through.
+        let is_quiet = format != Format::Jsonl;
         let is_wanted = std::io::stderr().is_terminal() && (is_quiet || !std::io::stdout().is_terminal());
         Self { started: is_wanted.then(Instant::now), bar: None, play: String::new(), done: 0, expected: 0 }
     }

@@ -31,6 +31,8 @@ const PHASES: [&str; 5] = [
     "printing",
 ];
 
+/// By default it measures nothing.
+#[derive(Default)]
 pub struct Timings {
     /// When the last phase ended. `None` unless timings are wanted.
     since: Option<Instant>,
@@ -39,8 +41,8 @@ pub struct Timings {
 }
 
 impl Timings {
-    pub fn start(is_wanted: bool) -> Self {
-        Self { since: is_wanted.then(Instant::now), phases: Default::default(), tasks: IndexMap::new() }
+    pub fn start() -> Self {
+        Self { since: Some(Instant::now()), ..Self::default() }
     }
 
     /// Counts the time since the last call for a phase.

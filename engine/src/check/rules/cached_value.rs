@@ -49,7 +49,10 @@ impl Check for CachedValue {
             let [cached, written] = [winner, loser].map(|origin| origin.written.abridged());
             let message = written.map(|written| format!("the fact cache overrides {} = {written}", reading.name));
             let finding = Finding::new(&RULE, location, message, HELP).on(&reading.hosts);
-            out.add((reading.name, subject(loser)), finding.note(cache, cached.map(|cached| format!("cached as {cached}"))));
+            out.add(
+                (reading.name, subject(loser)),
+                finding.note(cache, cached.map(|cached| format!("cached as {cached}"))),
+            );
         }
     }
 }

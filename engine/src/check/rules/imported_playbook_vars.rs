@@ -31,9 +31,12 @@ impl Check for ImportedPlaybookVars {
             let otherwise = reading.origins.iter().find(is_elsewhere).and_then(|origin| origin.location);
             let Some((loser, lost)) = reading.overridden().find(|(_, at)| Some(*at) == otherwise) else { continue };
             let [value, other] = [winner, loser].map(|origin| origin.written.abridged());
-            let message = value.map(|value| format!("{} is {value} in the playbooks of this folder alone", reading.name));
+            let message =
+                value.map(|value| format!("{} is {value} in the playbooks of this folder alone", reading.name));
             let finding = Finding::new(&RULE, location, message, "remove it, or move it into the inventory");
-            let finding = finding.on(&reading.hosts).note(lost, other.map(|other| format!("it overrides {other}, from {}", level(loser))));
+            let finding = finding
+                .on(&reading.hosts)
+                .note(lost, other.map(|other| format!("it overrides {other}, from {}", level(loser))));
             out.add((reading.name, subject(winner)), finding);
         }
     }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::prelude::*;
+use crate::check::mentions::Mentions;
 use crate::inventory::GroupId;
 use crate::vars::Holder;
 
@@ -15,7 +16,7 @@ The inventory or a play defines `htpp_port`, and nothing reads that. A task read
 the same hosts, or has only its role's default. Behind `default()` or `is defined`, nothing fails.
 
 Two names are near-identical if they differ in case, in underscores or by one letter, and not in a digit. A name is \
-not reported if a playbook, task file or template of the run mentions it, or a role has a default for it.
+not reported if a playbook, task file or template of the run uses it, even where that is skipped, or a role has a default for it. A comment is no use.
 
 Correct the name.",
     is_default: true,
@@ -68,17 +69,10 @@ impl Check for MisspeltName {
         self.defined.retain(|name, _| !whole.readings.is_read(Name::new(name)) && !name.starts_with("ansible_"));
         self.defined.sort_keys();
         let is_unset = |origins: &[Origin]| origins.iter().all(|origin| origin.level == Level::RoleDefaults);
-        let texts = std::cell::LazyCell::new(|| {
-            let text = |(file, _): &(FileId, _)| (*file, text_of(&whole.run.input.loader, *file));
-            whole.files.iter().map(text).collect::<Vec<_>>()
-        });
+        let mentions = std::cell::LazyCell::new(|| Mentions::of(whole));
         for reading in whole.readings.iter().filter(|reading| is_unset(&reading.origins)) {
             for (name, definitions) in self.defined.iter().filter(|(name, _)| is_slip(name, reading.name.as_str())) {
-                let is_mentioned = texts.iter().any(|(file, text)| {
-                    let own: FxHashSet<_> =
-                        definitions.iter().map(|(_, at)| at).filter(|at| at.file == *file).collect();
-                    words(text).filter(|word| word == name).count() > own.len()
-                });
+                let is_mentioned = mentions.has(name, definitions.iter().map(|(_, at)| *at));
                 for (owner, location) in definitions.iter().filter(|_| !is_mentioned) {
                     let members = match owner {
                         Holder::Group(group) => whole.inventory.members(*group),

@@ -7,11 +7,11 @@ pub const RULE: Rule = Rule {
     name: "mixed-types",
     summary: "A variable or a key has different types on different hosts.",
     manual: "\
-A task that was tried with a number, or with a list, then meets text on some other host. Comparisons turn false, and \
+A task that was tried with a number, or with a list, then meets a string on some other host. Comparisons turn false, and \
 a loop goes over nothing or fails.
 
 The rule compares what the inventory, role defaults and `ansible_local` give, and their keys three levels deep. It \
-passes over templates, and over null, empty text and `false`, which often stand for \"not set\". Text such as `'no'` \
+passes over templates, and over null, the empty string and `false`, which often stand for \"not set\". A string such as `'no'` \
 over a role's boolean default is left to `text-as-boolean`, since roles tend to read their switches through `| bool`.
 
 Write the value in the same way for all hosts.",
@@ -37,9 +37,9 @@ fn kind(value: &Value) -> Option<&'static str> {
     match value {
         Value::Bool(_) => Some("a boolean"),
         Value::Int(_) | Value::BigInt(_) | Value::Float(_) => Some("a number"),
-        Value::Str(text) if !text.is_empty() => Some("text"),
+        Value::Str(text) if !text.is_empty() => Some("a string"),
         Value::List(_) => Some("a list"),
-        Value::Dict(_) => Some("a mapping"),
+        Value::Dict(_) => Some("a dict"),
         _ => None,
     }
 }
@@ -89,9 +89,11 @@ impl Check for MixedTypes {
                     continue;
                 }
                 let [value, other] = [one, usual].map(|sample| sample.value.abridged());
-                let message = value.map(|value| format!("{path} is {} here, {value}, and {} on other hosts", one.kind, usual.kind));
+                let message = value
+                    .map(|value| format!("{path} is {} here, {value}, and {} on other hosts", one.kind, usual.kind));
                 let finding = Finding::new(&RULE, one.location, message, "give it the same type on all hosts");
-                let finding = finding.note(usual.location, other.map(|other| format!("{other}, from {}", level(usual.origin))));
+                let finding =
+                    finding.note(usual.location, other.map(|other| format!("{other}, from {}", level(usual.origin))));
                 out.add((&path, one.kind), finding.on(&one.hosts));
             }
         }

@@ -65,7 +65,8 @@ impl Check for NeverWins {
                 }
                 let [value, other] = [loser, winner].map(|origin| origin.written.abridged());
                 let message = value.map(|value| format!("{} = {value} never wins", reading.name));
-                let help = "remove one of the two, or move the one that wins to a weaker level, such as role defaults";
+                let help =
+                    "remove one of the two, or move the one that wins to a lower precedence, such as role defaults";
                 let finding = Finding::new(&RULE, lost, message, help).on(&reading.hosts);
                 out.add(
                     (reading.name, subject(loser)),

@@ -1,7 +1,9 @@
+use ecow::EcoString;
+
 use super::prelude::*;
 use crate::execute::{Items, Prediction, Verdict};
 use crate::explain::{Evaluation, origins, value_of};
-use crate::jinja::{Memo, Owner};
+use crate::jinja::{Memo, Outline, Owner};
 use crate::playbook::{Keyword, ModuleKind};
 use crate::vars::{HostScope, ResolutionCache};
 
@@ -82,7 +84,8 @@ fn secrets_of_name(at: &AtTask) -> Vec<Secret> {
         let location = origins(&scope, Owner::Task, name, None).first()?.location;
         value.holds(Contents::SECRET).then(|| (name.to_string(), location, value))
     };
-    words(&step.task.spec.name.unrendered().to_string()).map(Name::new).filter_map(secret).collect()
+    let outline = Outline::of_written(&step.task.spec.name, step.environment);
+    outline.iter().flat_map(Outline::variables).filter_map(secret).collect()
 }
 
 fn secrets_read(at: &AtTask, position: usize) -> Vec<Secret> {
@@ -107,15 +110,23 @@ fn printed(prediction: &Prediction) -> Value {
 
 /// Whether any secret part of a value is in what is printed. What is unknown may be.
 fn shows(printed: &Value, secret: &Value) -> bool {
-    fn any_text(value: &Value, is_secret: bool, test: &dyn Fn(&str) -> bool) -> bool {
+    fn texts(value: &Value) -> Vec<EcoString> {
         match value {
-            Value::Secret(inner) => any_text(inner, true, test),
-            Value::List(list) => list.members().iter().any(|member| any_text(member, is_secret, test)),
-            Value::Dict(dict) => dict.known().values().any(|member| any_text(member, is_secret, test)),
-            Value::Bool(_) | Value::None => false,
-            other => is_secret && other.to_text().is_ok_and(|text| !text.is_empty() && test(&text)),
+            Value::Secret(inner) => texts(inner),
+            Value::List(_) | Value::Dict(_) => members(value).flat_map(texts).collect(),
+            Value::Bool(_) | Value::None => Vec::new(),
+            other => Vec::from_iter(other.to_text().ok().filter(|text| !text.is_empty())),
         }
     }
-    let is_printed = |part: &str| any_text(printed, false, &|text| text.contains(part));
-    (printed.holds(Contents::UNKNOWN) && secret.holds(Contents::UNKNOWN)) || any_text(secret, false, &is_printed)
+    fn secret_texts(value: &Value) -> Vec<EcoString> {
+        if matches!(value, Value::Secret(_)) { texts(value) } else { members(value).flat_map(secret_texts).collect() }
+    }
+    let shown = secret_texts(printed);
+    (printed.holds(Contents::UNKNOWN) && secret.holds(Contents::UNKNOWN))
+        || secret_texts(secret).iter().any(|part| shown.iter().any(|text| text.contains(part.as_str())))
+}
+
+fn members(value: &Value) -> impl Iterator<Item = &Value> {
+    let of_dict = value.as_dict().into_iter().flat_map(|dict| dict.known().values());
+    value.as_list().into_iter().flat_map(|list| list.members()).chain(of_dict)
 }

@@ -7,10 +7,10 @@ use crate::value::{Definition, HostId, VarTable};
 
 pub const RULE: Rule = Rule {
     name: "text-as-boolean",
-    summary: "Text such as 'false' is used as a boolean.",
+    summary: "A string such as 'false' is used as a boolean.",
     manual: "\
-In an INI inventory only `True` and `False` are booleans: `false`, `no` and `off` are text, as they are in quotes in \
-YAML and after `-e NAME=`. Any text that is not empty counts as true, and none equals `true`.
+In an INI inventory only `True` and `False` are booleans: `false`, `no` and `off` are strings, as they are in quotes in \
+YAML and after `-e NAME=`. Any string that is not empty counts as true, and none equals `true`.
 
 It is reported only where it matters: the task does the same for `'true'` as for `'false'`, and something else for \
 the boolean. A use through `| bool` is not reported.
@@ -39,7 +39,7 @@ impl Check for TextAsBoolean {
                     continue;
                 }
                 let boolean = if meant { "True" } else { "False" };
-                let message = message!("{name} is the text {}, and not a boolean", winner.written.abridged());
+                let message = message!("{name} is the string {}, and not a boolean", winner.written.abridged());
                 let help = format!("write {boolean} without quotes, or use '{name} | bool'");
                 let finding = Finding::new(&RULE, location, message, help).on(&at.hosts(&positions));
                 let effect = message!("'{}' would do something else for {boolean}", event.title());

@@ -10,11 +10,11 @@ pub const RULE: Rule = Rule {
 | Written | Read as |
 | --- | --- |
 | `version: 3.10` | the number 3.1 |
-| `no_proxy='a','b'` in an INI `:vars` section | a sequence of two texts |
-| `node_labels={'rack': 4}` | a number among labels, which are joined and compared as text |
+| `no_proxy='a','b'` in an INI `:vars` section | a sequence of two strings |
+| `node_labels={'rack': 4}` | a number among labels, which are joined and compared as strings |
 
-Labels are the mappings whose names end in `labels`, `annotations` or `selector`. Only variables that the run reads \
-are examined. `text-as-boolean` covers `false` as text.
+Labels are the dicts whose names end in `labels`, `annotations` or `selector`. Only variables that the run reads \
+are examined. `text-as-boolean` covers `false` as a string.
 
 Put one pair of quotes around the whole value.",
     is_default: true,
@@ -59,7 +59,11 @@ impl Check for TypeSurprise {
             let written = as_written(lines, location, name, winner.source == Source::Ini);
             if is_ini_list && !written.trim_start_matches([' ', '"', '\'']).starts_with(['[', '(', '{']) {
                 let message = message!("the commas make {name} the sequence {}", winner.written.abridged());
-                report("sequence", message, "put one pair of quotes around the whole text, or brackets around a list");
+                report(
+                    "sequence",
+                    message,
+                    "put one pair of quotes around the whole string, or brackets around a list",
+                );
             }
             if let Some((token, number)) = shortened(&written, &floats) {
                 let message = message!("{token} in {name} is read as the number {number}");

@@ -154,10 +154,14 @@ impl Execution<'_> {
             }
             Held::No { at, earlier_doubt } => {
                 let (condition, message) = (&conditions[at], given("fail_msg").or_else(|| given("msg")));
-                let said =
-                    message.as_ref().map(|message| crate::message!(": {}", self.message_of(message))).unwrap_or_default();
-                let failure =
-                    Failure::new(FailureKind::Check, said.map(|said| format!("the assertion `{}` is false{said}", condition.text())));
+                let said = message
+                    .as_ref()
+                    .map(|message| crate::message!(": {}", self.message_of(message)))
+                    .unwrap_or_default();
+                let failure = Failure::new(
+                    FailureKind::Check,
+                    said.map(|said| format!("the assertion `{}` is false{said}", condition.text())),
+                );
                 answer = ActionResult::failed(
                     Failure { location: condition.location, ..failure },
                     message.unwrap_or_else(|| "Assertion failed".into()),

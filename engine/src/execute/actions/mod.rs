@@ -54,9 +54,7 @@ impl Execution<'_> {
         }
         let mut outcome = self.act_on(module, &args);
         // An action's complaint may quote any of its arguments. The message of `fail` is masked by itself.
-        if args.contents().contains(Contents::SECRET)
-            && module.kind != ModuleKind::Fail
-        {
+        if args.contents().contains(Contents::SECRET) && module.kind != ModuleKind::Fail {
             outcome = match outcome {
                 Ok(answer) => Ok(answer.without_secrets()),
                 Err(fault) => Ok(ActionResult::raised(fault).without_secrets()),

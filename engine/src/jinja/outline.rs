@@ -1,0 +1,226 @@
+//! What explanations and checks may know of a syntax tree.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ecow::EcoString;
+
+use super::ast::{Argument, Expr, ExprKind, Inline, MacroDef, Program, Stmt};
+use super::environment::{Environment, Form};
+use crate::value::{Name, Value};
+
+/// A variable, and the keys that pick a part of it: `users[0].name`.
+#[derive(Clone, Debug)]
+pub struct VariablePath {
+    pub name: Name,
+    /// `None` for one that is computed.
+    pub keys: Vec<Option<Value>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum TermKind {
+    Path(VariablePath),
+    /// A list, tuple, dict or negative number that is spelt out.
+    Literal,
+    #[default]
+    Other,
+}
+
+/// One expression of a template.
+#[derive(Clone, Debug, Default)]
+pub struct Term {
+    source: EcoString,
+    range: Range<usize>,
+    pub kind: TermKind,
+    /// The variable that it starts with.
+    pub head: Option<Name>,
+    /// Whether it is all that its template or condition has.
+    pub is_whole: bool,
+    /// As [`Outline::mentions`].
+    pub mentions: Vec<EcoString>,
+}
+
+impl Term {
+    pub(super) fn of(program: &Program, expr: &Expr) -> Self {
+        let mut mentions = Vec::new();
+        expr.each(&mut |part| mentions.extend(part.mention()));
+        let kind = match (expr.path(), &expr.kind) {
+            (Some(path), _) => TermKind::Path(path),
+            (_, ExprKind::List(_) | ExprKind::Tuple(_) | ExprKind::Dict(_) | ExprKind::Negate(_)) => TermKind::Literal,
+            _ => TermKind::Other,
+        };
+        let is_whole = matches!(program.body.as_slice(), [Stmt::Emit(only)] if std::ptr::eq(only, expr));
+        Self {
+            source: program.source.clone(),
+            range: program.range_of(expr),
+            kind,
+            head: expr.head(),
+            is_whole,
+            mentions,
+        }
+    }
+
+    /// As it is written.
+    pub fn text(&self) -> &str {
+        self.source.get(self.range.clone()).unwrap_or("")
+    }
+
+    /// Its bytes in the template or the condition that is written as `whole`. `None` if it is part of another.
+    pub fn range_in(&self, whole: &str) -> Option<Range<usize>> {
+        // A condition is parsed inside braces.
+        let offset = [0, "{{ ".len()].into_iter().find(|offset| {
+            self.source.get(*offset..).is_some_and(|source| source.starts_with(whole.trim_end_matches('\n')))
+        })?;
+        Some(self.range.start.checked_sub(offset)?..self.range.end.checked_sub(offset)?)
+    }
+
+    pub fn path(&self) -> Option<&VariablePath> {
+        if let TermKind::Path(path) = &self.kind { Some(path) } else { None }
+    }
+}
+
+/// A template that parses.
+pub struct Outline(Arc<Program>);
+
+impl Outline {
+    pub fn of_template(text: &str, environment: &Environment) -> Option<Self> {
+        environment.program(text, Form::Template).ok().map(Self)
+    }
+
+    /// Of a text without braces, as a condition is.
+    pub fn of_expression(text: &str, environment: &Environment) -> Option<Self> {
+        environment.program(&format!("{{{{ {} }}}}", text.trim()), Form::Condition).ok().map(Self)
+    }
+
+    /// Of a value where Ansible takes either.
+    pub fn of_written(written: &Value, environment: &Environment) -> Option<Self> {
+        match written {
+            Value::Template(template) => Self::of_template(&template.text, environment),
+            other => Self::of_expression(other.as_str()?, environment),
+        }
+    }
+
+    /// Its expression, if it is one `{{ }}` and nothing else.
+    pub fn whole(&self) -> Option<Term> {
+        if let [Stmt::Emit(only)] = self.0.body.as_slice() { Some(Term::of(&self.0, only)) } else { None }
+    }
+
+    /// Those that it may read by name, in any branch.
+    pub fn variables(&self) -> Vec<Name> {
+        self.gather(|expr| if let ExprKind::Var(name) = expr.kind { Some(name) } else { None })
+    }
+
+    /// Its variables, attributes and strings, each of which may name a variable: `hostvars[host].port`, `vars['port']`.
+    pub fn mentions(&self) -> Vec<EcoString> {
+        self.gather(Expr::mention)
+    }
+
+    /// The variables under `is defined` or `is undefined`.
+    pub fn tested_variables(&self) -> Vec<Name> {
+        self.gather(|expr| match &expr.kind {
+            ExprKind::Apply { callee, input, .. }
+                if matches!(callee.inline, Some(Inline::Defined | Inline::Undefined)) =>
+            {
+                input.path().filter(|path| path.keys.is_empty()).map(|path| path.name)
+            }
+            _ => None,
+        })
+    }
+
+    fn gather<T: Eq + std::hash::Hash>(&self, pick: impl Fn(&Expr) -> Option<T>) -> Vec<T> {
+        let mut found = indexmap::IndexSet::new();
+        for body in [&self.0.body].into_iter().chain(self.0.blocks.iter().map(|(_, body)| &**body)) {
+            each_expression(body, &mut |expr| found.extend(pick(expr)));
+        }
+        found.into_iter().collect()
+    }
+}
+
+impl Expr {
+    fn path(&self) -> Option<VariablePath> {
+        let (base, key) = match &self.kind {
+            ExprKind::Var(name) => return Some(VariablePath { name: *name, keys: Vec::new() }),
+            ExprKind::Attribute(base, key) => (base, Some(key)),
+            ExprKind::Item(base, key) => (base, if let ExprKind::Const(key) = &key.kind { Some(key) } else { None }),
+            ExprKind::Slice(base, _) => (base, None),
+            _ => return None,
+        };
+        let mut path = base.path()?;
+        path.keys.push(key.cloned());
+        Some(path)
+    }
+
+    fn head(&self) -> Option<Name> {
+        use ExprKind::*;
+        match &self.kind {
+            Var(name) => Some(*name),
+            Not(_) | Negate(_) | List(_) | Tuple(_) | Dict(_) => None,
+            _ => self.children().first()?.head(),
+        }
+    }
+
+    fn mention(&self) -> Option<EcoString> {
+        match &self.kind {
+            ExprKind::Var(name) => Some(name.as_str().into()),
+            ExprKind::Attribute(_, Value::Str(text)) | ExprKind::Const(Value::Str(text)) => Some(text.shared().clone()),
+            _ => None,
+        }
+    }
+
+    /// In the order written.
+    fn children(&self) -> Vec<&Self> {
+        use ExprKind::*;
+        match &self.kind {
+            Const(_) | Var(_) | Captured => Vec::new(),
+            Attribute(only, _) | Not(only) | Negate(only) => vec![only],
+            Item(left, right) | And(left, right) | Or(left, right) | Binary(_, left, right) => vec![left, right],
+            Slice(base, bounds) => [&**base].into_iter().chain(bounds.iter().flatten()).collect(),
+            Chain(first, rest) => [&**first].into_iter().chain(rest.iter().map(|(_, next)| next)).collect(),
+            Conditional { test, then, otherwise } => {
+                [then, test].into_iter().chain(otherwise).map(|part| &**part).collect()
+            }
+            Apply { input, args, .. } | Call(input, args) => {
+                use Argument::*;
+                let args = args.iter().map(|(Positional(one) | Named(_, one) | Splat(one) | NamedSplat(one))| one);
+                [&**input].into_iter().chain(args).collect()
+            }
+            List(items) | Tuple(items) => items.iter().collect(),
+            Dict(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
+        }
+    }
+
+    fn each(&self, visit: &mut dyn FnMut(&Self)) {
+        visit(self);
+        self.children().into_iter().for_each(|child| child.each(visit));
+    }
+}
+
+fn each_expression(body: &[Stmt], visit: &mut dyn FnMut(&Expr)) {
+    fn defaults(definition: &MacroDef) -> impl Iterator<Item = &Expr> {
+        definition.parameters.iter().flat_map(|(_, default)| default)
+    }
+    for statement in body {
+        let (expressions, bodies): (Vec<&Expr>, Vec<&[Stmt]>) = match statement {
+            Stmt::Emit(only) | Stmt::Do(only) | Stmt::Extends(only) | Stmt::Set { value: only, .. } => {
+                (vec![only], vec![])
+            }
+            Stmt::Include { name, .. } | Stmt::Import { name, .. } => (vec![name], vec![]),
+            Stmt::If { test, then, otherwise } => (vec![test], vec![then, otherwise]),
+            Stmt::For(each) => {
+                ([&each.source].into_iter().chain(&each.filter).collect(), vec![&each.body, &each.otherwise])
+            }
+            Stmt::Capture { filters, body, .. } => (filters.iter().collect(), vec![body]),
+            Stmt::With { bindings, body } => (bindings.iter().map(|(_, value)| value).collect(), vec![body]),
+            Stmt::Macro(definition) => (defaults(definition).collect(), vec![&definition.body]),
+            Stmt::CallBlock { call, caller } => (defaults(caller).chain([call]).collect(), vec![&caller.body]),
+            Stmt::Text(_)
+            | Stmt::Resolve(_)
+            | Stmt::Block { .. }
+            | Stmt::Break
+            | Stmt::Continue
+            | Stmt::Unsupported(_) => continue,
+        };
+        expressions.into_iter().for_each(|expression| expression.each(visit));
+        bodies.into_iter().for_each(|body| each_expression(body, visit));
+    }
+}
