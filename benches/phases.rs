@@ -103,7 +103,7 @@ fn resolve(bencher: &mut Bencher, folder: &Path) {
         let sites = ResolutionCache::default();
         for host in input.inventory.members(GroupId::ALL) {
             let scope = HostScope::new(&stage, &sites, Some(*host));
-            names.iter().for_each(|name| drop(black_box(scope.variable(Owner::Task, *name).value)));
+            names.iter().for_each(|name| drop(black_box(scope.variable(Owner::Task, *name))));
         }
     });
 }

@@ -26,6 +26,7 @@ pub mod playbook;
 mod plugin_path;
 pub mod plugin_source;
 pub mod python;
+pub mod reuse;
 pub mod simulate;
 pub mod source;
 pub mod standing;

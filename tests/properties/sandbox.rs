@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use playsim_engine::config::Config;
 use playsim_engine::dialect::Dialect;
-use playsim_engine::jinja::{Environment, Evaluator, Memo, Owner, Read, Scope};
+use playsim_engine::jinja::{Environment, Evaluator, Memo, Owner, Scope};
 use playsim_engine::loader::Loader;
 use playsim_engine::source::{FileKind, Metadata, World, normalize};
 use playsim_engine::value::{Cause, Name, Outcome, Value};
@@ -74,9 +74,9 @@ pub type Variables = [(&'static str, Value)];
 struct Given<'a>(&'a Variables);
 
 impl Scope for Given<'_> {
-    fn variable(&self, _: Owner, name: Name) -> Read<'_> {
+    fn variable(&self, _: Owner, name: Name) -> Option<Cow<'_, Value>> {
         let found = self.0.iter().find(|(given, value)| *given == name.as_str() && !value.is_undefined());
-        Read { value: found.map(|(_, value)| Cow::Borrowed(value)), varies: true }
+        found.map(|(_, value)| Cow::Borrowed(value))
     }
 
     fn names(&self, _: Owner) -> (Vec<Name>, Option<Arc<Cause>>) {

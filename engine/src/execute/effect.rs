@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Named;
+use crate::reuse::is_same_value;
 use crate::value::{Cause, Definition, HostId, Name, Truth, Value, VarTable};
 use crate::vars::{FactLayer, Level, Wildcard, Written};
 
@@ -13,8 +14,66 @@ pub struct Effect {
     pub doubt: Option<Arc<Cause>>,
 }
 
+/// Those of one host, in order. Hosts with the same effects share them.
+#[derive(Clone, Debug, Default)]
+pub struct Effects(pub(super) Option<Arc<[Effect]>>);
+
+impl Effects {
+    /// Whether one is a copy of the other.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.as_ptr() == other.as_ptr()
+    }
+}
+
+impl From<Vec<Effect>> for Effects {
+    fn from(effects: Vec<Effect>) -> Self {
+        Self((!effects.is_empty()).then(|| effects.into()))
+    }
+}
+
+impl std::ops::Deref for Effects {
+    type Target = [Effect];
+
+    #[inline]
+    fn deref(&self) -> &[Effect] {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
+impl<'a> IntoIterator for &'a Effects {
+    type Item = &'a Effect;
+    type IntoIter = std::slice::Iter<'a, Effect>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl Effect {
+    /// Whether one list can stand for the other. It looks only at the commonest changes.
+    pub fn are_same(one: &[Self], other: &[Self]) -> bool {
+        let is_same = |a: &Definition, b: &Definition| a.location == b.location && is_same_value(&a.value, &b.value);
+        let is_same_change = |one: &Change, other: &Change| match (one, other) {
+            (Change::Register(name, a), Change::Register(other, b)) => name == other && is_same(a, b),
+            (
+                Change::Set { level, name, definition: a, target },
+                Change::Set { level: other_level, name: other_name, definition: b, target: other_target },
+            ) => (level, name, target) == (other_level, other_name, other_target) && is_same(a, b),
+            (Change::Facts(FactLayer::Open(a), target), Change::Facts(FactLayer::Open(b), other)) => {
+                a == b && target == other
+            }
+            (Change::Notify(a), Change::Notify(b)) | (Change::FailedWith(a), Change::FailedWith(b)) => {
+                is_same_value(a, b)
+            }
+            _ => false,
+        };
+        one.len() == other.len()
+            && one.iter().zip(other).all(|(a, b)| a.doubt == b.doubt && is_same_change(&a.change, &b.change))
+    }
+}
+
 /// Whose variables change.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Own,
     /// With `delegate_facts`.

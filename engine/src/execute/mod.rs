@@ -9,6 +9,7 @@ mod arguments;
 mod attempt;
 mod effect;
 mod environment;
+mod hosts;
 mod loop_items;
 mod loop_names;
 mod looping;
@@ -16,7 +17,6 @@ mod names;
 mod prediction;
 mod results;
 mod retry;
-mod reuse;
 mod running;
 mod step;
 mod unknown_loop;
@@ -27,7 +27,7 @@ mod worst_case;
 use std::sync::Arc;
 
 pub(crate) use actions::has_local_connection;
-pub use effect::{AddedHost, Change, Effect, IncludeRequest, Target};
+pub use effect::{AddedHost, Change, Effect, Effects, IncludeRequest, Target};
 pub use names::Named;
 pub use prediction::{Failure, FailureKind, Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 pub use step::{Conditions, Step};
@@ -40,7 +40,7 @@ use crate::vars::{Delegate, HostScope, Phase, ResolutionCache, Running, Wildcard
 #[derive(Clone)]
 pub struct TaskResult {
     pub prediction: Prediction,
-    pub effects: Vec<Effect>,
+    pub effects: Effects,
 }
 
 /// What Ansible evaluates for a task, in this order.
@@ -80,9 +80,8 @@ pub struct Traced {
 
 /// What the hosts that one thread works through share within one task.
 pub struct Scratch {
-    sites: ResolutionCache,
-    memo: Memo,
-    outcomes: reuse::Outcomes,
+    pub cache: ResolutionCache,
+    pub memo: Memo,
 }
 
 /// All that a task has read, on any of its hosts.
@@ -105,18 +104,20 @@ impl Reads {
 impl Scratch {
     pub fn reads(&self, step: &Step) -> Reads {
         let files = self.memo.files().cloned().chain(step.files.read().values().flatten().cloned()).collect();
-        Reads { names: self.sites.names(), facts: self.sites.facts(), files }
+        Reads { names: self.cache.names(), facts: self.cache.facts(), files }
     }
 
-    pub fn into_columns(self, step: &Step) -> Option<crate::vars::Columns> {
-        self.sites.into_columns(&step.stage)
+    fn parts(&mut self) -> (&ResolutionCache, &mut Memo) {
+        (&self.cache, &mut self.memo)
     }
 }
 
 struct Execution<'a> {
     step: &'a Step<'a>,
-    scratch: &'a mut Scratch,
-    host: HostId,
+    cache: &'a ResolutionCache,
+    memo: &'a mut Memo,
+    /// The variables before the task starts. It is the only way to the host.
+    base: HostScope<'a>,
     /// The loop's variables, and what earlier items have set. A later one wins.
     locals: Vec<(Name, Value)>,
     /// What earlier items have set under names that are unknown.
@@ -144,11 +145,12 @@ struct AtStart {
 }
 
 impl<'a> Execution<'a> {
-    fn new(step: &'a Step<'a>, scratch: &'a mut Scratch, host: HostId) -> Self {
+    fn new(step: &'a Step<'a>, (cache, memo): (&'a ResolutionCache, &'a mut Memo), host: HostId) -> Self {
         Self {
             step,
-            scratch,
-            host,
+            cache,
+            memo,
+            base: HostScope::new(&step.stage, cache, Some(host)),
             locals: Vec::new(),
             wild_locals: Vec::new(),
             running: Running::default(),
@@ -165,7 +167,7 @@ impl<'a> Execution<'a> {
     }
 
     fn evaluate<T>(&mut self, part: Part, run: impl FnOnce(&mut Evaluator) -> T) -> T {
-        let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
+        let mut scope = self.base;
         (scope.locals, scope.wild_locals) = (&self.locals, &self.wild_locals);
         scope.running = Some(&self.running).filter(|running| !running.facts.is_empty() || running.connection.is_some());
         scope.phase = part.phase(self.step.dialect(), self.is_connected);
@@ -173,7 +175,7 @@ impl<'a> Execution<'a> {
             Some((name, host)) => Delegate::Other(name, *host),
             None => Delegate::Own,
         });
-        let mut evaluator = Evaluator::new(self.step.environment, &scope, &mut self.scratch.memo);
+        let mut evaluator = Evaluator::new(self.step.environment, &scope, self.memo);
         if self.trace.is_some() {
             evaluator.watch();
         }
@@ -194,7 +196,7 @@ impl<'a> Execution<'a> {
 
     /// The variables as the task sees them before it connects.
     fn scope(&self) -> HostScope<'_> {
-        let mut scope = HostScope::new(&self.step.stage, &self.scratch.sites, Some(self.host));
+        let mut scope = self.base;
         (scope.locals, scope.wild_locals) = (&self.locals, &self.wild_locals);
         scope
     }
@@ -256,6 +258,7 @@ impl<'a> Execution<'a> {
                     self.may_fail = true;
                     Ok(Truth::Maybe(unknown.cause.clone()))
                 }
+                _ if part(at) == Part::Condition(at) => self.own_condition(at),
                 _ => self.evaluate(part(at), |evaluator| evaluator.condition(condition)),
             };
             match truth {
@@ -271,8 +274,7 @@ impl<'a> Execution<'a> {
 
     /// For a use of the host other than through its variables.
     fn own_host(&self) -> HostId {
-        self.scratch.sites.bind_to_host();
-        self.host
+        self.base.host().expect("a task runs on a host")
     }
 
     fn set_local(&mut self, name: Name, value: Value) {

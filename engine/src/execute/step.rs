@@ -7,7 +7,6 @@ use ecow::EcoString;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::reuse::{Found, Outcomes};
 use super::{Execution, Part, Scratch, TaskResult, Traced, unless_unknown};
 use crate::catalog::ModuleFacts;
 use crate::dialect::Dialect;
@@ -16,7 +15,7 @@ use crate::name;
 use crate::playbook::{Defaults, Keyword, ModuleKind, Modules, Task};
 use crate::source::Message;
 use crate::value::{Cause, CauseKind, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
-use crate::vars::{Columns, HostScope, ResolutionCache, Stage, Volatile};
+use crate::vars::{ResolutionCache, Stage, Volatile};
 
 /// What a step depends on besides its variables.
 #[derive(Clone, Copy, Debug)]
@@ -97,45 +96,9 @@ impl<'a> Step<'a> {
         self.environment.loader.dialect
     }
 
-    /// Under the free strategy, what `hostvars` shows depends on who asks.
-    pub fn reuses(&self) -> bool {
-        self.conditions.reuses && self.stage.store.race().is_none_or(|race| !race.spares_own_hostvars)
-    }
-
     pub fn scratch(&self) -> Scratch {
-        self.scratch_with(None)
-    }
-
-    /// With `columns`, hosts that read the same values share their whole outcome.
-    pub fn scratch_with(&self, columns: Option<Columns>) -> Scratch {
-        let memo = if self.reuses() { Memo::default() } else { Memo::disabled() };
-        Scratch {
-            sites: columns.map(ResolutionCache::reusing).unwrap_or_default(),
-            memo,
-            outcomes: Outcomes::default(),
-        }
-    }
-
-    pub fn execute(&self, host: HostId, scratch: &mut Scratch) -> TaskResult {
-        scratch.sites.enter(host);
-        let scope = HostScope::new(&self.stage, &scratch.sites, Some(host));
-        match scratch.sites.is_reusing().then(|| scratch.outcomes.find(|column| scope.class(column))) {
-            Some(Found::Hit(TaskResult { prediction, effects })) => {
-                return TaskResult {
-                    prediction: prediction.clone(),
-                    effects: if effects.is_empty() { Vec::new() } else { effects.clone() },
-                };
-            }
-            Some(Found::Miss) => {}
-            None | Some(Found::GivenUp) => return Execution::new(self, scratch, host).run().0,
-        }
-        let spoilt = scratch.memo.spoilt();
-        let executed = Execution::new(self, scratch, host).run().0;
-        if let Some(reads) = scratch.sites.reads().filter(|_| scratch.memo.spoilt() == spoilt) {
-            let scope = HostScope::new(&self.stage, &scratch.sites, Some(host));
-            scratch.outcomes.keep(reads, |column| scope.class(column), executed.clone());
-        }
-        executed
+        let memo = if self.conditions.reuses { Memo::default() } else { Memo::disabled() };
+        Scratch { cache: ResolutionCache::default(), memo }
     }
 
     /// The same task, with predictions that carry their values, and as if these definitions were not written.
@@ -158,7 +121,7 @@ impl<'a> Step<'a> {
     /// As [`Self::execute`], with every step of the evaluation.
     pub fn trace(&self, host: HostId) -> (TaskResult, Vec<Traced>) {
         let mut scratch = self.scratch();
-        Execution { trace: Some(Vec::new()), ..Execution::new(self, &mut scratch, host) }.run()
+        Execution { trace: Some(Vec::new()), ..Execution::new(self, scratch.parts(), host) }.run()
     }
 
     /// A boolean keyword that Ansible decides once for all hosts.
@@ -166,14 +129,14 @@ impl<'a> Step<'a> {
         if self.task.keywords.get(keyword).is_none() {
             return otherwise.into();
         }
-        Execution::new(self, &mut self.scratch(), host).flag(keyword, otherwise).unwrap_or_else(unless_unknown)
+        Execution::new(self, self.scratch().parts(), host).flag(keyword, otherwise).unwrap_or_else(unless_unknown)
     }
 
     /// A keyword as Ansible's strategy reads it, on one host after another: any text but the empty one is true.
     pub fn switches(&self, keyword: Keyword, hosts: &[HostId], otherwise: bool) -> impl Iterator<Item = Truth> {
         let mut scratch = self.scratch();
         hosts.iter().map(move |host| {
-            let value = Execution::new(self, &mut scratch, *host).keyword(keyword);
+            let value = Execution::new(self, scratch.parts(), *host).keyword(keyword);
             value
                 .and_then(|value| value.map_or(Ok(otherwise.into()), |value| value.truth()))
                 .unwrap_or_else(unless_unknown)
@@ -194,12 +157,12 @@ impl<'a> Step<'a> {
     }
 
     pub fn rendered_name(&self, host: HostId) -> Value {
-        Execution::new(self, &mut self.scratch(), host).name()
+        Execution::new(self, self.scratch().parts(), host).name()
     }
 
     /// The name, or why it does not render.
     pub fn try_name(&self, host: HostId) -> crate::value::Outcome {
-        Execution::new(self, &mut self.scratch(), host).render(Part::Name, &self.task.spec.name)
+        Execution::new(self, self.scratch().parts(), host).render(Part::Name, &self.task.spec.name)
     }
 
     /// What `debug: var=` names, compiled once for all hosts.

@@ -75,7 +75,7 @@ impl Execution<'_> {
     pub(super) fn widened(&self, name: Name, cause: &Arc<Cause>, locals: &[(Name, Value)]) -> Value {
         let (mut scope, unknown) = (self.scope(), Unknown::new(cause.clone()));
         scope.locals = locals;
-        let is_defined = scope.variable(Owner::Task, name).value.is_some_and(|value| {
+        let is_defined = scope.variable(Owner::Task, name).is_some_and(|value| {
             let open = crate::value::Contents::TEMPLATE | crate::value::Contents::UNDEFINED;
             !value.holds(open)
                 && value.as_unknown().is_none_or(|unknown| !unknown.may_be_undefined && unknown.candidates.is_empty())

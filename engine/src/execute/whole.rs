@@ -24,7 +24,7 @@ impl Execution<'_> {
             attempt.or_result(&cause, || Dict::default().with_more(Some(Unknown::new(cause.clone()))).into());
             self.doubt_effects(0, &cause);
         }
-        for path in std::mem::take(&mut self.scratch.memo.written) {
+        for path in std::mem::take(&mut self.memo.written) {
             let written = Written::Tree(glob_literal(&path.to_string_lossy()).into());
             self.effect(Change::Write(written, self.step.file_cause()));
         }
@@ -41,7 +41,7 @@ impl Execution<'_> {
         if self.step.needs_result {
             self.register(&attempt);
         }
-        (TaskResult { prediction: attempt.prediction, effects: self.effects }, self.trace.unwrap_or_default())
+        (TaskResult { prediction: attempt.prediction, effects: self.effects.into() }, self.trace.unwrap_or_default())
     }
 
     /// Every item that has run notifies, if any item has changed.

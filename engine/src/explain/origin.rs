@@ -75,7 +75,7 @@ pub fn origins(scope: &HostScope, owner: Owner, name: Name, fact: Option<&str>) 
         Continue(())
     };
     let host = match owner {
-        Owner::Task => scope.host,
+        Owner::Task => scope.host(),
         Owner::Host(host) => Some(host),
     };
     match fact.zip(host) {

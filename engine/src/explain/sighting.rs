@@ -55,7 +55,7 @@ impl Sighting {
             );
             stage.without = vec![(name, Some(location))];
             let sites = ResolutionCache::default();
-            let mut without = HostScope::new(&stage, &sites, scope.host);
+            let mut without = HostScope::new(&stage, &sites, scope.host());
             (without.locals, without.connection, without.phase) = (scope.locals, scope.connection, scope.phase);
             let value = value_of(&without, view.environment, &mut Memo::default(), name);
             variable.without = Some(Without { value, prediction: None });

@@ -84,7 +84,7 @@ pub(super) fn hidden(outcome: &Outcome) -> Outcome {
 
 /// A variable's value with its templates rendered.
 pub fn value_of(scope: &HostScope, environment: &Environment, memo: &mut Memo, name: Name) -> Outcome {
-    match crate::jinja::Scope::variable(scope, Owner::Task, name).value {
+    match crate::jinja::Scope::variable(scope, Owner::Task, name) {
         Some(raw) => Evaluator::new(environment, scope, memo).render_leniently(&raw),
         None => Ok(Value::undefined(format!("'{name}' is undefined"))),
     }

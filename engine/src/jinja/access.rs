@@ -191,8 +191,7 @@ impl Evaluator<'_> {
     }
 
     fn vars_lacks(&mut self, name: Name) -> bool {
-        // Where a value comes from is not among the reads that the memo compares.
-        self.owner == Owner::Task && self.scope.is_only_of_connection(name).inspect(|_| self.memo.spoil()) == Some(true)
+        self.owner == Owner::Task && self.scope.is_only_of_connection(name)
     }
 
     pub(super) fn view_entry(&mut self, view: View, key: &str) -> Outcome<Option<Lazy>> {
@@ -238,11 +237,7 @@ impl Evaluator<'_> {
                 return Ok(Value::dict(hosts.map(|(name, host)| (name, Value::View(View::Host(host))))));
             }
             View::Host(host) => Owner::Host(host),
-            View::Vars => {
-                // Which names exist is not among the reads that the memo compares.
-                self.memo.spoil();
-                self.owner
-            }
+            View::Vars => self.owner,
         };
         let (mut names, more) = self.scope.names(owner);
         names.retain(|name| owner != Owner::Task || !self.vars_lacks(*name));

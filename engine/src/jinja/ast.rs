@@ -145,8 +145,8 @@ pub enum ExprKind {
         callee: Arc<Callee>,
         input: Box<Expr>,
         args: Vec<Argument>,
-        /// Its variables, if it goes through many hosts.
-        sweep: OnceLock<Option<Vec<Name>>>,
+        /// Its variables, once it has turned out to be worth keeping.
+        variables: OnceLock<Option<Vec<Name>>>,
     },
     Call(Box<Expr>, Vec<Argument>),
     List(Vec<Expr>),

@@ -18,6 +18,9 @@ use crate::builtin::{ALWAYS_DEFINED, Accepts, Args, Builtin, Function, PluginKin
 use crate::python::{estimate, methods};
 use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
 
+/// The filters that do not go through their input.
+const CONSTANT_TIME: [&str; 4] = ["first", "last", "length", "count"];
+
 /// Filters that use the `attribute` of every item, and so are undefined if one lacks it.
 const USE_KEYS: [&str; 7] = ["groupby", "join", "max", "min", "sort", "sum", "unique"];
 
@@ -125,6 +128,9 @@ impl<'a> Evaluator<'a> {
             other => other,
         };
         let plugin = self.resolve(callee)?;
+        if input.parts() > 1 && !CONSTANT_TIME.contains(&callee.name.as_str()) {
+            self.work += input.parts();
+        }
         let outcome = self.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args());
         let value = self.filter_result(callee, outcome).or_else(|fault| self.deferred(fault))?;
         if is_folded && value.as_str().is_some_and(|text| text.contains("*id001")) {

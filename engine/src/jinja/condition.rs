@@ -89,11 +89,9 @@ impl Evaluator<'_> {
         {
             return Err(Fault::of_kind(ErrorKind::Syntax, "`a if b else c` needs parentheses in a condition"));
         }
-        self.reusing_template(template, |this| {
-            this.remembering(compiled, |this| {
-                this.run_once(template, |this| {
-                    this.run_expression(compiled.as_ref().map_err(Fault::clone)?, renders_constants)
-                })
+        self.memoized_template(compiled, template.location, |this| {
+            this.run_once(template, |this| {
+                this.run_expression(compiled.as_ref().map_err(Fault::clone)?, renders_constants)
             })
         })
     }

@@ -108,7 +108,6 @@ impl Context for Evaluator<'_> {
     }
 
     fn variable_names(&mut self) -> Outcome<Vec<EcoString>> {
-        self.memo.spoil();
         match self.scope.names(self.owner) {
             (_, Some(cause)) => Err(Fault::unknown(cause)),
             (names, None) => Ok(names.into_iter().map(|name| name.as_str().into()).collect()),
@@ -160,7 +159,7 @@ impl Context for Evaluator<'_> {
     fn will_write(&mut self, name: &str) {
         let folder = self.scope.search_path().last().map_or(self.world().cwd(), PathBuf::as_path);
         let path = self.world().absolute(folder, name);
-        self.memo.spoil();
+        self.note(crate::reuse::Input::Unrepeatable);
         self.memo.written.push(path);
     }
 

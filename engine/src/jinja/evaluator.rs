@@ -16,13 +16,12 @@ use super::scope::{Owner, Scope};
 use super::trace::{Step, StepKind};
 use crate::dialect::Dialect;
 use crate::limits;
+use crate::reuse::Input;
 use crate::source::{Activity, Location};
 use crate::value::{Cause, Contents, ErrorKind, Fault, Name, Outcome, Template, Undefined, Value};
 
 /// Python gives up on nested templates and macros well before this depth.
 const MOST_NESTED: usize = 150;
-/// Larger values are not kept for each host.
-const MOST_REMEMBERED_PARTS: usize = 16;
 
 bitflags::bitflags! {
     /// What an evaluation found out besides its value.
@@ -30,7 +29,7 @@ bitflags::bitflags! {
     pub(super) struct Flags: u8 {
         /// It used an unknown in a way that could raise an error.
         const MAY_FAIL = 1;
-        /// Set only on a loop's text, for whoever reuses that.
+        /// Set only on a result that is kept, for whoever reuses it.
         const READ_UNSAFE = 1 << 1;
         const READ_SECRET = 1 << 2;
     }
@@ -66,6 +65,8 @@ pub struct Evaluator<'a> {
     pub(super) last_variable: Option<Name>,
     /// Set while a lookup runs as a task's `with_*` loop.
     pub(super) looping: bool,
+    /// How many values filters have gone through.
+    pub(super) work: usize,
     active: smallvec::SmallVec<[Active; 4]>,
     depth: usize,
     steps: usize,
@@ -90,6 +91,7 @@ impl<'a> Evaluator<'a> {
             last_variable: None,
             looping: false,
             active: smallvec::SmallVec::new(),
+            work: 0,
             depth: 0,
             steps: 0,
             object_uses: 0,
@@ -156,7 +158,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Outcome<T>) -> Outcome<T> {
         self.step()?;
         if self.depth == MOST_NESTED {
-            self.memo.spoil();
+            self.note(Input::Unrepeatable);
             return Err(Fault::of_kind(ErrorKind::Recursion, "templates or macros call each other without end"));
         }
         let _activity = (self.depth == 0).then(|| Activity::start(self.render.next_location));
@@ -188,37 +190,14 @@ impl<'a> Evaluator<'a> {
     pub(super) fn render_template(&mut self, template: &Arc<Template>) -> Outcome {
         let program =
             template.compiled(|| self.environment.program(&template.text, super::environment::Form::Template));
-        self.remembering(program, |this| {
+        self.memoized_template(program, template.location, |this| {
             this.run_once(template, |this| this.run_inline(program.as_ref().map_err(Fault::clone)?, this.conversion()))
         })
     }
 
-    /// The result of `evaluate`, which runs `program`, from an earlier task if possible.
-    pub(super) fn remembering(
-        &mut self,
-        program: &Outcome<Arc<Program>>,
-        evaluate: impl FnOnce(&mut Self) -> Outcome,
-    ) -> Outcome {
-        // Nothing listens once the memo has given up on all that is being evaluated.
-        let is_own =
-            self.depth == 0 && self.owner == Owner::Task && !self.memo.is_listening() && !self.memo.is_disabled();
-        let Some(address) = program
-            .as_ref()
-            .ok()
-            .filter(|_| is_own && self.trace.is_none())
-            .map(|program| Arc::as_ptr(program) as usize)
-        else {
-            return evaluate(self);
-        };
-        if let Some(value) = self.scope.remembered(address) {
-            return Ok(value);
-        }
-        let (spoilt, value) = (self.memo.spoilt(), evaluate(self)?);
-        let is_plain = !value.holds(Contents::UNDEFINED | Contents::OBJECT) && value.parts() < MOST_REMEMBERED_PARTS;
-        if is_plain && self.flags.is_empty() && self.memo.spoilt() == spoilt {
-            self.scope.remember(address, &value);
-        }
-        Ok(value)
+    /// Whether no template is running.
+    pub(super) fn is_outermost(&self) -> bool {
+        self.depth == 0
     }
 
     /// Runs the program of `template`, unless it is running already, which is a cycle.
@@ -227,7 +206,7 @@ impl<'a> Evaluator<'a> {
         let is_same = |active: &Active| (active.address, active.owner, active.overlays) == (address, owner, overlays);
         let variable = self.last_variable;
         if let Some(start) = self.active.iter().position(is_same) {
-            self.memo.spoil();
+            self.note(Input::Unrepeatable);
             let links = self.active[start..].iter().filter_map(|active| active.variable).chain(variable);
             let cycle = links.map(Name::as_str).collect::<Vec<_>>().join(" -> ");
             let fault = Fault::of_kind(ErrorKind::Recursion, format!("a variable refers to itself: {cycle}"));

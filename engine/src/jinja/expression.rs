@@ -157,11 +157,8 @@ impl<'a> Evaluator<'a> {
                     }
                 }
             }
-            ExprKind::Apply { callee, input, args, sweep } => {
-                match sweep.get_or_init(|| super::sweeps::variables_of(expr)) {
-                    Some(names) => self.sweeping(expr, names, |this| this.eval_apply(callee, input, args)),
-                    None => self.eval_apply(callee, input, args),
-                }
+            ExprKind::Apply { callee, input, args, variables } => {
+                self.memoized_if_costly(expr, variables, |this| this.eval_apply(callee, input, args))
             }
             ExprKind::Call(function, args) => self.eval_call(function, args, None),
             ExprKind::List(items) => {

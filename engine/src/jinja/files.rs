@@ -8,7 +8,6 @@ use ecow::EcoString;
 use super::environment::TemplateFile;
 use super::evaluator::Evaluator;
 use super::finish::Conversion;
-use super::memo::Memo;
 use super::output::Output;
 use super::scope::{Owner, Scope};
 use super::syntax::Syntax;
@@ -106,7 +105,7 @@ impl Overlay {
             "template_path" => self.source.clone(),
             "template_destpath" => self.destination.clone(),
             "template_fullpath" => self.file.id.path().to_string_lossy().as_ref().into(),
-            _ if self.variable_wins && scope.variable(Owner::Task, name!("ansible_managed")).value.is_some() => {
+            _ if self.variable_wins && scope.variable(Owner::Task, name!("ansible_managed")).is_some() => {
                 return None;
             }
             _ => match &self.managed {
@@ -205,7 +204,6 @@ impl Evaluator<'_> {
         let custom =
             custom.into_iter().flatten().map(|(name, value)| Ok((Name::new(name.expect_str()?), value.clone())));
         let custom = custom.collect::<Outcome<Vec<_>>>()?;
-        let shadowed: Vec<Name> = custom.iter().map(|(name, _)| *name).collect();
         let whole_path = || file.id.path().to_string_lossy().as_ref().into();
         self.overlays.push(Overlay {
             file: file.clone(),
@@ -225,14 +223,9 @@ impl Evaluator<'_> {
         let location = Some(file.id.whole());
         let outer_location = std::mem::replace(&mut self.render.next_location, location);
         let kind = |this: &Self| StepKind::Template { owner: this.owner, text: EcoString::new(), location };
-        // `ansible_managed` may be the host's own variable, so that read stays.
-        let is_shadowed =
-            |name| shadowed.contains(&name) || (is_file_variable(name) && name != name!("ansible_managed"));
-        let outcome = Memo::shadowing(self, is_shadowed, |this| {
-            this.traced(kind, |this| match used {
-                FileUse::Lookup(_) => this.nested(|this| this.run_inline(&file.program, conversion)),
-                FileUse::Module(_) => this.nested(|this| this.run(&file.program, conversion)),
-            })
+        let outcome = self.traced(kind, |this| match used {
+            FileUse::Lookup(_) => this.nested(|this| this.run_inline(&file.program, conversion)),
+            FileUse::Module(_) => this.nested(|this| this.run(&file.program, conversion)),
         });
         self.render.next_location = outer_location;
         self.overlays.pop();

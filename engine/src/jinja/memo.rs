@@ -1,102 +1,104 @@
-//! Reuse of results between hosts.
-//!
-//! Within one task, an evaluation depends only on the varying variables that it read. So its result is kept with
-//! those reads, and serves every other host that would read the same values.
+//! The results of templates and their parts, kept for other hosts, items and tasks.
 
-use std::hash::{Hash, Hasher};
+use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use ecow::EcoString;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 
 use super::environment::TemplateFile;
 use super::evaluator::{Evaluator, Flags};
-use super::scope::Owner;
+use super::files::{Overlay, is_file_variable};
+use super::scope::{LoggingScope, Owner};
 use super::syntax::Syntax;
-use crate::value::{Cause, Contents, Name, Outcome, Template, Value};
+use crate::reuse::{Class, Input, Inputs, Lookup, ResultTree};
+use crate::source::Location;
+use crate::value::{Cause, Contents, Name, Outcome, Value};
 
-/// An evaluation that reads more varying variables than this is not worth looking up.
-const MOST_READS: usize = 40;
-/// Branches make a template read different variables for different hosts.
-const MOST_SHAPES: usize = 4;
-/// How many more misses than hits it takes to give up on a template.
-const PATIENCE: i32 = 48;
+/// Results that this many tasks in a row have not used are dropped.
+const KEPT_FOR_TASKS: u32 = 32;
+/// A result with more inputs than this takes too long to check again, so it is kept for one task only.
+const MOST_LASTING_INPUTS: usize = 24;
+/// So is a larger result.
+const MOST_LASTING_PARTS: usize = 256;
+/// A result that is no larger is kept for each host, since a later task may ask again, as for a block's condition.
+const MOST_PARTS_FOR_EACH_HOST: usize = 16;
+/// Of one subject. It bounds the memory where nothing ever comes again.
+const MOST_RESULTS: usize = 200_000;
 
-#[derive(Clone, PartialEq)]
-pub(super) struct Query {
-    pub name: Name,
-    pub member: Option<EcoString>,
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum SubjectKind {
+    Template,
+    /// A list or a dict with templates in it.
+    Container,
+    Expression,
+    Loop,
+    /// One round of a loop, whose argument is the item.
+    Round,
 }
 
-/// Results of one task. It must not outlive the task, since the variables that do not vary are not compared.
+/// What is being evaluated.
+pub(super) struct Subject<'s> {
+    pub kind: SubjectKind,
+    pub address: usize,
+    /// Gives what keeps the address from being reused.
+    pub holder: &'s dyn Fn() -> Arc<dyn Any + Send + Sync>,
+    pub location: Option<Location>,
+    /// The values that it gets from the template around it.
+    pub arguments: &'s [(Name, Value)],
+}
+
+type Key = (SubjectKind, usize, Owner);
+
+/// It belongs to one thread. Between two tasks, [`Self::end_task`] has to be called.
 #[derive(Default)]
 pub struct Memo {
-    entries: FxHashMap<(usize, Owner), Entry>,
+    entries: FxHashMap<Key, Entry>,
+    /// The entries that end with this task.
+    expiring: Vec<Key>,
+    task: u32,
     /// By subfolder and name. The search path is the same for every host of a task.
     files: FxHashMap<(EcoString, EcoString), Option<PathBuf>>,
-    /// By the address of their expression.
-    pub(super) sweeps: FxHashMap<usize, Vec<super::sweeps::Sweep>>,
     /// The template file that was rendered last, which is nearly always the next one too.
     pub(super) last_file: Option<(PathBuf, Syntax, Arc<TemplateFile>)>,
-    /// For a loop's address and one of its items: something whose address stands for that round.
-    pub(super) rounds: FxHashMap<(usize, EcoString), Value>,
     /// The files that lookups would write, until the task takes them.
     pub written: Vec<PathBuf>,
-    disabled: bool,
-    /// The varying reads of the evaluations in progress, innermost last.
-    reads: Vec<(Query, Option<Value>)>,
-    innermost: usize,
-    /// How many evaluations in progress would keep their result, and so need the reads.
-    listeners: usize,
-    /// Counts the events that make a result unfit for reuse.
-    spoilt: u64,
+    is_disabled: bool,
 }
 
 struct Entry {
-    /// Keeps the address that identifies the entry from being reused.
-    _subject: Value,
-    shapes: Vec<Shape>,
-    credit: i32,
+    _holder: Arc<dyn Any + Send + Sync>,
+    results: ResultTree<Evaluated>,
+    last_task: u32,
+    /// In that task, and in the busiest one.
+    lookups: usize,
+    most_lookups: usize,
+    has_given_up: bool,
+    is_expiring: bool,
 }
 
-struct Shape {
-    queries: Vec<Query>,
-    results: FxHashMap<u64, Kept>,
-}
-
-struct Kept {
-    answers: Vec<Option<Value>>,
+/// An outcome, and all else that its evaluation has left in the evaluator.
+#[derive(Clone)]
+struct Evaluated {
     outcome: Outcome,
     flags: Flags,
     undefined_if: Option<Arc<Cause>>,
 }
 
-/// Short containers are compared by content, since hosts often hold equal copies. Long ones go by address.
-fn is_short(value: &Value) -> bool {
-    matches!(value, Value::List(list) if list.members().len() <= 8 && list.members().iter().all(|item| item.address().is_none()))
-}
-
-fn hash_answer(answer: Option<&Value>, hasher: &mut FxHasher) {
-    match answer.map(|value| (value, value.address())) {
-        Some((value, Some(address))) if !is_short(value) => address.hash(hasher),
-        Some((value, _)) => value.hash(hasher),
-        None => hasher.write_u8(0),
-    }
-}
-
-fn same_answer(kept: Option<&Value>, given: Option<&Value>) -> bool {
-    match (kept, given) {
-        (Some(kept), Some(given)) if kept.address().is_some() && !is_short(kept) => kept.address() == given.address(),
-        (Some(kept), Some(given)) => kept.identical(given),
-        _ => kept.is_none() && given.is_none(),
-    }
-}
-
 impl Memo {
     /// A memo that keeps nothing.
     pub fn disabled() -> Self {
-        Self { disabled: true, ..Self::default() }
+        Self { is_disabled: true, ..Self::default() }
+    }
+
+    pub fn end_task(&mut self) {
+        self.expiring.drain(..).for_each(|key| drop(self.entries.remove(&key)));
+        self.files.clear();
+        self.task += 1;
+        if self.task.is_multiple_of(KEPT_FOR_TASKS / 2) {
+            self.entries.retain(|_, entry| self.task - entry.last_task < KEPT_FOR_TASKS);
+        }
     }
 
     pub(super) fn found_file(
@@ -108,179 +110,144 @@ impl Memo {
         self.files.entry((subfolder.into(), name.into())).or_insert_with(find).clone()
     }
 
-    /// The files that templates have looked for and found.
+    /// The files that this task's templates have looked for and found.
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.values().flatten()
     }
 
-    pub(super) fn has_given_up(&self, address: usize, owner: Owner) -> bool {
-        self.entries.get(&(address, owner)).is_some_and(|entry| entry.credit <= 0)
+    pub(super) fn has_given_up(&self, key: Key) -> bool {
+        self.entries.get(&key).is_some_and(|entry| entry.has_given_up)
     }
 
-    pub(super) fn is_disabled(&self) -> bool {
-        self.disabled
-    }
-
-    /// It changes whenever an evaluation does something that makes its result unfit for reuse.
-    pub fn spoilt(&self) -> u64 {
-        self.spoilt
-    }
-
-    pub(super) fn is_listening(&self) -> bool {
-        self.listeners > 0
-    }
-
-    pub(super) fn note(&mut self, query: Query, answer: Option<&Value>) {
-        let own = &self.reads[self.innermost..];
-        if own.iter().any(|(known, _)| *known == query) {
-        } else if own.len() < MOST_READS {
-            self.reads.push((query, answer.cloned()));
-        } else {
-            self.spoil();
-        }
-    }
-
-    /// Keeps every evaluation in progress from being reused.
-    pub(super) fn spoil(&mut self) {
-        self.spoilt += 1;
-    }
-
-    /// Runs `evaluate` where `shadowed` names have values that the evaluations around it cannot see.
-    pub(super) fn shadowing<'a, T>(
-        evaluator: &mut Evaluator<'a>,
-        shadowed: impl Fn(Name) -> bool,
-        evaluate: impl FnOnce(&mut Evaluator<'a>) -> T,
-    ) -> T {
-        let outer = evaluator.memo.enter();
-        let result = evaluate(evaluator);
-        evaluator.memo.leave(outer, |query| !shadowed(query.name));
-        result
-    }
-
-    fn enter(&mut self) -> usize {
-        std::mem::replace(&mut self.innermost, self.reads.len())
-    }
-
-    /// Hands the innermost evaluation's reads on to the one around it.
-    fn leave(&mut self, outer: usize, keep: impl Fn(&Query) -> bool) {
-        let first = std::mem::replace(&mut self.innermost, outer);
-        let mut kept = first;
-        for at in first..self.reads.len() {
-            let query = &self.reads[at].0;
-            if self.listeners > 0 && keep(query) && !self.reads[outer..kept].iter().any(|(known, _)| known == query) {
-                self.reads.swap(kept, at);
-                kept += 1;
+    fn find(&mut self, key: Key, read: impl FnMut(Input) -> Class) -> Lookup<'_, Evaluated> {
+        let Some(entry) = self.entries.get_mut(&key) else { return Lookup::Miss };
+        if std::mem::replace(&mut entry.last_task, self.task) != self.task {
+            entry.most_lookups = entry.most_lookups.max(std::mem::take(&mut entry.lookups));
+            // Most of them were made with values that have changed since.
+            if entry.results.result_count() > 2 * entry.most_lookups + 64 {
+                entry.results = ResultTree::default();
             }
         }
-        self.reads.truncate(kept);
+        entry.lookups += 1;
+        let is_full = entry.results.result_count() >= MOST_RESULTS;
+        let found = match entry.results.find(read) {
+            Lookup::Miss if is_full => Lookup::GivenUp,
+            found => found,
+        };
+        entry.has_given_up = matches!(found, Lookup::GivenUp);
+        found
+    }
+
+    fn entry(&mut self, key: Key, subject: &Subject, expires: bool) -> &mut Entry {
+        let entry = self.entries.entry(key).or_insert_with(|| Entry {
+            _holder: (subject.holder)(),
+            results: ResultTree::default(),
+            last_task: self.task,
+            lookups: 1,
+            most_lookups: 0,
+            has_given_up: false,
+            is_expiring: false,
+        });
+        if expires && !std::mem::replace(&mut entry.is_expiring, true) {
+            self.expiring.push(key);
+        }
+        entry
     }
 }
 
-impl Evaluator<'_> {
-    /// The result of `evaluate`, which renders `subject`, from an earlier host if possible.
-    pub(super) fn reusing(&mut self, subject: &Value, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
-        self.reusing_at(subject.address(), || subject.clone(), evaluate)
-    }
-
-    pub(super) fn reusing_template(
-        &mut self,
-        template: &Arc<Template>,
-        evaluate: impl FnOnce(&mut Self) -> Outcome,
-    ) -> Outcome {
-        self.reusing_at(Some(Arc::as_ptr(template) as usize), || Value::Template(template.clone()), evaluate)
-    }
-
-    pub(super) fn reusing_at(
-        &mut self,
-        address: Option<usize>,
-        subject: impl FnOnce() -> Value,
-        evaluate: impl FnOnce(&mut Self) -> Outcome,
-    ) -> Outcome {
-        let usable = !self.memo.disabled && self.trace.is_none() && !self.has_custom_overlay();
-        let Some(address) = address.filter(|_| usable) else { return evaluate(self) };
-        let key = (address, self.owner);
-        match self.recall(key) {
-            Recalled::Hit(outcome) => return outcome,
-            Recalled::GivenUp => return evaluate(self),
-            Recalled::Miss => {}
+/// Reads an input again, as the evaluator would.
+#[inline]
+fn class_of(input: Input, scope: &dyn LoggingScope, overlays: &[Overlay], subject: &Subject) -> Class {
+    match input {
+        Input::Variable(name) if !overlays.is_empty() && is_file_variable(name) => {
+            scope.log().note(input);
+            scope.classify(name, super::variables::read(scope, overlays, Owner::Task, name).as_deref())
         }
-        let (outer, spoilt, outer_flags) = (self.memo.enter(), self.memo.spoilt, std::mem::take(&mut self.flags));
-        self.memo.listeners += 1;
+        Input::Argument(at) => subject
+            .arguments
+            .get(at as usize)
+            .map_or(Class::UNAVAILABLE, |(name, value)| scope.classify(*name, Some(value))),
+        Input::Location => subject.location.map_or(Class::UNAVAILABLE, Class::from),
+        _ => scope.class_of(input),
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// The scope, if results may be reused here.
+    #[inline]
+    pub(super) fn logging_scope(&self) -> Option<&'a dyn LoggingScope> {
+        let is_usable = !self.memo.is_disabled && self.trace.is_none() && !self.has_custom_overlay();
+        self.scope.logging().filter(|_| is_usable)
+    }
+
+    /// For a dependency on the evaluator's own state. The scope notes all others.
+    pub(super) fn note(&self, input: Input) {
+        if let Some(scope) = self.scope.logging() {
+            scope.log().note(input);
+        }
+    }
+
+    /// The result of `evaluate`, from an earlier evaluation of the subject if that has read the same.
+    pub(super) fn memoized(&mut self, subject: &Subject, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let Some(scope) = self.logging_scope() else { return evaluate(self) };
+        let key = (subject.kind, subject.address, self.owner);
+        let evaluated = match self.memo.find(key, |input| class_of(input, scope, &self.overlays, subject)) {
+            Lookup::Hit(evaluated) => evaluated.clone(),
+            Lookup::GivenUp => return evaluate(self),
+            Lookup::Miss => {
+                let (evaluated, inputs) = scope.log().record(|| self.evaluate_apart(evaluate));
+                self.keep(scope, subject, inputs, &evaluated);
+                evaluated
+            }
+        };
+        self.render.read_unsafe |= evaluated.flags.contains(Flags::READ_UNSAFE);
+        self.render.read_secret |= evaluated.flags.contains(Flags::READ_SECRET);
+        self.flags |= evaluated.flags & Flags::MAY_FAIL;
+        self.pass_on(evaluated.undefined_if);
+        evaluated.outcome
+    }
+
+    /// Evaluates so that what it leaves in the evaluator can be told from what was there.
+    fn evaluate_apart(&mut self, evaluate: impl FnOnce(&mut Self) -> Outcome) -> Evaluated {
+        use std::mem::{replace, take};
+        let outer = (take(&mut self.flags), take(&mut self.render.read_unsafe), take(&mut self.render.read_secret));
         let (outcome, undefined_if) = self.watching_definedness(evaluate);
-        self.memo.listeners -= 1;
-        let memo = &mut *self.memo;
-        let entry = || Entry { _subject: subject(), shapes: Vec::new(), credit: PATIENCE };
-        let entry = memo.entries.entry(key).or_insert_with(entry);
-        entry.credit -= 1;
-        if spoilt == memo.spoilt && !outcome.as_ref().is_ok_and(|value| value.holds(Contents::OBJECT)) {
-            entry.keep(&memo.reads[memo.innermost..], outcome.clone(), self.flags, undefined_if.clone());
-        }
-        memo.leave(outer, |_| true);
-        self.flags |= outer_flags;
-        self.pass_on(undefined_if);
-        outcome
+        let mut flags = replace(&mut self.flags, outer.0);
+        flags.set(Flags::READ_UNSAFE, replace(&mut self.render.read_unsafe, outer.1));
+        flags.set(Flags::READ_SECRET, replace(&mut self.render.read_secret, outer.2));
+        Evaluated { outcome, flags, undefined_if }
     }
 
-    fn recall(&mut self, key: (usize, Owner)) -> Recalled {
-        let Some(entry) = self.memo.entries.get_mut(&key) else { return Recalled::Miss };
-        if entry.credit <= 0 {
-            return Recalled::GivenUp;
+    fn keep(&mut self, scope: &dyn LoggingScope, subject: &Subject, mut inputs: Inputs, evaluated: &Evaluated) {
+        let (contents, parts) =
+            evaluated.outcome.as_ref().map_or((Contents::UNDEFINED, 0), |value| (value.contents(), value.parts()));
+        let is_fixed = |input: &Input| {
+            !matches!(input, Input::Variable(name) if is_file_variable(*name)) && scope.is_fixed(*input)
+        };
+        let expires = inputs.len() > MOST_LASTING_INPUTS || parts > MOST_LASTING_PARTS || inputs.contains(&Input::Task);
+        if expires {
+            inputs.retain(|input| !is_fixed(input));
+            inputs.insert(0, Input::Task);
+        } else {
+            // What all hosts share comes first, so that they share those forks.
+            inputs.sort_by_key(|input| !is_fixed(input));
         }
-        let mut answers = smallvec::SmallVec::<[_; 8]>::new();
-        for shape in &entry.shapes {
-            answers.clear();
-            let mut hasher = FxHasher::default();
-            for query in &shape.queries {
-                let answer = super::variables::replay(self.scope, &self.overlays, query);
-                hash_answer(answer.as_deref(), &mut hasher);
-                answers.push(answer);
-            }
-            let Some(kept) = shape.results.get(&hasher.finish()) else { continue };
-            if !kept.answers.iter().zip(&answers).all(|(kept, given)| same_answer(kept.as_ref(), given.as_deref())) {
-                continue;
-            }
-            entry.credit += 2;
-            self.flags |= kept.flags;
-            let outcome = kept.outcome.clone();
-            if self.undefined_if.is_none() {
-                self.undefined_if.clone_from(&kept.undefined_if);
-            }
-            if self.memo.listeners > 0 {
-                for (query, answer) in shape.queries.clone().into_iter().zip(&answers) {
-                    self.memo.note(query, answer.as_deref());
-                }
-            }
-            return Recalled::Hit(outcome);
-        }
-        Recalled::Miss
-    }
-}
-
-enum Recalled {
-    Hit(Outcome),
-    Miss,
-    GivenUp,
-}
-
-impl Entry {
-    fn keep(
-        &mut self,
-        reads: &[(Query, Option<Value>)],
-        outcome: Outcome,
-        flags: Flags,
-        undefined_if: Option<Arc<Cause>>,
-    ) {
-        let queries = || reads.iter().map(|(query, _)| query);
-        let at = self.shapes.iter().position(|shape| shape.queries.iter().eq(queries())).unwrap_or(self.shapes.len());
-        if at == MOST_SHAPES {
+        inputs.iter().for_each(|input| scope.log().note(*input));
+        if contents.contains(Contents::OBJECT) {
             return;
         }
-        if at == self.shapes.len() {
-            self.shapes.push(Shape { queries: queries().cloned().collect(), results: FxHashMap::default() });
-        }
-        let mut hasher = FxHasher::default();
-        reads.iter().for_each(|(_, answer)| hash_answer(answer.as_ref(), &mut hasher));
-        let answers = reads.iter().map(|(_, answer)| answer.clone()).collect();
-        self.shapes[at].results.insert(hasher.finish(), Kept { answers, outcome, flags, undefined_if });
+        let is_for_each_host = subject.kind == SubjectKind::Template
+            && self.is_outermost()
+            && !expires
+            && parts < MOST_PARTS_FOR_EACH_HOST
+            && !scope.has_running_state();
+        let may_quote_location = contents.intersects(Contents::UNDEFINED | Contents::UNKNOWN | Contents::TEMPLATE);
+        inputs.insert_many(0, may_quote_location.then_some(Input::Location));
+        inputs.insert_many(0, (0..subject.arguments.len() as u32).map(Input::Argument));
+        let results = &mut self.memo.entry((subject.kind, subject.address, self.owner), subject, expires).results;
+        results.patient_forks =
+            if is_for_each_host { usize::MAX } else { usize::from(subject.kind == SubjectKind::Round) };
+        let read = |input| class_of(input, scope, &self.overlays, subject);
+        scope.log().unrecorded(|| results.keep(&inputs, read, evaluated.clone()));
     }
 }

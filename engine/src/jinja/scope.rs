@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use ecow::EcoString;
 
+use crate::reuse::{Class, Input, ReadLog};
 use crate::value::{Cause, CauseKind, Fault, HostId, Name, Outcome, Value};
 
 /// Whose variables a name is looked up in.
@@ -14,13 +15,6 @@ pub enum Owner {
     Task,
     /// A host as `hostvars` shows it.
     Host(HostId),
-}
-
-/// A variable as it is written, before any template in it is rendered.
-pub struct Read<'a> {
-    pub value: Option<Cow<'a, Value>>,
-    /// Whether another host or loop item of the same task could get another answer.
-    pub varies: bool,
 }
 
 /// What a path is to the run, which decides what a program on the controller is taken to do to it.
@@ -35,19 +29,20 @@ pub enum FileRole {
 }
 
 pub trait Scope {
-    fn variable(&self, owner: Owner, name: Name) -> Read<'_>;
+    /// As it is written, before any template in it is rendered.
+    fn variable(&self, owner: Owner, name: Name) -> Option<Cow<'_, Value>>;
 
     /// `name[key]` for `ansible_facts` and `groups`, if it can be had without building the whole mapping.
-    fn member(&self, _owner: Owner, _name: Name, _key: &str) -> Option<Read<'_>> {
+    fn member(&self, _owner: Owner, _name: Name, _key: &str) -> Option<Option<Cow<'_, Value>>> {
         None
     }
 
     /// The names of all variables, and the reason why there may be more.
     fn names(&self, owner: Owner) -> (Vec<Name>, Option<std::sync::Arc<Cause>>);
 
-    /// For a name that the task's connection can define: whether nothing else does. `vars` lacks those.
-    fn is_only_of_connection(&self, _name: Name) -> Option<bool> {
-        None
+    /// Whether nothing but the task's connection can define the name. `vars` lacks those.
+    fn is_only_of_connection(&self, _name: Name) -> bool {
+        false
     }
 
     fn host_named(&self, _name: &str) -> Outcome<Option<HostId>> {
@@ -92,17 +87,32 @@ pub trait Scope {
         None
     }
 
-    /// What a compiled template, given by its address, gave for this host at an earlier task, if that still holds.
-    fn remembered(&self, _program: usize) -> Option<Value> {
+    /// Results are reused only in a scope that logs its reads.
+    fn logging(&self) -> Option<&dyn LoggingScope> {
         None
     }
-
-    fn remember(&self, _program: usize, _value: &Value) {}
 
     /// What the user says that an impure lookup answers.
     fn assumed_lookup(&self, _name: &str, _term: &str) -> Option<Value> {
         None
     }
+}
+
+/// A scope each of whose answers notes what it depends on.
+pub trait LoggingScope: Scope {
+    fn log(&self) -> &ReadLog;
+
+    /// Reads an input again.
+    fn class_of(&self, input: Input) -> Class;
+
+    /// The class that a value would have as that of this variable.
+    fn classify(&self, name: Name, value: Option<&Value>) -> Class;
+
+    /// Whether an input has one answer throughout the task, for every host and item.
+    fn is_fixed(&self, input: Input) -> bool;
+
+    /// Whether the task has set anything so far, such as a loop's item.
+    fn has_running_state(&self) -> bool;
 }
 
 pub(super) fn unanswered_lookup(name: &str, term: &str, shown: &str) -> std::sync::Arc<Cause> {

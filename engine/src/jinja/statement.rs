@@ -87,7 +87,7 @@ impl Evaluator<'_> {
                 }
             },
             Stmt::For(each) if output.is_text() && self.is_self_contained(each) => {
-                self.run_shared_loop(each, output)?
+                self.run_memoized_loop(each, output)?
             }
             Stmt::For(each) => self.run_for(each, output)?,
             Stmt::Set { target, value } => {

@@ -7,12 +7,12 @@ use super::corners::with_sequences_as_lists;
 use super::evaluator::{Evaluator, Flags};
 use super::files::{self, Overlay};
 use super::heap::deep_copy;
-use super::memo::Query;
-use super::scope::{Owner, Read, Scope};
+use super::scope::{Owner, Scope};
 use super::trace::StepKind;
 use super::{globals, objects};
 use crate::name;
-use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Types, Undefined, Unknown, Value, View};
+use crate::reuse::Input;
+use crate::value::{Contents, ErrorKind, Fault, Name, Outcome, Types, Undefined, Unknown, Value};
 
 /// A value whose members may still be templates, and whose variables they are rendered in.
 pub(super) struct Lazy {
@@ -31,16 +31,13 @@ pub(super) fn has_members(name: Name) -> bool {
     name == name!("ansible_facts") || name == name!("groups")
 }
 
-fn read<'a>(scope: &'a dyn Scope, overlays: &[Overlay], owner: Owner, name: Name) -> Read<'a> {
-    let for_files = owner == Owner::Task && (!overlays.is_empty() || files::is_file_variable(name));
-    if !for_files {
-        return scope.variable(owner, name);
-    }
-    match overlays.iter().rev().find_map(|overlay| overlay.variable(name, scope)) {
-        Some(value) => Read { value: Some(Cow::Owned(value)), varies: true },
-        None if files::is_file_variable(name) => Read { varies: true, ..scope.variable(owner, name) },
-        None => scope.variable(owner, name),
-    }
+pub(super) fn read<'a>(scope: &'a dyn Scope, overlays: &[Overlay], owner: Owner, name: Name) -> Option<Cow<'a, Value>> {
+    let of_files = overlays.iter().rev().take_while(|_| owner == Owner::Task);
+    of_files
+        .filter_map(|overlay| overlay.variable(name, scope))
+        .next()
+        .map(Cow::Owned)
+        .or_else(|| scope.variable(owner, name))
 }
 
 const SCALARS: Types = Types::NUMBER.union(Types::NONE);
@@ -55,23 +52,13 @@ fn is_scalar(value: &Value) -> bool {
     }
 }
 
-/// Asks again what an earlier evaluation asked.
-pub(super) fn replay<'a>(scope: &'a dyn Scope, overlays: &[Overlay], query: &Query) -> Option<Cow<'a, Value>> {
-    match &query.member {
-        Some(key) => scope
-            .member(Owner::Task, query.name, key)
-            .map_or(Some(Cow::Owned(Value::View(View::Vars))), |read| read.value),
-        None => read(scope, overlays, Owner::Task, query.name).value,
-    }
-}
-
 impl<'a> Evaluator<'a> {
     /// The raw value of one of Ansible's variables.
     pub(super) fn raw_variable(&mut self, owner: Owner, name: Name) -> Option<Cow<'a, Value>> {
-        let Read { value, varies } = read(self.scope, &self.overlays, owner, name);
-        if varies && owner == Owner::Task && self.memo.is_listening() {
-            self.memo.note(Query { name, member: None }, value.as_deref());
+        if !self.overlays.is_empty() && files::is_file_variable(name) {
+            self.note(Input::Variable(name));
         }
+        let value = read(self.scope, &self.overlays, owner, name);
         self.last_variable = Some(name);
         value
     }
@@ -82,11 +69,7 @@ impl<'a> Evaluator<'a> {
         if self.has_custom_overlay() {
             return None;
         }
-        let Read { value, varies } = self.scope.member(owner, name, key)?;
-        if varies && owner == Owner::Task && self.memo.is_listening() {
-            self.memo.note(Query { name, member: Some(key.shared().clone()) }, value.as_deref());
-        }
-        let value = value.map(Cow::into_owned);
+        let value = self.scope.member(owner, name, key)?.map(Cow::into_owned);
         if self.trace.is_some() {
             let kind = |_: &Self| StepKind::Variable { owner, name, member: Some(key.shared().clone()) };
             let shown = value.clone().unwrap_or_else(|| Value::undefined(format!("'{name}' has no key {key:?}")));
@@ -205,10 +188,10 @@ impl<'a> Evaluator<'a> {
         }
         let outer = std::mem::replace(&mut self.owner, owner);
         let outcome = match raw {
-            Value::Template(template) => self.reusing(raw, |this| this.render_template(template)),
+            Value::Template(template) => self.render_template(template),
             Value::Secret(inner) => self.force_secret(inner, owner),
             Value::Unknown(unknown) => self.force_candidates(unknown, owner),
-            container => self.reusing(raw, |this| this.force_members(container, owner)?.within_limits()),
+            container => self.memoized_container(raw, |this| this.force_members(container, owner)?.within_limits()),
         };
         self.owner = outer;
         outcome

@@ -10,7 +10,7 @@ use super::{Flow, LeftOut, Simulation};
 use crate::expand::PlayContext;
 use crate::playbook::{Block, FrameKind, Keyword, ModuleKind, Task, TaskNode};
 use crate::value::{Cause, HostId, Truth};
-use crate::vars::{Region, RegionKind};
+use crate::vars::{PathCondition, Region, RegionKind};
 
 /// How many files deep a `rescue` is searched for the failure that it ends in.
 const MOST_PEEKED: usize = 3;
@@ -125,11 +125,16 @@ impl Simulation<'_, '_> {
         });
         let Some(scope) = self.batch.rescues.last_mut() else { return };
         scope.regions.extend(is_new.then(|| region.clone()));
+        let mut latest: Option<(PathCondition, Option<Arc<Region>>, PathCondition)> = None;
         for &host in hosts {
-            let earlier = scope.may_have_failed.insert(host, region.clone());
+            let (earlier, path) = (scope.may_have_failed.insert(host, region.clone()), &mut self.hosts[host].path);
             // The new region says all that the earlier one did, unless it counts for less.
             let replaced = earlier.filter(|earlier| earlier.kind == region.kind);
-            self.hosts[host].path = self.hosts[host].path.without(replaced.as_ref()).with(region.clone());
+            latest.take_if(|(old, other, _)| {
+                !old.is_same(path) || other.as_ref().map(Arc::as_ptr) != replaced.as_ref().map(Arc::as_ptr)
+            });
+            let new = || (path.clone(), replaced.clone(), path.without(replaced.as_ref()).with(region.clone()));
+            *path = latest.get_or_insert_with(new).2.clone();
         }
     }
 

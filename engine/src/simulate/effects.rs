@@ -1,5 +1,8 @@
 //! Applies what a task changes.
 
+use std::borrow::Cow;
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::hosts::Status;
@@ -10,169 +13,161 @@ use super::{Assigned, Simulation, Stop};
 use crate::execute::{Change, Effect, Target};
 use crate::name;
 use crate::source::Location;
-use crate::value::{Cause, Definition, HostId, Name, Truth};
-use crate::vars::{Assignment, FactLayer, FactSource, Level, Made, PathCondition};
+use crate::value::{Cause, HostId, Name, Truth};
+use crate::vars::{Assignment, FactLayer, FactSource, Level, MadeBy, PathCondition};
 
-/// One host's run of a task, as the source of an effect.
-struct Source<'a> {
-    made: Made,
-    path: PathCondition,
-    /// Whether the whole batch gets what it sets for itself.
-    shares: &'a Truth,
+/// Hosts that have run a task with the same effects, and have the same path condition.
+#[derive(Clone, Copy)]
+pub(super) struct Authors<'a> {
+    pub hosts: &'a [HostId],
+    /// That of the task.
+    pub location: Location,
+    /// Whether the whole batch gets what each sets for itself.
+    pub shares: &'a Truth,
+}
+
+/// Hosts whose variables change, with the path condition that this has for them.
+#[derive(Clone)]
+pub(super) struct Receivers<'a> {
+    pub hosts: Cow<'a, [HostId]>,
+    pub path: PathCondition,
+    pub made: MadeBy,
 }
 
 impl Simulation<'_, '_> {
     /// Tells whether the inventory has changed.
-    pub(super) fn apply(
+    pub(super) fn apply<'e>(
         &mut self,
-        location: Location,
-        host: HostId,
-        shares: &Truth,
-        effects: Vec<Effect>,
+        authors: Authors,
+        effects: impl IntoIterator<Item = &'e Effect>,
     ) -> Result<bool, Stop> {
-        let (made, mut changes_inventory) = (Made { step: self.step, host }, false);
+        let (Authors { hosts, location, .. }, mut changes_inventory) = (authors, false);
         for Effect { change, doubt } in effects {
-            let source = Source { made, path: self.hosts[host].path.and_maybe(doubt.as_ref()), shares };
-            if self.store.race().is_some() {
-                self.note_overtaking(location, &change, &source);
-            }
+            let path = self.hosts[hosts[0]].path.and_maybe(doubt.as_ref());
             match change {
-                Change::Register(name, definition) => {
-                    self.assign(Level::SetFact, name, definition, &source, &Target::Own)
+                Change::Register(name, _) => self.set(authors, path, change, &Target::Own, Some(*name)),
+                Change::Set { name, target, .. } => self.set(authors, path, change, target, Some(*name)),
+                Change::SetUnnamed(_, target) | Change::Facts(_, target) => {
+                    self.set(authors, path, change, target, None)
                 }
-                Change::Set { level, name, definition, target } => {
-                    self.assign(level, name, definition, &source, &target)
-                }
-                // `failure_records` has made assignments of it.
-                Change::FailedWith(_) => {}
-                Change::SetUnnamed(wildcard, target) => {
-                    for (receiver, _) in self.receivers(&source, &target, None) {
-                        self.note(|| Write::Unnamed(receiver, wildcard.level, wildcard.glob.clone()));
-                        self.store.add_wildcard(receiver, wildcard.clone(), made);
-                    }
-                }
-                Change::Unread(cause) => {
-                    for (receiver, _) in self.receivers(&source, &Target::Own, None) {
-                        self.note(|| Write::Other(receiver, location));
-                        self.store.doubt_missing_names(receiver, cause.clone());
-                    }
-                }
-                Change::Facts(layer, target) => self.add_facts(location, &layer, &source, &target),
+                Change::Unread(_) => self.set(authors, path, change, &Target::Own, None),
                 Change::Notify(name) => {
-                    self.note(|| Write::Other(host, location));
-                    self.notify(host, &name, source.path)
+                    self.note_each(hosts, |host| Write::Other(host, location));
+                    self.notify(hosts, name, &path)
                 }
                 Change::AddHost(added) => {
-                    self.add_host(location, &added, source.path.any_cause())?;
+                    hosts.iter().try_for_each(|_| self.add_host(location, added, path.any_cause()))?;
                     changes_inventory = true;
                 }
                 Change::GroupBy { groups, parents } => {
-                    let order_doubt = self.batch.schedule.is_in_order.cause().cloned();
-                    self.group_by(Grouping { host, groups, parents, order_doubt }, source.path.any_cause())?;
+                    for &host in hosts {
+                        let order_doubt = self.batch.schedule.is_in_order.cause().cloned();
+                        let grouping = Grouping { host, groups: groups.clone(), parents: parents.clone(), order_doubt };
+                        self.group_by(grouping, path.any_cause())?;
+                    }
                     changes_inventory = true;
                 }
                 Change::Write(written, cause) => {
                     self.note(|| Write::File(written.clone(), cause.clone()));
-                    self.store.written.add(&written, &cause);
+                    self.store.written.add(written, cause);
                 }
-                Change::Include(_) => {}
+                // `failure_records` has made assignments of the one, and `load_includes` has seen to the other.
+                Change::FailedWith(_) | Change::Include(_) => {}
             }
         }
         Ok(changes_inventory)
     }
 
-    /// Keeps what a host sets for others, since during a race it may come after anything that they set.
-    fn note_overtaking(&mut self, location: Location, change: &Change, source: &Source) {
-        let (target, name) = match change {
-            Change::Register(name, _) => (&Target::Own, Some(*name)),
-            Change::Set { target, name, .. } => (target, Some(*name)),
-            Change::SetUnnamed(_, target) | Change::Facts(_, target) => (target, None),
-            _ => return,
-        };
-        let host = source.made.host;
-        for (receiver, _) in self.receivers(source, target, name).into_iter().filter(|(other, _)| *other != host) {
-            let target = Target::Delegate(receiver);
-            let change = match change.clone() {
-                Change::Register(name, definition) => Change::Set { level: Level::SetFact, name, definition, target },
-                Change::Set { level, name, definition, .. } => Change::Set { level, name, definition, target },
-                Change::SetUnnamed(wildcard, _) => Change::SetUnnamed(wildcard, target),
-                Change::Facts(layer, _) => Change::Facts(layer, target),
-                other => other,
-            };
-            self.batch.overtaking.push(Overtaking { location, host, change });
+    fn set(&mut self, authors: Authors, path: PathCondition, change: &Change, target: &Target, name: Option<Name>) {
+        for receivers in self.receivers(authors, path, target) {
+            if receivers.made.other_host.is_some() {
+                self.note(|| Write::Delegated(name));
+                if matches!(change, Change::Facts(..)) && *target != Target::Own {
+                    self.note(|| Write::Delegated(Some(name!("ansible_facts"))));
+                }
+                if self.store.race().is_some() {
+                    let (hosts, made, location) = (receivers.hosts.to_vec(), receivers.made, authors.location);
+                    self.batch.overtaking.push(Overtaking { hosts, made, location, change: change.clone() });
+                }
+            }
+            self.store_change(change, &receivers, authors.location);
         }
     }
 
-    /// Whose variables change, each with the path condition that this has for them.
-    fn receivers(
-        &mut self,
-        source: &Source,
+    fn receivers<'a>(
+        &self,
+        authors: Authors<'a>,
+        path: PathCondition,
         target: &Target,
-        name: Option<Name>,
-    ) -> SmallVec<[(HostId, PathCondition); 1]> {
-        let (own, schedule) = (source.made.host, &self.batch.schedule);
-        // Another host does not go through this host's regions.
-        let seen_by = |other: HostId, doubt: Option<&std::sync::Arc<Cause>>| match source.path.any_cause().or(doubt) {
-            Some(cause) if other != own => (other, PathCondition::doubtful(cause.clone())),
-            _ => (other, source.path.clone()),
+    ) -> SmallVec<[Receivers<'a>; 2]> {
+        let (schedule, last) = (&self.batch.schedule, authors.hosts[authors.hosts.len() - 1]);
+        // Another host does not go through these hosts' regions.
+        let others = |hosts: Vec<HostId>, doubt: Option<&Arc<Cause>>| Receivers {
+            made: MadeBy {
+                step: self.step,
+                other_host: Some(last).filter(|_| authors.hosts != hosts || hosts.len() > 1),
+            },
+            path: doubt.or(path.any_cause()).cloned().map_or_else(|| path.clone(), PathCondition::doubtful),
+            hosts: hosts.into(),
         };
-        let receivers: SmallVec<_> = match target {
-            Target::Own if source.shares.is_false() => return [(own, source.path.clone())].into(),
+        let own = || Receivers { hosts: authors.hosts.into(), path: path.clone(), made: MadeBy::own(self.step) };
+        let mut all: SmallVec<[Receivers; 2]> = match target {
+            Target::Own if authors.shares.is_false() => return smallvec::smallvec![own()],
             Target::Own => {
-                let reachable =
-                    self.play.roster.batch().iter().filter(|host| self.hosts[**host].status != Status::Unreachable);
-                return reachable.map(|host| seen_by(*host, source.shares.cause())).collect();
+                let gets_it =
+                    |host: &HostId| self.hosts[*host].status != Status::Unreachable && authors.hosts != [*host];
+                let batch = self.play.roster.batch().iter().copied().filter(gets_it).collect();
+                [own(), others(batch, path.any_cause().or(authors.shares.cause()))].into()
             }
             // Of several hosts that delegate to one, the last wins.
             Target::Delegate(delegate) => {
-                match schedule.is_in_order.cause().or(self.store.race().map(|race| &race.cause)) {
-                    Some(cause) => [(*delegate, PathCondition::doubtful(cause.clone()))].into(),
-                    None => [seen_by(*delegate, None)].into(),
-                }
+                let doubt = schedule.is_in_order.cause().or(self.store.race().map(|race| &race.cause));
+                let is_own = doubt.is_none() && authors.hosts == [*delegate];
+                smallvec::smallvec![if is_own { own() } else { others(vec![*delegate], doubt) }]
             }
-            Target::Anyone(cause) => (0..self.store.inventory.hosts().len() as u32)
-                .map(|at| (HostId(at), PathCondition::doubtful(cause.clone())))
-                .collect(),
+            Target::Anyone(cause) => {
+                let everyone = (0..self.store.inventory.hosts().len() as u32).map(HostId).collect();
+                smallvec::smallvec![others(everyone, Some(cause))]
+            }
             Target::Nobody => SmallVec::new(),
         };
-        if receivers.iter().any(|(host, _)| *host != own) {
-            self.note(|| Write::Delegated(name));
-        }
-        receivers
+        all.retain(|receivers| !receivers.hosts.is_empty());
+        all
     }
 
-    fn assign(&mut self, level: Level, name: Name, definition: Definition, source: &Source, target: &Target) {
-        for (host, path) in self.receivers(source, target, Some(name)) {
-            self.note(|| Write::Variable(host, level, name));
-            self.tell_assignment(
-                source.made,
-                host,
-                Assigned::Variable { name, level, location: definition.location },
-                &path,
-            );
-            let assignment = Assignment { definition: definition.clone(), made: source.made, path, previous: None };
-            if level == Level::IncludeVars && self.input.loader.config.hash_behaviour_merge {
-                self.store.merge_included(name, host, assignment);
-            } else {
-                self.store.assign(level, name, host, assignment);
+    /// Makes a change to variables or facts.
+    pub(super) fn store_change(&mut self, change: &Change, receivers: &Receivers, location: Location) {
+        let Receivers { hosts, path, made } = receivers;
+        let (level, name, definition) = match change {
+            Change::Register(name, definition) => (Level::SetFact, *name, definition),
+            Change::Set { level, name, definition, .. } => (*level, *name, definition),
+            Change::SetUnnamed(wildcard, _) => {
+                self.note_each(hosts, |host| Write::Unnamed(host, wildcard.level, wildcard.glob.clone()));
+                return self.store.add_wildcard(hosts, wildcard, MadeBy { step: self.step, ..*made });
             }
-        }
-    }
-
-    fn add_facts(&mut self, location: Location, layer: &FactLayer, source: &Source, target: &Target) {
-        for (host, path) in self.receivers(source, target, None) {
-            match layer {
-                FactLayer::Known { facts, source: FactSource::Task, .. } => {
+            Change::Unread(cause) => {
+                self.note_each(hosts, |host| Write::Other(host, location));
+                return hosts.iter().for_each(|host| self.store.doubt_missing_names(*host, cause.clone()));
+            }
+            Change::Facts(layer, _) => {
+                if let FactLayer::Known { facts, source: FactSource::Task, .. } = layer {
                     let names = facts.known().keys().filter_map(|name| name.to_text().ok());
-                    names.for_each(|name| self.note(|| Write::Fact(host, Name::new(&name))));
+                    names.for_each(|name| self.note_each(hosts, |host| Write::Fact(host, Name::new(&name))));
+                } else {
+                    self.note_each(hosts, |host| Write::Facts(host, location));
                 }
-                _ => self.note(|| Write::Facts(host, location)),
+                self.tell_assignment(receivers, || Assigned::Facts(layer));
+                return self.store.add_facts(hosts, layer.clone(), path, *made, &self.input.loader);
             }
-            if host != source.made.host && !matches!(target, Target::Own) {
-                self.note(|| Write::Delegated(Some(name!("ansible_facts"))));
-            }
-            self.tell_assignment(source.made, host, Assigned::Facts(layer), &path);
-            self.store.add_facts(host, layer.clone(), path, source.made, &self.input.loader);
+            _ => return,
+        };
+        self.note_each(hosts, |host| Write::Variable(host, level, name));
+        self.tell_assignment(receivers, || Assigned::Variable { name, level, location: definition.location });
+        let assignment = Assignment::new(definition.clone(), *made, path.clone());
+        if level == Level::IncludeVars && self.input.loader.config.hash_behaviour_merge {
+            self.store.merge_included(name, hosts, &assignment);
+        } else {
+            self.store.assign(level, name, hosts, &assignment);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Notifications, and the flush that runs their handlers. Only this file decides which handler a name means.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use ecow::EcoString;
@@ -13,7 +14,7 @@ use crate::playbook::{Task, TaskNode};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
 use crate::value::{Cause, Contents, Fault, HostId, Truth, Unknown, Value};
-use crate::vars::{HostScope, PathCondition, ResolutionCache, Stage};
+use crate::vars::{HostScope, PathCondition, ResolutionCache, Stage, Transition};
 
 #[derive(Clone, Default)]
 pub(super) struct Notified {
@@ -37,10 +38,15 @@ fn may_be(name: &Unknown, text: &str) -> Truth {
     Truth::Maybe(name.cause.clone()).and(name.patterns().iter().any(|glob| fnmatch(glob, text)).into())
 }
 
-/// Of two notifications, the more certain one counts.
-fn keep_surer(kept: &mut PathCondition, new: PathCondition) {
-    if kept.doubt(Owner::Task).is_some() || new.is_empty() {
-        *kept = new;
+/// Of two notifications, the more certain one counts. A flush inside the region of one must not use up the other.
+fn surer_of(kept: &PathCondition, new: &PathCondition) -> PathCondition {
+    match new.any_cause() {
+        None => new.clone(),
+        Some(_) if new.covers(kept) => new.clone(),
+        Some(cause) if kept.doubt(Owner::Task).is_some() && !kept.still_open().covers(new) => {
+            PathCondition::doubtful(cause.clone())
+        }
+        Some(_) => kept.clone(),
     }
 }
 
@@ -153,31 +159,35 @@ impl Simulation<'_, '_> {
         found
     }
 
-    fn mark_all(&mut self, handlers: Vec<Reached>, host: HostId, path: &PathCondition) {
-        handlers.into_iter().for_each(|(handler, doubt)| self.mark(&handler, host, path.and_maybe(doubt.as_ref())));
+    /// Notifies the handlers that a name leads to now.
+    fn mark_all(&mut self, name: &Value, hosts: &[HostId], path: &PathCondition) {
+        for (handler, doubt) in self.handlers_for(name) {
+            let (key, path) = (self.key_of(&handler), path.and_maybe(doubt.as_ref()));
+            let notified = self.batch.notified.hosts.entry(key).or_default();
+            let mut merging = Transition::new(|kept: &PathCondition| surer_of(kept, &path));
+            notified.reserve(hosts.len().saturating_sub(notified.len()));
+            for &host in hosts {
+                notified.entry(host).and_modify(|kept| merging.apply(kept)).or_insert_with(|| path.clone());
+            }
+        }
     }
 
-    pub(super) fn notify(&mut self, host: HostId, name: &Value, path: PathCondition) {
+    pub(super) fn notify(&mut self, hosts: &[HostId], name: &Value, path: &PathCondition) {
         if self.resolves_at_once(name) {
-            let handlers = self.handlers_for(name);
-            return self.mark_all(handlers, host, &path);
+            return self.mark_all(name, hosts, path);
         }
         let Value::Str(name) = name else {
-            self.mark_possible(host, name);
-            return self.hosts[host].unknown_notifications.push(name.clone());
+            self.mark_all(name, hosts, &PathCondition::default());
+            return hosts.iter().for_each(|host| self.hosts[*host].unknown_notifications.push(name.clone()));
         };
-        let name = name.shared().clone();
-        let waiting = &mut self.hosts[host].notifications;
-        match waiting.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, kept)) => keep_surer(kept, path),
-            None => waiting.push((name, path)),
+        let mut merging = Transition::new(|kept: &PathCondition| surer_of(kept, path));
+        for &host in hosts {
+            let waiting = &mut self.hosts[host].notifications;
+            match waiting.iter_mut().find(|(known, _)| known == name.shared()) {
+                Some((_, kept)) => merging.apply(kept),
+                None => waiting.push((name.shared().clone(), path.clone())),
+            }
         }
-    }
-
-    /// Marks each handler that an unknown name may mean.
-    fn mark_possible(&mut self, host: HostId, name: &Value) {
-        let handlers = self.handlers_for(name);
-        self.mark_all(handlers, host, &PathCondition::default());
     }
 
     pub(super) fn check_notifications(&mut self, task: &Task, host: HostId, effects: &[Effect]) -> Flow {
@@ -247,12 +257,6 @@ impl Simulation<'_, '_> {
         self.leave_task_out(handler, hosts, reason);
     }
 
-    fn mark(&mut self, handler: &Arc<Task>, host: HostId, path: PathCondition) {
-        let key = self.key_of(handler);
-        let hosts = self.batch.notified.hosts.entry(key).or_default();
-        hosts.entry(host).and_modify(|kept| keep_surer(kept, path.clone())).or_insert(path);
-    }
-
     pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
         if !self.input.loader.dialect.flush_is_one_step() {
             return self.run_handlers(hosts);
@@ -270,22 +274,28 @@ impl Simulation<'_, '_> {
         self.run_notified(hosts)
     }
 
+    /// For hosts that wait with the same names.
+    fn resolve_notifications(&mut self, hosts: &[HostId]) {
+        let (first, mut left) = (&mut self.hosts[hosts[0]], Vec::new());
+        let (here, unknown) = (first.path.clone(), std::mem::take(&mut first.unknown_notifications));
+        for (name, path) in std::mem::take(&mut first.notifications) {
+            self.mark_all(&name.clone().into(), hosts, &path);
+            // A flush that only maybe happens leaves the name to be resolved again.
+            if let Some(cause) = here.any_cause().filter(|_| !here.covers(&path)) {
+                left.push((name, PathCondition::doubtful(cause.clone())));
+            }
+        }
+        unknown.iter().for_each(|name| self.mark_all(name, hosts, &PathCondition::default()));
+        for &host in hosts {
+            self.hosts[host].notifications.clone_from(&left);
+            self.hosts[host].unknown_notifications.clear();
+        }
+    }
+
     fn run_notified(&mut self, hosts: &[HostId]) -> Flow {
         self.tell_notifications(hosts);
-        for &host in hosts {
-            for (name, path) in std::mem::take(&mut self.hosts[host].notifications) {
-                let handlers = self.handlers_for_text(&name);
-                self.mark_all(handlers, host, &path);
-                // A flush that only maybe happens leaves the name to be resolved again.
-                if let Some(cause) = self.hosts[host].path.any_cause().filter(|_| !self.hosts[host].path.covers(&path))
-                {
-                    let left = (name, PathCondition::doubtful(cause.clone()));
-                    self.hosts[host].notifications.push(left);
-                }
-            }
-            std::mem::take(&mut self.hosts[host].unknown_notifications)
-                .iter()
-                .for_each(|name| self.mark_possible(host, name));
+        for alike in Vec::from_iter(hosts.chunk_by(|one, next| self.hosts[*one].waits_like(&self.hosts[*next]))) {
+            self.resolve_notifications(alike);
         }
         if self.batch.notified.hosts.is_empty() {
             if self.tells(Wants::LEFT_OUT) {
@@ -325,16 +335,23 @@ impl Simulation<'_, '_> {
         let (mut members, mut others) = (Vec::new(), Vec::new());
         let key = self.key_of(handler);
         let mut notified = self.batch.notified.hosts.remove(&key).unwrap_or_default();
+        let mut left = None::<(Arc<Cause>, PathCondition)>;
         for &host in hosts {
-            let Some(path) = notified.remove(&host) else {
+            let Entry::Occupied(mut path) = notified.entry(host) else {
                 others.push(host);
                 continue;
             };
-            members.push((host, path.doubt(Owner::Task).cloned()));
+            members.push((host, path.get().doubt(Owner::Task).cloned()));
             // A flush that only maybe happens leaves the notification for the next one.
-            if let Some(cause) = self.hosts[host].path.any_cause().filter(|_| !self.hosts[host].path.covers(&path)) {
-                notified.insert(host, PathCondition::doubtful(cause.clone()));
-            }
+            let here = &self.hosts[host].path;
+            match here.any_cause().filter(|_| !here.covers(path.get())) {
+                Some(cause) => {
+                    left.take_if(|(other, _)| other != cause);
+                    let new = || (cause.clone(), PathCondition::doubtful(cause.clone()));
+                    path.insert(left.get_or_insert_with(new).1.clone())
+                }
+                None => path.remove(),
+            };
         }
         if !notified.is_empty() {
             self.batch.notified.hosts.insert(key, notified);

@@ -60,6 +60,21 @@ pub(super) struct HostRun {
     pub unknown_notifications: Vec<crate::value::Value>,
 }
 
+impl HostRun {
+    /// Whether a flush resolves the same notifications for both.
+    pub fn waits_like(&self, other: &Self) -> bool {
+        let (mut named, mut unknown) = (
+            self.notifications.iter().zip(&other.notifications),
+            self.unknown_notifications.iter().zip(&other.unknown_notifications),
+        );
+        self.path.is_same(&other.path)
+            && self.notifications.len() == other.notifications.len()
+            && self.unknown_notifications.len() == other.unknown_notifications.len()
+            && named.all(|(one, other)| one.0 == other.0 && one.1.is_same(&other.1))
+            && unknown.all(|(one, other)| one.identical(other))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Hosts(Vec<HostRun>);
 

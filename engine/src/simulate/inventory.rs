@@ -9,7 +9,7 @@ use crate::inventory::GroupId;
 use crate::python::fnmatch;
 use crate::source::Location;
 use crate::value::{Cause, Definition, HostId, Truth, Unknown, Value, VarTable};
-use crate::vars::{DoubtfulGroup, HostList, Level, Made, Wildcard};
+use crate::vars::{DoubtfulGroup, HostList, Level, MadeBy, Wildcard};
 
 /// A group that is, or may be, inside another.
 #[derive(Clone)]
@@ -116,11 +116,8 @@ impl Simulation<'_, '_> {
         }
         self.store.add_host_vars(host, vars);
         if let Some(cause) = &added.more_vars {
-            self.store.add_wildcard(
-                host,
-                Wildcard::any(Level::IncludeVars, cause, location),
-                Made { step: self.step, host },
-            );
+            let any = Wildcard::any(Level::IncludeVars, cause, location);
+            self.store.add_wildcard(&[host], &any, MadeBy::own(self.step));
         }
         added.groups.iter().for_each(|group| self.join(host, group, doubt, added.order_doubt.as_ref()));
         match added.is_listed.clone().and(Truth::unless(doubt.or(added.order_doubt.as_ref()))) {

@@ -47,6 +47,12 @@ impl Simulation<'_, '_> {
         }
     }
 
+    pub(super) fn note_each(&mut self, hosts: &[HostId], write: impl Fn(HostId) -> Write) {
+        if !self.journals.is_empty() {
+            hosts.iter().for_each(|host| self.note(|| write(*host)));
+        }
+    }
+
     /// Goes through `body` only for what it may write. The sink hears nothing of it.
     pub(super) fn journalled(&mut self, body: impl FnOnce(&mut Self) -> Flow) -> (Journal, Result<(), Stop>) {
         self.journals.push(Journal::default());

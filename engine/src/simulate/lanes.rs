@@ -4,21 +4,21 @@ use rayon::prelude::*;
 
 use super::Packer;
 use super::packing::Packing;
-use crate::execute::{Effect, Prediction, Reads, Step};
+use crate::execute::{Effects, Prediction, Reads, Scratch, Step};
+use crate::jinja::Memo;
 use crate::value::HostId;
-use crate::vars::{Columns, Lanes};
+use crate::vars::{Columns, Lanes, ResolutionCache};
 
 /// Fewer hosts than this are not worth another thread.
-const LEAST_PER_THREAD: usize = 128;
-/// A column has room for every host, so it is not worth making for a task that this few of them meet.
+const LEAST_PER_THREAD: usize = 1024;
+/// Room for every host in a column is not worth making for a task that less than one in this many meets.
 const LEAST_SHARE: usize = 32;
-const LEAST_FOR_COLUMNS: usize = 4;
 
 /// One for each of the task's hosts.
 #[derive(Default)]
 pub(super) struct Results {
     pub predictions: Vec<Prediction>,
-    pub effects: Vec<Vec<Effect>>,
+    pub effects: Vec<Effects>,
     pub reads: Reads,
 }
 
@@ -28,14 +28,16 @@ impl Results {
     }
 }
 
+/// What one thread keeps from task to task.
+type Lane = Option<(Columns, Memo)>;
+
 #[derive(Default)]
 pub(super) struct Workers {
     /// `None` leaves it to the number of hosts and of processors.
     pub threads: Option<usize>,
     packer: Option<Packer>,
     lanes: Option<Lanes>,
-    /// One for each lane.
-    columns: Vec<Option<Columns>>,
+    kept: Vec<Lane>,
 }
 
 impl Workers {
@@ -44,52 +46,29 @@ impl Workers {
     }
 
     pub fn execute(&mut self, step: &Step, hosts: &[HostId]) -> Results {
-        let all = step.stage.store.inventory.hosts().len();
-        let packer = self.packer.as_ref();
-        if hosts.len() == 1 {
-            return run(step, packer, hosts.iter().copied(), 1, None);
-        }
+        let (all, packer) = (step.stage.store.inventory.hosts().len(), self.packer.as_ref());
         let worth = |hosts: usize| {
             if hosts < 2 * LEAST_PER_THREAD { 1 } else { rayon::current_num_threads().min(hosts / LEAST_PER_THREAD) }
         };
         let lanes = Lanes::new(self.threads.unwrap_or_else(|| worth(all)), all);
         if self.lanes.replace(lanes) != Some(lanes) {
-            self.columns = (0..lanes.count()).map(|_| Some(Columns::new(lanes))).collect();
+            self.kept = (0..lanes.count()).map(|_| Some((Columns::new(lanes), Memo::default()))).collect();
         }
-        let uses_columns = step.reuses()
-            && hosts.len() * LEAST_SHARE >= all
-            && (self.threads.is_some() || hosts.len() >= LEAST_FOR_COLUMNS);
-        let is_parallel = self.threads.unwrap_or_else(|| worth(hosts.len())) > 1;
-        if lanes.count() == 1 || !(uses_columns || is_parallel) {
-            return run(
-                step,
-                packer,
-                hosts.iter().copied(),
-                hosts.len(),
-                self.columns.first_mut().filter(|_| uses_columns),
-            );
-        }
+        let room = (hosts.len() > 1 && hosts.len() * LEAST_SHARE >= all).then_some(all);
         // Neighbours are nearly always in the same lane, so the results are merged a stretch at a time.
-        let mut stretches: Vec<(usize, &[HostId])> = Vec::new();
-        stretches.extend(
-            hosts
-                .chunk_by(|one, next| lanes.is_same_block(*one, *next))
-                .map(|stretch| (lanes.lane_of(stretch[0]), stretch)),
-        );
-        let of_lane = |(lane, columns): (usize, &mut Option<Columns>)| {
-            let own = || stretches.iter().filter(move |(known, _)| *known == lane).map(|(_, stretch)| *stretch);
-            let results = run(
-                step,
-                packer,
-                own().flatten().copied(),
-                own().map(<[_]>::len).sum(),
-                uses_columns.then_some(columns),
-            );
+        let stretches = hosts.chunk_by(|one, next| lanes.count() == 1 || lanes.is_same_block(*one, *next));
+        let stretches: Vec<_> = stretches.map(|stretch| (lanes.lane_of(stretch[0]), stretch)).collect();
+        if let [(lane, _)] = stretches[..] {
+            return run(step, packer, &[hosts], &mut self.kept[lane], room);
+        }
+        let of_lane = |(lane, kept): (usize, &mut Lane)| {
+            let own = stretches.iter().filter(|(known, _)| *known == lane).map(|(_, stretch)| *stretch);
+            let results = run(step, packer, &Vec::from_iter(own), kept, room);
             (results.predictions.into_iter(), results.effects.into_iter(), results.reads)
         };
-        let mut by_lane: Vec<_> = match is_parallel {
-            true => self.columns.par_iter_mut().enumerate().map(of_lane).collect(),
-            false => self.columns.iter_mut().enumerate().map(of_lane).collect(),
+        let mut by_lane: Vec<_> = match self.threads.unwrap_or_else(|| worth(4 * hosts.len())) > 1 {
+            true => self.kept.par_iter_mut().enumerate().map(of_lane).collect(),
+            false => self.kept.iter_mut().enumerate().map(of_lane).collect(),
         };
         let mut merged = Results::with_capacity(hosts.len());
         for (lane, stretch) in &stretches {
@@ -101,26 +80,21 @@ impl Workers {
     }
 }
 
-fn run(
-    step: &Step,
-    packer: Option<&Packer>,
-    hosts: impl Iterator<Item = HostId>,
-    count: usize,
-    mut columns: Option<&mut Option<Columns>>,
-) -> Results {
-    let (mut scratch, mut results) =
-        (step.scratch_with(columns.as_mut().and_then(|kept| kept.take())), Results::with_capacity(count));
+fn run(step: &Step, packer: Option<&Packer>, stretches: &[&[HostId]], lane: &mut Lane, room: Option<usize>) -> Results {
+    let mut results = Results::with_capacity(stretches.iter().map(|stretch| stretch.len()).sum());
+    let mut scratch = match lane.take_if(|_| step.conditions.reuses) {
+        Some((columns, memo)) => Scratch { cache: ResolutionCache::over(columns, room), memo },
+        None => step.scratch(),
+    };
     let mut packing = Packing::new(packer);
-    for host in hosts {
-        let executed = step.execute(host, &mut scratch);
-        results.predictions.push(packing.packed(executed.prediction));
-        results.effects.push(executed.effects);
-    }
+    step.execute_all(stretches.iter().copied().flatten().copied(), &mut scratch, |result| {
+        results.predictions.push(packing.packed(result.prediction));
+        results.effects.push(result.effects);
+    });
     if step.conditions.keeps_reads {
         results.reads = scratch.reads(step);
     }
-    if let Some(kept) = columns {
-        *kept = scratch.into_columns(step);
-    }
+    scratch.memo.end_task();
+    *lane = scratch.cache.into_columns().map(|columns| (columns, scratch.memo));
     results
 }

@@ -11,7 +11,7 @@ use crate::execute::Verdict;
 use crate::playbook::Task;
 use crate::source::Diagnostic;
 use crate::value::{HostId, Truth};
-use crate::vars::{FactLayer, Made, PathCondition};
+use crate::vars::{FactLayer, MadeBy, PathCondition};
 
 const FOR_EACH_HOST: [&str; 5] = ["noop", "reset_connection", "flush_handlers", "end_host", "end_role"];
 const FOR_THE_BATCH: [&str; 5] = ["refresh_inventory", "clear_facts", "clear_host_errors", "end_batch", "end_play"];
@@ -87,13 +87,13 @@ impl Simulation<'_, '_> {
             }
             "refresh_inventory" => self.refresh_inventory(first, doubt.as_ref())?,
             "clear_facts" => {
-                let made = Made { step: self.step, host: first };
+                let made = MadeBy { step: self.step, other_host: Some(first) };
                 for (host, doubt) in everyone {
                     self.note(|| Write::Facts(host, location));
                     self.note(|| Write::Delegated(None));
                     self.note(|| Write::Delegated(Some(crate::name!("ansible_facts"))));
                     let path = PathCondition::default().and_maybe(doubt.as_ref());
-                    self.store.add_facts(host, FactLayer::Cleared, path, made, &self.input.loader);
+                    self.store.add_facts(&[host], FactLayer::Cleared, &path, made, &self.input.loader);
                 }
                 self.read_changing_files()?;
             }

@@ -344,7 +344,7 @@ impl Simulation<'_, '_> {
         self.guarded(&members, |this, hosts| this.sections(play, hosts))?;
         self.tell_rest_of_batch(play);
         self.announce_batch(BatchEdge::End)?;
-        self.end_race()?;
+        self.end_race();
         self.store.close(self.play.roster.batch().iter().flat_map(|host| self.hosts[*host].path.iter()));
         self.hosts.end_batch(self.play.roster.batch());
         Ok(())

@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
+use super::effects::Receivers;
 use super::failure::Tolerance;
 use super::hosts::Survival;
 use super::journal::Write;
 use super::{Flow, Member, Simulation, Stop};
 use crate::catalog::ModuleFacts;
-use crate::execute::{Change, Effect};
+use crate::execute::Change;
 use crate::fixpoint::{self, Writes};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind, Play, Task};
 use crate::source::Location;
 use crate::value::{Cause, HostId, Name, Template, Truth, Value};
-use crate::vars::{HostList, Race, Written};
+use crate::vars::{HostList, MadeBy, PathCondition, Race, Written};
 
 /// What a play does that another host may or may not have seen yet.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -36,8 +37,9 @@ enum Raced {
 /// A change that one host makes to the variables of another, during a race.
 #[derive(Clone)]
 pub(super) struct Overtaking {
+    pub hosts: Vec<HostId>,
+    pub made: MadeBy,
     pub location: Location,
-    pub host: HostId,
     pub change: Change,
 }
 
@@ -166,18 +168,18 @@ impl Simulation<'_, '_> {
         }
         self.store.set_race(Some(Arc::new(race_of(cause, &raced))));
         body(self)?;
-        self.end_race()
+        self.end_race();
+        Ok(())
     }
 
     /// What one host has set for another may have come after all that the other has set for itself.
-    pub(super) fn end_race(&mut self) -> Flow {
-        let Some(race) = self.store.race().cloned() else { return Ok(()) };
+    pub(super) fn end_race(&mut self) {
+        let Some(race) = self.store.race().cloned() else { return };
         self.store.set_race(None);
-        for Overtaking { location, host, change } in std::mem::take(&mut self.batch.overtaking) {
-            let effect = Effect { change, doubt: Some(race.cause.clone()) };
-            self.apply(location, host, &Truth::False, vec![effect])?;
+        for Overtaking { hosts, made, location, change } in std::mem::take(&mut self.batch.overtaking) {
+            let path = PathCondition::doubtful(race.cause.clone());
+            self.store_change(&change, &Receivers { hosts: hosts.into(), path, made }, location);
         }
-        Ok(())
     }
 }
 

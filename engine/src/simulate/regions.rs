@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::hosts::Survival;
 use super::{Flow, Member, Simulation};
 use crate::value::{Cause, HostId, Truth};
-use crate::vars::{Region, RegionKind};
+use crate::vars::{PathCondition, Region, RegionKind, Transition};
 
 impl Simulation<'_, '_> {
     /// Runs `body` on the members. For those with a doubt, its tasks are `maybe` and what it sets is a candidate.
@@ -23,9 +23,11 @@ impl Simulation<'_, '_> {
     /// Puts the members with a doubt into a region, until that is closed or the batch ends.
     pub(super) fn open(&mut self, members: &[Member]) -> Vec<Arc<Region>> {
         let mut regions: FxHashMap<&Cause, Arc<Region>> = FxHashMap::default();
-        for (host, cause) in members.iter().filter_map(|(host, doubt)| Some((*host, doubt.as_ref()?))) {
+        for alike in members.chunk_by(|one, next| one.1 == next.1) {
+            let Some(cause) = &alike[0].1 else { continue };
             let region = regions.entry(cause).or_insert_with(|| Region::open(cause.clone(), RegionKind::Conditional));
-            self.hosts[host].path = self.hosts[host].path.with(region.clone());
+            let mut entering = Transition::new(|path: &PathCondition| path.with(region.clone()));
+            alike.iter().for_each(|(host, _)| entering.apply(&mut self.hosts[*host].path));
         }
         regions.into_values().collect()
     }
@@ -33,7 +35,8 @@ impl Simulation<'_, '_> {
     pub(super) fn close(&mut self, regions: &[Arc<Region>], hosts: &[HostId]) {
         if !regions.is_empty() {
             self.store.close(regions);
-            hosts.iter().for_each(|host| self.hosts[*host].path = self.hosts[*host].path.still_open());
+            let mut leaving = Transition::new(PathCondition::still_open);
+            hosts.iter().for_each(|host| leaving.apply(&mut self.hosts[*host].path));
         }
     }
 

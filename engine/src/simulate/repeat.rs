@@ -7,7 +7,7 @@ use super::{Flow, Simulation};
 use crate::fixpoint;
 use crate::source::Location;
 use crate::value::{Cause, Definition, Dict, Value};
-use crate::vars::{Assignment, FactLayer, FactSource, Made, PathCondition, Wildcard};
+use crate::vars::{Assignment, FactLayer, FactSource, MadeBy, PathCondition, Wildcard};
 
 /// How far a write has got.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -64,20 +64,20 @@ impl Simulation<'_, '_> {
     /// Makes any value a candidate for what was written.
     fn widen(&mut self, write: &Write, cause: &Arc<Cause>, location: Location) {
         let (unknown, path) = (Value::unknown(cause.clone()), PathCondition::doubtful(cause.clone()));
-        let made = |host| Made { step: self.step, host };
+        let made = MadeBy::own(self.step);
         match write {
             &Write::Variable(host, level, name) => {
                 let definition = Definition { value: unknown, location };
-                self.store.assign(level, name, host, Assignment { definition, made: made(host), path, previous: None });
+                self.store.assign(level, name, &[host], &Assignment::new(definition, made, path));
             }
             Write::Unnamed(host, level, glob) => {
                 let wildcard = Wildcard { glob: glob.clone(), ..Wildcard::any(*level, cause, location) };
-                self.store.add_wildcard(*host, wildcard, made(*host));
+                self.store.add_wildcard(&[*host], &wildcard, made);
             }
             Write::Fact(host, name) => {
                 let facts = Arc::new(Dict::from_iter([(name.as_str(), unknown)]));
                 let layer = FactLayer::Known { facts, location, source: FactSource::Task };
-                self.store.add_facts(*host, layer, path, made(*host), &self.input.loader);
+                self.store.add_facts(&[*host], layer, &path, made, &self.input.loader);
             }
             _ => {}
         }

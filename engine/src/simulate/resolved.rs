@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::effects::Receivers;
 use super::handlers::Reached;
 use super::lanes::Results;
 use super::{Assigned, Assignment, FileKind, Inclusion, LoadedFile, Member, Notification, Simulation, Wants};
@@ -91,15 +92,18 @@ impl Simulation<'_, '_> {
         }
     }
 
-    pub(super) fn tell_assignment(&mut self, made: Made, host: HostId, what: Assigned, path: &PathCondition) {
+    pub(super) fn tell_assignment<'w>(&mut self, receivers: &Receivers, what: impl Fn() -> Assigned<'w>) {
         if !self.tells(Wants::RESOLVED) {
             return;
         }
-        if let (Assigned::Variable { level: Level::IncludeVars, location, .. }, Some(task)) = (&what, self.untold.task)
+        if let (Assigned::Variable { level: Level::IncludeVars, location, .. }, Some(task)) = (&what(), self.untold.task)
         {
             self.tell_file(location.file, FileKind::Variables, task);
         }
-        self.sink.assigned(&Assignment { made, host, what, doubt: path.any_cause() });
+        let Receivers { hosts, path, made } = receivers;
+        for &host in hosts.iter() {
+            self.sink.assigned(&Assignment { made: made.for_host(host), host, what: what(), doubt: path.any_cause() });
+        }
     }
 
     pub(super) fn tell_inclusion(&mut self, include: &Task, nodes: &[TaskNode], hosts: &[Member]) {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Continue};
 use std::sync::Arc;
 
 use super::Member;
-use crate::execute::{Effect, Prediction, Reads, Step};
+use crate::execute::{Effects, Prediction, Reads, Step};
 use crate::playbook::{Play, Task};
 use crate::source::{FileId, Location, Message};
 use crate::value::{Cause, HostId, Name, Value};
@@ -50,7 +50,7 @@ pub struct TaskEvent<'a> {
     /// One for each of `hosts`.
     pub predictions: &'a [Prediction],
     /// One list for each of `hosts`.
-    pub effects: &'a [Vec<Effect>],
+    pub effects: &'a [Effects],
     /// Empty unless the sink wants them.
     pub reads: &'a Reads,
     pub(super) runs: &'a super::hosts::Hosts,

@@ -1,16 +1,18 @@
 //! One task across its hosts: all are evaluated against the same variables, and then their effects are applied.
 
+use std::mem::discriminant;
 use std::sync::Arc;
 
+use super::effects::Authors;
 use super::hosts::{Status, Survival};
 use super::lanes::Results;
 use super::{Flow, LeftOut, Simulation, Stop, TaskEvent, Wants, heard};
-use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
+use crate::execute::{Change, Conditions, Effect, FailureKind, Prediction, Risk, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
 use crate::standing::Standing;
 use crate::value::{Contents, HostId, Truth, Value};
-use crate::vars::{FactLayer, Made, OpenFacts, PathCondition, Stage};
+use crate::vars::{FactLayer, MadeBy, OpenFacts, PathCondition, Stage};
 
 /// The step of a task. It borrows only what it reads, so that the sink stays free.
 macro_rules! step_of {
@@ -163,9 +165,9 @@ impl Simulation<'_, '_> {
                 .iter()
                 .flatten()
                 .any(|effect| matches!(effect.change, Change::Facts(..) | Change::Write(..)));
-        for (at, ((&host, prediction), effects)) in
-            hosts.iter().zip(&results.predictions).zip(results.effects).enumerate()
-        {
+        let mut applied_up_to = 0;
+        for (at, (&host, prediction)) in hosts.iter().zip(&results.predictions).enumerate() {
+            let effects = &results.effects[at];
             let is_noted = || task.role().is_none_or(|role| self.batch.roles.has_started(role, host));
             if effects.is_empty()
                 && (matches!(prediction.verdict, Verdict::Skip(_))
@@ -173,20 +175,32 @@ impl Simulation<'_, '_> {
             {
                 continue;
             }
-            if !effects.is_empty() || records.contains_key(&host) {
-                let shares = self.shares(task, host, for_all(at));
+            if at >= applied_up_to && (!effects.is_empty() || records.contains_key(&host)) {
+                let (shares, record) = (self.shares(task, host, for_all(at)), records.remove(&host).unwrap_or_default());
+                let is_alike = |other: &usize| {
+                    results.effects[*other].is_same(effects)
+                        && self.hosts[hosts[*other]].path.is_same(&self.hosts[host].path)
+                        && discriminant(&results.predictions[*other].verdict) == discriminant(&prediction.verdict)
+                        && for_all(*other) == for_all(at)
+                        && Effect::are_same(&record, records.get(&hosts[*other]).map_or(&[], Vec::as_slice))
+                        && (for_all(at).is_false() || self.shares(task, hosts[*other], for_all(at)) == shares)
+                };
+                // What hosts do to the inventory, and what follows a failure, depends on their order.
+                let goes_alone = matches!(prediction.verdict, Verdict::Fail(_))
+                    || effects.iter().any(|effect| matches!(effect.change, Change::AddHost(_) | Change::GroupBy { .. }));
+                applied_up_to = at + 1 + (at + 1..hosts.len()).take_while(|other| !goes_alone && is_alike(other)).count();
+                let authors = Authors { hosts: &hosts[at..applied_up_to], location: task.spec.location, shares: &shares };
+                self.apply(authors, effects.iter().filter(|effect| effect.change.outlasts_failure()))?;
+                self.apply(Authors { shares: &Truth::False, ..authors }, &record)?;
                 let may_fail = effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)))
                     && !matches!(prediction.verdict, Verdict::Fail(_));
-                let mut others = effects;
-                let lasting = others.extract_if(.., |effect| effect.change.outlasts_failure()).collect();
-                self.apply(task.spec.location, host, &shares, lasting)?;
-                self.apply(task.spec.location, host, &Truth::False, records.remove(&host).unwrap_or_default())?;
                 if may_fail {
                     let spreads = !for_all(at).is_false() && region.is_none();
                     let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
-                    self.note_possible_failure(task, everyone.as_deref().unwrap_or(&[host]), &mut region);
+                    self.note_possible_failure(task, everyone.as_deref().unwrap_or(authors.hosts), &mut region);
                 }
-                changes_inventory |= self.apply(task.spec.location, host, &shares, others)?;
+                changes_inventory |=
+                    self.apply(authors, effects.iter().filter(|effect| !effect.change.outlasts_failure()))?;
             }
             let has_run = match &prediction.verdict {
                 Verdict::Skip(_) => continue,
@@ -276,11 +290,11 @@ impl Simulation<'_, '_> {
         {
             return;
         }
-        for &host in self.play.roster.batch() {
-            if !self.store.may_know_interpreter(host) {
-                let (layer, made) = (FactLayer::Open(OpenFacts::Interpreter), Made { step: self.step, host });
-                self.store.add_facts(host, layer, PathCondition::default(), made, &self.input.loader);
-            }
+        let mut hosts = self.play.roster.batch().to_vec();
+        hosts.retain(|host| !self.store.may_know_interpreter(*host));
+        if !hosts.is_empty() {
+            let (layer, made) = (FactLayer::Open(OpenFacts::Interpreter), MadeBy::own(self.step));
+            self.store.add_facts(&hosts, layer, &PathCondition::default(), made, &self.input.loader);
         }
     }
 }

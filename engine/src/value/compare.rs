@@ -181,6 +181,7 @@ impl Value {
                 Arc::ptr_eq(left, right) || (alike && pairs.all(|(a, b)| a.0.identical(b.0) && a.1.identical(b.1)))
             }
             (Self::Undefined(left), Self::Undefined(right)) => left.message == right.message,
+            (Self::Unknown(left), Self::Unknown(right)) if Arc::ptr_eq(left, right) => true,
             (Self::Unknown(left), Self::Unknown(right)) => {
                 left.cause == right.cause
                     && (left.may_be_undefined, left.is_written, left.truth)

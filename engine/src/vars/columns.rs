@@ -1,41 +1,26 @@
-//! One name's value on every host, kept from task to task. Hosts with the same value are in the same class, so
-//! telling whether two hosts would read the same is comparing two numbers.
+//! One variable's value on every host, kept from task to task, so that reading it again is looking up a number.
 
-use std::cell::{Cell, RefCell};
-use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::cell::Cell;
 
-use ecow::EcoString;
-use elsa::FrozenVec;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
+use super::lanes::Lanes;
 use super::level::Level;
+use crate::reuse::{Classes, Revision, is_same_value};
 use crate::value::{HostId, Name, Value};
 
 /// A column that this many tasks in a row have not read is dropped.
 const KEPT_FOR_TASKS: u32 = 64;
-/// A value with more parts than this is compared by its address.
-const MOST_COMPARED_PARTS: usize = 64;
-const MOST_BLOCK_BITS: u32 = 8;
+/// Values that no host may have any more are kept up to this many parts, since their classes keep results usable.
+const MOST_STALE_PARTS: usize = 2048;
 
-/// Differs from every earlier one, so it tells whether something has changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Revision(u64);
-
-impl Revision {
-    pub fn new() -> Self {
-        static LAST: AtomicU64 = AtomicU64::new(0);
-        Self(LAST.fetch_add(1, Ordering::Relaxed) + 1)
-    }
-}
-
-/// A variable, or one member of `ansible_facts`.
-pub(super) type Key = (Name, Option<EcoString>);
+/// A variable, or one member of `ansible_facts` or `groups`.
+pub(super) type ColumnKey = (Name, Option<Name>);
 
 /// All that a column's values depend on besides the host.
 #[derive(Default)]
 pub struct Basis {
-    pub(super) revisions: [Revision; 4],
+    pub(super) revisions: [Revision; 6],
     /// The definitions that all hosts of the task share.
     pub(super) shared: Vec<(Level, Value)>,
 }
@@ -50,135 +35,130 @@ impl Basis {
     }
 }
 
-fn large_address(value: &Value) -> Option<usize> {
-    value.address().filter(|_| value.parts() > MOST_COMPARED_PARTS)
-}
-
-fn is_same_value(one: &Value, other: &Value) -> bool {
-    large_address(one).map_or_else(|| one.identical(other), |address| other.address() == Some(address))
-}
-
+#[derive(Default)]
 pub(super) struct Column {
-    pub key: Key,
-    basis: Basis,
-    /// By the host's slot: its class plus one, or zero until it is read.
-    classes: Vec<Cell<u32>>,
-    values: FrozenVec<Box<Option<Value>>>,
-    by_hash: RefCell<FxHashMap<u64, u32>>,
+    pub classes: Classes,
+    /// `None` if all hosts have the same value.
+    basis: Option<Basis>,
+    /// By the host's slot: the position of its value plus one, or zero until it is read.
+    by_slot: Vec<Cell<u32>>,
+    /// The last hosts that were resolved, with the positions of their values.
+    recent: [Cell<Option<(HostId, u32)>>; 2],
+    /// How many parts of `classes` are values that hosts have now.
+    live_parts: Cell<usize>,
     last_read: u32,
 }
 
 impl Column {
+    /// The position of the host's value in `classes`. `is_alike` tells whether another host must have the same value.
     #[inline]
-    pub fn class(&self, slot: usize, resolve: impl FnOnce() -> Option<Value>) -> u32 {
-        self.classes[slot].get().checked_sub(1).unwrap_or_else(|| self.fill(slot, resolve))
+    pub fn index<'v>(
+        &self,
+        (host, slot): (HostId, usize),
+        is_alike: impl Fn(HostId) -> bool,
+        resolve: impl FnOnce() -> Option<std::borrow::Cow<'v, Value>>,
+    ) -> u32 {
+        match self.by_slot.get(slot).and_then(|known| known.get().checked_sub(1)) {
+            Some(index) => index,
+            None if self.basis.is_none()
+                && let Some((_, index)) = self.recent[0].get() =>
+            {
+                index
+            }
+            None => self.fill((host, slot), is_alike, resolve),
+        }
     }
 
     #[inline(never)]
-    fn fill(&self, slot: usize, resolve: impl FnOnce() -> Option<Value>) -> u32 {
-        let class = self.classify(resolve());
-        self.classes[slot].set(class + 1);
-        class
+    fn fill<'v>(
+        &self,
+        (host, slot): (HostId, usize),
+        is_alike: impl Fn(HostId) -> bool,
+        resolve: impl FnOnce() -> Option<std::borrow::Cow<'v, Value>>,
+    ) -> u32 {
+        let known = self.recent.iter().filter_map(Cell::get).find(|(other, _)| *other == host || is_alike(*other));
+        let index = known.map_or_else(
+            || {
+                let (value, before) = (resolve(), self.classes.parts());
+                let index = self.classes.index_of(value.as_deref());
+                self.live_parts.set(self.live_parts.get() + self.classes.parts() - before);
+                self.recent[1].set(self.recent[0].replace(Some((host, index))));
+                index
+            },
+            |(_, index)| index,
+        );
+        self.by_slot.get(slot).inspect(|known| known.set(index + 1));
+        index
     }
 
-    fn classify(&self, value: Option<Value>) -> u32 {
-        let hash = value
-            .as_ref()
-            .and_then(large_address)
-            .map_or_else(|| FxBuildHasher.hash_one(&value), |address| address as u64);
-        let mut by_hash = self.by_hash.borrow_mut();
-        // Values that only hash alike, such as 1 and true, take the next free number.
-        for hash in (0..4).map(|next| hash.wrapping_add(next)) {
-            let Some(&class) = by_hash.get(&hash) else {
-                by_hash.insert(hash, self.values.len() as u32);
-                break;
-            };
-            if self
-                .value(class)
-                .zip(value.as_ref())
-                .map_or(self.value(class).is_some() == value.is_some(), |(one, other)| is_same_value(one, other))
-            {
-                return class;
-            }
-        }
-        self.values.push(Box::new(value));
-        self.values.len() as u32 - 1
-    }
-
-    #[inline]
-    pub fn value(&self, class: u32) -> Option<&Value> {
-        self.values[class as usize].as_ref()
-    }
-}
-
-/// How hosts are dealt out to threads: in blocks, and always to the same one, so that each keeps columns of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Lanes {
-    count: u32,
-    block_bits: u32,
-}
-
-impl Lanes {
-    pub fn new(count: usize, hosts: usize) -> Self {
-        Self {
-            count: count.max(1) as u32,
-            block_bits: (hosts / (8 * count.max(1))).max(1).ilog2().min(MOST_BLOCK_BITS),
-        }
-    }
-
-    pub fn count(self) -> usize {
-        self.count as usize
-    }
-
-    pub fn lane_of(self, host: HostId) -> usize {
-        ((host.0 >> self.block_bits) % self.count) as usize
-    }
-
-    pub fn is_same_block(self, one: HostId, other: HostId) -> bool {
-        one.0 >> self.block_bits == other.0 >> self.block_bits
-    }
-
-    /// The host's position among those of its lane.
-    pub(super) fn slot_of(self, host: HostId) -> usize {
-        ((((host.0 >> self.block_bits) / self.count) << self.block_bits) | (host.0 & ((1 << self.block_bits) - 1)))
-            as usize
+    fn forget_hosts(&mut self) {
+        self.by_slot.clear();
+        (self.recent, self.live_parts) = Default::default();
     }
 }
 
 /// The columns of one lane.
 pub struct Columns {
     pub(super) lanes: Lanes,
-    kept: FxHashMap<Key, Column>,
-    pub(super) remembered: super::remembered::Remembered,
+    kept: FxHashMap<ColumnKey, Box<Column>>,
     tasks: u32,
 }
 
 impl Columns {
     pub fn new(lanes: Lanes) -> Self {
-        Self { lanes, kept: FxHashMap::default(), remembered: Default::default(), tasks: 0 }
+        Self { lanes, kept: FxHashMap::default(), tasks: 0 }
     }
 
-    pub(super) fn take(&mut self, key: Key, basis: Basis, hosts: usize) -> Column {
-        self.kept.remove(&key).filter(|column| column.basis.is_same(&basis)).unwrap_or_else(|| {
-            let slots = self.lanes.slot_of(HostId(hosts as u32)) + (1 << self.lanes.block_bits);
-            Column {
-                key,
-                basis,
-                classes: vec![Cell::new(0); slots],
-                values: FrozenVec::new(),
-                by_hash: RefCell::default(),
-                last_read: 0,
-            }
-        })
+    /// With room for `slots` hosts, if they can differ.
+    pub(super) fn take(&mut self, key: ColumnKey, basis: Option<Basis>, slots: usize) -> Box<Column> {
+        let mut column = self.kept.remove(&key).unwrap_or_default();
+        if !column.basis.as_ref().zip(basis.as_ref()).is_some_and(|(old, new)| old.is_same(new)) {
+            column.forget_hosts();
+        }
+        if column.classes.parts() > column.live_parts.get() + MOST_STALE_PARTS {
+            column.forget_hosts();
+            column.classes = Classes::default();
+        }
+        if basis.is_some() && column.by_slot.len() < slots {
+            column.by_slot.resize(slots, Cell::new(0));
+        }
+        column.basis = basis;
+        column
     }
 
     /// Takes back the columns that a task has read.
-    pub(super) fn put_back(&mut self, read: impl IntoIterator<Item = Column>) {
+    pub(super) fn put_back(&mut self, read: impl IntoIterator<Item = (ColumnKey, Box<Column>)>) {
         self.tasks += 1;
-        self.kept
-            .extend(read.into_iter().map(|column| (column.key.clone(), Column { last_read: self.tasks, ..column })));
+        for (key, mut column) in read {
+            column.last_read = self.tasks;
+            self.kept.insert(key, column);
+        }
         if self.tasks.is_multiple_of(KEPT_FOR_TASKS / 4) {
             self.kept.retain(|_, column| self.tasks - column.last_read < KEPT_FOR_TASKS);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::borrow::Cow;
+
+    use super::*;
+
+    #[test]
+    fn a_new_basis_forgets_the_hosts_and_keeps_the_classes() {
+        let (mut columns, key) = (Columns::new(Lanes::new(1, 2)), (Name::new("port"), None));
+        let mut class_after = |revision: Revision, number: i64| {
+            let column = columns.take(key, Some(Basis { revisions: [revision; 6], shared: Vec::new() }), 2);
+            let class =
+                column.classes.class(column.index((HostId(0), 0), |_| false, || Some(Cow::Owned(number.into()))));
+            columns.put_back([(key, column)]);
+            class
+        };
+        let revision = Revision::new();
+        let first = class_after(revision, 80);
+        assert_eq!(class_after(revision, 81), first);
+        assert_ne!(class_after(Revision::new(), 81), first);
+        assert_eq!(class_after(Revision::new(), 80), first);
     }
 }

@@ -128,14 +128,12 @@ impl<'a> HostScope<'a> {
 
     /// The variables that only the connection defines, as they are written.
     pub fn variables_of_connection(&self) -> Vec<(Name, Value)> {
-        self.sites.bind_to_host();
         let own = names().filter(|name| !self.is_defined_apart_from_connection(*name));
         own.filter_map(|name| Some((name, self.connection_default(name)?.into_owned()))).collect()
     }
 
     /// The name of the connection plugin, as it is written.
     pub fn connection_plugin(&self) -> Option<Value> {
-        self.sites.bind_to_host();
         self.connection_default(crate::name!("ansible_connection")).map(Cow::into_owned)
     }
 
@@ -162,7 +160,6 @@ impl<'a> HostScope<'a> {
     }
 
     pub(super) fn connection_default(&self, name: Name) -> Option<Cow<'a, Value>> {
-        self.sites.bind_to_task();
         let (delegate, task, &(setting, names)) = (self.connection?, self.stage.task?, setting_of(name.as_str())?);
         let dialect = self.stage.input.loader.dialect;
         let is_given = match (setting, self.phase) {
@@ -205,10 +202,10 @@ impl<'a> HostScope<'a> {
                 })
                 .map(|named| self.inherited_connection(named)),
             Setting::Address => match delegate {
-                Delegate::Own if let Some(name) = self.stage.store.memberships.name_of(self.host?) => {
+                Delegate::Own if let Some(name) = self.stage.store.memberships.name_of(self.host()?) => {
                     owned(Value::Unknown(name.clone()))
                 }
-                Delegate::Own => owned(self.stage.store.inventory.host(self.host?).name.clone()),
+                Delegate::Own => owned(self.stage.store.inventory.host(self.host()?).name.clone()),
                 Delegate::Other(name, _) => Some(Cow::Borrowed(name)),
             },
             Setting::User => keyword(Keyword::RemoteUser)

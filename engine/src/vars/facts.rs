@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use ecow::{EcoString, eco_format};
 
-use super::assignments::Made;
+use super::assignments::MadeBy;
 use super::level::Level;
 use super::path::PathCondition;
 use super::resolve::Found;
@@ -15,7 +15,7 @@ use crate::catalog;
 use crate::jinja::Owner;
 use crate::python::fnmatch;
 use crate::source::Location;
-use crate::value::{Absent, Cause, CauseKind, Dict, Unknown, Value};
+use crate::value::{Absent, Cause, CauseKind, Dict, HostId, Unknown, Value};
 
 #[derive(Clone, Debug)]
 pub enum FactSource {
@@ -140,7 +140,7 @@ impl OpenFacts {
 #[derive(Clone, Default)]
 pub(super) struct HostFacts {
     /// Oldest first.
-    layers: Vec<(FactLayer, PathCondition, Option<Made>)>,
+    layers: Vec<(FactLayer, PathCondition, Option<MadeBy>)>,
     namespace: OnceLock<Box<Value>>,
 }
 
@@ -159,7 +159,7 @@ pub(super) fn is_injected(name: &str) -> bool {
 }
 
 impl HostFacts {
-    pub fn push(&mut self, layer: FactLayer, path: PathCondition, made: Option<Made>) {
+    pub fn push(&mut self, layer: FactLayer, path: PathCondition, made: Option<MadeBy>) {
         self.layers.retain(|(earlier, earlier_path, _)| {
             let repeated = match (earlier, &layer) {
                 (_, FactLayer::Cleared) => true,
@@ -178,16 +178,22 @@ impl HostFacts {
         self.namespace.take();
     }
 
+    /// A copy that is about to change.
+    pub fn without_namespace(&self) -> Self {
+        Self { layers: self.layers.clone(), namespace: OnceLock::new() }
+    }
+
     /// Adds the facts of `other`, each of which holds only under `path`.
     pub fn extend_under(&mut self, other: &Self, path: &PathCondition) {
         other.layers.iter().for_each(|(layer, _, made)| self.push(layer.clone(), path.clone(), *made));
     }
 
-    /// Offers each definition of a fact, newest first. `names` are its possible spellings.
+    /// Offers each definition of a fact, newest first. `names` are its possible spellings, and `host` has these facts.
     pub fn definitions<'a>(
         &'a self,
         names: &[&str],
         reader: Owner,
+        host: Option<HostId>,
         visit: &mut dyn FnMut(Found<'a>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let unknown = |cause: Arc<Cause>, is_certain: bool| Found {
@@ -206,7 +212,8 @@ impl HostFacts {
                     let doubt = path.doubt(reader).or(cleared).cloned();
                     let is_known = doubt.is_none();
                     let found = Found::at_level(Level::Facts, Cow::Borrowed(value));
-                    visit(Found { location: Some(*location), doubt, made: *made, fact_source: Some(source), ..found })?;
+                    let made = made.zip(host).map(|(made, host)| made.for_host(host));
+                    visit(Found { location: Some(*location), doubt, made, fact_source: Some(source), ..found })?;
                     // A newer fact replaces an older one whole, even where mappings are merged.
                     if is_known {
                         return ControlFlow::Continue(());
@@ -283,7 +290,7 @@ impl HostFacts {
             _ if key.starts_with("ansible_") => &spellings[..1],
             _ => &spellings[..],
         };
-        let value = super::resolve::winner(false, |visit| self.definitions(names, reader, visit));
+        let value = super::resolve::winner(false, |visit| self.definitions(names, reader, None, visit));
         let if_missing = || names.iter().find_map(|name| self.cause_if_missing(name));
         match value {
             None => if_missing().map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined()))),

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::cache::ResolutionCache;
 use super::play::{FileLayer, PlayVars};
 use super::scope::HostScope;
-use super::sites::ResolutionCache;
 use super::stage::Stage;
 use super::store::Store;
 use crate::candidates;
@@ -44,7 +44,7 @@ impl PlayVars {
     }
 
     fn put_files(&mut self, host: Option<HostId>, files: Vec<FileLayer>) {
-        self.files_revision = super::columns::Revision::new();
+        self.files_revision = crate::reuse::Revision::new();
         match host {
             Some(host) => self.set_host_files(host, files),
             None => self.files = files,

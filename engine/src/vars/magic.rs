@@ -197,7 +197,7 @@ impl<'a> HostScope<'a> {
                 owned(parents()?.map(|role: &Role| role.folder.full_name().into()).collect::<Value>())
             }
             Magic::ParentRolePaths => owned(parents()?.map(|role| path_value(&role.folder.path)).collect::<Value>()),
-            Magic::DelegatedVars => match self.connection.filter(|_| in_task).inspect(|_| self.sites.bind_to_task())? {
+            Magic::DelegatedVars => match self.connection.filter(|_| in_task)? {
                 Delegate::Other(name, Some(host)) => {
                     owned(Value::dict([(name.clone(), Value::View(View::Host(host)))]))
                 }

@@ -140,6 +140,17 @@ impl Memberships {
         self.by_host.get(&host).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether the same groups are in doubt for both hosts.
+    pub(super) fn is_same(&self, one: HostId, other: HostId) -> bool {
+        let is_same = |(a, b): (&DoubtfulGroup, &DoubtfulGroup)| {
+            (a.is_many, &a.cause) == (b.is_many, &b.cause) && a.name.identical(&b.name)
+        };
+        self.is_empty()
+            || (self.of(one).len() == self.of(other).len()
+                && self.of(one).iter().zip(self.of(other)).all(is_same)
+                && self.groups_of(one) == self.groups_of(other))
+    }
+
     pub fn groups_of(&self, host: HostId) -> &[(GroupId, Arc<Cause>)] {
         self.groups.get(&host).map_or(&[], Vec::as_slice)
     }

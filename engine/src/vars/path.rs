@@ -42,6 +42,7 @@ impl Region {
         self.is_open.store(is_open, Ordering::Relaxed);
     }
 
+    #[inline]
     fn is_open(&self) -> bool {
         self.is_open.load(Ordering::Relaxed)
     }
@@ -55,7 +56,18 @@ impl Region {
 #[derive(Clone, Debug, Default)]
 pub struct PathCondition(Option<Arc<Vec<Arc<Region>>>>);
 
+impl super::sharing::Shared for PathCondition {
+    fn address(&self) -> usize {
+        self.0.address()
+    }
+}
+
 impl PathCondition {
+    /// Whether one is a copy of the other.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     fn of(regions: Vec<Arc<Region>>) -> Self {
         Self((!regions.is_empty()).then(|| Arc::new(regions)))
     }
@@ -64,6 +76,7 @@ impl PathCondition {
         Self::of(vec![Region::closed(cause)])
     }
 
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Region>> {
         self.0.iter().flat_map(|regions| regions.iter())
     }
@@ -91,15 +104,18 @@ impl PathCondition {
     }
 
     /// Why it is not certain that a host gets here, even if it has not failed.
+    #[inline]
     pub fn visible_cause(&self) -> Option<&Arc<Cause>> {
         self.iter().find(|region| region.kind == RegionKind::Conditional).map(|region| &region.cause)
     }
 
+    #[inline]
     pub fn any_cause(&self) -> Option<&Arc<Cause>> {
         self.iter().find(|region| region.counts()).map(|region| &region.cause)
     }
 
     /// Why a reader cannot be sure that it happened.
+    #[inline]
     pub fn doubt(&self, reader: Owner) -> Option<&Arc<Cause>> {
         self.iter()
             .find(|region| (reader != Owner::Task && region.counts()) || !region.is_open())

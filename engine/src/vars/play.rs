@@ -36,7 +36,7 @@ pub struct PlayVars {
     /// Each host's own list, where a file's name is a template.
     pub(super) host_files: FxHashMap<HostId, Vec<FileLayer>>,
     pub(super) host_file_names: NameSet,
-    pub(super) files_revision: super::columns::Revision,
+    pub(super) files_revision: crate::reuse::Revision,
     /// Why one of the files may be any file at all.
     pub(super) unknown_file: Option<Arc<Cause>>,
     pub roster: Roster,

@@ -35,7 +35,7 @@ pub struct Race {
     pub gathers: bool,
     /// Globs for the groups that get members; `all` if hosts are added.
     pub groups: Vec<EcoString>,
-    /// Whether a host can count on what it reads of itself through `hostvars`. That keeps hosts from sharing results.
+    /// Whether a host can count on what it reads of itself through `hostvars`.
     pub spares_own_hostvars: bool,
 }
 

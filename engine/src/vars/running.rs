@@ -83,11 +83,10 @@ impl<'a> HostScope<'a> {
         visit: &mut dyn FnMut(Found<'a>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
         let (layers, text) = (self.running_facts(Owner::Task), name.as_str());
-        let Some(stored) = self.host.map(|host| &self.stage.store.facts[host.index()]) else { return Continue(()) };
-        self.sites.bind_to_host();
+        let Some(stored) = self.host().map(|host| &self.stage.store.facts[host.index()]) else { return Continue(()) };
         let owned = |value: Cow<Value>| Found::at_level(Level::RunningTask, Cow::Owned(value.into_owned()));
         if name == name!("ansible_facts") {
-            return visit(owned(stacked(stored.clone(), layers).namespace(Owner::Task)));
+            return visit(owned(stacked(HostFacts::clone(stored), layers).namespace(Owner::Task)));
         }
         let layers: Vec<_> = layers.iter().filter(|one| one.may_define(text)).collect();
         // A host that is asked again answers as before, which only its stored facts can tell.
@@ -96,8 +95,8 @@ impl<'a> HostScope<'a> {
             _ => None,
         };
         let again = layers.iter().map(asks_again).collect::<Option<Vec<_>>>().and_then(|mut causes| causes.pop());
-        let all = stacked(if again.is_some() { stored.clone() } else { HostFacts::default() }, layers);
-        all.definitions(&[text], Owner::Task, &mut |found| {
+        let all = stacked(if again.is_some() { HostFacts::clone(stored) } else { HostFacts::default() }, layers);
+        all.definitions(&[text], Owner::Task, None, &mut |found| {
             visit(Found { doubt: found.doubt.or(again.clone()), location: found.location, ..owned(found.value) })
         })
     }

@@ -6,20 +6,21 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 
+use super::cache::ResolutionCache;
 use super::connection::{Delegate, Phase};
 use super::running::Running;
-use super::sites::ResolutionCache;
 use super::stage::Stage;
-use crate::jinja::{FileRole, Owner, Read, Scope};
-use crate::name;
+use crate::jinja::{FileRole, LoggingScope, Owner, Scope};
+use crate::reuse::Input;
 use crate::source::Warnings;
 use crate::value::{Cause, Fault, HostId, Name, NameSet, Outcome, Value};
 
 #[derive(Clone, Copy)]
 pub struct HostScope<'a> {
     pub stage: &'a Stage<'a>,
-    pub(super) sites: &'a ResolutionCache,
-    pub host: Option<HostId>,
+    pub(super) cache: &'a ResolutionCache,
+    /// With its slot in the columns. Only the cache reads this: all others ask [`Self::host`].
+    pub(super) placed_host: Option<(HostId, usize)>,
     /// The loop's variables and what the task has set so far. A later one wins.
     pub locals: &'a [(Name, Value)],
     /// What earlier items of the loop have set under names that are unknown.
@@ -31,15 +32,36 @@ pub struct HostScope<'a> {
 }
 
 impl<'a> HostScope<'a> {
-    pub fn new(stage: &'a Stage<'a>, sites: &'a ResolutionCache, host: Option<HostId>) -> Self {
-        Self { stage, sites, host, locals: &[], wild_locals: &[], connection: None, phase: Phase::Task, running: None }
+    #[inline]
+    pub fn new(stage: &'a Stage<'a>, cache: &'a ResolutionCache, host: Option<HostId>) -> Self {
+        let (placed_host, phase) = (host.map(|host| (host, cache.slot_of(host))), Phase::Task);
+        Self { stage, cache, placed_host, locals: &[], wild_locals: &[], connection: None, phase, running: None }
+    }
+
+    /// Whatever uses it holds for no other host, and at no other task.
+    pub fn host(&self) -> Option<HostId> {
+        self.cache.log.note(Input::Host);
+        self.cache.log.note(Input::Task);
+        self.placed_host.map(|(host, _)| host)
+    }
+
+    /// Whatever uses it holds at no other task.
+    fn stage(&self) -> &'a Stage<'a> {
+        self.cache.log.note(Input::Task);
+        self.stage
     }
 
     pub(super) fn host_of(&self, owner: Owner) -> Option<HostId> {
+        self.cache.log.note(Input::Task);
         match owner {
-            Owner::Task => self.host,
+            Owner::Task => self.host(),
             Owner::Host(host) => Some(host),
         }
+    }
+
+    /// Without what the task has set, and without its connection.
+    pub(super) fn before_the_task(&self) -> Self {
+        Self { locals: &[], wild_locals: &[], connection: None, running: None, ..*self }
     }
 
     /// Every name that may have a definition here.
@@ -49,7 +71,11 @@ impl<'a> HostScope<'a> {
             super::magic::names().chain(store.included.names()).chain(store.assigned.names()).collect();
         names.extend(stage.bands.iter().flatten().flat_map(|layer| layer.table.keys()));
         names.extend(
-            stage.play.into_iter().flat_map(|play| play.files_of(self.host)).flat_map(|file| file.table.keys()),
+            stage
+                .play
+                .into_iter()
+                .flat_map(|play| play.files_of(self.host_of(owner)))
+                .flat_map(|file| file.table.keys()),
         );
         names.extend(store.sources().flat_map(|source| source.groups.keys().chain(source.hosts.keys())));
         names.extend(
@@ -67,32 +93,22 @@ impl<'a> HostScope<'a> {
 }
 
 impl Scope for HostScope<'_> {
-    fn variable(&self, owner: Owner, name: Name) -> Read<'_> {
-        self.resolve(owner, name)
+    fn variable(&self, owner: Owner, name: Name) -> Option<Cow<'_, Value>> {
+        self.read(owner, name)
     }
 
-    fn member(&self, owner: Owner, name: Name, key: &str) -> Option<Read<'_>> {
-        let site = self.site(name);
-        if site.is_overridden()
-            || self.locals.iter().any(|(local, _)| *local == name)
-            || self.races(owner, name).is_some()
-            || self.is_running_fact(owner, name)
-            || !self.stage.without.is_empty()
-        {
-            return None;
-        }
-        if name == name!("groups") {
-            return Some(Read { value: self.stage.store.group_members(key), varies: false });
-        }
-        if let Some(column) = self.fact_column(name, key).filter(|_| owner == Owner::Task) {
-            return Some(Read { value: self.read_column(column).map(Cow::Borrowed), varies: true });
-        }
-        Some(Read { value: self.stage.store.facts[self.host_of(owner)?.index()].member(key, owner), varies: true })
+    fn member(&self, owner: Owner, name: Name, key: &str) -> Option<Option<Cow<'_, Value>>> {
+        self.read_member(owner, name, key)
+    }
+
+    fn logging(&self) -> Option<&dyn LoggingScope> {
+        Some(self)
     }
 
     fn names(&self, owner: Owner) -> (Vec<Name>, Option<Arc<Cause>>) {
         if owner == Owner::Task {
-            self.sites.bind_to_host();
+            // They depend on all that the task has set so far.
+            self.cache.log.note(Input::Unrepeatable);
         }
         let is_defined =
             |name: &Name| self.definitions(owner, *name, &mut |_| std::ops::ControlFlow::Break(())).is_break();
@@ -108,14 +124,17 @@ impl Scope for HostScope<'_> {
         (names, open_facts.or(unnamed.or(of_play).or(racing).or(self.unread_source(owner)).cloned()))
     }
 
-    fn is_only_of_connection(&self, name: Name) -> Option<bool> {
-        self.connection.filter(|_| super::connection::is_connection_variable(name.as_str()))?;
-        self.sites.bind_to_host();
-        Some(!self.is_defined_apart_from_connection(name))
+    fn is_only_of_connection(&self, name: Name) -> bool {
+        if !super::connection::is_connection_variable(name.as_str()) {
+            return false;
+        }
+        // No input tells where a value comes from.
+        self.cache.log.note(Input::Unrepeatable);
+        self.connection.is_some() && !self.is_defined_apart_from_connection(name)
     }
 
     fn host_named(&self, name: &str) -> Outcome<Option<HostId>> {
-        let store = self.stage.store;
+        let store = self.stage().store;
         let host = store.inventory.host_named(name);
         let doubt = match host {
             Some(host) => store.memberships.exists(host).cause().cloned(),
@@ -128,14 +147,14 @@ impl Scope for HostScope<'_> {
     }
 
     fn hosts(&self) -> Outcome<Vec<(EcoString, HostId)>> {
-        let store = self.stage.store;
+        let store = self.stage().store;
         if let Some(cause) = store.doubt_about_group("all").or(store.memberships.doubt_about_order("all")) {
             return Err(Fault::unknown(cause.clone()));
         }
         let hosts = store.inventory.hosts().iter().enumerate().filter(|(_, host)| !host.implicit);
         let mut hosts: Vec<_> = hosts.map(|(at, host)| (host.name.clone(), HostId(at as u32))).collect();
         let localhost = store.inventory.host(store.inventory.localhost());
-        if self.stage.input.loader.dialect.hostvars_lists_localhost()
+        if self.stage().input.loader.dialect.hostvars_lists_localhost()
             && (localhost.implicit || localhost.name != "localhost")
         {
             hosts.push(("localhost".into(), store.inventory.localhost()));
@@ -144,7 +163,7 @@ impl Scope for HostScope<'_> {
     }
 
     fn hosts_matching(&self, pattern: &str) -> Outcome<Vec<EcoString>> {
-        let (store, patterns) = (self.stage.store, [pattern.to_owned()]);
+        let (store, patterns) = (self.stage().store, [pattern.to_owned()]);
         let race = store.race().filter(|race| !race.groups.is_empty()).map(|race| &race.cause);
         let undecided = store.memberships.undecided_by(&patterns, &store.inventory).into_iter().map(|(_, cause)| cause);
         if let Some(cause) = undecided.chain(store.memberships.doubt_about_patterns(&patterns).or(race).cloned()).next()
@@ -156,39 +175,27 @@ impl Scope for HostScope<'_> {
     }
 
     fn search_path(&self) -> &[PathBuf] {
-        self.sites.bind_to_task();
-        &self.stage.search_path
+        &self.stage().search_path
     }
 
     fn writes_files(&self) -> bool {
-        self.sites.bind_to_task();
-        !self.stage.store.written.is_empty()
+        !self.stage().store.written.is_empty()
     }
 
     fn may_write(&self, folders: &[PathBuf], glob: &str) -> bool {
-        self.writes_files() && self.stage.store.written.may_fit(folders, glob)
+        self.writes_files() && self.stage().store.written.may_fit(folders, glob)
     }
 
     fn written(&self, path: &Path, role: FileRole) -> Option<Arc<Cause>> {
-        self.sites.bind_to_task();
-        self.stage.store.written.doubt(path, role, self.stage.input)
+        self.stage().store.written.doubt(path, role, self.stage().input)
     }
 
     fn is_in_role(&self) -> bool {
-        self.stage.frame.is_some_and(|frame| frame.role.is_some())
+        self.stage().frame.is_some_and(|frame| frame.role.is_some())
     }
 
     fn action(&self) -> Option<&str> {
-        self.sites.bind_to_task();
-        self.stage.task?.spec.action.as_str()
-    }
-
-    fn remembered(&self, program: usize) -> Option<Value> {
-        self.recall(program)
-    }
-
-    fn remember(&self, program: usize, value: &Value) {
-        self.keep(program, value);
+        self.stage().task?.spec.action.as_str()
     }
 
     fn assumed_lookup(&self, name: &str, term: &str) -> Option<Value> {

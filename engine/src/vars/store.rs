@@ -7,13 +7,13 @@ use ecow::EcoString;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assignments::{Assignment, Assignments, Made};
-use super::columns::Revision;
+use super::assignments::{Assignment, Assignments, MadeBy};
 use super::facts::{FactLayer, FactSource, HostFacts, OpenFacts};
 use super::level::Level;
 use super::membership::{DoubtfulGroup, Memberships};
 use super::path::{PathCondition, Region};
 use super::race::Race;
+use super::sharing::Transition;
 use super::sources::Source;
 use super::wildcard::{Wildcard, Wildcards};
 use super::written::WrittenFiles;
@@ -22,6 +22,7 @@ use crate::input::Input;
 use crate::inventory::{GroupId, Inventory, VarsDirectory, VarsPlugin, VarsStage};
 use crate::loader::Loader;
 use crate::python::fnmatch;
+use crate::reuse::Revision;
 use crate::source::Diagnostic;
 use crate::value::{Cause, Definition, Dict, HostId, List, Name, NameMap, NameSet, Truth, Unknown, Value, VarTable};
 
@@ -45,7 +46,7 @@ pub struct Store {
     vars_plugins: (Vec<VarsPlugin>, Option<usize>),
     cache: Option<Arc<FactCache>>,
     has_cached_facts: bool,
-    pub(super) facts: Vec<HostFacts>,
+    pub(super) facts: Vec<Arc<HostFacts>>,
     /// The names of the known facts of any host, and each kind of open facts, to pass over most names at once.
     fact_names: FxHashSet<EcoString>,
     open_facts: Vec<OpenFacts>,
@@ -61,8 +62,10 @@ pub struct Store {
     pub(super) unread_by_host: FxHashMap<HostId, Arc<Cause>>,
     group_lists: Vec<OnceLock<Value>>,
     all_groups: OnceLock<Value>,
-    /// They change with anything but assignments, with the assignments of one name, and when a region closes.
+    /// It changes with anything that none of the others covers.
     pub(super) revision: Revision,
+    pub(super) facts_revision: Revision,
+    pub(super) wildcards_revision: Revision,
     pub(super) name_revisions: NameMap<Revision>,
     pub(super) regions_revision: Revision,
 }
@@ -100,6 +103,8 @@ impl Store {
             group_lists: Vec::new(),
             all_groups: OnceLock::new(),
             revision: Revision::new(),
+            facts_revision: Revision::new(),
+            wildcards_revision: Revision::new(),
             name_revisions: NameMap::default(),
             regions_revision: Revision::new(),
         };
@@ -154,7 +159,7 @@ impl Store {
     fn read_cached_facts(&mut self, input: &Input) -> Result<(), Diagnostic> {
         let (loader, first_new) = (&input.loader, self.facts.len());
         let hosts = &self.inventory.hosts()[first_new..];
-        self.facts.resize_with(first_new + hosts.len(), HostFacts::default);
+        self.facts.resize(first_new + hosts.len(), Arc::default());
         // `--flush-cache` clears the hosts of the inventory, and not those that are added later.
         if hosts.is_empty() || (input.options.flush_cache && first_new == 0) {
             return Ok(());
@@ -166,14 +171,14 @@ impl Store {
         if cache.is_empty() {
             return Ok(());
         }
-        let read = |(facts, host): (&mut HostFacts, &crate::inventory::Host)| {
+        let read = |(facts, host): (&mut Arc<HostFacts>, &crate::inventory::Host)| {
             read_into(facts, cache, &host.name, loader).err()
         };
         if let Some(problem) = self.facts[first_new..].par_iter_mut().zip(hosts).with_min_len(32).find_map_first(read) {
             return Err(problem);
         }
-        self.has_cached_facts |= self.facts[first_new..].iter().any(HostFacts::is_cached);
-        for name in self.facts[first_new..].iter().flat_map(HostFacts::known_names) {
+        self.has_cached_facts |= self.facts[first_new..].iter().any(|facts| facts.is_cached());
+        for name in self.facts[first_new..].iter().flat_map(|facts| facts.known_names()) {
             if !self.fact_names.contains(name) {
                 self.fact_names.insert(name.into());
             }
@@ -246,12 +251,22 @@ impl Store {
         reader: crate::jinja::Owner,
         visit: &mut dyn FnMut(super::Found<'a>) -> std::ops::ControlFlow<()>,
     ) {
-        let _ = self.facts[host.index()].definitions(names, reader, visit);
+        let _ = self.facts[host.index()].definitions(names, reader, Some(host), visit);
+    }
+
+    /// A source of variables that applies to this host and not to all, and was not read.
+    pub(super) fn unread_for(&self, host: HostId) -> Option<&Arc<Cause>> {
+        self.unread_by_host.get(&host).or_else(|| self.skipped_vault(host))
+    }
+
+    #[inline]
+    pub(super) fn has_same_facts(&self, one: HostId, other: HostId) -> bool {
+        Arc::ptr_eq(&self.facts[one.index()], &self.facts[other.index()])
     }
 
     /// A skipped vault in the `group_vars` or `host_vars` that apply, or may apply, to this host.
-    pub(super) fn skipped_vault(&self, host: HostId) -> Option<&Arc<Cause>> {
-        self.sources().find_map(|source| {
+    fn skipped_vault(&self, host: HostId) -> Option<&Arc<Cause>> {
+        self.sources().filter(|source| source.has_skipped_vaults()).find_map(|source| {
             let doubtful = self.memberships.groups_of(host).iter().map(|(group, _)| *group);
             source.skipped_vault(host, self.inventory.host(host).groups.iter().copied().chain(doubtful))
         })
@@ -295,14 +310,15 @@ impl Store {
     }
 
     /// `level` is that of `include_vars` or of `set_fact`.
-    pub fn assign(&mut self, level: Level, name: Name, host: HostId, assignment: Assignment) {
+    pub fn assign(&mut self, level: Level, name: Name, hosts: &[HostId], assignment: &Assignment) {
         self.name_revisions.insert(name, Revision::new());
-        if level == Level::IncludeVars { &mut self.included } else { &mut self.assigned }.set(name, host, assignment);
+        let assignments = if level == Level::IncludeVars { &mut self.included } else { &mut self.assigned };
+        assignments.set(name, hosts, |_| assignment.clone());
     }
 
-    pub fn add_wildcard(&mut self, host: HostId, wildcard: Wildcard, made: Made) {
-        self.revision = Revision::new();
-        self.wildcards.add(host, wildcard, made);
+    pub fn add_wildcard(&mut self, hosts: &[HostId], wildcard: &Wildcard, made: MadeBy) {
+        self.wildcards_revision = Revision::new();
+        self.wildcards.add(hosts, wildcard, made);
     }
 
     /// Makes all that tasks have set for one host a candidate for another, which may be the same host.
@@ -312,16 +328,15 @@ impl Store {
             for name in Vec::from_iter(self.assignments(level).names()) {
                 let Some(newest) = self.assignments(level).get(name, from) else { continue };
                 let definition = Definition { value: Value::unknown(cause.clone()), ..newest.definition };
-                let assignment = Assignment { definition, made: newest.made, path: path.clone(), previous: None };
-                self.assign(level, name, heir, assignment);
+                self.assign(level, name, &[heir], &Assignment::new(definition, newest.made, path.clone()));
             }
         }
         for (wildcard, made) in Vec::from_iter(self.wildcards.of(from).cloned()).into_iter().rev() {
-            self.add_wildcard(heir, wildcard, made);
+            self.add_wildcard(&[heir], &wildcard, made);
         }
         let facts = self.facts[from.index()].clone();
-        self.facts[heir.index()].extend_under(&facts, &path);
-        self.revision = Revision::new();
+        Arc::make_mut(&mut self.facts[heir.index()]).extend_under(&facts, &path);
+        self.facts_revision = Revision::new();
     }
 
     pub(super) fn assignments(&self, level: Level) -> &Assignments {
@@ -369,22 +384,24 @@ impl Store {
     }
 
     /// `include_vars` under `hash_behaviour = merge`, which also merges with what it has set before.
-    pub fn merge_included(&mut self, name: Name, host: HostId, mut assignment: Assignment) {
-        if let Some(earlier) = self.included.get(name, host) {
+    pub fn merge_included(&mut self, name: Name, hosts: &[HostId], assignment: &Assignment) {
+        self.name_revisions.insert(name, Revision::new());
+        self.included.set(name, hosts, |earlier| {
             let (new, mut options, mut doubt) = (&assignment.definition.value, Vec::new(), None);
-            let is_certain = earlier.history().any(|one| {
+            let is_certain = earlier.into_iter().flat_map(Assignment::history).any(|one| {
                 options.push(super::merged(&one.definition.value, new));
                 let cause = one.path.doubt(crate::jinja::Owner::Task);
                 doubt = doubt.take().or(cause.cloned());
                 cause.is_none()
             });
             options.extend((!is_certain).then(|| new.clone()));
-            assignment.definition.value = match doubt {
+            let mut merged = assignment.clone();
+            merged.definition.value = match doubt {
                 Some(cause) => Value::one_of(&cause, options),
                 None => options.remove(0),
             };
-        }
-        self.assign(Level::IncludeVars, name, host, assignment);
+            merged
+        });
     }
 
     /// What was set in these regions is only a candidate from now on.
@@ -409,8 +426,15 @@ impl Store {
         self.unread_by_host.entry(host).or_insert(cause);
     }
 
-    pub fn add_facts(&mut self, host: HostId, mut layer: FactLayer, path: PathCondition, made: Made, loader: &Loader) {
-        self.revision = Revision::new();
+    pub fn add_facts(
+        &mut self,
+        hosts: &[HostId],
+        mut layer: FactLayer,
+        path: &PathCondition,
+        made: MadeBy,
+        loader: &Loader,
+    ) {
+        self.facts_revision = Revision::new();
         match &mut layer {
             FactLayer::Known { facts, source, .. } => {
                 let address = Arc::as_ptr(facts) as usize;
@@ -428,7 +452,12 @@ impl Store {
             FactLayer::Open(open) if !self.open_facts.contains(open) => self.open_facts.push(open.clone()),
             FactLayer::Open(_) | FactLayer::Cleared => {}
         }
-        self.facts[host.index()].push(layer, path, Some(made));
+        let mut transition = Transition::new(|old: &Arc<HostFacts>| {
+            let mut new = old.without_namespace();
+            new.push(layer.clone(), path.clone(), Some(made));
+            Arc::new(new)
+        });
+        hosts.iter().for_each(|host| transition.apply(&mut self.facts[host.index()]));
     }
 
     /// Whether any host may have a fact of this name.
@@ -513,11 +542,11 @@ impl Store {
     }
 }
 
-fn read_into(facts: &mut HostFacts, cache: &FactCache, host: &str, loader: &Loader) -> Result<(), Diagnostic> {
+fn read_into(facts: &mut Arc<HostFacts>, cache: &FactCache, host: &str, loader: &Loader) -> Result<(), Diagnostic> {
     if let Some(cached) = cache.read(loader, host)? {
         let values = if loader.dialect.unsafe_text() { unsafe_copy(&cached.facts) } else { cached.facts };
         let source = FactSource::Cache { modified: cached.modified };
-        facts.push(
+        Arc::make_mut(facts).push(
             FactLayer::Known { facts: values, location: cached.file.whole(), source },
             PathCondition::default(),
             None,

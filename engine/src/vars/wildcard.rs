@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ecow::EcoString;
 use indexmap::IndexSet;
-use rustc_hash::FxHashMap;
 
-use super::assignments::Made;
+use super::assignments::MadeBy;
 use super::level::Level;
+use super::sharing::{Shared, Transition};
 use crate::python::fnmatch;
 use crate::value::{Cause, Definition, HostId, Name, Value};
 
@@ -41,20 +41,33 @@ pub(super) fn fits(glob: &str, name: Name) -> bool {
 
 #[derive(Clone, Default)]
 pub(super) struct Wildcards {
-    /// Oldest first.
-    by_host: FxHashMap<HostId, Vec<(Wildcard, Made)>>,
+    by_host: Vec<Option<Arc<OldestFirst>>>,
     globs: IndexSet<(Level, EcoString)>,
 }
 
+type OldestFirst = Vec<(Wildcard, MadeBy)>;
+
 impl Wildcards {
-    pub fn add(&mut self, host: HostId, wildcard: Wildcard, made: Made) {
+    pub fn add(&mut self, hosts: &[HostId], wildcard: &Wildcard, made: MadeBy) {
         self.globs.insert((wildcard.level, wildcard.glob.clone()));
-        let own = self.by_host.entry(host).or_default();
-        own.retain(|(earlier, _)| {
+        let differs = |(earlier, _): &&(Wildcard, MadeBy)| {
             (earlier.level, &earlier.glob) != (wildcard.level, &wildcard.glob)
                 || !earlier.definition.value.identical(&wildcard.definition.value)
+        };
+        let mut transition = Transition::new(|old: &Option<Arc<OldestFirst>>| {
+            let kept = old.iter().flat_map(|all| all.iter()).filter(differs).cloned();
+            Some(Arc::new(kept.chain([(wildcard.clone(), made)]).collect()))
         });
-        own.push((wildcard, made));
+        for host in hosts {
+            self.by_host.resize(self.by_host.len().max(host.index() + 1), None);
+            transition.apply(&mut self.by_host[host.index()]);
+        }
+    }
+
+    /// Whether two hosts share theirs.
+    pub fn is_same(&self, one: HostId, other: HostId) -> bool {
+        let address = |host: HostId| self.by_host.get(host.index()).map_or(0, Shared::address);
+        address(one) == address(other)
     }
 
     /// Whether any host has one that fits.
@@ -63,8 +76,7 @@ impl Wildcards {
     }
 
     /// Newest first.
-    pub fn of(&self, host: HostId) -> impl Iterator<Item = &(Wildcard, Made)> {
-        let own = if self.globs.is_empty() { None } else { self.by_host.get(&host) };
-        own.into_iter().flatten().rev()
+    pub fn of(&self, host: HostId) -> impl Iterator<Item = &(Wildcard, MadeBy)> {
+        self.by_host.get(host.index()).and_then(Option::as_deref).into_iter().flatten().rev()
     }
 }

@@ -19,7 +19,7 @@ impl Execution<'_> {
         options.refuse(Contents::UNKNOWN)?;
         for key in options.expect_dict()?.known().keys() {
             let name = Name::new(&key.to_text()?);
-            if let Some(raw) = self.scope().variable(Owner::Task, name).value.map(|raw| raw.into_owned()) {
+            if let Some(raw) = self.scope().variable(Owner::Task, name).map(|raw| raw.into_owned()) {
                 let value = self.render(Part::Variable, &raw)?;
                 if !matches!(value, Value::Omit) {
                     given.insert(key.clone(), value);

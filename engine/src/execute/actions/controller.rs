@@ -43,7 +43,7 @@ fn names_local(connection: &Value) -> Option<Truth> {
 
 /// Whether `ansible_connection`, as it is written for a host, may be `local`.
 pub fn has_local_connection(scope: &HostScope) -> bool {
-    scope.variable(Owner::Task, name!("ansible_connection")).value.is_some_and(|connection| {
+    scope.variable(Owner::Task, name!("ansible_connection")).is_some_and(|connection| {
         connection.holds(Contents::TEMPLATE) || names_local(&connection).is_some_and(|is_local| !is_local.is_false())
     })
 }
@@ -69,7 +69,7 @@ impl Execution<'_> {
         };
         let (may_fail, trace) = (self.may_fail, self.trace.take());
         let written = owner.and_then(|owner| {
-            self.scope().variable(owner, name!("ansible_connection")).value.map(|value| value.into_owned())
+            self.scope().variable(owner, name!("ansible_connection")).map(|value| value.into_owned())
         });
         let by_variable = written.map(|raw| self.render(Part::Surroundings, &raw)).transpose();
         let by_keyword = match self.running.connection.clone() {

@@ -96,7 +96,7 @@ impl Execution<'_> {
     pub(super) fn has_other_facts_modules(&self) -> bool {
         let (scope, config) = (self.scope(), &self.step.environment.loader.config);
         let is_set = |name| {
-            let value = scope.variable(Owner::Task, name).value;
+            let value = scope.variable(Owner::Task, name);
             value.is_some_and(|value| value.as_unknown().is_none_or(|unknown| !unknown.candidates.is_empty()))
         };
         let is_setup = |name: &String| ["smart", "setup"].contains(&name.rsplit('.').next().unwrap_or(name));

@@ -118,7 +118,7 @@ impl Execution<'_> {
             merges.filter(|merges| *merges != self.step.environment.loader.config.hash_behaviour_merge)
         {
             for (name, definition) in &mut table {
-                let existing = self.scope().variable(Owner::Task, *name).value.map(|value| value.into_owned());
+                let existing = self.scope().variable(Owner::Task, *name).map(|value| value.into_owned());
                 let may_be_mapping = |value: &Value| matches!(value.revealed(), Value::Dict(_) | Value::Unknown(_));
                 self.may_fail |= existing.as_ref().is_some_and(|value| value.as_unknown().is_some());
                 if self.step.dialect().merges_only_mappings()

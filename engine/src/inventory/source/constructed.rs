@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Builder, Extras};
 use crate::facts::FactCache;
 use crate::inventory::{GroupId, Layers, VarsPlugin, VarsSource, VarsStage, safe_group_name};
-use crate::jinja::{Environment, Evaluator, Expression, Memo, Owner, Read, Scope};
+use crate::jinja::{Environment, Evaluator, Expression, Memo, Owner, Scope};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Cause, Definition, ErrorKind, Fault, HostId, Mark, Name, Outcome, Text, Truth, Value, VarTable};
 use crate::yaml::Node;
@@ -25,8 +25,8 @@ struct KeyedGroup<'a> {
 }
 
 impl Scope for Layers {
-    fn variable(&self, _: Owner, name: Name) -> Read<'_> {
-        Read { value: self.get(name), varies: true }
+    fn variable(&self, _: Owner, name: Name) -> Option<std::borrow::Cow<'_, Value>> {
+        self.get(name)
     }
 
     fn names(&self, _: Owner) -> (Vec<Name>, Option<Arc<Cause>>) {

@@ -204,7 +204,7 @@ impl Evaluator<'_> {
     /// Answers `has`, `keys` or `get` for a view. With no view, it is for the variables as they are written.
     fn answer(&mut self, question: &str, view: Option<View>, key: &str, gaps: &mut Vec<Value>) -> Outcome<Json> {
         match (question, view) {
-            ("has", None) if self.scope.is_only_of_connection(Name::new(key)) == Some(true) => Ok(true.into()),
+            ("has", None) if self.scope.is_only_of_connection(Name::new(key)) => Ok(true.into()),
             ("has", _) => Ok(self.view_contains(view.unwrap_or(View::Vars), &key.into())?.into()),
             ("keys", Some(View::AllHosts)) => Ok(self.scope.hosts()?.iter().map(|(name, _)| name.as_str()).collect()),
             ("keys", Some(View::Host(host))) => match self.scope.names(super::Owner::Host(host)) {

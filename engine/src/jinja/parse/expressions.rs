@@ -63,7 +63,7 @@ impl Lowering<'_> {
         if !self.in_branch && inline.is_none() {
             self.required.push(callee.clone());
         }
-        Ok(ExprKind::Apply { callee, input, args: self.arguments(args)?, sweep: OnceLock::new() })
+        Ok(ExprKind::Apply { callee, input, args: self.arguments(args)?, variables: OnceLock::new() })
     }
 
     fn constant(&self, value: &minijinja::Value, span: Span) -> Outcome {
