@@ -6,10 +6,10 @@ use super::arguments::is_omit;
 use super::attempt::ItemResult;
 use super::prediction::{Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 use super::results::ActionResult;
-use super::{Execution, Part};
+use super::{Execution, Held, Part};
 use crate::name;
 use crate::playbook::Loop;
-use crate::value::{Cause, Dict, Fault, Name, Outcome, Truth, Unknown, Value};
+use crate::value::{Cause, Contents, Dict, Fault, Name, Outcome, Truth, Unknown, Value};
 
 /// `loop_control`, rendered.
 pub(super) struct Control {
@@ -47,6 +47,7 @@ impl Execution<'_> {
             (Err(fault), _) => return self.broken_loop(fault),
         };
         let may_fail = self.may_fail;
+        let is_guarded = may_fail && items.as_list().is_some() && self.may_skip_without_items();
         let mut attempt = match &items {
             Value::Unknown(unknown) => self.unknown_loop(unknown, &control),
             Value::List(list) if list.members().is_empty() => self.empty_loop(),
@@ -58,11 +59,23 @@ impl Execution<'_> {
                 Fault::type_error(format!("loop needs a list, but this is of type {}", other.type_name())).about(other),
             ),
         };
+        if is_guarded && let Some(unknown) = items.find(Contents::UNKNOWN).and_then(Value::as_unknown) {
+            attempt.doubt(&unknown.cause);
+            self.doubt_effects(0, &unknown.cause);
+        }
         // An error in an item may take the place of the whole result.
         if may_fail || (attempt.prediction.risk.is_some() && self.step.dialect().errors_end_loops()) {
             self.allow_for_error(&mut attempt);
         }
         attempt
+    }
+
+    /// Whether the condition may skip the whole task if its list turns out to be undefined.
+    fn may_skip_without_items(&mut self) -> bool {
+        let (may_fail, trace) = (self.may_fail, self.trace.take());
+        let held = self.all_hold(&self.step.task.keywords.when, Part::Condition);
+        (self.may_fail, self.trace) = (may_fail, trace);
+        matches!(held, Ok(Held::No { .. }))
     }
 
     pub(super) fn broken_loop(&mut self, fault: Fault) -> ItemResult {
@@ -188,7 +201,7 @@ impl Execution<'_> {
                 tally.verdict = attempt.prediction.verdict.clone();
             }
             self.may_fail = false;
-            let ends = match self.all_hold(&each.break_when, |_| Part::AfterResult).map(super::Held::truth) {
+            let ends = match self.all_hold(&each.break_when, |_| Part::AfterResult).map(Held::truth) {
                 _ if each.break_when.is_empty() => Truth::False,
                 Ok(ends) => ends,
                 Err(fault) if stopped.is_none() => return self.broken_loop(fault),

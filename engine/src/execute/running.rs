@@ -34,7 +34,7 @@ impl Step<'_> {
     pub fn delegate(&self, host: HostId, locals: &[(Name, Value)]) -> Option<(Value, Option<HostId>)> {
         self.task.keywords.get(Keyword::DelegateTo)?;
         let mut scratch = self.scratch();
-        let mut execution = Execution::new(self, &mut scratch, host);
+        let mut execution = Execution::new(self, scratch.parts(), host);
         (execution.locals, execution.is_connected) = (locals.to_vec(), true);
         execution.delegate().ok().and(execution.delegate)
     }

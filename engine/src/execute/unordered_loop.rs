@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::attempt::ItemResult;
 use super::looping::Control;
-use super::prediction::{Items, Verdict};
+use super::prediction::{Items, Risk, Verdict};
 use super::{Change, Effect, Execution, Target};
+use crate::playbook::Keyword;
 use crate::value::{Cause, Contents, Dict, List, ListKind, Name, Unknown, Value};
 
 /// What a loop builds up is worked out for every order of this many items. That takes `n * 2^(n-1)` attempts.
@@ -26,6 +27,12 @@ impl Execution<'_> {
         }
         let (mut attempt, _) =
             self.widening(|this, carried| this.known_loop(members, control, &mut |this| this.forget(carried, cause)));
+        // Which item is the first to fail may decide whether the failure is ignored.
+        let is_computed = task.keywords.get(Keyword::IgnoreErrors).is_some_and(|raw| raw.holds(Contents::TEMPLATE));
+        if is_computed && matches!(attempt.prediction.verdict, Verdict::Fail(_)) {
+            (attempt.prediction.verdict, attempt.prediction.risk) = (Verdict::Run, Risk::Check(cause.clone()));
+            attempt.forget_items(cause);
+        }
         if attempt.raised {
             attempt.forget_items(cause);
         }

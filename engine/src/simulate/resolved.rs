@@ -12,7 +12,7 @@ use crate::execute::Change;
 use crate::playbook::{Keyword, ModuleKind, Play, Task, TaskNode};
 use crate::source::{FileId, Location};
 use crate::value::{Contents, HostId, Value, VarTable};
-use crate::vars::{Level, Made, PathCondition};
+use crate::vars::{Level, Made};
 
 #[derive(Default)]
 pub(super) struct Untold {

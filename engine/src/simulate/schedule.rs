@@ -42,7 +42,8 @@ impl Simulation<'_, '_> {
     /// `is_once` tells, for one host after another, whether the task runs only once.
     pub(super) fn turns(&self, hosts: &[HostId], mut is_once: impl FnMut() -> Truth) -> (Vec<Member>, Vec<Truth>) {
         let schedule = &self.batch.schedule;
-        let is_in_order = if hosts.len() > 1 { schedule.is_in_order.clone() } else { Truth::True };
+        let may_have_company = hosts.len() > 1 || schedule.is_together.cause().is_some();
+        let is_in_order = if may_have_company { schedule.is_in_order.clone() } else { Truth::True };
         let (mut members, mut for_all, mut is_reached) = (Vec::new(), Vec::new(), Truth::True);
         for &host in hosts {
             let Some(doubt) = is_reached.clone().if_possible() else { break };

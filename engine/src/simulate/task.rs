@@ -41,17 +41,27 @@ impl Simulation<'_, '_> {
         let (members, for_all) = match task.keywords.get(Keyword::RunOnce) {
             _ if task.kind().runs_once() => self.turns(hosts, || Truth::True),
             None | Some(Value::Bool(false)) => return self.run(task, hosts, Reach { for_all: &[], is_fatal }),
-            Some(_) => {
+            Some(_) if self.input.loader.dialect.each_host_decides_run_once() => {
                 let step = step_of!(self, task);
-                let (mut switches, mut last) = (step.switches(Keyword::RunOnce, hosts, false), None);
-                self.turns(hosts, || {
-                    last.take_if(|_| self.input.loader.dialect.each_host_decides_run_once());
-                    last.get_or_insert_with(|| switches.next().unwrap_or(Truth::False)).clone()
-                })
+                let mut switches = step.switches(Keyword::RunOnce, hosts, false);
+                self.turns(hosts, || switches.next().unwrap_or(Truth::False))
+            }
+            Some(_) => {
+                let runs_once = self.as_first_host_decides(task, hosts, Keyword::RunOnce, false);
+                self.turns(hosts, || runs_once.clone())
             }
         };
         self.leave_task_out(task, &hosts[members.len()..], LeftOut::RunOnce);
         self.guarded(&members, |this, hosts| this.run(task, hosts, Reach { for_all: &for_all, is_fatal }))
+    }
+
+    /// A keyword as the first host to meet the task renders it, whichever that is.
+    fn as_first_host_decides(&self, task: &Task, hosts: &[HostId], keyword: Keyword, otherwise: bool) -> Truth {
+        let (step, asked) = (step_of!(self, task), self.turns(hosts, || Truth::True).0);
+        let mut switches = step.switches(keyword, &hosts[..asked.len()], otherwise);
+        let first = switches.next().unwrap_or(Truth::False);
+        let doubt = asked.iter().find_map(|member| self.doubt_of(member));
+        doubt.filter(|_| switches.any(|other| other != first)).map_or(first, |cause| Truth::Maybe(cause.clone()))
     }
 
     /// `any_errors_fatal`
@@ -64,18 +74,7 @@ impl Simulation<'_, '_> {
             _ if is_handled && loader.dialect.handled_errors_are_not_fatal() => Truth::False,
             None => loader.config.any_errors_fatal.into(),
             Some(raw) if loader.dialect.fatal_errors_are_not_rendered() || !raw.holds(Contents::TEMPLATE) => is_on(raw),
-            Some(_) => {
-                // The first host decides, whichever that is.
-                let (step, asked) = (step_of!(self, task), self.turns(hosts, || Truth::True).0);
-                let mut switches =
-                    step.switches(Keyword::AnyErrorsFatal, &hosts[..asked.len()], loader.config.any_errors_fatal);
-                let first = switches.next().unwrap_or(Truth::False);
-                let doubt = asked
-                    .iter()
-                    .find_map(|member| self.doubt_of(member))
-                    .filter(|_| switches.any(|other| other != first));
-                doubt.map_or(first, |cause| Truth::Maybe(cause.clone()))
-            }
+            Some(_) => self.as_first_host_decides(task, hosts, Keyword::AnyErrorsFatal, loader.config.any_errors_fatal),
         };
         match written(Keyword::IgnoreErrors).filter(|_| loader.dialect.fatal_errors_are_not_rendered()) {
             Some(raw) => is_fatal.and(!is_on(raw)),
@@ -176,7 +175,8 @@ impl Simulation<'_, '_> {
                 continue;
             }
             if at >= applied_up_to && (!effects.is_empty() || records.contains_key(&host)) {
-                let (shares, record) = (self.shares(task, host, for_all(at)), records.remove(&host).unwrap_or_default());
+                let (shares, record) =
+                    (self.shares(task, host, for_all(at)), records.remove(&host).unwrap_or_default());
                 let is_alike = |other: &usize| {
                     results.effects[*other].is_same(effects)
                         && self.hosts[hosts[*other]].path.is_same(&self.hosts[host].path)
@@ -187,9 +187,13 @@ impl Simulation<'_, '_> {
                 };
                 // What hosts do to the inventory, and what follows a failure, depends on their order.
                 let goes_alone = matches!(prediction.verdict, Verdict::Fail(_))
-                    || effects.iter().any(|effect| matches!(effect.change, Change::AddHost(_) | Change::GroupBy { .. }));
-                applied_up_to = at + 1 + (at + 1..hosts.len()).take_while(|other| !goes_alone && is_alike(other)).count();
-                let authors = Authors { hosts: &hosts[at..applied_up_to], location: task.spec.location, shares: &shares };
+                    || effects
+                        .iter()
+                        .any(|effect| matches!(effect.change, Change::AddHost(_) | Change::GroupBy { .. }));
+                applied_up_to =
+                    at + 1 + (at + 1..hosts.len()).take_while(|other| !goes_alone && is_alike(other)).count();
+                let authors =
+                    Authors { hosts: &hosts[at..applied_up_to], location: task.spec.location, shares: &shares };
                 self.apply(authors, effects.iter().filter(|effect| effect.change.outlasts_failure()))?;
                 self.apply(Authors { shares: &Truth::False, ..authors }, &record)?;
                 let may_fail = effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)))

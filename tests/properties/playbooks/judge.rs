@@ -128,7 +128,15 @@ fn surprises<'r>(blind: &Run, real: &'r Run) -> Vec<&'r Event> {
             })
             .count()
     };
-    real.events.iter().filter(|event| fails(event) && count(blind, event) < count(real, event)).collect()
+    // The task may fail in one way in an early round of an include, and be certain to fail in another in a later one.
+    let comes_early = |event: &Event| {
+        let kind = |event: &Event| event.prediction.failure().map(|failure| failure.kind);
+        let mut rounds = blind.events.iter().filter(|seen| seen.host == event.host && is_same_task(seen, event));
+        rounds.next().is_some_and(|first| !fails(first) && first.prediction.risk.is_some())
+            && rounds.all(|later| !fails(later) || kind(later) != kind(event))
+    };
+    let is_surprise = |event: &&Event| fails(event) && (count(blind, event) < count(real, event) || comes_early(event));
+    real.events.iter().filter(is_surprise).collect()
 }
 
 /// Gives the number of tasks that were compared.
