@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashSet;
+
 use super::rows;
 use crate::dialect::Dialect;
 use crate::python::fnmatch;
@@ -39,6 +41,8 @@ static FIXED: LazyLock<Vec<&str>> = LazyLock::new(|| {
     names
 });
 
+static FIXED_SET: LazyLock<FxHashSet<&str>> = LazyLock::new(|| FIXED.iter().copied().collect());
+
 /// The names that `setup` can return, sorted, apart from those of network interfaces.
 pub fn setup_facts() -> &'static [&'static str] {
     &FIXED
@@ -47,7 +51,7 @@ pub fn setup_facts() -> &'static [&'static str] {
 /// Whether `setup` can return a name, which has its `ansible_` prefix.
 pub fn is_setup_fact(name: &str) -> bool {
     match name.strip_prefix("ansible_") {
-        Some(short) => FIXED.binary_search(&name).is_ok() || is_interface(short),
+        Some(short) => FIXED_SET.contains(name) || is_interface(short),
         None => {
             name.starts_with("facter_") || name.starts_with("ohai_") || matches!(name, "module_setup" | "gather_subset")
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Execution, Part};
-use crate::value::{Cause, CauseKind, Contents, Dict, Fault, OMIT_PLACEHOLDER, Outcome, Unknown, Value};
+use crate::value::{Cause, CauseKind, Contents, Dict, Fault, OMIT_PLACEHOLDER, Outcome, TextContents, Unknown, Value};
 use crate::vars::is_password_name;
 
 pub(super) fn is_omit(value: &Value) -> bool {
@@ -11,17 +11,6 @@ pub(super) fn is_omit(value: &Value) -> bool {
         Value::Secret(inner) => is_omit(inner),
         Value::Str(text) => text.as_str() == OMIT_PLACEHOLDER,
         other => matches!(other, Value::Omit),
-    }
-}
-
-fn has_text(value: &Value, wanted: &impl Fn(&str) -> bool) -> bool {
-    match value {
-        Value::List(list) => list.members().iter().any(|item| has_text(item, wanted)),
-        Value::Dict(dict) => dict.known().values().any(|item| has_text(item, wanted)),
-        Value::Secret(inner) => has_text(inner, wanted),
-        Value::Unknown(unknown) => unknown.candidates.iter().any(|one| has_text(one, wanted)),
-        Value::Str(text) => wanted(text),
-        _ => false,
     }
 }
 
@@ -36,16 +25,14 @@ fn without_omitted(value: &Value) -> Value {
                 .into()
         }
         Value::Secret(inner) => without_omitted(inner).secret(),
-        other => other.map_children(without_omitted),
+        other if has_omit(other) => other.map_children(without_omitted),
+        other => other.clone(),
     }
 }
 
 /// An undefined argument fails its task, so whatever comes after the task can count on it.
 fn defined(value: Value) -> Value {
-    if !value.holds(Contents::UNKNOWN) {
-        return value;
-    }
-    value.map_leaves(&|leaf| match leaf {
+    value.map_leaves_of(Contents::UNKNOWN, &|leaf| match leaf {
         // Where it is `omit`, its key is absent.
         Value::Unknown(unknown) if has_omit(leaf) => {
             let absent = |one: &Value| if is_omit(one) { Value::undefined("the key is omitted") } else { one.clone() };
@@ -57,7 +44,7 @@ fn defined(value: Value) -> Value {
 }
 
 fn has_omit(value: &Value) -> bool {
-    value.holds(Contents::OMIT) || has_text(value, &|text| text == OMIT_PLACEHOLDER)
+    value.holds(Contents::OMIT) || value.holds_text(TextContents::OMIT)
 }
 
 impl Execution<'_> {
@@ -72,7 +59,7 @@ impl Execution<'_> {
         for raw in written.templated.iter().rev() {
             own = stacked(&*self.layer(raw)?, &own);
         }
-        if dialect.omit_is_text() && has_text(&Value::Dict(own.clone()), &|text| text == OMIT_PLACEHOLDER) {
+        if dialect.omit_is_text() && Value::Dict(own.clone()).holds_text(TextContents::OMIT) {
             own = without_omitted(&Value::Dict(own)).expect_dict()?.clone().into();
         }
         for raw in step.defaults.own.iter().rev() {
@@ -108,12 +95,12 @@ impl Execution<'_> {
 
     /// A value as the output states it.
     pub(super) fn stated(&self, value: &Value) -> Value {
-        let has_token = |value: &Value| has_text(value, &|text| text.contains(OMIT_PLACEHOLDER));
+        let has_token = |value: &Value| value.holds_text(TextContents::OMIT_INSIDE);
         if !self.step.dialect().omit_is_text() || !has_token(value) {
             return value.clone();
         }
         let unknown = Value::unknown(Cause::new(CauseKind::Random, "the random text that `omit` stands for"));
-        value.map_leaves(&|leaf| if has_token(leaf) { unknown.clone() } else { leaf.clone() })
+        value.map_leaves_where(&has_token, &|_| unknown.clone())
     }
 
     /// As [`Self::stated`], with the arguments that are named like passwords kept secret.

@@ -6,10 +6,11 @@ use super::arguments::is_omit;
 use super::attempt::ItemResult;
 use super::prediction::{Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 use super::results::ActionResult;
-use super::{Execution, Held, Part};
+use super::{Change, Effect, Execution, Held, Part, Target};
 use crate::name;
 use crate::playbook::Loop;
 use crate::value::{Cause, Contents, Dict, Fault, Name, Outcome, Truth, Unknown, Value};
+use crate::vars::Level;
 
 /// `loop_control`, rendered.
 pub(super) struct Control {
@@ -53,7 +54,7 @@ impl Execution<'_> {
             Value::List(list) if list.members().is_empty() => self.empty_loop(),
             Value::List(list) => match list.items() {
                 Err(Fault::Unknown(order)) => self.unordered_loop(list, &order.cause, &control),
-                _ => self.known_loop(list.members(), &control, &mut |_| {}),
+                _ => self.known_loop(list.members(), &control, &mut Self::drop_replaced_facts),
             },
             other => self.broken_loop(
                 Fault::type_error(format!("loop needs a list, but this is of type {}", other.type_name())).about(other),
@@ -68,6 +69,22 @@ impl Execution<'_> {
             self.allow_for_error(&mut attempt);
         }
         attempt
+    }
+
+    /// A loop that builds a list with `set_fact` would otherwise keep each of its lengths.
+    fn drop_replaced_facts(&mut self) {
+        /// More than one item sets.
+        const SEARCHED: usize = 32;
+        let own_fact = |effect: &Effect| match effect.change {
+            Change::Set { level: Level::SetFact, name, target: Target::Own, .. } => Some(name),
+            _ => None,
+        };
+        for at in (self.effects.len().saturating_sub(SEARCHED)..self.effects.len()).rev() {
+            let replaces = |later: &Effect| later.doubt.is_none() && own_fact(later) == own_fact(&self.effects[at]);
+            if own_fact(&self.effects[at]).is_some() && self.effects[at + 1..].iter().any(replaces) {
+                self.effects.remove(at);
+            }
+        }
     }
 
     /// Whether the condition may skip the whole task if its list turns out to be undefined.

@@ -127,7 +127,11 @@ impl<'a> Evaluator<'a> {
             Value::Unknown(unknown) if unknown.is_written && !unknown.candidates.is_empty() => unknown.defined(),
             other => other.clone(),
         };
-        Ok(if rendered.holds(Contents::UNKNOWN) { rendered.map_leaves(&present) } else { rendered })
+        Ok(if rendered.holds(Contents::UNKNOWN) {
+            rendered.map_leaves_of(Contents::UNKNOWN, &present)
+        } else {
+            rendered
+        })
     }
 
     /// As [`Self::render`], but members that are undefined stay in place, where the release allows that.

@@ -78,10 +78,7 @@ fn survives_as_literal(value: &Value) -> bool {
 }
 
 fn without_marks(value: Value) -> Value {
-    if !value.holds(Contents::MARKED) {
-        return value;
-    }
-    value.map_leaves(&|leaf| match leaf {
+    value.map_leaves_of(Contents::MARKED, &|leaf| match leaf {
         Value::Str(text) => text.marked(text.mark().inherited()).into(),
         other => other.clone(),
     })
@@ -148,7 +145,7 @@ impl Evaluator<'_> {
         if value.is_undefined() || self.dialect.nested_undefined_fails() {
             value.refuse(Contents::UNDEFINED)?;
         } else if value.holds(Contents::UNDEFINED) {
-            return Ok(value.map_leaves(&|leaf| {
+            return Ok(value.map_leaves_of(Contents::UNDEFINED, &|leaf| {
                 if leaf.is_undefined() { objects::value(objects::PrintedUndefined) } else { leaf.clone() }
             }));
         }

@@ -1,5 +1,8 @@
 /// Python's `fnmatch.fnmatchcase`: `*`, `?`, `[set]` and `[!set]`, with no special place for `/` or a leading dot.
 pub fn fnmatch(pattern: &str, text: &str) -> bool {
+    if pattern == "*" {
+        return true;
+    }
     let (mut pattern, mut text) = (pattern, text);
     // Only the latest star ever has to take more, so matching stays quadratic at worst.
     let mut last_star = None;

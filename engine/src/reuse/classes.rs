@@ -48,7 +48,7 @@ impl From<HostId> for Class {
 
 impl From<Location> for Class {
     fn from(location: Location) -> Self {
-        Self(std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(location))
+        Self((location.file.index() as u64) << 40 | u64::from(location.line) << 12 | u64::from(location.column % 4096))
     }
 }
 

@@ -96,7 +96,8 @@ impl Simulation<'_, '_> {
         if !self.tells(Wants::RESOLVED) {
             return;
         }
-        if let (Assigned::Variable { level: Level::IncludeVars, location, .. }, Some(task)) = (&what(), self.untold.task)
+        if let (Assigned::Variable { level: Level::IncludeVars, location, .. }, Some(task)) =
+            (&what(), self.untold.task)
         {
             self.tell_file(location.file, FileKind::Variables, task);
         }

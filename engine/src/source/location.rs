@@ -23,6 +23,11 @@ impl FileId {
         PATHS.get(self.0)
     }
 
+    /// A dense number.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
     pub fn is_label(self) -> bool {
         !self.path().is_absolute()
     }

@@ -69,18 +69,39 @@ pub struct List {
     group: bool,
     contents: Contents,
     pub(super) extent: Extent,
-    /// Built by the first search of a long list, so that `x in groups.all` on every host stays linear.
-    index: OnceLock<Box<FxHashSet<Value>>>,
+    derived: DerivedCell,
+}
+
+/// What is worked out once for a long list, so that using `groups.all` on every host stays linear.
+#[derive(Debug, Default)]
+pub(super) struct Derived {
+    texts: OnceLock<FxHashSet<Value>>,
+    pub text_contents: OnceLock<super::TextContents>,
+    pub marked_unsafe: OnceLock<Value>,
+}
+
+#[derive(Debug, Default)]
+struct DerivedCell(OnceLock<Box<Derived>>);
+
+/// A copy is made to be changed.
+impl Clone for DerivedCell {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl List {
-    const INDEXED_FROM: usize = 32;
+    const LONG_FROM: usize = 32;
+
+    pub(super) fn derived(&self) -> Option<&Derived> {
+        (self.items.len() >= Self::LONG_FROM).then(|| &**self.derived.0.get_or_init(Box::default))
+    }
 
     pub fn new(kind: ListKind, items: Vec<Value>) -> Self {
         let own = if kind == ListKind::List { Contents::empty() } else { Contents::EXOTIC_LIST };
         let contents = items.iter().fold(own, |all, item| all | item.contents());
         let extent = items.iter().fold(Extent::default(), Extent::with);
-        Self { items, kind, ordered: true, group: false, contents, extent, index: OnceLock::new() }
+        Self { items, kind, ordered: true, group: false, contents, extent, derived: DerivedCell::default() }
     }
 
     pub fn group(grouper: Value, members: Value) -> Self {
@@ -94,7 +115,7 @@ impl List {
     /// The same members in an order that nobody can know.
     pub fn unordered(mut self) -> Self {
         if self.items.iter().any(|item| !item.identical(&self.items[0])) {
-            self.ordered = false;
+            (self.ordered, self.derived) = (false, DerivedCell::default());
             self.contents |= Contents::UNORDERED;
         }
         self
@@ -138,14 +159,14 @@ impl List {
     pub fn push(&mut self, item: Value) {
         self.contents |= item.contents();
         self.extent = self.extent.with(&item);
-        self.index.take();
+        self.derived.0.take();
         self.items.push(item);
     }
 
     /// Rearranges or removes items. To add one, use [`Self::push`].
     pub fn edit<T>(&mut self, change: impl FnOnce(&mut Vec<Value>) -> T) -> T {
         let result = change(&mut self.items);
-        self.index.take();
+        self.derived.0.take();
         if !self.contents.is_empty() {
             let items = std::mem::take(&mut self.items);
             *self = self.with_items(items);
@@ -158,9 +179,12 @@ impl List {
     /// Python's `in`. A certain match wins over an unknown one.
     pub fn contains(&self, wanted: &Value) -> Outcome<bool> {
         let plain = !self.contents.intersects(Contents::UNKNOWN | Contents::UNDEFINED);
-        if plain && self.items.len() >= Self::INDEXED_FROM && matches!(wanted, Value::Str(_)) {
+        if plain
+            && matches!(wanted, Value::Str(_))
+            && let Some(derived) = self.derived()
+        {
             let texts = || self.items.iter().filter(|item| matches!(item, Value::Str(_))).cloned();
-            return Ok(self.index.get_or_init(|| Box::new(texts().collect())).contains(wanted));
+            return Ok(derived.texts.get_or_init(|| texts().collect()).contains(wanted));
         }
         let mut verdict = Ok(false);
         for item in &self.items {

@@ -31,6 +31,7 @@ pub use slots::{Slot, Slots};
 pub use table::{Definition, VarTable};
 pub use text::{Mark, Template, Text};
 pub use unknown::{Cause, CauseKind, Truth, Unknown};
+pub use walk::TextContents;
 
 /// Cheap to clone, and immutable.
 ///

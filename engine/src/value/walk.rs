@@ -3,8 +3,20 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
-use super::{Contents, Dict, Map, Mark, Outcome, Shape, Slot, Slots, Unknown, Value};
+use super::{Contents, Dict, Map, Mark, OMIT_PLACEHOLDER, Outcome, Shape, Slot, Slots, Template, Unknown, Value};
 use crate::source::Location;
+
+bitflags::bitflags! {
+    /// What the strings in a value hold. Unlike [`Contents`], it takes a search.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct TextContents: u8 {
+        /// In a string that is not unsafe.
+        const JINJA = 1;
+        /// The string that stands for `omit` before 2.19, alone or inside another.
+        const OMIT = 1 << 1;
+        const OMIT_INSIDE = 1 << 2;
+    }
+}
 
 impl Value {
     /// This container with `change` applied to each item or value. Anything else is returned as it is.
@@ -32,6 +44,20 @@ impl Value {
         match self {
             Self::List(_) | Self::Dict(_) => self.map_children(|child| child.map_leaves(change)),
             Self::Secret(inner) => inner.map_leaves(change).secret(),
+            leaf => change(leaf),
+        }
+    }
+
+    /// As [`Self::map_leaves`], for the leaves that are one of `wanted`. Containers without one stay shared.
+    pub fn map_leaves_of(&self, wanted: Contents, change: &impl Fn(&Value) -> Value) -> Value {
+        self.map_leaves_where(&|value| value.holds(wanted), change)
+    }
+
+    pub fn map_leaves_where(&self, is_wanted: &impl Fn(&Value) -> bool, change: &impl Fn(&Value) -> Value) -> Value {
+        match self {
+            _ if !is_wanted(self) => self.clone(),
+            Self::List(_) | Self::Dict(_) => self.map_children(|child| child.map_leaves_where(is_wanted, change)),
+            Self::Secret(inner) => inner.map_leaves_where(is_wanted, change).secret(),
             leaf => change(leaf),
         }
     }
@@ -88,19 +114,20 @@ impl Value {
 
     /// With every text unsafe, as a module's result is before 2.19.
     pub fn marked_unsafe(&self) -> Self {
-        self.map_leaves(&|leaf| match leaf {
+        match self {
             Self::Str(text) => text.marked(Mark::Unsafe).into(),
             Self::Template(template) => template.text.marked(Mark::Unsafe).into(),
-            other => other.clone(),
-        })
+            Self::Secret(inner) => inner.marked_unsafe().secret(),
+            Self::List(list) if let Some(derived) = list.derived() => {
+                derived.marked_unsafe.get_or_init(|| self.map_children(Self::marked_unsafe)).clone()
+            }
+            other => other.map_children(Self::marked_unsafe),
+        }
     }
 
     /// With every template turned into the text that it is written as.
     pub fn unrendered(&self) -> Self {
-        if !self.holds(Contents::TEMPLATE) {
-            return self.clone();
-        }
-        self.map_leaves(&|leaf| match leaf {
+        self.map_leaves_of(Contents::TEMPLATE, &|leaf| match leaf {
             Self::Template(template) => template.text.clone().into(),
             other => other.clone(),
         })
@@ -108,29 +135,40 @@ impl Value {
 
     /// With every text that has Jinja in it, and is not unsafe, turned into a template.
     pub fn with_templates(&self, location: Option<Location>) -> Self {
-        if !self.has_jinja_text() {
-            return self.clone();
-        }
-        self.map_leaves(&|leaf| match leaf {
+        self.map_leaves_where(&|value| value.holds_text(TextContents::JINJA), &|leaf| match leaf {
             Self::Str(text) => Self::renderable(text.clone(), location),
             // An unknown has no marks, so its text may or may not be rendered again.
-            Self::Unknown(unknown) if leaf.has_jinja_text() => Self::Unknown(unknown.or_undefined()),
+            Self::Unknown(unknown) => Self::Unknown(unknown.or_undefined()),
             other => other.clone(),
         })
     }
 
-    fn has_jinja_text(&self) -> bool {
+    pub fn holds_text(&self, any_of: TextContents) -> bool {
+        self.text_contents().intersects(any_of)
+    }
+
+    fn text_contents(&self) -> TextContents {
+        let flag = |flag, holds: bool| if holds { flag } else { TextContents::empty() };
         match self {
-            Self::Str(text) => text.mark() != Mark::Unsafe && super::Template::is_in(text),
-            Self::List(list) => list.members().iter().any(Self::has_jinja_text),
-            Self::Dict(dict) => dict.known().values().any(Self::has_jinja_text),
-            Self::Secret(inner) => inner.has_jinja_text(),
-            Self::Unknown(unknown) => {
-                let items = unknown.shape.slots.iter().flat_map(Slots::as_slice).filter_map(Slot::value);
-                unknown.shape.parts.iter().flat_map(super::Parts::texts).any(super::Template::is_in)
-                    || unknown.candidates.iter().chain(items).any(Self::has_jinja_text)
+            Self::Str(text) => {
+                let has_omit = text.len() >= OMIT_PLACEHOLDER.len() && text.contains(OMIT_PLACEHOLDER);
+                flag(TextContents::JINJA, text.mark() != Mark::Unsafe && Template::is_in(text))
+                    | flag(TextContents::OMIT_INSIDE, has_omit)
+                    | flag(TextContents::OMIT, has_omit && text.len() == OMIT_PLACEHOLDER.len())
             }
-            _ => false,
+            Self::List(list) => {
+                let search = || list.members().iter().map(Self::text_contents).collect();
+                list.derived().map_or_else(search, |derived| *derived.text_contents.get_or_init(search))
+            }
+            Self::Dict(dict) => dict.known().values().map(Self::text_contents).collect(),
+            Self::Secret(inner) => inner.text_contents(),
+            Self::Unknown(unknown) => {
+                let mut items = unknown.shape.slots.iter().flat_map(Slots::as_slice).filter_map(Slot::value);
+                let has_jinja = unknown.shape.parts.iter().flat_map(super::Parts::texts).any(Template::is_in)
+                    || items.any(|item| item.holds_text(TextContents::JINJA));
+                flag(TextContents::JINJA, has_jinja) | unknown.candidates.iter().map(Self::text_contents).collect()
+            }
+            _ => TextContents::empty(),
         }
     }
 }
