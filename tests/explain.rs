@@ -359,3 +359,34 @@ fn terms_have_their_ranges_and_paths_are_parsed() {
     assert_eq!(reads.as_array().unwrap().iter().map(|read| &read["name"]).collect::<Vec<_>>(), ["left"]);
     assert_eq!(ask(&["eval", "{{ '{{' ~ right }}"])["value"], "{{2");
 }
+
+#[test]
+fn a_handler_is_not_said_to_be_idle_when_an_error_comes_before_its_flush() {
+    let site = "\
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {ping: , changed_when: true, notify: restart}
+    - {ping: , changed_when: true, notify: missing}
+  handlers: [{name: restart, ping: }]
+";
+    let why = support::transcript(support::project(&[("site.yml", site)]).path(), "why restart site.yml -i a,");
+    assert!(why.contains("no handler is named 'missing'") && !why.contains("nothing notifies"), "{why}");
+}
+
+#[test]
+fn the_page_says_where_it_has_not_followed_a_value() {
+    let site = "\
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {name: Early, set_fact: {x: 1}}
+    - {debug: {msg: '{{ x }}'}, when: inventory_hostname == last}
+";
+    let folder = support::project(&[("site.yml", site), ("hosts", "w[1:40]")]);
+    let page =
+        |last| support::transcript(folder.path(), &format!("plan site.yml -i hosts --format html -e last={last}"));
+    assert!(page("w2").contains("set by 'Early'") && !page("w2").contains("follows it further"));
+    assert!(page("w40").contains("playsim why --host w40 follows it further"));
+    assert!(support::transcript(folder.path(), "why debug site.yml -i hosts -e last=w40").contains("set by 'Early'"));
+}

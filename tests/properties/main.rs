@@ -1,6 +1,7 @@
 //! Properties that hold for all input. The seed is fixed; `docs/limits.md` says how to search further.
 
 mod damage;
+mod events;
 mod grammar;
 mod parsers;
 mod playbooks;

@@ -107,15 +107,22 @@ impl Occurrence {
         self.cases.iter().any(|case| case.hosts.contains(host.index()))
     }
 
-    /// A handler is passed over at most flushes. That is the answer only for a host on which it never runs.
+    /// A handler is passed over at most flushes. That is the answer only for a host that has no better one.
     pub(super) fn drop_idle_flushes(&mut self) {
-        let is_idle = |case: &Case| {
-            case.unreached.as_ref().is_some_and(|one| matches!(one.reason, Reason::NotNotified | Reason::Shadowed(_)))
+        let rank = |case: &Case| match case.unreached.as_ref().map(|one| &one.reason) {
+            Some(Reason::NotNotified) => 0,
+            Some(Reason::Shadowed(_)) => 1,
+            _ => 2,
         };
-        let mut others = FixedBitSet::new();
-        self.cases.iter().filter(|case| !is_idle(case)).for_each(|case| others.union_with(&case.hosts));
-        self.cases.iter_mut().filter(|case| is_idle(case)).for_each(|case| case.hosts.difference_with(&others));
-        self.cases.retain(|case| !is_idle(case) || !case.hosts.is_clear());
+        for weaker in [0, 1] {
+            let mut others = FixedBitSet::new();
+            self.cases.iter().filter(|case| rank(case) > weaker).for_each(|case| others.union_with(&case.hosts));
+            self.cases
+                .iter_mut()
+                .filter(|case| rank(case) == weaker)
+                .for_each(|case| case.hosts.difference_with(&others));
+            self.cases.retain(|case| rank(case) != weaker || !case.hosts.is_clear());
+        }
     }
 
     pub(super) fn add_unreached(&mut self, hosts: &[HostId], unreached: Unreached, evaluation: Option<Evaluation>) {

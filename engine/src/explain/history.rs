@@ -49,13 +49,23 @@ pub struct Notifier {
     play: usize,
 }
 
+/// Since when a host is watched.
+#[derive(Clone, Copy, Default)]
+struct Watched {
+    /// The first play in which that holds for every task.
+    play: usize,
+    /// The last task before.
+    after_step: u32,
+}
+
 #[derive(Default)]
 pub struct History {
     settings: FxHashMap<(Made, Name), (Setting, Vec<Variable>)>,
     latest: FxHashMap<(HostId, Name), Made>,
     notifiers: FxHashMap<HostId, Vec<Notifier>>,
-    /// The hosts that are watched, each with the first play in which that holds for every task.
-    hosts: FxHashMap<HostId, usize>,
+    hosts: FxHashMap<HostId, Watched>,
+    /// The number of the last task.
+    step: u32,
     /// The hosts that something was asked about in vain, and the last task that matters.
     missed: (FxHashSet<HostId>, u32),
 }
@@ -63,11 +73,12 @@ pub struct History {
 impl History {
     /// From the next task on. `play` is the next that starts, or that which is just starting.
     pub fn watch(&mut self, host: HostId, play: usize) {
-        self.hosts.entry(host).or_insert(play);
+        self.hosts.entry(host).or_insert(Watched { play, after_step: self.step });
     }
 
     /// To be called for each task of the run.
     pub fn record(&mut self, event: &TaskEvent) {
+        self.step = event.number;
         let sets = !event.task.spec.register.is_empty() || event.task.kind() != ModuleKind::Remote;
         if self.hosts.is_empty() || !(sets || event.task.keywords.get(Keyword::Notify).is_some()) {
             return;
@@ -131,7 +142,7 @@ impl History {
 
     /// The tasks of a play, before the one with this number, that lead to the handler. `None` if the host is not watched.
     pub fn notifiers(&mut self, handler: &Task, play: usize, before: Made) -> Option<Vec<Notifier>> {
-        if self.hosts.get(&before.host).is_none_or(|since| *since > play) {
+        if self.hosts.get(&before.host).is_none_or(|since| since.play > play) {
             self.miss(before);
             return None;
         }
@@ -170,7 +181,7 @@ impl History {
         let winner = variable.origins.first().filter(|origin| origin.level != crate::vars::Level::Facts);
         if let Some((made, is_secret)) = winner.and_then(|one| Some((one.made?, one.written.holds(Contents::SECRET)))) {
             let is_new = seen.insert((made, variable.name)) && links < MOST_LINKS;
-            links += 1;
+            (links, variable.unwatched_setter) = (links + 1, None);
             match self.settings.get(&(made, variable.name)) {
                 _ if variable.setting.is_some() => {}
                 Some((setting, reads)) => {
@@ -181,8 +192,11 @@ impl History {
                     variable.without = variable.without.take().filter(|_| setting.replaces.is_none());
                     variable.setting = Some(setting.clone());
                 }
-                None if self.hosts.contains_key(&made.host) => {}
-                None => self.miss(made),
+                None if self.hosts.get(&made.host).is_some_and(|since| since.after_step < made.step) => {}
+                None => {
+                    variable.unwatched_setter = Some(made.host);
+                    self.miss(made);
+                }
             }
         }
         variable.reads.iter_mut().for_each(|read| self.descend(read, seen, links));
@@ -206,7 +220,7 @@ impl History {
             if hosts.is_empty() {
                 break;
             }
-            let hosts = hosts.into_iter().map(|host| (host, 0)).collect();
+            let hosts = hosts.into_iter().map(|host| (host, Watched::default())).collect();
             let mut pass = Pass { history: Self { hosts, ..Self::default() }, last };
             // An error has ended the first pass at the same place, and is reported from there.
             std::mem::forget(simulate(input, environment, Options::default(), &mut pass));

@@ -30,6 +30,8 @@ pub struct Variable {
     pub closes_cycle: bool,
     /// The task that made the winner, once a [`History`](super::History) has filled it in.
     pub setting: Option<Setting>,
+    /// The host that ran that task, if the history lacks it because it has not watched that host.
+    pub unwatched_setter: Option<HostId>,
     pub without: Option<Without>,
 }
 
@@ -56,6 +58,7 @@ impl Variable {
             secret_reads: Vec::new(),
             closes_cycle: false,
             setting: None,
+            unwatched_setter: None,
             without: None,
         }
     }

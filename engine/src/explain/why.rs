@@ -7,7 +7,7 @@ use ecow::EcoString;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::case::{Occurrence, Reason, Unreached};
+use super::case::{Case, Occurrence, Reason, Unreached};
 use super::evaluation::Evaluation;
 use super::failures::{Counted, Failures};
 use super::history::History;
@@ -39,6 +39,11 @@ pub fn why<'a>(
     let ending = run.simulate(&mut explainer)?;
     if ending.stopped.is_none() {
         explainer.settle_expected();
+    } else if explainer.is_in_batch {
+        // The error has come before the flush that would have told.
+        let is_idle = |case: &Case| case.unreached.as_ref().is_some_and(|one| one.reason == Reason::NotNotified);
+        let unfinished = explainer.found.values_mut().filter(|one| one.play == explainer.play.0);
+        unfinished.for_each(|one| one.cases.retain(|case| !is_idle(case)));
     }
     let mut found = explainer.take_occurrences();
     if found.is_empty() {
@@ -92,6 +97,7 @@ pub struct Explainer<'a, 'p> {
     history: History,
     play: (usize, EcoString),
     number: u32,
+    is_in_batch: bool,
     /// What the current play should come to, to find those that no event tells of.
     expected: Expected,
     /// Kept until an event brings the variables.
@@ -118,6 +124,7 @@ impl<'a, 'p> Explainer<'a, 'p> {
             history: History::default(),
             play: (0, EcoString::new()),
             number: 0,
+            is_in_batch: false,
             expected: Expected::default(),
             left_out: Vec::new(),
             failures: Failures::default(),
@@ -350,6 +357,7 @@ impl Sink for Explainer<'_, '_> {
     }
 
     fn batch(&mut self, stage: &Stage, hosts: &[HostId], edge: BatchEdge) -> ControlFlow<()> {
+        self.is_in_batch = edge == BatchEdge::Start;
         if edge == BatchEdge::End {
             self.settle_left_out(stage, None);
             self.expected.started.extend(hosts);

@@ -49,8 +49,9 @@ impl Simulation<'_, '_> {
             return;
         }
         self.untold.task = Some(task.spec.location);
+        let kind = if task.kind() == ModuleKind::IncludeVars { FileKind::Variables } else { FileKind::Source };
         for path in &results.reads.files {
-            self.tell_file(FileId::new(path), FileKind::Source, task.spec.location);
+            self.tell_file(FileId::new(path), kind, task.spec.location);
         }
         let Some(written) = task.keywords.get(Keyword::Notify) else { return };
         let written = written.as_list().map_or(std::slice::from_ref(written), |list| list.members());

@@ -23,8 +23,6 @@ pub struct Page<'a> {
     pub verbose: bool,
     /// Whether `-v` would show more.
     pub is_cut: bool,
-    /// Whether the answers come from one run, which cannot follow the values of every host.
-    pub is_one_run: bool,
     /// Whether to say that a text is unsafe.
     pub shows_marks: bool,
     /// The definitions that the current answer has explained, each with the part that was read.
@@ -41,7 +39,6 @@ impl<'a> Page<'a> {
             inventory,
             verbose: verbosity == Verbosity::Full,
             is_cut: false,
-            is_one_run: false,
             shows_marks: true,
             told: Vec::new(),
             names: HostNames::new(inventory, all),

@@ -117,10 +117,8 @@ impl Page<'_> {
                 self.line(indent, format!("which writes over the value from {}", self.place(earlier.spec.location)));
             }
         }
-        if let Some(made) =
-            winner.made.filter(|_| variable.setting.is_none() && winner.level == Level::SetFact && self.is_one_run)
-        {
-            self.line(indent, format!("{DIM}playsim why --host {} follows it further{DIM:#}", self.host(made.host)));
+        if let Some(host) = variable.unwatched_setter {
+            self.line(indent, format!("{DIM}playsim why --host {} follows it further{DIM:#}", self.host(host)));
         }
         if let Some(cause) = winner.doubt.as_ref().filter(|_| winner.location.is_some()) {
             self.line(indent, format!("whether it is set waits for {}", self.text(secrets::text(&cause.description))));

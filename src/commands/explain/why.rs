@@ -122,9 +122,7 @@ pub struct CaseWriter<'a>(Page<'a>);
 
 impl<'a> CaseWriter<'a> {
     pub fn new(input: &'a playsim_engine::input::Input, inventory: &'a playsim_engine::inventory::Inventory) -> Self {
-        let mut page = Page::new(input, inventory, Verbosity::Brief);
-        page.is_one_run = true;
-        Self(page)
+        Self(Page::new(input, inventory, Verbosity::Brief))
     }
 
     pub fn text(&mut self, occurrence: &Occurrence, case: &Case) -> String {
