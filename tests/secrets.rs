@@ -227,3 +227,21 @@ fn the_flag_reveals_what_names_errors_causes_and_findings_withhold() {
         assert!(revealed.iter().all(|text| shown.contains(text)) && !shown.contains("prints them"), "{shown}");
     }
 }
+
+#[test]
+fn a_plays_name_and_an_argument_spec_keep_the_secret_that_they_quote() {
+    let site = "\
+- name: 'For {{ db_password }}'
+  hosts: all
+  gather_facts: false
+  vars: {db_password: hunter2}
+  tasks:
+    - assert: {that: ansible_play_name == 'For ' ~ db_password}
+    - validate_argument_spec: {argument_spec: {db_password: {choices: [x]}}}
+";
+    let folder = support::project(&[("site.yml", site)]);
+    let plan = |flag| support::transcript(folder.path(), &format!("plan site.yml -i a, {flag}"));
+    let (masked, shown) = (plan(""), plan("--show-secrets"));
+    assert!(!masked.contains("hunter2") && masked.contains("1 run, 0 skip, 0 maybe, 1 fail"), "{masked}");
+    assert!(shown.contains("PLAY For hunter2") && shown.contains("db_password is 'hunter2', which"), "{shown}");
+}

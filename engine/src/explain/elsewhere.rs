@@ -102,7 +102,7 @@ impl Census {
             }
         }
         for table in play.vars.iter().chain([&play.prompts]).chain(play.files.iter().map(|file| &file.table)) {
-            self.table(table, || Absence::Play(play.name.clone()));
+            self.table(table, || Absence::Play(play.name.as_str().into()));
         }
     }
 

@@ -30,8 +30,8 @@ impl Point {
     pub(super) fn of_play(stage: &Stage, edge: BatchEdge) -> Self {
         match stage.play.filter(|_| !stage.input.options.playbooks.is_empty()) {
             None => Self::Inventory,
-            Some(play) if edge == BatchEdge::End => Self::PlayEnd(play.name.clone()),
-            Some(play) => Self::PlayStart(play.name.clone()),
+            Some(play) if edge == BatchEdge::End => Self::PlayEnd(play.name.as_str().into()),
+            Some(play) => Self::PlayStart(play.name.as_str().into()),
         }
     }
 

@@ -321,7 +321,7 @@ impl Sink for Explainer<'_, '_> {
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
         self.settle_expected();
-        self.play = (start.number, start.name.into());
+        self.play = (start.number, start.name.as_str().into());
         let (inventory, mut tasks) = (&start.stage.store.inventory, Vec::new());
         start.play.sections.iter().flatten().for_each(|node| node.each_task(&mut |task| tasks.push(task.clone())));
         tasks.extend(start.play.roles.handlers.iter().flatten().cloned());

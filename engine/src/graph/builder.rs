@@ -116,7 +116,7 @@ impl Sink for Builder<'_, '_> {
 
     fn play(&mut self, start: &PlayStart) -> ControlFlow<()> {
         self.end_play();
-        (self.play.number, self.play.name) = (start.number, start.name.into());
+        (self.play.number, self.play.name) = (start.number, start.name.as_str().into());
         self.asked = self.run.host_in(&start.stage.store.inventory);
         Continue(())
     }

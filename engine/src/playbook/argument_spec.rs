@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::source::Message;
 use crate::value::{Cause, Contents, Dict, Value};
 
 #[derive(Default)]
 pub struct Findings {
     null_is_text: bool,
-    pub errors: Vec<String>,
+    pub errors: Vec<Message>,
     /// Why there may be more.
     pub doubt: Option<Arc<Cause>>,
 }
@@ -30,7 +31,7 @@ impl Findings {
         };
         let known: Vec<_> = options.known().iter().flat_map(spellings).collect();
         for name in given.known().keys().filter(|name| !known.contains(name)) {
-            self.errors.push(format!("{prefix}{} is not an option", name.as_str().unwrap_or("")));
+            self.errors.push(format!("{prefix}{} is not an option", name.as_str().unwrap_or("")).into());
         }
         for (name, option) in options.known() {
             let path = format!("{prefix}{}", name.as_str().unwrap_or(""));
@@ -38,9 +39,9 @@ impl Findings {
             let default = option.get("default").filter(|default| !default.is_none());
             match spellings((name, option)).iter().find_map(|name| given.lookup(name)) {
                 _ if is_required && default.is_some() => {
-                    self.errors.push(format!("{path} is both required and has a default"))
+                    self.errors.push(format!("{path} is both required and has a default").into())
                 }
-                None if is_required => self.errors.push(format!("{path} is required")),
+                None if is_required => self.errors.push(format!("{path} is required").into()),
                 Some(Value::None) if !is_required && default.is_none() => {}
                 Some(value) => self.check_value(option, &value, &path),
                 None => default.into_iter().for_each(|default| self.check_value(option, default, &path)),
@@ -62,7 +63,7 @@ impl Findings {
         let Some(converted) = self.convert(&value, kind) else {
             return self
                 .errors
-                .push(format!("{path} is of type {}, which cannot be read as {kind}", value.type_name()));
+                .push(format!("{path} is of type {}, which cannot be read as {kind}", value.type_name()).into());
         };
         let members = converted
             .as_list()
@@ -71,10 +72,10 @@ impl Findings {
         for member in members {
             let kind = option.get("elements").and_then(Value::as_str).filter(|_| kind == "list").unwrap_or("raw");
             let Some(member) = self.convert(member, kind) else {
-                return self.errors.push(format!(
-                    "an item of {path} is of type {}, which cannot be read as {kind}",
-                    member.type_name()
-                ));
+                return self.errors.push(
+                    format!("an item of {path} is of type {}, which cannot be read as {kind}", member.type_name())
+                        .into(),
+                );
             };
             let is_choice = |choice: &Value| {
                 let as_boolean = matches!(member.as_str(), Some("True" | "False"))
@@ -84,7 +85,9 @@ impl Findings {
             if let Some(choices) =
                 option.get("choices").filter(|choices| !choices.is_none() && !names_in(Some(choices)).any(is_choice))
             {
-                self.errors.push(format!("{path} is {shown}, which is not one of {choices}"));
+                let word =
+                    |disclosure| format!("{path} is {}, which is not one of {choices}", shown.display(disclosure));
+                self.errors.push(Message::of(word));
             }
             if let (Some(options), Some(given)) = (option.get("options").and_then(Value::as_dict), member.as_dict()) {
                 // Which keys it has decides what is missing, surplus or in conflict.
@@ -138,7 +141,10 @@ impl Findings {
             ("required_if", unmet_if),
         ];
         self.errors.extend(
-            broken.iter().filter(|(_, is_broken)| *is_broken).map(|(relation, _)| format!("{path} breaks {relation}")),
+            broken
+                .iter()
+                .filter(|(_, is_broken)| *is_broken)
+                .map(|(relation, _)| format!("{path} breaks {relation}").into()),
         );
     }
 }

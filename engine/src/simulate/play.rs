@@ -14,7 +14,7 @@ use crate::execute::has_local_connection;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
 use crate::playbook::{Block, Frame, Play, Task, TaskNode};
-use crate::source::{Diagnostic, Location};
+use crate::source::{Diagnostic, Location, Message};
 use crate::value::{Cause, CauseKind, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
 use crate::vars::{HostList, HostScope, PlayVars, Region, ResolutionCache, Stage};
 
@@ -220,7 +220,10 @@ impl Simulation<'_, '_> {
         };
         let name = self.render_for_play(&raw).ok();
         self.play.name_doubt = name.as_ref().and_then(Value::as_unknown).map(|unknown| unknown.cause.clone());
-        self.play.name = name.and_then(|name| name.public_text()).or_else(|| raw.to_text().ok()).unwrap_or_default();
+        self.play.name = Message::of(|disclosure| {
+            let rendered = name.as_ref().and_then(|name| name.disclosed(disclosure).public_text());
+            rendered.or_else(|| raw.to_text().ok()).unwrap_or_default()
+        });
     }
 
     fn list_hosts(&mut self, selection: &Selection) {

@@ -18,7 +18,7 @@ pub struct PlayStart<'a> {
     pub play: &'a Play,
     /// The variables of the play alone.
     pub stage: &'a Stage<'a>,
-    pub name: &'a str,
+    pub name: &'a Message,
     /// `hosts`, rendered.
     pub patterns: &'a [String],
     /// Those that the patterns and `--limit` select, each with the reason why that is not certain.

@@ -46,6 +46,10 @@ impl Message {
         &self.masked
     }
 
+    pub fn has_secret(&self) -> bool {
+        self.revealed.is_some()
+    }
+
     pub fn map<T: Into<EcoString>>(&self, change: impl Fn(&str) -> T) -> Self {
         match self.revealed {
             None => change(&self.masked).into().into(),

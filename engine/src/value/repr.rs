@@ -311,3 +311,11 @@ impl fmt::Display for Value {
         f.write_str(&self.display(Disclosure::Masked))
     }
 }
+
+/// The revealed wording, marked as a secret if it has one.
+impl From<&Message> for Value {
+    fn from(message: &Message) -> Self {
+        let text = Self::from(message.text(Disclosure::Revealed));
+        if message.has_secret() { text.secret() } else { text }
+    }
+}

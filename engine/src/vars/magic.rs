@@ -176,7 +176,7 @@ impl<'a> HostScope<'a> {
                 owned(store.inventory.sources().iter().map(|source| source.as_str().into()).collect::<Value>())
             }
             Magic::PlayName if let Some(cause) = &play()?.name_doubt => owned(Value::unknown(cause.clone())),
-            Magic::PlayName => owned(play()?.name.clone()),
+            Magic::PlayName => owned(&play()?.name),
             Magic::PlayHostsAll => Some(play()?.roster.value(HostList::All, store)),
             Magic::PlayHosts => Some(play()?.roster.value(HostList::Remaining, store)),
             Magic::PlayBatch => Some(play()?.roster.value(HostList::Batch, store)),

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::roster::Roster;
 use crate::playbook::PlayRoles;
+use crate::source::Message;
 use crate::value::{Cause, HostId, NameSet, VarTable};
 
 /// A file of `vars_files`.
@@ -20,8 +20,8 @@ pub struct FileLayer {
 
 #[derive(Clone, Default)]
 pub struct PlayVars {
-    /// As it is written, if it does not render to a known text.
-    pub name: EcoString,
+    /// As it is written, if it does not render to a known text, and in place of a secret.
+    pub name: Message,
     pub name_doubt: Option<Arc<Cause>>,
     /// Whether the inventory gives a host of the batch a local connection, or may.
     pub has_local_hosts: bool,

@@ -134,7 +134,7 @@ impl<W: Write> Printer for Lines<'_, W> {
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()> {
         let ((file, line), hosts) = (self.place(Some(start.play.spec.location)), start.hosts.len());
-        let play = json!({"type": "play", "play": start.number, "name": start.name, "file": file, "line": line, "hosts": hosts, "reached": start.is_reached});
+        let play = json!({"type": "play", "play": start.number, "name": secrets::text(start.name), "file": file, "line": line, "hosts": hosts, "reached": start.is_reached});
         write_line(&mut self.out, &play)
     }
 

@@ -13,6 +13,7 @@ use playsim_engine::source::Diagnostic;
 use crate::commands::Failure;
 use crate::report::diagnostic::inert;
 use crate::report::output;
+use crate::report::secrets;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Instead of a plan")]
@@ -83,7 +84,7 @@ impl Lister<'_> {
         self.text += &format!(
             "\n  play #{number} ({}): {}\tTAGS: [{}]\n",
             start.patterns.join(","),
-            start.name,
+            secrets::text(start.name),
             joined(&own_tags).replace(", ", ",")
         );
         if self.args.list_hosts {

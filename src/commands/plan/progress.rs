@@ -7,6 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use playsim_engine::simulate::PlayStart;
 
 use super::Format;
+use crate::report::secrets;
 use crate::report::style::one_line;
 
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -30,7 +31,7 @@ impl Progress {
     }
 
     pub fn start_play(&mut self, start: &PlayStart) {
-        (self.play, self.done, self.expected) = (one_line(start.name, 40), 0, 0);
+        (self.play, self.done, self.expected) = (one_line(secrets::text(start.name), 40), 0, 0);
         start
             .play
             .sections

@@ -257,7 +257,7 @@ impl<W: Write> Printer for Text<'_, W> {
             }
         };
         let (gap, place) = (if start.number > 0 { "\n" } else { "" }, self.place(start.play.spec.location));
-        writeln!(self.out, "{gap}{BOLD}PLAY {}{BOLD:#}: {hosts}  {place}", one_line(start.name, WIDTH))?;
+        writeln!(self.out, "{gap}{BOLD}PLAY {}{BOLD:#}: {hosts}  {place}", one_line(secrets::text(start.name), WIDTH))?;
         self.out.flush()
     }
 

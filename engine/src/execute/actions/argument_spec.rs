@@ -6,6 +6,7 @@ use crate::execute::results::{ActionResult, ActionStatus};
 use crate::execute::{Execution, Part};
 use crate::jinja::{Owner, Scope};
 use crate::playbook::argument_spec::Findings;
+use crate::source::Message;
 use crate::value::{Contents, Dict, Name, Outcome, Value};
 
 impl Execution<'_> {
@@ -36,7 +37,10 @@ impl Execution<'_> {
         Ok(match findings {
             Findings { errors, .. } if !errors.is_empty() => ActionResult::refused(Failure::new(
                 FailureKind::Check,
-                format!("the arguments do not fit the spec: {}", errors.join("; ")),
+                Message::of(|disclosure| {
+                    let errors: Vec<_> = errors.iter().map(|error| error.text(disclosure)).collect();
+                    format!("the arguments do not fit the spec: {}", errors.join("; "))
+                }),
             )),
             Findings { doubt: Some(cause), .. } => ActionResult::of(ActionStatus::CheckMayFail(cause)),
             _ => {

@@ -100,7 +100,7 @@ impl<W: Write> Printer for Html<'_, W> {
             |host: &HostId| self.host.is_none_or(|name| start.stage.store.inventory.host(*host).name == name);
         let hosts = self.sets.add(&set_of(start.hosts.iter().map(|(host, _)| *host).filter(is_shown)));
         let place = start.play.spec.location.describe(self.input.loader.world.cwd());
-        self.plays.push(json!({"name": inert(start.name), "place": inert(&place), "hosts": hosts}));
+        self.plays.push(json!({"name": inert(secrets::text(start.name)), "place": inert(&place), "hosts": hosts}));
         Ok(())
     }
 
