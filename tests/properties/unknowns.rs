@@ -349,6 +349,10 @@ fn in_cases_that_were_once_wrong() {
         ("{{ [n] | flatten([]) }}", Pair { seen: open(), real: Value::Int(1) }),
         ("{{ (dict(a=n) | length) | type_debug }}", missing()),
         ("{{ n }}", one_of(["a".into(), 2_i64.into()])),
+        ("{% set _ = ([n.a] | map('string') | list).extend(0) %}x", lacking()),
+        ("{{ ([] in n.keys()) is defined }}", one_of([Value::dict([("a", Value::Int(0))]), Dict::default().into()])),
+        ("{{ ([] | map('default', n.a) | list) is defined }}", lacking()),
+        ("{{ (1 if n.endswith('a') else 1) is defined }}", Pair { seen: Value::unknown(cause()), real: false.into() }),
     ] {
         let (template, pairs) = (Value::from(source).with_templates(None), NAMES.map(|_| pair.clone()));
         for release in 0..3 {

@@ -50,7 +50,7 @@ impl<'a> IntoIterator for &'a Effects {
 }
 
 impl Effect {
-    /// Whether one list can stand for the other. It looks only at the commonest changes.
+    /// Whether one list can stand for the other. Includes and changes to the inventory never can.
     pub fn are_same(one: &[Self], other: &[Self]) -> bool {
         let is_same = |a: &Definition, b: &Definition| a.location == b.location && is_same_value(&a.value, &b.value);
         let is_same_change = |one: &Change, other: &Change| match (one, other) {
@@ -59,9 +59,12 @@ impl Effect {
                 Change::Set { level, name, definition: a, target },
                 Change::Set { level: other_level, name: other_name, definition: b, target: other_target },
             ) => (level, name, target) == (other_level, other_name, other_target) && is_same(a, b),
-            (Change::Facts(FactLayer::Open(a), target), Change::Facts(FactLayer::Open(b), other)) => {
-                a == b && target == other
+            (Change::Facts(a, target), Change::Facts(b, other)) => a.is_same(b) && target == other,
+            (Change::SetUnnamed(a, target), Change::SetUnnamed(b, other)) => {
+                (a.level, &a.glob, &a.cause, target) == (b.level, &b.glob, &b.cause, other)
+                    && is_same(&a.definition, &b.definition)
             }
+            (Change::Write(a, cause), Change::Write(b, other)) => (a, cause) == (b, other),
             (Change::Notify(a), Change::Notify(b)) | (Change::FailedWith(a), Change::FailedWith(b)) => {
                 is_same_value(a, b)
             }

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
+use super::conversion::for_each_candidate;
 use super::corners::{LAZY_FILTERS, blank_operand, is_constant, is_no_real_text, is_vault, unrolled};
 use super::definedness::is_defined;
 use super::evaluator::{Evaluator, Flags};
@@ -16,7 +17,7 @@ use super::plugins::Plugin;
 use super::unmirrored::failing_generator;
 use crate::builtin::{ALWAYS_DEFINED, Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
 use crate::python::{estimate, methods};
-use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Value, View};
+use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Unknown, Value, View};
 
 /// The filters that do not go through their input.
 const CONSTANT_TIME: [&str; 4] = ["first", "last", "length", "count"];
@@ -195,6 +196,10 @@ impl<'a> Evaluator<'a> {
                     _ => None,
                 });
                 this.pass_on(absent.filter(|_| name.rsplit('.').next().is_some_and(|name| USE_KEYS.contains(&name))));
+                // A filter is not called with an undefined argument, even if it would not have used it.
+                if outcome.is_ok() && this.dialect.lazy_variables() && !name.ends_with("ternary") {
+                    args.all().for_each(|argument| this.note_use(argument));
+                }
                 let outcome = outcome.map_err(|fault| this.first_failure(name, builtin.run, input, args, fault));
                 let outcome = this.or_estimate(outcome, [input].into_iter().chain(args.all()), |this, cause| {
                     this.estimate_of(builtin, UnknownCall { run: builtin.run, input, args, cause })
@@ -291,10 +296,22 @@ impl<'a> Evaluator<'a> {
 
     /// `caller` is the body of a `call` block.
     pub(super) fn eval_call(&mut self, function: &Expr, arguments: &[Argument], caller: Option<Value>) -> Outcome {
-        let (target, method) = match &function.kind {
-            ExprKind::Attribute(receiver, name) => (self.eval(receiver)?, Some(name)),
-            _ => (self.eval(function)?, None),
+        let (called, method) = match &function.kind {
+            ExprKind::Attribute(receiver, name) => (&**receiver, Some(name)),
+            _ => (function, None),
         };
+        let (target, doubt) = self.watching_definedness(|this| this.eval(called));
+        self.pass_on(doubt.clone());
+        match (self.call_on(target?, method, arguments, caller), doubt) {
+            // A call on an undefined value only gives another.
+            (Err(Fault::Error(error)), Some(cause)) if error.kind != ErrorKind::Limit && self.dialect.lazy_variables() => {
+                Ok(Value::Unknown(Unknown::new(cause).or_undefined()))
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    fn call_on(&mut self, target: Value, method: Option<&Value>, arguments: &[Argument], caller: Option<Value>) -> Outcome {
         let calls = arguments.iter().any(|it| matches!(it, Argument::Positional(expr) | Argument::Named(_, expr) if matches!(expr.kind, ExprKind::Apply { .. } | ExprKind::Call(..))));
         let (arguments, doubt) = self.watching_definedness(|this| this.eval_arguments(arguments));
         self.pass_on(doubt.clone());
@@ -349,6 +366,9 @@ impl<'a> Evaluator<'a> {
             if unknown.candidates.iter().any(|one| matches!(one, Value::Object(_)) && !objects::is_blank(one)) {
                 return self.call_value(&receiver, arguments);
             }
+        }
+        if let Some(unknown) = receiver.as_unknown().filter(|unknown| may_lack_method(unknown, name)) {
+            self.may_be_undefined(&unknown.cause);
         }
         if let Some(fault) = self.method_operand(name, &receiver, arguments.as_args()) {
             return self.settle(fault);
@@ -503,4 +523,11 @@ fn blame(mut fault: Fault, kind: PluginKind, name: &str, input: &Value) -> Fault
         error.value.get_or_insert_with(|| input.clone());
     }
     fault
+}
+
+/// Whether an unknown without candidates may be of a type that has no such method.
+fn may_lack_method(unknown: &Unknown, name: &str) -> bool {
+    let samples = [(Types::TEXT, "".into()), (Types::LIST, Vec::new().into()), (Types::DICT, crate::value::Dict::default().into())];
+    let has_it = |(types, sample): &(Types, Value)| unknown.shape.is(*types) && methods::has_method(sample, name);
+    unknown.candidates.is_empty() && !samples.iter().any(has_it)
 }

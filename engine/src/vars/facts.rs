@@ -14,10 +14,11 @@ use super::resolve::Found;
 use crate::catalog;
 use crate::jinja::Owner;
 use crate::python::fnmatch;
+use crate::reuse::is_same_value;
 use crate::source::Location;
 use crate::value::{Absent, Cause, CauseKind, Dict, HostId, Unknown, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum FactSource {
     Cache {
         modified: SystemTime,
@@ -53,6 +54,18 @@ pub enum FactLayer {
     Open(OpenFacts),
     /// `meta: clear_facts`
     Cleared,
+}
+
+impl FactLayer {
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Known { facts, location, source }, Self::Known { facts: other, location: at, source: from }) => {
+                (location, source) == (at, from) && is_same_value(&Value::Dict(facts.clone()), &Value::Dict(other.clone()))
+            }
+            (Self::Open(one), Self::Open(other)) => one == other,
+            _ => false,
+        }
+    }
 }
 
 const INTERPRETER: &str = "discovered_interpreter_python";
