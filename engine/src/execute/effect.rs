@@ -19,6 +19,10 @@ pub struct Effect {
 pub struct Effects(pub(super) Option<Arc<[Effect]>>);
 
 impl Effects {
+    pub fn is_shared(&self) -> bool {
+        self.0.as_ref().is_some_and(|effects| Arc::strong_count(effects) > 1)
+    }
+
     /// Whether one is a copy of the other.
     pub fn is_same(&self, other: &Self) -> bool {
         self.as_ptr() == other.as_ptr()
@@ -64,6 +68,7 @@ impl Effect {
                 (a.level, &a.glob, &a.cause, target) == (b.level, &b.glob, &b.cause, other)
                     && is_same(&a.definition, &b.definition)
             }
+            (Change::Unread(a), Change::Unread(b)) => a == b,
             (Change::Write(a, cause), Change::Write(b, other)) => (a, cause) == (b, other),
             (Change::Notify(a), Change::Notify(b)) | (Change::FailedWith(a), Change::FailedWith(b)) => {
                 is_same_value(a, b)
@@ -144,6 +149,18 @@ pub struct IncludeRequest {
 }
 
 impl Change {
+    /// Whether it comes to the same whichever host makes it first.
+    pub fn commutes(&self) -> bool {
+        match self {
+            Self::Set { target, .. } | Self::SetUnnamed(_, target) | Self::Facts(_, target) => *target == Target::Own,
+            other => !other.changes_inventory(),
+        }
+    }
+
+    pub fn changes_inventory(&self) -> bool {
+        matches!(self, Self::AddHost(_) | Self::GroupBy { .. })
+    }
+
     /// Whether it happens on a task that fails.
     pub fn outlasts_failure(&self) -> bool {
         matches!(self, Self::Register(..) | Self::FailedWith(_) | Self::Write(..))

@@ -304,14 +304,22 @@ impl<'a> Evaluator<'a> {
         self.pass_on(doubt.clone());
         match (self.call_on(target?, method, arguments, caller), doubt) {
             // A call on an undefined value only gives another.
-            (Err(Fault::Error(error)), Some(cause)) if error.kind != ErrorKind::Limit && self.dialect.lazy_variables() => {
+            (Err(Fault::Error(error)), Some(cause))
+                if error.kind != ErrorKind::Limit && self.dialect.lazy_variables() =>
+            {
                 Ok(Value::Unknown(Unknown::new(cause).or_undefined()))
             }
             (outcome, _) => outcome,
         }
     }
 
-    fn call_on(&mut self, target: Value, method: Option<&Value>, arguments: &[Argument], caller: Option<Value>) -> Outcome {
+    fn call_on(
+        &mut self,
+        target: Value,
+        method: Option<&Value>,
+        arguments: &[Argument],
+        caller: Option<Value>,
+    ) -> Outcome {
         let calls = arguments.iter().any(|it| matches!(it, Argument::Positional(expr) | Argument::Named(_, expr) if matches!(expr.kind, ExprKind::Apply { .. } | ExprKind::Call(..))));
         let (arguments, doubt) = self.watching_definedness(|this| this.eval_arguments(arguments));
         self.pass_on(doubt.clone());
@@ -438,7 +446,8 @@ impl<'a> Evaluator<'a> {
             }
         });
         let value = outcome.or_else(|fault| self.deferred(fault))?;
-        let value = if self.dialect.wraps_calls() { unrolled(value) } else { value };
+        let value =
+            if self.dialect.wraps_calls() { for_each_candidate(value, &mut |one| Ok(unrolled(one)))? } else { value };
         Ok(if name == "copy" { self.newly_made(value.map_children(Value::clone)) } else { self.open_secret(value) })
     }
 
@@ -474,7 +483,11 @@ impl<'a> Evaluator<'a> {
         };
         if let Some(declared) = downcast::<Macro>(object) {
             let value = self.call_macro(declared, arguments)?;
-            Ok(if self.dialect.wraps_calls() { unrolled(value) } else { value })
+            Ok(if self.dialect.wraps_calls() {
+                for_each_candidate(value, &mut |one| Ok(unrolled(one)))?
+            } else {
+                value
+            })
         } else if let Some(&global) = downcast::<Global>(object) {
             let operands = || arguments.as_args().all();
             let is_lookup = matches!(global, Global::Lookup | Global::Query);
@@ -527,7 +540,11 @@ fn blame(mut fault: Fault, kind: PluginKind, name: &str, input: &Value) -> Fault
 
 /// Whether an unknown without candidates may be of a type that has no such method.
 fn may_lack_method(unknown: &Unknown, name: &str) -> bool {
-    let samples = [(Types::TEXT, "".into()), (Types::LIST, Vec::new().into()), (Types::DICT, crate::value::Dict::default().into())];
+    let samples = [
+        (Types::TEXT, "".into()),
+        (Types::LIST, Vec::new().into()),
+        (Types::DICT, crate::value::Dict::default().into()),
+    ];
     let has_it = |(types, sample): &(Types, Value)| unknown.shape.is(*types) && methods::has_method(sample, name);
     unknown.candidates.is_empty() && !samples.iter().any(has_it)
 }

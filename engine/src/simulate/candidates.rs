@@ -117,6 +117,8 @@ impl Simulation<'_, '_> {
         }
         // Beside a candidate that is shown, a hidden one could contradict it.
         let (mut alternatives, is_guess) = (Vec::new(), choices.iter().all(|choice| choice.is_guess));
+        // The tasks of a guess are gone through only for what they may do, and tasks that cannot be named may do it all.
+        choices.retain(|_| !(is_guess && unseen.is_some() && task.kind() == ModuleKind::IncludeTasks));
         for Choice { arguments, .. } in choices {
             // One that does not load fails the task.
             let loaded = self.load_named(task, &IncludeRequest { arguments: arguments.into(), ..request.clone() });

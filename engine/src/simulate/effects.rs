@@ -9,7 +9,7 @@ use super::hosts::Status;
 use super::inventory::Grouping;
 use super::journal::Write;
 use super::race::Overtaking;
-use super::{Assigned, Simulation, Stop};
+use super::{Assigned, Flow, Simulation};
 use crate::execute::{Change, Effect, Target};
 use crate::name;
 use crate::source::Location;
@@ -35,13 +35,8 @@ pub(super) struct Receivers<'a> {
 }
 
 impl Simulation<'_, '_> {
-    /// Tells whether the inventory has changed.
-    pub(super) fn apply<'e>(
-        &mut self,
-        authors: Authors,
-        effects: impl IntoIterator<Item = &'e Effect>,
-    ) -> Result<bool, Stop> {
-        let (Authors { hosts, location, .. }, mut changes_inventory) = (authors, false);
+    pub(super) fn apply<'e>(&mut self, authors: Authors, effects: impl IntoIterator<Item = &'e Effect>) -> Flow {
+        let Authors { hosts, location, .. } = authors;
         for Effect { change, doubt } in effects {
             let path = self.hosts[hosts[0]].path.and_maybe(doubt.as_ref());
             match change {
@@ -57,7 +52,6 @@ impl Simulation<'_, '_> {
                 }
                 Change::AddHost(added) => {
                     hosts.iter().try_for_each(|_| self.add_host(location, added, path.any_cause()))?;
-                    changes_inventory = true;
                 }
                 Change::GroupBy { groups, parents } => {
                     for &host in hosts {
@@ -65,7 +59,6 @@ impl Simulation<'_, '_> {
                         let grouping = Grouping { host, groups: groups.clone(), parents: parents.clone(), order_doubt };
                         self.group_by(grouping, path.any_cause())?;
                     }
-                    changes_inventory = true;
                 }
                 Change::Write(written, cause) => {
                     self.note(|| Write::File(written.clone(), cause.clone()));
@@ -75,7 +68,7 @@ impl Simulation<'_, '_> {
                 Change::FailedWith(_) | Change::Include(_) => {}
             }
         }
-        Ok(changes_inventory)
+        Ok(())
     }
 
     fn set(&mut self, authors: Authors, path: PathCondition, change: &Change, target: &Target, name: Option<Name>) {

@@ -190,6 +190,16 @@ impl Simulation<'_, '_> {
         }
     }
 
+    /// For a flush that may have happened: what was notified may have run already.
+    pub(super) fn doubt_notifications(&mut self, hosts: &[HostId], cause: &Arc<Cause>) {
+        let doubtful = PathCondition::doubtful(cause.clone());
+        for host in hosts {
+            let waiting = self.hosts[*host].notifications.iter_mut().map(|(_, path)| path);
+            let resolved = self.batch.notified.hosts.values_mut().filter_map(|notified| notified.get_mut(host));
+            waiting.chain(resolved).for_each(|path| path.clone_from(&doubtful));
+        }
+    }
+
     pub(super) fn check_notifications(&mut self, task: &Task, host: HostId, effects: &[Effect]) -> Flow {
         for Effect { change, doubt } in effects {
             if let Change::Notify(name) = change

@@ -49,6 +49,7 @@ impl Simulation<'_, '_> {
             let name = added.name.to_text().map_err(|fault| fault.into_diagnostic())?;
             let is_new = self.store.inventory.host_named(&name).is_none();
             let host = self.add_named_host(location, &name, added, doubt)?;
+            self.give_unnamed_variables(&[host], added, location);
             return if is_new { self.inherit_from_stand_ins(host, &name, added) } else { Ok(()) };
         };
         // It may be a host that is there already. Otherwise one stand-in gets the tasks of all that this task adds.
@@ -59,13 +60,19 @@ impl Simulation<'_, '_> {
             !host.implicit && (is_stand_in || globs.iter().any(|glob| fnmatch(glob, &host.name)))
         });
         let fitting = fitting.map(|(host, _)| host.name.clone());
-        for name in fitting.collect::<Vec<_>>() {
-            self.add_named_host(location, &name, added, doubt)?;
-        }
-        let place = location.describe(self.input.loader.world.cwd());
-        let stand_in = self.add_named_host(location, &format!("(host added at {place})"), added, doubt)?;
-        self.store.memberships.add_unnamed(stand_in, name.clone());
+        let mut names: Vec<_> = fitting.collect();
+        names.push(format!("(host added at {})", location.describe(self.input.loader.world.cwd())).into());
+        let hosts = names.iter().map(|name| self.add_named_host(location, name, added, doubt));
+        let hosts = hosts.collect::<Result<Vec<_>, _>>()?;
+        self.give_unnamed_variables(&hosts, added, location);
+        self.store.memberships.add_unnamed(hosts[hosts.len() - 1], name.clone());
         Ok(())
+    }
+
+    fn give_unnamed_variables(&mut self, hosts: &[HostId], added: &AddedHost, location: Location) {
+        if let Some(cause) = &added.more_vars {
+            self.store.add_wildcard(hosts, &Wildcard::any(Level::IncludeVars, cause, location), MadeBy::own(self.step));
+        }
     }
 
     /// A host that seems new may be one that a task has added under an unknown name, and then has all that it got.
@@ -115,10 +122,6 @@ impl Simulation<'_, '_> {
             (None, Some(_)) => {}
         }
         self.store.add_host_vars(host, vars);
-        if let Some(cause) = &added.more_vars {
-            let any = Wildcard::any(Level::IncludeVars, cause, location);
-            self.store.add_wildcard(&[host], &any, MadeBy::own(self.step));
-        }
         added.groups.iter().for_each(|group| self.join(host, group, doubt, added.order_doubt.as_ref()));
         match added.is_listed.clone().and(Truth::unless(doubt.or(added.order_doubt.as_ref()))) {
             _ if self.play.roster.lists(host) => {}

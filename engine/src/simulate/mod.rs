@@ -7,6 +7,7 @@
 
 mod blocks;
 mod candidates;
+mod cohorts;
 mod effects;
 mod failed_task;
 mod failure;

@@ -1,13 +1,12 @@
 //! One task across its hosts: all are evaluated against the same variables, and then their effects are applied.
 
-use std::mem::discriminant;
 use std::sync::Arc;
 
 use super::effects::Authors;
 use super::hosts::{Status, Survival};
 use super::lanes::Results;
 use super::{Flow, LeftOut, Simulation, Stop, TaskEvent, Wants, heard};
-use crate::execute::{Change, Conditions, Effect, FailureKind, Prediction, Risk, Step, Verdict};
+use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
 use crate::playbook::{Keyword, Task};
 use crate::source::Diagnostic;
 use crate::standing::Standing;
@@ -157,70 +156,37 @@ impl Simulation<'_, '_> {
         let for_all = |at: usize| reach.for_all.get(at).cloned().unwrap_or(Truth::False);
         self.note_risks(task, hosts, &results.predictions);
         self.discover_interpreter(task);
-        let mut records = self.failure_records(task, hosts, &results, |host| step_of!(self, task).try_name(host));
-        let may_rename_files = !self.batch.changing_files.is_empty()
-            && results
-                .effects
-                .iter()
-                .flatten()
-                .any(|effect| matches!(effect.change, Change::Facts(..) | Change::Write(..)));
-        let mut applied_up_to = 0;
+        let records = self.failure_records(task, hosts, &results, |host| step_of!(self, task).try_name(host));
+        let mut may_rename_files = false;
+        for cohort in self.cohorts(hosts, &results, records, |at| self.shares(task, hosts[at], for_all(at))) {
+            let (effects, verdict) = (&results.effects[cohort.first], &results.predictions[cohort.first].verdict);
+            let has = |is_wanted: fn(&Change) -> bool| effects.iter().any(|effect| is_wanted(&effect.change));
+            let authors = Authors { hosts: &cohort.hosts, location: task.spec.location, shares: &cohort.shares };
+            self.apply(authors, effects.iter().filter(|effect| effect.change.outlasts_failure()))?;
+            self.apply(Authors { shares: &Truth::False, ..authors }, &cohort.record)?;
+            if has(|change| matches!(change, Change::FailedWith(_))) && !matches!(verdict, Verdict::Fail(_)) {
+                let spreads = !for_all(cohort.first).is_false() && region.is_none();
+                let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
+                self.note_possible_failure(task, everyone.as_deref().unwrap_or(authors.hosts), &mut region);
+            }
+            self.apply(authors, effects.iter().filter(|effect| !effect.change.outlasts_failure()))?;
+            changes_inventory |= has(Change::changes_inventory);
+            may_rename_files |= has(|change| matches!(change, Change::Facts(..) | Change::Write(..)));
+        }
         for (at, (&host, prediction)) in hosts.iter().zip(&results.predictions).enumerate() {
-            let effects = &results.effects[at];
-            let is_noted = || task.role().is_none_or(|role| self.batch.roles.has_started(role, host));
-            if effects.is_empty()
-                && (matches!(prediction.verdict, Verdict::Skip(_))
-                    || (matches!(prediction.verdict, Verdict::Run) && is_noted()))
-            {
-                continue;
-            }
-            if at >= applied_up_to && (!effects.is_empty() || records.contains_key(&host)) {
-                let (shares, record) =
-                    (self.shares(task, host, for_all(at)), records.remove(&host).unwrap_or_default());
-                let is_alike = |other: &usize| {
-                    results.effects[*other].is_same(effects)
-                        && self.hosts[hosts[*other]].path.is_same(&self.hosts[host].path)
-                        && discriminant(&results.predictions[*other].verdict) == discriminant(&prediction.verdict)
-                        && for_all(*other) == for_all(at)
-                        && Effect::are_same(&record, records.get(&hosts[*other]).map_or(&[], Vec::as_slice))
-                        && (for_all(at).is_false() || self.shares(task, hosts[*other], for_all(at)) == shares)
-                };
-                // What hosts do to the inventory, and what follows a failure, depends on their order.
-                let goes_alone = matches!(prediction.verdict, Verdict::Fail(_))
-                    || effects
-                        .iter()
-                        .any(|effect| matches!(effect.change, Change::AddHost(_) | Change::GroupBy { .. }));
-                applied_up_to =
-                    at + 1 + (at + 1..hosts.len()).take_while(|other| !goes_alone && is_alike(other)).count();
-                let authors =
-                    Authors { hosts: &hosts[at..applied_up_to], location: task.spec.location, shares: &shares };
-                self.apply(authors, effects.iter().filter(|effect| effect.change.outlasts_failure()))?;
-                self.apply(Authors { shares: &Truth::False, ..authors }, &record)?;
-                let may_fail = effects.iter().any(|effect| matches!(effect.change, Change::FailedWith(_)))
-                    && !matches!(prediction.verdict, Verdict::Fail(_));
-                if may_fail {
-                    let spreads = !for_all(at).is_false() && region.is_none();
-                    let everyone = spreads.then(|| self.hosts.with_status(self.play.roster.batch(), Status::Active));
-                    self.note_possible_failure(task, everyone.as_deref().unwrap_or(authors.hosts), &mut region);
-                }
-                changes_inventory |=
-                    self.apply(authors, effects.iter().filter(|effect| !effect.change.outlasts_failure()))?;
-            }
-            let has_run = match &prediction.verdict {
+            let doubt = match &prediction.verdict {
                 Verdict::Skip(_) => continue,
-                Verdict::Maybe(cause) => Truth::Maybe(cause.clone()),
+                Verdict::Maybe(cause) => Some(cause),
                 Verdict::Fail(failed) if !failed.ignored => {
                     failure = Some(failure.unwrap_or(Truth::False).or(for_all(at)));
-                    self.fail(
-                        host,
-                        if failed.kind == FailureKind::Unreachable { Status::Unreachable } else { Status::Failed },
-                    );
-                    Truth::True
+                    let is_unreachable = failed.kind == FailureKind::Unreachable;
+                    self.fail(host, if is_unreachable { Status::Unreachable } else { Status::Failed });
+                    None
                 }
-                Verdict::Run | Verdict::Fail(_) => Truth::unless(self.hosts[host].path.any_cause()),
+                Verdict::Run | Verdict::Fail(_) => self.hosts[host].path.any_cause(),
             };
             if let Some(role) = task.role() {
-                self.batch.roles.note_run(role, host, has_run);
+                self.batch.roles.note_run(role, host, doubt);
             }
         }
         if changes_inventory {

@@ -25,9 +25,10 @@ impl Simulation<'_, '_> {
             Change::Write(Written::OnHosts(None), cause.clone()),
         ];
         let (hosts, of_each) = (Vec::from_iter(members.iter().map(|(host, _)| *host)), of_each.map(effect));
+        self.doubt_notifications(&hosts, cause);
         let authors = |hosts| Authors { hosts, location: include.spec.location, shares: &Truth::False };
         let alike = Vec::from_iter(hosts.chunk_by(|a, b| self.hosts[*a].path.is_same(&self.hosts[*b].path)));
-        alike.into_iter().try_for_each(|hosts| self.apply(authors(hosts), &of_each).map(drop))?;
+        alike.into_iter().try_for_each(|hosts| self.apply(authors(hosts), &of_each))?;
         self.apply(authors(&hosts[..1]), &for_all.map(effect))?;
         self.catch_up_with_inventory()?;
         self.read_changing_files()

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
 use super::hosts::Status;
@@ -16,23 +17,29 @@ pub(super) struct RoleProgress(Vec<(HostTruths, HostTruths)>);
 
 #[derive(Clone, Default)]
 struct HostTruths {
-    certain: fixedbitset::FixedBitSet,
-    possible: FxHashMap<HostId, Arc<Cause>>,
+    certain: FixedBitSet,
+    possible: FixedBitSet,
+    causes: FxHashMap<HostId, Arc<Cause>>,
 }
 
 impl HostTruths {
     fn get(&self, host: HostId) -> Truth {
         match self.certain.contains(host.index()) {
             true => Truth::True,
-            false => self.possible.get(&host).cloned().map_or(Truth::False, Truth::Maybe),
+            false => self.causes.get(&host).cloned().map_or(Truth::False, Truth::Maybe),
         }
     }
 
-    fn raise(&mut self, host: HostId, truth: Truth) {
-        match truth {
-            Truth::True => self.certain.grow_and_insert(host.index()),
-            Truth::Maybe(cause) => drop(self.possible.entry(host).or_insert(cause)),
-            Truth::False => {}
+    /// Makes it true, or with a `doubt` possible.
+    #[inline]
+    fn raise(&mut self, host: HostId, doubt: Option<&Arc<Cause>>) {
+        match doubt {
+            None => self.certain.grow_and_insert(host.index()),
+            Some(_) if self.possible.contains(host.index()) => {}
+            Some(cause) => {
+                self.possible.grow_and_insert(host.index());
+                self.causes.insert(host, cause.clone());
+            }
         }
     }
 }
@@ -46,22 +53,20 @@ impl RoleProgress {
     }
 
     #[inline]
-    pub fn has_started(&self, role: &Role, host: HostId) -> bool {
-        self.0.get(role.identity).is_some_and(|(started, _)| started.certain.contains(host.index()))
-    }
-
-    pub fn note_run(&mut self, role: &Role, host: HostId, has_run: Truth) {
-        self.of(role).0.raise(host, has_run);
+    pub fn note_run(&mut self, role: &Role, host: HostId, doubt: Option<&Arc<Cause>>) {
+        self.of(role).0.raise(host, doubt);
     }
 
     fn finish(&mut self, role: &Role, host: HostId, is_here: Truth) {
         let (started, finished) = self.of(role);
-        finished.raise(host, started.get(host).and(is_here));
+        if let Some(doubt) = started.get(host).and(is_here).if_possible() {
+            finished.raise(host, doubt.as_ref());
+        }
     }
 
     fn finished_on(&self, identity: usize) -> Option<&HostTruths> {
         let (_, finished) = self.0.get(identity)?;
-        (!finished.certain.is_empty() || !finished.possible.is_empty()).then_some(finished)
+        (!finished.certain.is_empty() || !finished.causes.is_empty()).then_some(finished)
     }
 
     fn may_have_finished_anywhere(&self, role: &Role) -> bool {
@@ -86,7 +91,7 @@ impl Simulation<'_, '_> {
                 active = self.hosts.with_status(hosts, Status::Active).into();
                 self.leave_out_inactive(node, hosts);
                 let waits = |host: &&HostId| self.may_resume(**host);
-                let waiting: fixedbitset::FixedBitSet = hosts.iter().filter(waits).map(|host| host.index()).collect();
+                let waiting: FixedBitSet = hosts.iter().filter(waits).map(|host| host.index()).collect();
                 if !waiting.is_clear() {
                     self.batch.missed.push((node.clone(), waiting));
                 }

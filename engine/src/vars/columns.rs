@@ -43,7 +43,7 @@ pub(super) struct Column {
     /// By the host's slot: the position of its value plus one, or zero until it is read.
     by_slot: Vec<Cell<u32>>,
     /// The last hosts that were resolved, with the positions of their values.
-    recent: [Cell<Option<(HostId, u32)>>; 2],
+    recent: [Cell<Option<(HostId, u32)>>; 4],
     /// How many parts of `classes` are values that hosts have now.
     live_parts: Cell<usize>,
     last_read: u32,
@@ -82,7 +82,7 @@ impl Column {
                 let (value, before) = (resolve(), self.classes.parts());
                 let index = self.classes.index_of(value.as_deref());
                 self.live_parts.set(self.live_parts.get() + self.classes.parts() - before);
-                self.recent[1].set(self.recent[0].replace(Some((host, index))));
+                self.recent.iter().fold(Some((host, index)), |newer, known| known.replace(newer));
                 index
             },
             |(_, index)| index,

@@ -60,7 +60,8 @@ impl FactLayer {
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Known { facts, location, source }, Self::Known { facts: other, location: at, source: from }) => {
-                (location, source) == (at, from) && is_same_value(&Value::Dict(facts.clone()), &Value::Dict(other.clone()))
+                (location, source) == (at, from)
+                    && is_same_value(&Value::Dict(facts.clone()), &Value::Dict(other.clone()))
             }
             (Self::Open(one), Self::Open(other)) => one == other,
             _ => false,
