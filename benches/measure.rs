@@ -90,10 +90,12 @@ fn scaling(binary: &Path) -> Fallible<()> {
 fn shapes(binary: &Path) -> Fallible<()> {
     println!("| Shape | N | At N | At 10N | Growth | Memory at 10N |\n| --- | ---: | ---: | ---: | ---: | ---: |");
     for shape in shapes::SHAPES {
+        let release = if shape.arguments.starts_with("--ansible-version") { "" } else { "--ansible-version 2.21 " };
+        let arguments = format!("{release}{}", shape.arguments);
         let at = |size| {
             let folder = TempDir::new()?;
             shape.write(folder.path(), size)?;
-            median(binary, PLAN, folder.path(), 3)
+            median(binary, format!("{} -i hosts site.yml {}", shape.command, arguments).trim_end(), folder.path(), 3)
         };
         let ((small, _), (large, peak)) = (at(shape.small)?, at(10 * shape.small)?);
         let (name, size, unit) = (shape.name, shape.small, shape.unit);

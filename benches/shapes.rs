@@ -8,6 +8,9 @@ pub struct Shape {
     /// What N counts.
     pub unit: &'static str,
     pub small: usize,
+    pub command: &'static str,
+    /// Those that follow the inventory and the playbook.
+    pub arguments: &'static str,
     files: fn(usize) -> Vec<(String, String)>,
 }
 
@@ -56,7 +59,7 @@ fn cached_facts(host: usize) -> String {
 }
 
 const fn of_hosts(name: &'static str, small: usize, files: fn(usize) -> Vec<(String, String)>) -> Shape {
-    Shape { name, unit: "hosts", small, files }
+    Shape { name, unit: "hosts", small, command: "plan", arguments: "", files }
 }
 
 pub const SHAPES: &[Shape] = &[
@@ -96,16 +99,49 @@ pub const SHAPES: &[Shape] = &[
         files
     }),
     Shape {
-        name: "`set_fact`, each on the one before, for 100 hosts",
         unit: "tasks",
-        small: 1000,
-        files: |n| {
-            project(
-                100,
-                "vars: {f0: '{{ number }}'}",
-                &lines(n, |n| format!("  - set_fact: {{f{}: '{{{{ f{n} + 1 }}}}'}}", n + 1)),
-            )
-        },
+        ..of_hosts("`set_fact`, each on the one before, for 100 hosts", 1000, |n| {
+            let tasks = lines(n, |n| format!("  - set_fact: {{f{}: '{{{{ f{n} + 1 }}}}'}}", n + 1));
+            project(100, "vars: {f0: '{{ number }}'}", &tasks)
+        })
+    },
+    of_hosts("a looped include whose items hold an unknown", 5000, |n| {
+        let items = lines(10, |n| format!("    - {{path: /m{n}, source: \"{{{{ lookup('pipe', 'date') }}}}\"}}"));
+        let mut files = project(n, "", &format!("  - include_tasks: one.yml\n    loop:\n{items}"));
+        files.push(("one.yml".into(), "- debug: {msg: '{{ item.path }}'}\n".into()));
+        files
+    }),
+    of_hosts("`run_once` on hosts that only maybe get to it", 2000, |n| {
+        let mut files = project(n, "", "  - include_tasks: once.yml\n    when: lookup('pipe', 'date')");
+        files.push(("once.yml".into(), "- {command: date, register: now, run_once: true}".into()));
+        files
+    }),
+    of_hosts("an include of any file, then 200 handlers", 1000, |n| {
+        let handlers = lines(200, |n| format!("  - {{name: h{n}, command: 'restart {{{{ unit{n} }}}}'}}"));
+        project(n, &format!("handlers:\n{handlers}"), "  - include_tasks: \"{{ lookup('pipe', 'date') }}\"")
+    }),
+    Shape {
+        arguments: "--ansible-version 2.9",
+        ..of_hosts("`hostvars[inventory_hostname]` as an argument, at 2.9", 2000, |n| {
+            printing(n, "{{ hostvars[inventory_hostname] }}")
+        })
+    },
+    Shape {
+        unit: "items",
+        ..of_hosts("a list built by a `set_fact` loop, which copies it each time", 1000, |n| {
+            let task = "  - set_fact: {all: '{{ all | default([]) + [item] }}'}";
+            project(1, "", &format!("{task}\n    loop: '{{{{ range({n}) | list }}}}'"))
+        })
+    },
+    Shape {
+        command: "diff",
+        arguments: "--base-ansible-version 2.18",
+        ..of_hosts("`diff` of an `/etc/hosts` template", 500, |n| {
+            let all = "{% for host in groups.all %}{{ hostvars[host].address }} {{ host }}\n{% endfor %}";
+            let mut files = project(n, "", "  - template: {src: hosts.j2, dest: /etc/hosts}");
+            files.push(("hosts.j2".into(), format!("127.0.1.1 {{{{ inventory_hostname }}}}\n{all}")));
+            files
+        })
     },
     of_hosts("a fact cache of 25 kB files", 1000, |n| {
         let settings =

@@ -166,3 +166,32 @@ impl Change {
         matches!(self, Self::Register(..) | Self::FailedWith(_) | Self::Write(..))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::FileId;
+    use crate::value::CauseKind;
+
+    fn setting(value: impl Into<Value>, target: Target) -> Effect {
+        let definition = Definition { value: value.into(), location: FileId::label("test").whole() };
+        Effect {
+            change: Change::Set { level: Level::SetFact, name: Name::new("port"), definition, target },
+            doubt: None,
+        }
+    }
+
+    #[test]
+    fn effects_are_the_same_only_if_value_type_target_and_doubt_are() {
+        let own = || setting(1_i64, Target::Own);
+        let doubtful = Effect { doubt: Some(Cause::new(CauseKind::Clock, "the time")), ..own() };
+        let others = [own(), setting(true, Target::Own), setting(1_i64, Target::Nobody), doubtful];
+        assert_eq!(others.map(|other| Effect::are_same(&[own()], &[other])), [true, false, false, false]);
+    }
+
+    #[test]
+    fn the_order_of_hosts_matters_for_what_they_set_for_another() {
+        assert!(setting(1_i64, Target::Own).change.commutes());
+        assert!(!setting(1_i64, Target::Delegate(HostId(0))).change.commutes());
+    }
+}

@@ -227,3 +227,21 @@ impl Prediction {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::CauseKind;
+
+    #[test]
+    fn doubt_keeps_a_skip_and_turns_a_failure_into_a_risk() {
+        let doubted = |verdict| {
+            let mut prediction = Prediction::of(verdict);
+            prediction.doubt(&Cause::new(CauseKind::Clock, "the time"));
+            (prediction.verdict.name(), prediction.failure().is_some())
+        };
+        let failure = Arc::new(Failure::new(FailureKind::Check, "it fails"));
+        let verdicts = [Verdict::Skip(Skip::NoItems), Verdict::Run, Verdict::Fail(failure)];
+        assert_eq!(verdicts.map(doubted), [("skip", false), ("maybe", false), ("maybe", true)]);
+    }
+}

@@ -369,3 +369,20 @@ impl Simulation<'_, '_> {
         (members, others)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::value::CauseKind;
+    use crate::vars::{Region, RegionKind};
+
+    #[test]
+    fn a_flush_inside_a_region_does_not_use_up_a_notification_from_outside() {
+        let cause = Cause::new(CauseKind::Clock, "the time");
+        let (certain, maybe) = (PathCondition::default(), PathCondition::doubtful(cause.clone()));
+        let inside = certain.with(Region::open(cause, RegionKind::Conditional));
+        assert!(!inside.covers(&surer_of(&maybe, &inside)) && !inside.covers(&surer_of(&certain, &inside)));
+        assert!(inside.covers(&surer_of(&inside, &inside)));
+        assert!(surer_of(&maybe, &certain).is_empty() && surer_of(&certain, &maybe).is_empty());
+    }
+}

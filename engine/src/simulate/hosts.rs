@@ -141,3 +141,22 @@ impl IndexMut<HostId> for Hosts {
         &mut self.0[host.index()]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_failure_outlasts_a_batch() {
+        let (mut hosts, all) = (Hosts::default(), [0, 1, 2, 3].map(HostId));
+        hosts.grow_to(all.len());
+        for (host, status) in all.into_iter().zip([Status::Failed, Status::Unreachable, Status::Ended, Status::Waiting])
+        {
+            hosts[host].status = status;
+            hosts[host].notifications.push(("restart".into(), PathCondition::default()));
+        }
+        hosts.end_batch(&all);
+        assert_eq!((hosts.all_failed(), hosts.with_status(&all, Status::Active)), (all[..2].into(), all[2..].into()));
+        assert!(all.iter().all(|host| hosts[*host].notifications.is_empty()));
+    }
+}

@@ -335,3 +335,35 @@ impl<K: Into<Value>> FromIterator<(K, Value)> for Dict {
         Self::new(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn contents_follow_each_change() {
+        let mut dict = Dict::from_iter([("a", Value::from("a").secret()), ("b", Value::undefined("no b"))]);
+        assert_eq!(dict.contents(), Contents::SECRET | Contents::UNDEFINED);
+        dict.insert("a", Value::None);
+        dict.remove(&"b".into());
+        assert_eq!(dict.contents(), Contents::empty());
+    }
+
+    #[test]
+    fn what_is_derived_from_a_long_list_does_not_outlast_a_change() {
+        let mut list = List::new(ListKind::List, (0..100).map(|number| format!("h{number}").into()).collect());
+        assert!(!list.contains(&"new".into()).unwrap());
+        let mut copy = list.clone();
+        copy.push("new".into());
+        list.edit(|items| items[0] = "new".into());
+        assert!(copy.contains(&"new".into()).unwrap() && list.contains(&"new".into()).unwrap());
+    }
+
+    #[test]
+    fn a_dict_that_is_known_in_part_denies_only_the_keys_that_are_ruled_out() {
+        let more = Unknown::new(Cause::new(CauseKind::Clock, "the time"));
+        let dict = Dict::default().with_more(Some(more)).without(Absent::Keys(&["skipped"]));
+        assert!(dict.lookup(&"rc".into()).unwrap().may_be_undefined().is_some());
+        assert!(dict.lookup(&"skipped".into()).is_none() && dict.entries().is_err());
+    }
+}

@@ -347,3 +347,35 @@ impl From<Truth> for Value {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cause() -> Arc<Cause> {
+        Cause::new(CauseKind::Clock, "the time")
+    }
+
+    #[test]
+    fn candidates_are_flat_and_distinct_and_one_alone_is_known() {
+        let either = Value::one_of(&cause(), [1_i64.into(), true.into()]);
+        let joined = Value::one_of(&cause(), [either, 1_i64.into(), "a".into()]);
+        assert_eq!(joined.as_unknown().unwrap().candidates.len(), 3);
+        assert!(Value::one_of(&cause(), ["a".into(), "a".into()]).identical(&"a".into()));
+    }
+
+    #[test]
+    fn too_many_candidates_leave_what_they_have_in_common() {
+        let many = Value::one_of(&cause(), (1..=20).map(Value::Int));
+        assert!(many.as_unknown().unwrap().candidates.is_empty() && many.shape().is(Types::INT));
+        assert!(matches!(many.equals(&Value::Int(5)), Err(crate::value::Fault::Unknown(_))));
+        assert!(matches!(many.equals(&"5".into()), Ok(false)));
+    }
+
+    #[test]
+    fn a_maybe_decides_only_where_the_other_side_does_not() {
+        let maybe = || Truth::Maybe(cause());
+        assert_eq!([maybe().and(Truth::False), maybe().or(Truth::True)], [Truth::False, Truth::True]);
+        assert_eq!([maybe().and(Truth::True), maybe().or(Truth::False), !maybe()], [maybe(), maybe(), maybe()]);
+    }
+}
