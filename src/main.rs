@@ -1,25 +1,23 @@
 //! The command line of playsim.
 
+mod address_space;
 mod args;
 mod commands;
 mod report;
-mod watchdog;
 
 use std::io;
+use std::num::NonZero;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
 
 use clap::Parser;
 use commands::{Command, Failure};
+use playsim_engine::budget::{Budgets, Metered};
 use playsim_engine::source::{Diagnostic, SystemWorld, World};
-use watchdog::Watchdog;
+use playsim_engine::workspace::Workspace;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Templates and includes nest deeply before they meet a limit. Only the part that is used takes memory.
-const STACK_BYTES: usize = 512 << 20;
+static ALLOCATOR: Metered<mimalloc::MiMalloc> = Metered(mimalloc::MiMalloc);
 
 /// The exit status for input that cannot be used.
 const UNUSABLE: u8 = 1;
@@ -30,12 +28,13 @@ const UNUSABLE: u8 = 1;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Let a file or template take any time, and the run any memory
+    /// Lift the budgets on work and memory, for a project that you trust
     #[arg(long, global = true, help_heading = "Limits")]
     no_watchdog: bool,
 }
 
 fn main() -> ExitCode {
+    let most_threads = address_space::economize();
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(usage) => {
@@ -43,27 +42,23 @@ fn main() -> ExitCode {
             return if usage.use_stderr() { UNUSABLE.into() } else { ExitCode::SUCCESS };
         }
     };
-    start(cli).unwrap_or_else(|error| {
+    start(cli, most_threads).unwrap_or_else(|error| {
         anstream::eprintln!("error: cannot start: {error}");
         UNUSABLE.into()
     })
 }
 
-fn start(cli: Cli) -> io::Result<ExitCode> {
+fn start(cli: Cli, most_threads: usize) -> io::Result<ExitCode> {
     let world = Arc::new(SystemWorld::new(std::env::current_dir()?));
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global().map_err(io::Error::other)?;
-    let (mut watchdog, (alive, ended), workers_world) = (Watchdog::new(), mpsc::channel::<()>(), world.clone());
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
-        let _alive = alive;
-        run(cli.command, workers_world)
-    })?;
-    while !cli.no_watchdog && ended.recv_timeout(watchdog::INTERVAL) == Err(RecvTimeoutError::Timeout) {
-        if let Some(error) = watchdog.look() {
-            report::diagnostic::print(&error, &*world);
-            return Ok(UNUSABLE.into());
-        }
-    }
-    Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    let asked = std::env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse::<NonZero<usize>>().ok());
+    let threads = asked.or_else(|| std::thread::available_parallelism().ok()).map_or(1, usize::from);
+    let budgets = if cli.no_watchdog { Budgets::Lifted } else { Budgets::Enforced };
+    // A static is never dropped, so the process ends without waiting for what is still being freed.
+    static WORKSPACE: OnceLock<Workspace> = OnceLock::new();
+    // SAFETY: it lasts as long as the process.
+    #[allow(unsafe_code)]
+    let workspace = unsafe { Workspace::new(threads.min(most_threads), budgets) }?;
+    Ok(WORKSPACE.get_or_init(|| workspace).run(|| run(cli.command, world)))
 }
 
 fn run(command: Command, world: Arc<dyn World>) -> ExitCode {

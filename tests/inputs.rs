@@ -33,6 +33,23 @@ fn the_project_file_is_strict_and_runs_nothing() {
 }
 
 #[test]
+fn the_project_file_is_yaml_as_ansible_reads_it() {
+    let text =
+        "\u{feff}<<: {inventory: 'one,8,'}\r\nlimit: one\r\nlimit: 010\r\ncheck: yes\r\nos:\r\nextra_vars: {a: on}\r\n";
+    expect(project(&[("playsim.yml", text)]), "", 0, &[r#""8": {"#, r#""a": true"#], &[r#""one""#]);
+    for (text, line, cause) in [
+        ("os:\ncheck: 'yes'", 2, "expected a boolean"),
+        ("os:\n\nforks: many", 3, "expected a whole number"),
+        ("os:\ntags: [[a]]", 2, "expected a string"),
+        ("rules:\n  never-wins: no\n  never-win: no", 3, "never-wins"),
+        ("rules:\n  never-wins: {exept: a}", 2, "did you mean 'except'"),
+        ("[a]", 1, "expected a dict"),
+    ] {
+        expect(project(&[("playsim.yml", text)]), "", 1, &[&format!("playsim.yml:{line}"), cause], &[]);
+    }
+}
+
+#[test]
 fn scripts_run_only_when_allowed() {
     let folder = project(&[("hosts.sh", "#!/bin/sh\n: > ran\necho '{}'"), ("pass.sh", "#!/bin/sh\n: > ran\necho x")]);
     expect(&folder, "-i hosts.sh", 1, &["--allow-scripts"], &[]);

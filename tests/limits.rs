@@ -136,6 +136,72 @@ fn calls_without_end() {
     template_fails(r"{{ ('a' * 50) is match('(a|aa)+(?=b)\\1') }}", "backtracking steps");
 }
 
+/// The exit status and all that is printed, for one task with this message.
+fn planned(message: &str, files: &[(&str, &str)], flags: &str) -> String {
+    let site = serde_json::json!([{"hosts": "all", "gather_facts": false, "tasks": [{"debug": {"msg": message}}]}]);
+    let folder = project(&[&[("site.yml", &*site.to_string())], files].concat());
+    support::transcript(folder.path(), &format!("plan -v -i a, site.yml {flags}"))
+}
+
+#[track_caller]
+fn shows(printed: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(printed.contains(part), "no {part:?} in:\n{printed:.2000}"));
+}
+
+#[test]
+fn steps_that_add_up() {
+    for step in ["s == s", "s is eq s", "s.find('x')"] {
+        let template = format!(
+            "{{% set s = 'x' * 6 * 10 ** 7 %}}{{% for _ in range(999) %}}{{% if {step} %}}{{% endif %}}{{% endfor %}}done"
+        );
+        shows(&planned(&template, &[], ""), &["site.yml", &limits::WORK.message(), "--no-watchdog", "status: 1"]);
+        shows(&planned(&template.replace("999", "300"), &[], "--no-watchdog"), &["done", "status: 0"]);
+    }
+    let long_password = "('x' * 10 ** 6) | password_hash('sha512', 'salt')";
+    for expression in ["('a' * 10 ** 5) is search('(?=a*b)')", long_password] {
+        shows(&planned(&format!("{{{{ {expression} }}}}"), &[], ""), &[&limits::WORK.message(), "status: 1"]);
+    }
+}
+
+#[test]
+fn memory_that_adds_up() {
+    let hoard = "{% set n = namespace(v=0) %}{% for i in range(99) %}{% set n.v = cycler(n.v, 'x' * 6 * 10 ** 7) %}{% endfor %}";
+    shows(&planned(hoard, &[], ""), &["site.yml", &limits::memory(1).message(), "status: 1"]);
+}
+
+#[test]
+fn a_large_value_on_many_hosts() {
+    // Indentation makes it large, since that is the quickest to write.
+    let variables = format!("a: &a [{}]\nb: {}*a, *a{}", "1,".repeat(1000), "[".repeat(190), "]".repeat(190));
+    let folder = project(&[("hosts", "h[1:5000]"), (VARS, &variables)]);
+    shows(
+        &support::transcript(folder.path(), "inventory -i hosts --list"),
+        &[&limits::LISTING_BYTES.message(), "status: 1"],
+    );
+}
+
+#[test]
+fn forty_password_hashes_are_ordinary() {
+    let template =
+        "{% for u in range(40) %}{{ ('p' ~ u) | password_hash('sha512', 'salt', rounds=5000) }} {% endfor %}";
+    assert_eq!(planned(template, &[], "--show-secrets --format jsonl").matches("$6$salt$").count(), 40);
+}
+
+/// Each has a salt of its own, and together they are past the budget for hashing.
+#[test]
+fn only_the_vault_values_that_are_read_are_decrypted() {
+    let entry = |name: &str, vault: &str| format!("{name}: !vault |\n  {}", vault.trim_end().replace('\n', "\n  "));
+    let unread = |number| {
+        let body = String::from_iter(format!("{number:08}\n00\n00").bytes().map(|byte| format!("{byte:02x}")));
+        entry(&format!("v{number}"), &format!("$ANSIBLE_VAULT;1.1;AES256\n{body}"))
+    };
+    let read = entry("read", &playsim_engine::vault::encrypt(b"{{ plain }}", "key", &[7; 32], ""));
+    let variables = lines(limits::HASH_ROUNDS.most / 10_000, unread) + &read;
+    let (files, flags) = ([(VARS, &*variables), ("key", "key")], "--vault-password-file key --show-secrets");
+    shows(&planned("{{ read }}", &files, flags), &["{{ plain }}", "status: 0"]);
+    shows(&planned("{{ v1 }}", &files, flags), &["cannot decrypt the value at group_vars/all.yml:1", "status: 2"]);
+}
+
 #[test]
 fn a_huge_file() {
     let folder = project(&[(VARS, "")]);
@@ -186,7 +252,7 @@ fn truncated_files() {
 #[test]
 fn the_manual_states_each_limit() {
     let manual = include_str!("../docs/limits.md").replace(',', "");
-    for line in include_str!("../engine/src/limits.rs").split("what: \"").skip(1) {
+    for line in include_str!("../engine/src/source/limits.rs").split("what: \"").skip(1) {
         let what = line.split('"').next().unwrap().replace(',', "");
         assert!(manual.contains(&what), "docs/limits.md lacks '{what}'");
     }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use crate::dialect::Dialect;
-pub use crate::jinja::FileRole;
 use crate::source::World;
 use crate::value::{Cause, Fault, Outcome, Value};
 
@@ -143,6 +142,17 @@ pub trait Library: Send + Sync {
     fn lookup(&self, name: &str, dialect: Dialect) -> Option<Builtin<LookupFunction>>;
 }
 
+/// What a path is to the run, which decides what a program on the controller is taken to do to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileRole {
+    /// A template, or a file of tasks or variables.
+    Source,
+    /// A file that a lookup reads or a test looks at, or one that is needed and missing.
+    Data,
+    /// A folder whose entries are read.
+    Listing,
+}
+
 /// The evaluator, as a builtin sees it.
 pub trait Context {
     fn dialect(&self) -> Dialect;
@@ -158,6 +168,8 @@ pub trait Context {
     fn item(&mut self, value: &Value, key: &Value) -> Outcome;
     /// Whether the filter's input comes straight from `from_json`, and so has only Python's own types.
     fn input_is_parsed_json(&self) -> bool;
+    /// Whether a list or dict stands for equal ones in the facts of several hosts, which are distinct in Python.
+    fn is_shared_by_hosts(&self, container: &Value) -> bool;
     /// Jinja2's own undefined value, which prints as nothing.
     fn blank(&self) -> Value;
     /// Python's `getattr`, or undefined.

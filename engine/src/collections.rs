@@ -2,15 +2,9 @@
 
 use std::path::PathBuf;
 
+pub use crate::catalog::split_name;
 use crate::loader::Loader;
 use crate::source::Diagnostic;
-
-/// Splits `namespace.collection.rest` after the collection.
-pub fn split_name(name: &str) -> Option<(&str, &str)> {
-    let (at, _) = name.match_indices('.').nth(1)?;
-    let is_part = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
-    (name[..at].split('.').all(is_part) && !name.contains('/')).then(|| (&name[..at], &name[at + 1..]))
-}
 
 /// The folder of `namespace.collection`: beside a playbook, or on the configured path.
 pub fn find(loader: &Loader, playbook_folders: &[PathBuf], collection: &str) -> Option<PathBuf> {

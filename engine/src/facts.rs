@@ -1,7 +1,7 @@
 //! Fact caches on disk, which are read and never written.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashSet;
@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::loader::{Loader, decode};
 use crate::source::{Diagnostic, FileId};
-use crate::value::{Cause, CauseKind, Contents, Dict, Mark, Value};
+use crate::value::{Cause, CauseKind, Dict, Mark, Value};
 use crate::yaml::{self, json};
 
 /// What the name of a file in the format since 2.19 has before the host's name.
@@ -29,8 +29,6 @@ pub struct FactCache {
     is_yaml: bool,
     prefix: String,
     timeout: Option<Duration>,
-    /// The first facts that were read. Hosts are mostly alike, so the others share what they can with these.
-    exemplar: OnceLock<Value>,
 }
 
 impl FactCache {
@@ -67,7 +65,6 @@ impl FactCache {
             is_yaml,
             prefix: prefix.unwrap_or_default().to_owned(),
             timeout: seconds.map(|seconds| Duration::from_secs(seconds.max(0) as u64)),
-            exemplar: OnceLock::new(),
         })
     }
 
@@ -118,7 +115,7 @@ impl FactCache {
             error.at(file.whole()).help("Ansible stops here too; delete the file, or use --flush-cache")
         };
         let facts = facts.map_err(damaged)?;
-        match shared(&facts, self.exemplar.get_or_init(|| facts.clone())) {
+        match loader.fact_pool.add(&facts) {
             Value::Dict(facts) => Ok(Some(CachedFacts { facts, file, modified })),
             _ => Err(damaged(Diagnostic::error("they are not a mapping"))),
         }
@@ -167,35 +164,4 @@ impl FactCache {
             Ok(if has_tag("VaultedValue") { value.secret() } else { value })
         })
     }
-}
-
-/// `value`, made of the exemplar's own parts wherever they are the same.
-fn shared(value: &Value, exemplar: &Value) -> Value {
-    fn share(value: &Value, exemplar: &Value) -> (Value, bool) {
-        let mut same = true;
-        let mut child = |own: &Value, other: Option<&Value>| {
-            let (child, is_same) = other.map_or_else(|| (own.clone(), false), |other| share(own, other));
-            same &= is_same;
-            child
-        };
-        let (rebuilt, alike): (Value, bool) = match (value, exemplar) {
-            (Value::Dict(own), Value::Dict(other)) => {
-                let (own, other) = (own.known(), other.known());
-                let entries = own.iter().map(|(key, item)| {
-                    let found = other.get_key_value(key);
-                    (child(key, found.map(|(key, _)| key)), child(item, found.map(|(_, item)| item)))
-                });
-                (Value::dict(entries), own.keys().eq(other.keys()))
-            }
-            (Value::List(own), Value::List(other))
-                if !value.holds(Contents::EXOTIC_LIST) && own.kind() == other.kind() =>
-            {
-                let items = own.members().iter().enumerate().map(|(at, item)| child(item, other.members().get(at)));
-                (items.collect(), own.members().len() == other.members().len())
-            }
-            _ => (value.clone(), !value.holds(Contents::TEMPLATE) && value.identical(exemplar)),
-        };
-        if same && alike { (exemplar.clone(), true) } else { (rebuilt, false) }
-    }
-    share(value, exemplar).0
 }

@@ -1,6 +1,7 @@
 //! Everything in playsim that mirrors Ansible. This crate is internal to playsim: its API is not stable.
 
 pub mod assume;
+pub mod bridge;
 pub mod builtin;
 mod candidates;
 pub mod catalog;
@@ -13,6 +14,7 @@ pub mod execute;
 pub mod expand;
 pub mod explain;
 pub mod extra_vars;
+mod fact_pool;
 pub mod facts;
 mod fixpoint;
 pub mod graph;
@@ -20,7 +22,6 @@ pub mod input;
 pub mod inventory;
 pub mod jinja;
 pub mod kv;
-pub mod limits;
 pub mod loader;
 pub mod playbook;
 mod plugin_path;
@@ -34,3 +35,5 @@ pub mod value;
 pub mod vars;
 pub mod vault;
 pub mod yaml;
+
+pub use source::{budget, limits, stack, workspace};

@@ -8,11 +8,14 @@ use indexmap::IndexMap;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
+use crate::bridge::Bridge;
 use crate::config::{self, Config};
 use crate::dialect::Dialect;
-use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, World};
+use crate::fact_pool::FactPool;
+use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, WarnsOfUnreadable, World};
+pub use crate::source::{decode, extension_of};
 use crate::standing::{Relied, Standing};
-use crate::value::{Cause, CauseKind, Error, ErrorKind, Mark, Text, Undefined, Value, VarTable};
+use crate::value::{Cause, CauseKind, Value, VarTable};
 use crate::vault::{self, Vault, VaultError};
 use crate::{kv, limits, yaml};
 
@@ -23,7 +26,7 @@ pub struct Loader {
     pub world: Arc<dyn World>,
     pub dialect: Dialect,
     pub config: Config,
-    pub warnings: Warnings,
+    pub warnings: Arc<Warnings>,
     /// The standing assumptions that the results so far rest on.
     pub relies: Relied,
     pub vault: Vault,
@@ -32,7 +35,8 @@ pub struct Loader {
     /// Set only if the user allows the project's scripts to run.
     pub scripts: Option<Arc<ScriptRunner>>,
     /// Set only if the user names a Python for the project's plugins.
-    pub python: Option<crate::jinja::Bridge>,
+    pub python: Option<Bridge>,
+    pub(crate) fact_pool: FactPool,
     documents: RwLock<FxHashMap<FileId, yaml::Node>>,
     tables: RwLock<FxHashMap<FileId, Arc<VarTable>>>,
     unread: Mutex<Vec<Arc<Cause>>>,
@@ -46,10 +50,10 @@ pub struct Loader {
 
 impl Loader {
     pub fn new(world: Arc<dyn World>, dialect: Dialect, config: Config) -> Self {
-        let warnings = Warnings::default();
+        let warnings = Arc::new(Warnings::default());
         config.warnings.iter().cloned().for_each(|warning| warnings.add(warning));
         Self {
-            world,
+            world: Arc::new(WarnsOfUnreadable { world, warnings: warnings.clone() }),
             dialect,
             config,
             warnings,
@@ -58,6 +62,7 @@ impl Loader {
             keep_tags: false,
             scripts: None,
             python: None,
+            fact_pool: FactPool::default(),
             documents: RwLock::default(),
             tables: RwLock::default(),
             unread: Mutex::default(),
@@ -99,8 +104,10 @@ impl Loader {
         }
         self.vault.decrypt(&String::from_utf8_lossy(&stored)).map(|plain| (plain, true)).map_err(|cause| {
             let error = Diagnostic::error(format!("cannot decrypt '{}': {cause}", self.show(path)));
-            if matches!(cause, VaultError::Damaged(_)) {
-                return error;
+            match cause {
+                VaultError::Stopped(reason) => return reason,
+                VaultError::Damaged(_) => return error,
+                VaultError::NoPassword | VaultError::WrongPassword => {}
             }
             if self.vault.skip {
                 let description = format!("the encrypted file {}", self.show(path));
@@ -165,7 +172,7 @@ impl Loader {
             marks_unsafe: self.keep_tags || self.dialect.marks_loaded_text(),
             duplicate_keys: self.config.duplicate_keys,
             warnings: &self.warnings,
-            open_vault: &|text, location| self.inline_vault(text, location),
+            open_vault: &|text, location| self.lazy_vault(text, location),
         })
     }
 
@@ -198,22 +205,16 @@ impl Loader {
         if self.keep_tags {
             return Value::dict([("__ansible_vault", text.into())]);
         }
-        let place = || location.describe(self.world.cwd());
-        match self.vault.decrypt(text) {
-            Ok(plain) => Value::from(Text::new(String::from_utf8_lossy(&plain).as_ref(), Mark::Vault)).secret(),
-            Err(VaultError::NoPassword | VaultError::WrongPassword) if self.vault.skip => {
-                Value::unknown(Cause::at(CauseKind::Vault, format!("the vault value at {}", place()), Some(location)))
-            }
-            Err(cause) => {
-                let (message, location) = (format!("cannot decrypt the value at {}: {cause}", place()), Some(location));
-                let error = Error { kind: ErrorKind::Other, message: message.as_str().into(), location, value: None };
-                Value::Undefined(Arc::new(Undefined {
-                    location,
-                    deferred: Some(Arc::new(error)),
-                    ..Undefined::new(message)
-                }))
-            }
+        self.vault.value(text, location, self.world.cwd())
+    }
+
+    /// As [`Self::inline_vault`], but it is decrypted when it is first read, since that is slow by design.
+    fn lazy_vault(&self, text: &str, location: Location) -> Value {
+        if self.keep_tags || self.vault.passwords.is_empty() {
+            return self.inline_vault(text, location);
         }
+        let (vault, text, cwd) = (self.vault.clone(), text.to_owned(), self.world.cwd().to_owned());
+        Value::sealed(location, move || vault.value(&text, location, &cwd))
     }
 
     /// Records a source of variables that Ansible would read and playsim cannot.
@@ -268,6 +269,8 @@ impl Loader {
                 Some(_) => return vec![path],
             }
         }
+        // This warns if the folder hides them.
+        drop(self.world.list(directory));
         Vec::new()
     }
 
@@ -305,7 +308,11 @@ impl Loader {
                     continue;
                 }
                 entered.push(real);
-                let names = self.world.list(&path).unwrap_or_default();
+                // Ansible stops at a folder that it cannot list, and so does whoever reads this as a file.
+                let Ok(names) = self.world.list(&path) else {
+                    files.push(path);
+                    continue;
+                };
                 pending.extend(names.iter().rev().map(|name| (path.join(name), depth + 1)));
             } else if self.world.exists(&path) {
                 files.push(path);
@@ -313,19 +320,4 @@ impl Loader {
         }
         files
     }
-}
-
-/// A file name's extension with its dot, as Python's `splitext` has it.
-pub fn extension_of(name: &str) -> &str {
-    let stem = name.rsplit('/').next().unwrap_or(name).trim_start_matches('.');
-    stem.rfind('.').map_or("", |at| &stem[at..])
-}
-
-/// A file's contents as UTF-8, which is all that Ansible reads.
-pub fn decode(bytes: Vec<u8>, file: FileId) -> Result<String, Diagnostic> {
-    String::from_utf8(bytes).map_err(|error| {
-        Diagnostic::error("the file is not UTF-8 text")
-            .at(file.at_offset(error.as_bytes(), error.utf8_error().valid_up_to()))
-            .help("save it with the encoding UTF-8")
-    })
 }

@@ -1,29 +1,29 @@
 //! Ansible Vault, formats 1.1 and 1.2: AES-256 in counter mode, keyed and signed by way of PBKDF2.
 
 use std::fmt;
-use std::sync::LazyLock;
+use std::path::Path;
+use std::sync::Arc;
 
 use aes::Aes256;
 use ctr::cipher::{KeyIvInit, StreamCipher};
 use hmac::{Hmac, KeyInit, Mac};
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 use sha2::Sha256;
 
+use crate::budget::{self, Rounds};
+use crate::source::{Diagnostic, Location};
+use crate::value::{Cause, CauseKind, Error, ErrorKind, Mark, Text, Undefined, Value};
+use crate::workspace;
+
 const MAGIC: &str = "$ANSIBLE_VAULT";
-
-/// The cipher's key, the signature's key and the counter's start.
-type Keys = [u8; 80];
-type PasswordAndSalt = (Vec<u8>, Vec<u8>);
-
-/// Deriving keys is slow by design.
-static KEYS: LazyLock<Mutex<FxHashMap<PasswordAndSalt, Keys>>> = LazyLock::new(Mutex::default);
+const COST: Rounds = Rounds(20_000);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VaultError {
     Damaged(&'static str),
     NoPassword,
     WrongPassword,
+    /// A budget is used up, or the run is cancelled.
+    Stopped(Diagnostic),
 }
 
 impl fmt::Display for VaultError {
@@ -32,7 +32,14 @@ impl fmt::Display for VaultError {
             Self::Damaged(cause) => write!(f, "the vault text is damaged: {cause}"),
             Self::NoPassword => f.write_str("no vault password was given"),
             Self::WrongPassword => f.write_str("no vault password that was given fits"),
+            Self::Stopped(reason) => f.write_str(&reason.message),
         }
+    }
+}
+
+impl VaultError {
+    pub fn kind(&self) -> ErrorKind {
+        if matches!(self, Self::Stopped(_)) { ErrorKind::Limit } else { ErrorKind::Other }
     }
 }
 
@@ -41,11 +48,12 @@ pub fn is_encrypted(data: &[u8]) -> bool {
 }
 
 pub fn decrypt(text: &str, password: &str) -> Result<Vec<u8>, VaultError> {
-    Envelope::parse(text)?.open(password.as_bytes()).ok_or(VaultError::WrongPassword)
+    Envelope::parse(text)?.open([password.as_bytes()].into_iter())
 }
 
 /// Vault text as `ansible-vault` writes it: format 1.2 with a vault id, and 1.1 with the default one.
 pub fn encrypt(plain: &[u8], password: &str, salt: &[u8], id: &str) -> String {
+    budget::charge(COST.0 * 400);
     let keys = derive(password.as_bytes(), salt);
     let padding = 16 - plain.len() % 16;
     let mut data = [plain, &vec![padding as u8; padding]].concat();
@@ -79,7 +87,27 @@ impl Vault {
         }
         let named = self.passwords.iter().filter(|(id, _)| id == envelope.id);
         let others = self.passwords.iter().filter(|(id, _)| id != envelope.id && !self.match_ids);
-        named.chain(others).find_map(|(_, password)| envelope.open(password)).ok_or(VaultError::WrongPassword)
+        envelope.open(named.chain(others).map(|(_, password)| &password[..]))
+    }
+
+    /// The value of inline vault text. If it cannot be decrypted, that is an error only where it is used.
+    pub fn value(&self, text: &str, location: Location, cwd: &Path) -> Value {
+        let place = || location.describe(cwd);
+        match self.decrypt(text) {
+            Ok(plain) => Value::from(Text::new(String::from_utf8_lossy(&plain).as_ref(), Mark::Vault)).secret(),
+            Err(VaultError::NoPassword | VaultError::WrongPassword) if self.skip => {
+                Value::unknown(Cause::at(CauseKind::Vault, format!("the vault value at {}", place()), Some(location)))
+            }
+            Err(cause) => {
+                let (message, location) = (format!("cannot decrypt the value at {}: {cause}", place()), Some(location));
+                let error = Error { kind: cause.kind(), message: message.as_str().into(), location, value: None };
+                Value::Undefined(Arc::new(Undefined {
+                    location,
+                    deferred: Some(Arc::new(error)),
+                    ..Undefined::new(message)
+                }))
+            }
+        }
     }
 }
 
@@ -107,8 +135,18 @@ impl<'a> Envelope<'a> {
         Ok(Self { id, salt, signature, ciphertext })
     }
 
-    fn open(&self, password: &[u8]) -> Option<Vec<u8>> {
-        let keys = derive(password, &self.salt);
+    /// With the first password that fits.
+    fn open<'p>(&self, passwords: impl Iterator<Item = &'p [u8]>) -> Result<Vec<u8>, VaultError> {
+        for password in passwords {
+            let keys = workspace::derived(&[b"vault", password, &self.salt], COST, || derive(password, &self.salt));
+            if let Some(plain) = self.open_with(&keys.map_err(VaultError::Stopped)?) {
+                return Ok(plain);
+            }
+        }
+        Err(VaultError::WrongPassword)
+    }
+
+    fn open_with(&self, keys: &[u8]) -> Option<Vec<u8>> {
         let signer = Hmac::<Sha256>::new_from_slice(&keys[32..64]).ok()?;
         signer.chain_update(&self.ciphertext).verify_slice(&self.signature).ok()?;
         let mut plain = self.ciphertext.clone();
@@ -118,12 +156,7 @@ impl<'a> Envelope<'a> {
     }
 }
 
-fn derive(password: &[u8], salt: &[u8]) -> Keys {
-    let inputs = (password.to_vec(), salt.to_vec());
-    if let Some(keys) = KEYS.lock().get(&inputs) {
-        return *keys;
-    }
-    let keys = pbkdf2::pbkdf2_hmac_array::<Sha256, 80>(password, salt, 10_000);
-    KEYS.lock().insert(inputs, keys);
-    keys
+/// The cipher's key, the signature's key and the counter's start.
+fn derive(password: &[u8], salt: &[u8]) -> Vec<u8> {
+    pbkdf2::pbkdf2_hmac_array::<Sha256, 80>(password, salt, 10_000).into()
 }

@@ -1,10 +1,12 @@
 //! The arguments that every command shares: those of `ansible-playbook`, and what playsim adds.
 
+mod children;
 mod installed;
 mod open;
 mod project_file;
 mod python;
 mod script;
+mod typed_yaml;
 mod vault;
 
 use std::path::PathBuf;

@@ -4,14 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use playsim_engine::assume::Assumptions;
+use playsim_engine::bridge::Bridge;
 use playsim_engine::config::Config;
 use playsim_engine::dialect::Dialect;
 use playsim_engine::extra_vars;
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
-use playsim_engine::jinja::{Bridge, Environment};
+use playsim_engine::jinja::Environment;
 use playsim_engine::loader::Loader;
-use playsim_engine::source::{Activity, Diagnostic, World};
+use playsim_engine::source::{Diagnostic, World};
 
 use super::{AssumeArgs, RunArgs, installed, project_file, python, script, vault};
 use crate::report::diagnostic;
@@ -47,7 +48,6 @@ impl RunArgs {
         });
         // A warning may be what explains the error.
         let (inventory, extra_vars, assumptions) = read.inspect_err(|_| diagnostic::print_warnings(&loader))?;
-        Activity::note_hosts(inventory.hosts().len());
         Ok(Input { options: args.options(&loader.config), loader, inventory, extra_vars, assumptions })
     }
 

@@ -1,11 +1,16 @@
 //! `playsim.yml`, which holds a project's usual arguments.
 
-use playsim_engine::check::Selection;
-use playsim_engine::loader::decode;
-use playsim_engine::source::{Diagnostic, FileId, World};
+use indexmap::IndexMap;
+use playsim_engine::check::{Rule, Selection};
+use playsim_engine::dialect::Dialect;
+use playsim_engine::source::{Diagnostic, FileId, World, decode};
 use playsim_engine::value::VarTable;
 use playsim_engine::yaml::{self, Node};
+use serde::Deserialize;
+use serde::de::{Deserializer, Error};
+use yaml_serde::Value;
 
+use super::typed_yaml::{self, Text, Texts};
 use super::{RunArgs, parse_release};
 
 const NAME: &str = "playsim.yml";
@@ -13,101 +18,175 @@ const NAME: &str = "playsim.yml";
 /// What a file that anyone may have edited must not switch on.
 const COMMAND_LINE_ONLY: [&str; 3] = ["allow_scripts", "python", "show_secrets"];
 
-/// How a key's value joins the command line's.
-enum Field<'a> {
-    /// The command line's list replaces the file's.
-    List(&'a mut Vec<String>),
-    /// The command line's items come after the file's, and so win over them.
-    Layers(&'a mut Vec<String>),
-    Text(&'a mut Option<String>),
-    Flag(&'a mut bool),
-    /// It is no argument of a run. Every command checks it all the same.
-    Rules,
+/// A key whose value is null counts as absent.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a dict")]
+struct ProjectFile {
+    playbooks: Option<Texts>,
+    inventory: Option<Texts>,
+    extra_vars: Option<ExtraVars>,
+    limit: Option<Text>,
+    tags: Option<Texts>,
+    skip_tags: Option<Texts>,
+    check: Option<bool>,
+    start_at_task: Option<Text>,
+    flush_cache: Option<bool>,
+    force_handlers: Option<bool>,
+    ansible_version: Option<Release>,
+    assume: Option<Texts>,
+    facts: Option<Texts>,
+    fact: Option<Texts>,
+    os: Option<Text>,
+    vault_id: Option<Texts>,
+    vault_password_file: Option<Texts>,
+    skip_vault: Option<bool>,
+    user: Option<Text>,
+    connection: Option<Text>,
+    r#become: Option<bool>,
+    become_user: Option<Text>,
+    become_method: Option<Text>,
+    diff: Option<bool>,
+    forks: Option<Count>,
+    module_path: Option<Texts>,
+    rules: Option<IndexMap<String, RuleSetting>>,
 }
 
-fn read(world: &dyn World) -> Result<Option<Node>, Diagnostic> {
-    let file = FileId::new(&world.cwd().join(NAME));
-    if !world.exists(file.path()) {
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a dict of variables, or arguments as for --extra-vars")]
+enum ExtraVars {
+    Arguments(Texts),
+    /// They are taken from the file's nodes, which have Ansible's types and their places.
+    Variables(#[allow(dead_code, reason = "it only checks the type")] yaml_serde::Mapping),
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Text")]
+struct Release(Dialect);
+
+impl TryFrom<Text> for Release {
+    type Error = String;
+
+    fn try_from(Text(text): Text) -> Result<Self, String> {
+        parse_release(&text).map(Self)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "Text")]
+struct Count(usize);
+
+impl TryFrom<Text> for Count {
+    type Error = &'static str;
+
+    fn try_from(Text(text): Text) -> Result<Self, Self::Error> {
+        text.parse().map(Self).map_err(|_| "expected a whole number")
+    }
+}
+
+enum RuleSetting {
+    Switch(bool),
+    On(RuleOptions),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "true, false or a dict")]
+struct RuleOptions {
+    except: Option<Texts>,
+}
+
+/// Not `untagged`, which would hide what is wrong with the options.
+impl<'de> Deserialize<'de> for RuleSetting {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match Value::deserialize(from)? {
+            Value::Bool(is_on) => Ok(Self::Switch(is_on)),
+            Value::Null => Err(D::Error::custom("expected true, false or a dict")),
+            options => RuleOptions::deserialize(options).map(Self::On).map_err(D::Error::custom),
+        }
+    }
+}
+
+struct Project {
+    file: ProjectFile,
+    rules: Selection,
+    extra_vars: Option<VarTable>,
+}
+
+fn read(world: &dyn World) -> Result<Option<Project>, Diagnostic> {
+    let id = FileId::new(&world.cwd().join(NAME));
+    if !world.exists(id.path()) {
         return Ok(None);
     }
-    let bytes = world.read(file.path()).map_err(|error| Diagnostic::error(format!("cannot read {NAME}: {error}")))?;
-    yaml::parse_data(&decode(bytes, file)?, file).map(Some)
-}
-
-/// The rules of `playsim check` that the project asks for.
-pub fn selected_rules(world: &dyn World) -> Result<Selection, Diagnostic> {
-    let root = read(world)?;
-    let rules = root.as_ref().and_then(|root| root.get("rules")).filter(|rules| !rules.is_null());
-    rules.map_or_else(|| Ok(Selection::default()), Selection::read)
-}
-
-/// Fills in what the command line leaves out. Gives the extra variables that the file has as a mapping.
-pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, Diagnostic> {
-    let Some(root) = read(world)? else { return Ok(None) };
+    let bytes = world.read(id.path()).map_err(|error| Diagnostic::error(format!("cannot read {NAME}: {error}")))?;
+    let root = yaml::parse_data(&decode(bytes, id)?, id)?;
     for key in COMMAND_LINE_ONLY {
         if let Some(value) = root.get(key) {
             let error = Diagnostic::error(format!("{NAME} cannot set '{key}'")).at(value.location);
             return Err(error.help(format!("give --{} on the command line", key.replace('_', "-"))));
         }
     }
-    let (mut release, mut forks) = (None, None);
-    let fields = [
-        ("playbooks", Field::List(&mut args.playbooks)),
-        ("inventory", Field::List(&mut args.inventory)),
-        ("extra_vars", Field::Layers(&mut args.extra_vars)),
-        ("limit", Field::Text(&mut args.limit)),
-        ("tags", Field::List(&mut args.tags)),
-        ("skip_tags", Field::List(&mut args.skip_tags)),
-        ("check", Field::Flag(&mut args.check)),
-        ("start_at_task", Field::Text(&mut args.start_at_task)),
-        ("flush_cache", Field::Flag(&mut args.flush_cache)),
-        ("force_handlers", Field::Flag(&mut args.force_handlers)),
-        ("ansible_version", Field::Text(&mut release)),
-        ("assume", Field::Layers(&mut args.assume.assume)),
-        ("facts", Field::Layers(&mut args.assume.facts)),
-        ("fact", Field::Layers(&mut args.assume.fact)),
-        ("os", Field::Text(&mut args.assume.os)),
-        ("vault_id", Field::Layers(&mut args.secrets.vault_id)),
-        ("vault_password_file", Field::Layers(&mut args.secrets.vault_password_file)),
-        ("skip_vault", Field::Flag(&mut args.secrets.skip_vault)),
-        ("user", Field::Text(&mut args.ansible.user)),
-        ("connection", Field::Text(&mut args.ansible.connection)),
-        ("become", Field::Flag(&mut args.ansible.become_enabled)),
-        ("become_user", Field::Text(&mut args.ansible.become_user)),
-        ("become_method", Field::Text(&mut args.ansible.become_method)),
-        ("diff", Field::Flag(&mut args.ansible.diff)),
-        ("forks", Field::Text(&mut forks)),
-        ("module_path", Field::Layers(&mut args.ansible.module_path)),
-        ("rules", Field::Rules),
-    ];
-    let nodes = root.fields(fields.each_ref().map(|(key, _)| *key))?;
-    let mut extra_vars = None;
-    for ((key, field), node) in fields.into_iter().zip(nodes) {
-        let Some(node) = node else { continue };
-        match field {
-            _ if key == "extra_vars" && node.as_map().is_some() => {
-                extra_vars = Some(node.map_scalars(&|value| value.with_templates(Some(node.location))).to_table()?);
-            }
-            Field::List(given) if !given.is_empty() => drop(texts(node)?),
-            Field::List(given) | Field::Layers(given) => *given = [texts(node)?, std::mem::take(given)].concat(),
-            Field::Text(given) => *given = given.take().or(Some(text(node)?)),
-            Field::Flag(given) => *given |= node.expect_bool()?,
-            Field::Rules => drop(Selection::read(node)?),
+    let mut file = typed_yaml::read::<Option<ProjectFile>>(&root)?.unwrap_or_default();
+    let mut rules = Selection::default();
+    let written = root.get("rules").and_then(Node::as_map).unwrap_or_default();
+    for ((name, setting), (key, _)) in file.rules.take().into_iter().flatten().zip(written) {
+        let rule = Rule::named(&name).map_err(|error| error.at(key.location))?;
+        if matches!(setting, RuleSetting::Switch(false)) {
+            rules.disable(rule)
+        } else {
+            rules.enable(rule)
+        }
+        if let RuleSetting::On(RuleOptions { except: Some(Texts(patterns)) }) = setting {
+            patterns.into_iter().for_each(|pattern| rules.except(rule, pattern));
         }
     }
-    let refuse = |key, cause| Diagnostic::error(cause).at(root.get(key).unwrap_or(&root).location);
-    let release = release.map(|text| parse_release(&text).map_err(|cause| refuse("ansible_version", cause)));
-    args.ansible_version = args.ansible_version.or(release.transpose()?);
-    let forks = forks.map(|text| text.parse().map_err(|_| refuse("forks", "expected a whole number".to_owned())));
-    args.ansible.forks = args.ansible.forks.or(forks.transpose()?);
+    let variables = root.get("extra_vars").filter(|node| node.as_map().is_some());
+    let table = |node: &Node| node.map_scalars(&|value| value.with_templates(Some(node.location))).to_table();
+    Ok(Some(Project { file, rules, extra_vars: variables.map(table).transpose()? }))
+}
+
+/// The rules of `playsim check` that the project asks for.
+pub fn selected_rules(world: &dyn World) -> Result<Selection, Diagnostic> {
+    Ok(read(world)?.map(|project| project.rules).unwrap_or_default())
+}
+
+/// Fills in what the command line leaves out. Gives the extra variables that the file has as a dict.
+pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, Diagnostic> {
+    let Some(Project { file, extra_vars, .. }) = read(world)? else { return Ok(None) };
+    // The command line's items come after the file's, and so override them.
+    let prepend = |given: &mut Vec<String>, own: Option<Texts>| drop(given.splice(..0, own.unwrap_or_default().0));
+    let default_list = |given: &mut Vec<String>, own| {
+        if given.is_empty() {
+            prepend(given, own);
+        }
+    };
+    let default = |given: &mut Option<String>, own: Option<Text>| *given = given.take().or(own.map(|text| text.0));
+
+    default_list(&mut args.playbooks, file.playbooks);
+    default_list(&mut args.inventory, file.inventory);
+    default_list(&mut args.tags, file.tags);
+    default_list(&mut args.skip_tags, file.skip_tags);
+    if let Some(ExtraVars::Arguments(own)) = file.extra_vars {
+        prepend(&mut args.extra_vars, Some(own));
+    }
+    prepend(&mut args.assume.assume, file.assume);
+    prepend(&mut args.assume.facts, file.facts);
+    prepend(&mut args.assume.fact, file.fact);
+    prepend(&mut args.secrets.vault_id, file.vault_id);
+    prepend(&mut args.secrets.vault_password_file, file.vault_password_file);
+    prepend(&mut args.ansible.module_path, file.module_path);
+    default(&mut args.limit, file.limit);
+    default(&mut args.start_at_task, file.start_at_task);
+    default(&mut args.assume.os, file.os);
+    default(&mut args.ansible.user, file.user);
+    default(&mut args.ansible.connection, file.connection);
+    default(&mut args.ansible.become_user, file.become_user);
+    default(&mut args.ansible.become_method, file.become_method);
+    args.ansible_version = args.ansible_version.or(file.ansible_version.map(|release| release.0));
+    args.ansible.forks = args.ansible.forks.or(file.forks.map(|count| count.0));
+    args.check |= file.check == Some(true);
+    args.flush_cache |= file.flush_cache == Some(true);
+    args.force_handlers |= file.force_handlers == Some(true);
+    args.secrets.skip_vault |= file.skip_vault == Some(true);
+    args.ansible.become_enabled |= file.r#become == Some(true);
+    args.ansible.diff |= file.diff == Some(true);
     Ok(extra_vars)
-}
-
-fn text(node: &Node) -> Result<String, Diagnostic> {
-    node.as_scalar().and_then(|value| value.to_text().ok()).map(String::from).ok_or_else(|| node.mismatch("text"))
-}
-
-/// A list, or one item by itself.
-fn texts(node: &Node) -> Result<Vec<String>, Diagnostic> {
-    node.as_seq().unwrap_or(std::slice::from_ref(node)).iter().map(text).collect()
 }

@@ -7,9 +7,11 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use playsim_engine::jinja::{CHILD_MODULES, CHILD_PROGRAM, Channel};
+use playsim_engine::bridge::{CHILD_MODULES, CHILD_PROGRAM, Channel};
 use playsim_engine::limits;
 use tempfile::TempDir;
+
+use super::children::Tracked;
 
 /// Where the child's standard error goes until it is ready. After that it could hold a secret, and is dropped.
 const STARTUP_LOG: &str = "startup.log";
@@ -27,6 +29,7 @@ struct Running {
     requests: Sender<String>,
     answers: Receiver<String>,
     scratch: TempDir,
+    _tracked: Tracked,
 }
 
 impl Python {
@@ -63,14 +66,15 @@ impl Running {
         let scratch = TempDir::with_prefix("playsim-")?;
         CHILD_MODULES.iter().try_for_each(|(name, text)| fs::write(scratch.path().join(name), text))?;
         // With -B no __pycache__ appears in the project. A fixed seed keeps the order of sets the same in each run.
-        let mut process = Command::new(program)
+        let mut command = Command::new(program);
+        command
             .args(["-B", "-c", CHILD_PROGRAM])
             .arg(scratch.path())
             .env("PYTHONHASHSEED", std::env::var_os("PYTHONHASHSEED").unwrap_or_else(|| "0".into()))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(File::create(scratch.path().join(STARTUP_LOG))?)
-            .spawn()?;
+            .stderr(File::create(scratch.path().join(STARTUP_LOG))?);
+        let (mut process, tracked) = Tracked::spawn(&mut command, Some(scratch.path()))?;
         // A thread for each direction, since a child that hangs blocks writing as well as reading.
         let mut input = process.stdin.take().expect("the input is piped");
         let (requests, to_write) = mpsc::channel::<String>();
@@ -85,7 +89,7 @@ impl Running {
                 line.clear();
             }
         });
-        Ok(Self { process, requests, answers, scratch })
+        Ok(Self { process, requests, answers, scratch, _tracked: tracked })
     }
 
     fn receive(&mut self, patience: Duration) -> Result<String, String> {
@@ -105,7 +109,8 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        // It may have ended by itself.
+        // The folder goes first: playsim may exit at any moment, and only a live child tidies up after that.
+        let _ = fs::remove_dir_all(self.scratch.path());
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

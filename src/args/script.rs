@@ -8,11 +8,13 @@ use std::time::Duration;
 
 use playsim_engine::limits;
 
+use super::children::Tracked;
+
 const PATIENCE: Duration = Duration::from_secs(300);
 
 /// What the script prints. Its standard input and error are the user's, since it may ask for a passphrase.
 pub fn run(path: &Path, arguments: &[&str]) -> io::Result<Vec<u8>> {
-    let mut child = Command::new(path).args(arguments).stdout(Stdio::piped()).spawn()?;
+    let (mut child, _tracked) = Tracked::spawn(Command::new(path).args(arguments).stdout(Stdio::piped()), None)?;
     let stdout = child.stdout.take().expect("the output is piped");
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {

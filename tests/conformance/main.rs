@@ -3,8 +3,6 @@
 //! `why` and `var` to what `plan` says, and one holds `diff` to what differs between the recordings of two releases.
 
 mod agreement;
-mod align;
-mod judge;
 #[path = "../support/mod.rs"]
 mod support;
 mod upgrade;
@@ -93,7 +91,7 @@ impl Case {
         let prediction =
             support::json_lines(&String::from_utf8(output.stdout)?.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
 
-        let score = align::compare(&recording, &prediction, blind, &self.list("settled", &[]));
+        let score = playsim_judge::compare(&recording, &prediction, blind, &self.list("settled", &[]));
         let mut problems = score.wrong;
         if !blind && score.undecided.len() > self.undecided(version) {
             problems.extend(score.undecided);
@@ -114,7 +112,7 @@ impl Case {
 
 fn main() -> std::process::ExitCode {
     let root = support::fixtures().join("cases");
-    let mut trials = vec![Trial::test("the judge refuses wrong predictions", align::refuses_wrong_predictions)];
+    let mut trials = Vec::new();
     for case in Case::under(&root) {
         let runs_blind = case.assumptions().is_some() && case.spec["blind"] != false;
         let versions = case.list("versions", &["2.21", "2.18"]);

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from compare import Event, Score, compare
+from judge import Event, Score, compare
 
 HERE = Path(__file__).resolve().parent
 FIXTURES = HERE.parent.parent / "playbooks-fixtures"

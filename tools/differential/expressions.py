@@ -12,15 +12,20 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from compare import AGREE, UNDECIDED, WRONG, brief, judge_value
 from conform import CACHE, RELEASES, ansible_python
 from grammar import Expression, Generator
+from judge import AGREE, UNDECIDED, WRONG, judge_value
 
 HERE = Path(__file__).resolve().parent
 VARIABLES = HERE / "variables.yml"
 ONCE_WRONG = HERE / "once-wrong.txt"
 
 Verdict = tuple[int, str]
+
+
+def brief(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= 160 else text[:160] + "..."
 
 
 def run(command: list[Any], folder: Path, stdin: str = "") -> subprocess.CompletedProcess[str]:
@@ -55,7 +60,7 @@ def judge(real: dict[str, Any] | None, ours: dict[str, Any]) -> Verdict:
     if ours["status"] == "fail":
         return (AGREE, "") if "error" in real else (WRONG, f"Ansible {brief(real['value'])}, predicted {ours['msg']}")
     if "value" in real:
-        return judge_value(real["value"], ours["args"].get("msg"), "")
+        return judge_value(real["value"], ours["args"].get("msg"))
     if ours.get("may_fail"):
         return UNDECIDED, f"fails; predicted {brief(ours['args'].get('msg'))}"
     return WRONG, f"Ansible fails with {brief(real['error'])}, predicted {brief(ours['args'].get('msg'))}"

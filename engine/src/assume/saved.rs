@@ -20,8 +20,10 @@ pub struct Saved {
 /// A module's whole result, or just its facts. `None` if the host did not answer.
 pub fn read_file(loader: &Loader, path: &Path) -> Result<Option<Saved>, Diagnostic> {
     let (file, text) = (FileId::new(path), loader.text(path)?);
-    let saved = match json::parse_value(&text, file, Mark::Plain, &Ok) {
+    let mark = if loader.dialect.unsafe_text() { Mark::Unsafe } else { Mark::Plain };
+    let saved = match json::parse_value(&text, file, mark, &Ok) {
         Ok(saved) => saved,
+        Err(error) if error.is_limit => return Err(error),
         Err(_) => yaml::parse_data(&text, file)?.to_value(),
     };
     if ["unreachable", "failed"].iter().any(|key| matches!(saved.get(key), Some(Value::Bool(true)))) {
@@ -30,14 +32,14 @@ pub fn read_file(loader: &Loader, path: &Path) -> Result<Option<Saved>, Diagnost
             .add(Diagnostic::warning("these saved facts are ignored, because gathering failed").at(file.whole()));
         return Ok(None);
     }
-    let Value::Dict(facts) = saved.get("ansible_facts").unwrap_or(&saved) else {
+    let Value::Dict(facts) = loader.fact_pool.add(saved.get("ansible_facts").unwrap_or(&saved)) else {
         return Err(
             Diagnostic::error("expected the saved output of the setup module, which is a mapping").at(file.whole())
         );
     };
     let subsets = facts.get("gather_subset").and_then(Value::as_list);
     let complete = subsets.is_some_and(|subsets| subsets.members() == [Value::from("all")]);
-    Ok(Some(Saved { facts: (facts.clone(), file.whole()), complete }))
+    Ok(Some(Saved { facts: (facts, file.whole()), complete }))
 }
 
 /// Each file is named after its host, perhaps with an extension.

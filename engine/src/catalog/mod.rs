@@ -80,7 +80,7 @@ pub fn plugin_names(dialect: Dialect, kind: PluginKind) -> impl Iterator<Item = 
 
 /// Whether the version of a collection that comes with the release is known not to have this plugin.
 pub fn collection_lacks(dialect: Dialect, kind: PluginKind, full_name: &str) -> bool {
-    let Some((collection, name)) = crate::collections::split_name(full_name) else { return false };
+    let Some((collection, name)) = split_name(full_name) else { return false };
     let mut members = rows(dialect, &["member", &format!("{} {collection}", kind.name())]).peekable();
     members.peek().is_some() && !members.any(|member| member == name)
 }
@@ -140,6 +140,13 @@ pub fn settings(dialect: Dialect) -> impl Iterator<Item = SettingDefinition> {
         let [name, kind, env, ini, choices, default] = std::array::from_fn(|_| fields.next().unwrap_or_default());
         SettingDefinition { name, kind, env, ini, choices, default }
     })
+}
+
+/// Splits `namespace.collection.rest` after the collection.
+pub fn split_name(name: &str) -> Option<(&str, &str)> {
+    let (at, _) = name.match_indices('.').nth(1)?;
+    let is_part = |part: &str| !part.is_empty() && part.chars().all(|c| c.is_alphanumeric() || c == '_');
+    (name[..at].split('.').all(is_part) && !name.contains('/')).then(|| (&name[..at], &name[at + 1..]))
 }
 
 #[cfg(test)]

@@ -4,8 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use ecow::EcoString;
 
-use super::{Routing, action, rows, setup_facts};
-use crate::collections::split_name;
+use super::{Routing, action, rows, setup_facts, split_name};
 use crate::dialect::Dialect;
 use crate::python::fnmatch;
 

@@ -6,7 +6,6 @@ use super::{Finding, Rule};
 use crate::loader::Loader;
 use crate::python::fnmatch;
 use crate::source::{Diagnostic, FileId, Location};
-use crate::yaml::Node;
 
 const MARKER: &str = "playsim: ignore";
 
@@ -18,22 +17,9 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Reads the key `rules` of `playsim.yml`.
-    pub fn read(node: &Node) -> Result<Self, Diagnostic> {
-        let mut selection = Self::default();
-        for (key, setting) in node.as_map().ok_or_else(|| node.mismatch("a dict of rules"))? {
-            let name = key.as_str().ok_or_else(|| key.mismatch("a rule's name"))?;
-            let rule = Rule::named(name).map_err(|error| error.at(key.location))?;
-            selection.switched.insert(rule.name, setting.as_map().is_some() || setting.expect_bool()?);
-            let [Some(except)] = (if setting.as_map().is_some() { setting.fields(["except"])? } else { [None] }) else {
-                continue;
-            };
-            for pattern in except.as_seq().unwrap_or(std::slice::from_ref(except)) {
-                let pattern = pattern.as_str().ok_or_else(|| pattern.mismatch("a pattern of files"))?;
-                selection.exceptions.push((rule.name, pattern.to_owned()));
-            }
-        }
-        Ok(selection)
+    /// Leaves the files that match `pattern` alone.
+    pub fn except(&mut self, rule: &Rule, pattern: String) {
+        self.exceptions.push((rule.name, pattern));
     }
 
     pub fn enable(&mut self, rule: &Rule) {

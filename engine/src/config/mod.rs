@@ -10,8 +10,7 @@ use settings::Settings;
 pub use settings::resolve_path;
 
 use crate::dialect::Dialect;
-use crate::loader::{decode, extension_of};
-use crate::source::{Diagnostic, FileId, Location, World};
+use crate::source::{Diagnostic, FileId, Location, World, decode, extension_of};
 use crate::value::Value;
 use crate::yaml::DuplicateKeys;
 

@@ -23,6 +23,7 @@ use crate::source::{Diagnostic, FileId, FileNames, Location};
 use crate::standing::sentences;
 use crate::value::Value;
 use crate::vars::is_password_name;
+use crate::workspace;
 
 /// Gives places their names.
 pub(super) struct FileLines<'a> {
@@ -74,8 +75,7 @@ impl<'a> Recorder<'a> {
         secrets: Secrets,
     ) -> (Recording, Option<Diagnostic>) {
         let mut recorder = Self::new(input, secrets);
-        // Freeing a large run would take a good part of the time to make it.
-        let ending = std::mem::ManuallyDrop::new(simulate(input, environment, Options::default(), &mut recorder));
+        let ending = workspace::Large::new(simulate(input, environment, Options::default(), &mut recorder));
         (recorder.finish(ending.as_ref()), ending.as_ref().err().cloned())
     }
 

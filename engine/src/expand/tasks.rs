@@ -14,6 +14,7 @@ use crate::value::{Contents, Value, VarTable};
 impl Expander<'_> {
     pub(super) fn count_task(&mut self, location: Location) -> Result<(), Diagnostic> {
         self.tasks += 1;
+        crate::budget::spend(0).map_err(|error| error.at(location))?;
         limits::PLAYBOOK_TASKS.check(self.tasks).map_err(|fault| fault.into_diagnostic().at(location))
     }
 
@@ -29,7 +30,7 @@ impl Expander<'_> {
                 Entry::Block(spec) => {
                     let inner =
                         Arc::new(frame.nest(FrameKind::Block, spec.location, &spec.keywords, spec.vars.clone()));
-                    let mut part = |entries| self.entries(entries, &inner, place);
+                    let mut part = |entries| crate::stack::with_room(0, || self.entries(entries, &inner, place));
                     let block =
                         Block { tasks: part(&spec.tasks)?, rescue: part(&spec.rescue)?, always: part(&spec.always)? };
                     nodes.push(TaskNode::Block(Arc::new(block)));

@@ -16,6 +16,7 @@ use crate::simulate::{Notification, Options, Sink, TaskEvent, Wants, simulate};
 use crate::source::Message;
 use crate::value::{Contents, HostId, Name};
 use crate::vars::{HostScope, Made, ResolutionCache};
+use crate::workspace;
 
 /// A variable that a loop of includes builds up is followed through this many tasks.
 const MOST_LINKS: usize = 16;
@@ -223,7 +224,7 @@ impl History {
             let hosts = hosts.into_iter().map(|host| (host, Watched::default())).collect();
             let mut pass = Pass { history: Self { hosts, ..Self::default() }, last };
             // An error has ended the first pass at the same place, and is reported from there.
-            std::mem::forget(simulate(input, environment, Options::default(), &mut pass));
+            workspace::discard(simulate(input, environment, Options::default(), &mut pass));
             self.settings.extend(pass.history.settings);
             self.notifiers.extend(pass.history.notifiers);
             self.hosts.extend(pass.history.hosts);

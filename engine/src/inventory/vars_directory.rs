@@ -18,6 +18,8 @@ pub struct VarsDirectory {
 
 #[derive(Clone, Debug, Default)]
 struct Folder {
+    /// It cannot be listed. Ansible asks for each name, which may work all the same.
+    is_hidden: bool,
     path: PathBuf,
     entries: FxHashSet<String>,
 }
@@ -42,7 +44,9 @@ impl VarsDirectory {
                     .warnings
                     .add(Diagnostic::warning(format!("Ansible ignores '{shown}', because it is not a folder")));
             }
-            Folder { entries: loader.world.list(&path).unwrap_or_default().into_iter().collect(), path }
+            let entries = loader.world.list(&path);
+            let is_hidden = entries.is_err() && loader.world.is_dir(&path);
+            Folder { entries: entries.unwrap_or_default().into_iter().collect(), is_hidden, path }
         });
         Self { groups, hosts }
     }
@@ -54,7 +58,7 @@ impl VarsDirectory {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.groups.entries.is_empty() && self.hosts.entries.is_empty()
+        [&self.groups, &self.hosts].iter().all(|folder| folder.entries.is_empty() && !folder.is_hidden)
     }
 
     /// In load order: a later one wins.
@@ -96,10 +100,8 @@ impl Folder {
     }
 
     fn files(&self, loader: &Loader, name: &str) -> Vec<PathBuf> {
-        if self.entries.is_empty()
-            || name.starts_with('/')
-            || (!name.contains('/') && self.entry(loader, name).is_none())
-        {
+        let is_unlisted = self.entries.is_empty() || (!name.contains('/') && self.entry(loader, name).is_none());
+        if name.starts_with('/') || (is_unlisted && !self.is_hidden) {
             return Vec::new();
         }
         let extensions = loader.config.vars_extensions();

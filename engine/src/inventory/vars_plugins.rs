@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde_json::{Value as Json, json};
 
 use super::{GroupId, Inventory, VarsDirectory};
+use crate::bridge::{Reply, wire};
 use crate::collections;
-use crate::jinja::{Reply, encode_for_python};
 use crate::loader::Loader;
 use crate::plugin_source::requires_enabling;
 use crate::source::{Diagnostic, FileId, Location};
@@ -223,7 +223,7 @@ impl VarsSource {
 fn describe_vars<'a>(entries: impl Iterator<Item = (&'a str, Value)>) -> Json {
     let entry = |(name, value): (&str, Value)| {
         let is_secret = value.holds(Contents::SECRET) || is_password_name(name);
-        [name.into()].into_iter().chain(encode_for_python(&value).ok().filter(|_| !is_secret)).collect::<Json>()
+        [name.into()].into_iter().chain(wire::encode(&value).ok().filter(|_| !is_secret)).collect::<Json>()
     };
     entries.map(entry).collect()
 }

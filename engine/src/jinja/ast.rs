@@ -31,6 +31,14 @@ pub struct Program {
     pub only_name: Option<Name>,
     /// Whether some `{{ }}` ends in a filter that promises text.
     pub ends_in_string_filter: bool,
+    /// A bound on the depth of its tree, beyond the nesting that the parser limits.
+    pub depth: usize,
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        crate::stack::free(self.depth, (std::mem::take(&mut self.body), std::mem::take(&mut self.blocks)));
+    }
 }
 
 pub enum Stmt {

@@ -9,12 +9,14 @@ use super::access::Access;
 use super::ast::{Argument, Callee, Expr, ExprKind, Inline};
 use super::conversion::for_each_candidate;
 use super::corners::{LAZY_FILTERS, blank_operand, is_constant, is_no_real_text, is_vault, unrolled};
+use super::cost;
 use super::definedness::is_defined;
 use super::evaluator::{Evaluator, Flags};
 use super::globals::Global;
 use super::objects::{self, Block, Joiner, Loop, Macro, Method, downcast};
 use super::plugins::Plugin;
 use super::unmirrored::failing_generator;
+use crate::budget;
 use crate::builtin::{ALWAYS_DEFINED, Accepts, Args, Builtin, Function, PluginKind, UnknownCall};
 use crate::python::{estimate, methods};
 use crate::value::{Contents, ErrorKind, Fault, ListKind, Outcome, Truth, Types, Undefined, Unknown, Value, View};
@@ -177,6 +179,7 @@ impl<'a> Evaluator<'a> {
         input: &Value,
         args: Args,
     ) -> Outcome {
+        budget::charge(cost::of_call(kind, name, input, args));
         self.step()?;
         let value = self.spread_call(input, args, &mut |this, input, args| match plugin {
             Plugin::Function(builtin) => {
@@ -361,6 +364,7 @@ impl<'a> Evaluator<'a> {
             return Err(objects::blank_has_no_members());
         }
         let name = key.as_str().unwrap_or("");
+        budget::spend(cost::of_method(name, &receiver, arguments.as_args()))?;
         if let Value::Object(object) = &receiver
             && let Some(outcome) = self.call_object_method(object, name, arguments.as_args())
         {

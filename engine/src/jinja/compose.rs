@@ -10,6 +10,7 @@ use super::objects::{self, Block, Module};
 use super::output::Output;
 use super::syntax::Syntax;
 use crate::source::Location;
+use crate::stack;
 use crate::value::{Fault, Name, Outcome, Value};
 use crate::{bail, name};
 
@@ -35,11 +36,12 @@ impl Evaluator<'_> {
         location: Option<Location>,
         run: impl FnOnce(&mut Self) -> Outcome<T>,
     ) -> Outcome<T> {
+        let depth = program.as_ref().map_or(0, |program| program.depth);
         let outer = (
             std::mem::replace(&mut self.render.program, program),
             std::mem::replace(&mut self.render.location, location),
         );
-        let outcome = run(self);
+        let outcome = stack::with_room(depth, || run(self));
         (self.render.program, self.render.location) = outer;
         outcome
     }

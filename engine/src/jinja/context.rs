@@ -86,6 +86,10 @@ impl Context for Evaluator<'_> {
         self.render.piped_from_json
     }
 
+    fn is_shared_by_hosts(&self, container: &Value) -> bool {
+        self.environment.loader.fact_pool.is_shared(container)
+    }
+
     fn blank(&self) -> Value {
         super::objects::value(super::objects::Blank)
     }

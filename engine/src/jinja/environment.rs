@@ -110,6 +110,6 @@ impl<'a> Environment<'a> {
             Some(password) => crate::vault::decrypt(vault, password),
             None => self.loader.vault.decrypt(vault),
         };
-        plain.map_err(|problem| Fault::error(problem.to_string()))
+        plain.map_err(|problem| Fault::of_kind(problem.kind(), problem.to_string()))
     }
 }

@@ -14,11 +14,12 @@ use super::objects::Attributes;
 use super::output::Output;
 use super::scope::{Owner, Scope};
 use super::trace::{Step, StepKind};
+use crate::budget::{self, Meter};
 use crate::dialect::Dialect;
-use crate::limits;
 use crate::reuse::Input;
-use crate::source::{Activity, Location};
+use crate::source::Location;
 use crate::value::{Cause, Contents, ErrorKind, Fault, Name, Outcome, Template, Undefined, Value};
+use crate::{limits, stack};
 
 /// Python gives up on nested templates and macros well before this depth.
 const MOST_NESTED: usize = 150;
@@ -142,6 +143,7 @@ impl<'a> Evaluator<'a> {
     /// Counts one unit of work against the limit.
     pub(super) fn step(&mut self) -> Outcome<()> {
         self.steps += 1;
+        budget::spend(100)?;
         limits::TEMPLATE_STEPS.check(self.steps)
     }
 
@@ -165,9 +167,8 @@ impl<'a> Evaluator<'a> {
             self.note(Input::Unrepeatable);
             return Err(Fault::of_kind(ErrorKind::Recursion, "templates or macros call each other without end"));
         }
-        let _activity = (self.depth == 0).then(|| Activity::start(self.render.next_location));
         self.depth += 1;
-        let result = run(self);
+        let result = stack::with_room(self.render.program.as_ref().map_or(0, |program| program.depth), || run(self));
         self.depth -= 1;
         result
     }
@@ -268,8 +269,10 @@ impl<'a> Evaluator<'a> {
         self.check_plugins(program)?;
         let render = Render::new(program.clone(), conversion, self.render.next_location);
         let outer = std::mem::replace(&mut self.render, render);
-        let (outcome, doubt) =
-            self.watching_definedness(|this| this.resolve_free_names(&program.free_names).and_then(|()| body(this)));
+        let _meter = Meter::start();
+        let (outcome, doubt) = self.watching_definedness(|this| {
+            stack::with_room(program.depth, || this.resolve_free_names(&program.free_names).and_then(|()| body(this)))
+        });
         let finished = std::mem::replace(&mut self.render, outer);
         let outcome = match (outcome, &doubt) {
             // It may have met an undefined value before the error, and then its reader's `default` helps.

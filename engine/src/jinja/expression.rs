@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::ast::{Expr, ExprKind, Operator};
 use super::conversion::reshaped;
 use super::corners::{blank_operand, is_vault, vault_is_no_text};
+use super::cost;
 use super::definedness::undefined_member;
 use super::evaluator::{Evaluator, Flags};
 use super::objects::{self, Blank};
@@ -13,6 +14,7 @@ use super::outline::Term;
 use super::output::Output;
 use super::trace::StepKind;
 use super::unmirrored::{failing_generator, has_mark};
+use crate::budget;
 use crate::python::{estimate, ops};
 use crate::value::{
     Cause, CauseKind, Contents, Dict, Fault, ListKind, Mark, Outcome, Shape, Text, Truth, Types, Unknown, Value,
@@ -27,6 +29,7 @@ fn has_candidates(value: &Value) -> bool {
 
 impl<'a> Evaluator<'a> {
     pub(super) fn eval(&mut self, expr: &Expr) -> Outcome {
+        budget::spend(30).map_err(|error| Fault::from(error).located(self.location_of(expr)))?;
         let outcome = match &expr.kind {
             ExprKind::Const(constant) => return self.constant(constant),
             _ if self.trace.is_none() => self.eval_kind(expr),
@@ -354,6 +357,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         let value = self.spread(operands, &mut |this, both| {
+            budget::spend(cost::of_operator(operator, &both[0], &both[1]))?;
             let outcome = this.apply_operator(operator, &both[0], &both[1]);
             this.or_estimate(outcome, both.iter(), |this, cause| this.estimate(operator, &both[0], &both[1], cause))
         })?;

@@ -27,7 +27,7 @@ static FILE_VARIABLES: LazyLock<[Name; 8]> = LazyLock::new(|| {
         "template_mtime",
         "template_run_date",
     ]
-    .map(Name::new)
+    .map(Name::permanent)
 });
 
 /// Whether rendering a file gives this name a value of its own.

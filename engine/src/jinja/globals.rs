@@ -58,6 +58,7 @@ fn range(args: Args) -> Outcome {
         ((i128::from(stop) - i128::from(start)) * i128::from(step.signum()), i128::from(step).abs());
     let length = usize::try_from((distance + stride - 1).max(0) / stride).unwrap_or(usize::MAX);
     limits::LIST_ITEMS.check(length)?;
+    crate::budget::spend(8 * length)?;
     let items = (0..length).map(|at| Value::Int(start.wrapping_add(step.wrapping_mul(at as i64))));
     Ok(List::new(ListKind::Range { start, stop, step }, items.collect()).into())
 }

@@ -96,6 +96,7 @@ impl Heap {
         // A list that holds itself would never end.
         limits::NESTING.check(depth)?;
         let (original, now) = (self.identity(value).clone(), self.current(value));
+        crate::budget::spend(50 + 20 * now.length().unwrap_or(0))?;
         let mut any_changed = false;
         let rebuilt = now.try_map_children(|child| {
             let snapshot = self.snapshot_at(child, depth + 1)?;

@@ -135,6 +135,25 @@ pub struct FailingGenerator(pub Fault);
 /// An undefined member of a container that is printed, where the release lets that pass.
 pub struct PrintedUndefined;
 
+/// Objects can hold each other in a chain of any length.
+macro_rules! free_in_steps {
+    ($($object:ty => $($field:ident),+;)*) => {$(
+        impl Drop for $object {
+            fn drop(&mut self) {
+                crate::stack::free(0, ($(std::mem::take(&mut self.$field),)+));
+            }
+        }
+    )*};
+}
+
+free_in_steps! {
+    Method => receiver;
+    Module => exports;
+    Loop => items, last_changed;
+    Cycler => items;
+    Joiner => separator;
+}
+
 macro_rules! objects {
     ($($object:ty => $type_name:literal $(as $text:literal)?,)*) => {$(
         impl Object for $object {

@@ -9,7 +9,7 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use super::bridge::Reply;
+use crate::bridge::Reply;
 use crate::builtin::{Builtin, Function, Library, LookupFunction, PluginKind};
 use crate::catalog::{self, Routing};
 use crate::collections::{self, Route};

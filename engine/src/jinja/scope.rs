@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use ecow::EcoString;
 
+pub use crate::builtin::FileRole;
 use crate::reuse::{Class, Input, ReadLog};
 use crate::value::{Cause, CauseKind, Fault, HostId, Name, Outcome, Value};
 
@@ -15,17 +16,6 @@ pub enum Owner {
     Task,
     /// A host as `hostvars` shows it.
     Host(HostId),
-}
-
-/// What a path is to the run, which decides what a program on the controller is taken to do to it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileRole {
-    /// A template, or a file of tasks or variables.
-    Source,
-    /// A file that a lookup reads or a test looks at, or one that is needed and missing.
-    Data,
-    /// A folder whose entries are read.
-    Listing,
 }
 
 pub trait Scope {

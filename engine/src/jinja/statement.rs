@@ -24,6 +24,7 @@ pub(super) enum Flow {
 
 impl Evaluator<'_> {
     pub(super) fn run_statements(&mut self, statements: &[Stmt], output: &mut Output) -> Outcome<Flow> {
+        crate::budget::charge(20 * statements.len());
         for (at, statement) in statements.iter().enumerate() {
             match self.run_statement(statement, output) {
                 Ok(Flow::Next) => {}

@@ -179,6 +179,9 @@ impl<'a> Evaluator<'a> {
 
     /// Renders every template in `raw`, in the variables of `owner`.
     pub(super) fn force(&mut self, raw: &Value, owner: Owner) -> Outcome {
+        if let Some(opened) = raw.unsealed() {
+            return Ok(opened.clone());
+        }
         if let Some(outcome) = self.force_under_file_options(raw, owner) {
             return outcome;
         }

@@ -6,6 +6,7 @@ use num_traits::{Signed, ToPrimitive, Zero};
 
 pub use super::sequence::{contains, slice, subscript};
 use super::{format, set_of, text, time, to_float};
+use crate::budget;
 use crate::value::{Fault, List, ListKind, Mark, Outcome, Text, Value};
 use crate::{bail, limits};
 
@@ -57,6 +58,7 @@ pub fn add(left: &Value, right: &Value) -> Outcome {
         }
         (Value::List(left), Value::List(right)) if is_sequence(left) && left.kind() == right.kind() => {
             limits::LIST_ITEMS.check(left.members().len() + right.members().len())?;
+            budget::spend(12 * (left.members().len() + right.members().len()))?;
             let least_ordered = if left.is_ordered() { right } else { left };
             least_ordered.with_items([left.members(), right.members()].concat()).into()
         }
@@ -115,6 +117,7 @@ fn repeat(sequence: &Value, times: &Value) -> Outcome<Option<Value>> {
         Value::List(list) if is_sequence(list) => {
             let length = list.members().len().saturating_mul(times);
             limits::LIST_ITEMS.check(length)?;
+            budget::spend(12 * length)?;
             list.with_items(list.members().iter().cycle().take(length).cloned().collect()).into()
         }
         _ => return Ok(None),

@@ -53,6 +53,7 @@ pub fn subscript(value: &Value, key: &Value) -> Outcome<Option<Value>> {
             None => None,
         },
         (Value::Str(text), Some(index)) => {
+            crate::budget::spend(text.len() / 4 + (index.unsigned_abs() as usize).min(text.len()))?;
             let found =
                 if index < 0 { text.chars().nth_back(!index as usize) } else { text.chars().nth(index as usize) };
             found.map(|c| text::like(text, c))
@@ -73,6 +74,7 @@ pub(super) fn bound(value: &Value) -> Outcome<Option<i64>> {
 
 /// Python's `value[start:stop:step]`, where `None` stands for an absent part.
 pub fn slice(value: &Value, start: &Value, stop: &Value, step: &Value) -> Outcome {
+    crate::budget::spend(value.as_str().map_or(0, |text| text.len() / 8))?;
     let length = match value {
         Value::Str(_) | Value::Bytes(_) => value.length()? as i64,
         Value::List(list) if is_indexed(list) => list.members().len() as i64,

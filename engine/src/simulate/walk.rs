@@ -114,7 +114,7 @@ impl Simulation<'_, '_> {
     /// Runs a block or an included file. One of `hosts` that fails in it keeps its place after it.
     pub(super) fn nested(&mut self, hosts: &[HostId], body: impl FnOnce(&mut Self) -> Flow) -> Flow {
         let outer = std::mem::replace(&mut self.batch.is_nested, true);
-        body(self)?;
+        crate::stack::with_room(0, || body(self))?;
         self.batch.is_nested = outer;
         for host in self.hosts.with_status(hosts, Status::Failed) {
             self.hosts[host].resumes_at.get_or_insert(self.batch.missed.len());
@@ -146,6 +146,7 @@ impl Simulation<'_, '_> {
     }
 
     fn reach(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
+        crate::budget::check().map_err(|error| error.at(task.spec.location))?;
         if self.batch.is_flushing {
             hosts.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
         }

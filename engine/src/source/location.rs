@@ -1,18 +1,16 @@
 use std::fmt;
 use std::path::Path;
-use std::sync::LazyLock;
 
-use super::Interner;
-
-static PATHS: LazyLock<Interner<Path>> = LazyLock::new(Interner::new);
+use super::Diagnostic;
+use super::intern::{Holder, PATHS};
 
 /// An interned absolute path, or a label for input that is no file, such as `--extra-vars`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct FileId(pub(super) u32);
+pub struct FileId(u32);
 
 impl FileId {
     pub fn new(path: &Path) -> Self {
-        Self(PATHS.intern(path))
+        Self(PATHS.intern(path, Holder::current()))
     }
 
     pub fn label(label: &str) -> Self {
@@ -74,4 +72,13 @@ impl Location {
         let path = self.file.relative_to(cwd).display();
         if self.line == 0 { path.to_string() } else { format!("{path}:{}", self.line) }
     }
+}
+
+/// A file's contents as UTF-8, which is all that Ansible reads.
+pub fn decode(bytes: Vec<u8>, file: FileId) -> Result<String, Diagnostic> {
+    String::from_utf8(bytes).map_err(|error| {
+        Diagnostic::error("the file is not UTF-8 text")
+            .at(file.at_offset(error.as_bytes(), error.utf8_error().valid_up_to()))
+            .help("save it with the encoding UTF-8")
+    })
 }

@@ -1,17 +1,20 @@
-//! Files, places in them, and what is said about those places.
+//! Files, places in them and what is said about those places; and the bounds within which they are worked on.
 
-mod activity;
+pub mod budget;
 mod diagnostic;
 mod file_names;
-mod intern;
+pub(crate) mod intern;
+pub mod limits;
 mod location;
 mod message;
+pub mod stack;
+mod unreadable;
+pub mod workspace;
 mod world;
 
-pub use activity::{Activity, Sighting};
 pub use diagnostic::{Diagnostic, Severity, Warnings, nearest};
 pub use file_names::FileNames;
-pub(crate) use intern::Interner;
-pub use location::{FileId, Location};
+pub use location::{FileId, Location, decode};
 pub use message::{Disclosure, Message};
-pub use world::{FileKind, Metadata, Status, SystemWorld, World, normalize};
+pub(crate) use unreadable::WarnsOfUnreadable;
+pub use world::{FileKind, Metadata, Status, SystemWorld, World, extension_of, normalize};

@@ -28,6 +28,7 @@ pub struct Status {
     pub uid: u32,
     pub gid: u32,
     pub size: u64,
+    pub device: u64,
     pub link_target: Option<PathBuf>,
 }
 
@@ -83,6 +84,12 @@ pub fn normalize(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+/// A file name's extension with its dot, as Python's `splitext` has it.
+pub fn extension_of(name: &str) -> &str {
+    let stem = name.rsplit('/').next().unwrap_or(name).trim_start_matches('.');
+    stem.rfind('.').map_or("", |at| &stem[at..])
 }
 
 /// The machine that playsim runs on.
@@ -153,6 +160,7 @@ impl World for SystemWorld {
             uid: found.uid(),
             gid: found.gid(),
             size: found.size(),
+            device: found.dev(),
             link_target,
         })
     }

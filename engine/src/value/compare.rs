@@ -167,7 +167,9 @@ impl Value {
             left.len() == right.len() && left.iter().zip(right).all(|(left, right)| left.identical(right))
         };
         match (self, other) {
-            (Self::Str(left), Self::Str(right)) => left.mark() == right.mark() && left.as_str() == right.as_str(),
+            (Self::Str(left), Self::Str(right)) => {
+                left.mark() == right.mark() && (std::ptr::eq(left.as_str(), right.as_str()) || **left == **right)
+            }
             (Self::Int(left), Self::Int(right)) => left == right,
             (Self::Float(left), Self::Float(right)) => left.to_bits() == right.to_bits(),
             (Self::List(left), Self::List(right)) => {
@@ -191,7 +193,8 @@ impl Value {
             }
             (Self::Secret(left), Self::Secret(right)) => left.identical(right),
             (Self::Template(left), Self::Template(right)) => {
-                Arc::ptr_eq(left, right) || (left.location == right.location && *left.text == *right.text)
+                Arc::ptr_eq(left, right)
+                    || (left.location == right.location && left.text.as_str() == right.text.as_str())
             }
             (Self::DateTime(left), Self::DateTime(right)) => left == right,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other) && self == other,

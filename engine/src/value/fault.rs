@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::{Cause, CauseKind, Unknown, Value};
+use crate::limits::Limit;
 use crate::source::{Diagnostic, Location, Message};
 
 pub type Outcome<T = Value> = Result<T, Fault>;
@@ -153,6 +154,14 @@ impl Fault {
     }
 }
 
+impl Limit {
+    /// Call it before allocating.
+    #[inline]
+    pub fn check(self, amount: usize) -> Outcome<()> {
+        if amount > self.most { Err(Fault::of_kind(ErrorKind::Limit, self.message())) } else { Ok(()) }
+    }
+}
+
 impl From<Diagnostic> for Fault {
     fn from(problem: Diagnostic) -> Self {
         let kind = if problem.is_limit { ErrorKind::Limit } else { ErrorKind::Other };
@@ -166,4 +175,25 @@ macro_rules! bail {
     ($($format:tt)*) => {
         return Err($crate::value::Fault::error($crate::value::eco_format!($($format)*)))
     };
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use super::*;
+    use crate::limits::{FILE_BYTES, HOSTS, from_io, is_exceeded};
+
+    #[test]
+    fn the_mark_survives_each_conversion() {
+        let fault = HOSTS.check(usize::MAX).unwrap_err();
+        assert!(is_exceeded(&Fault::from(fault.into_diagnostic().context("here")).into_diagnostic()));
+        assert!(is_exceeded(&from_io(String::new(), &io::Error::other(FILE_BYTES))));
+    }
+
+    #[test]
+    fn the_words_alone_mark_nothing() {
+        assert!(!is_exceeded(&Fault::error(HOSTS.message()).into_diagnostic()));
+        assert!(!is_exceeded(&from_io(HOSTS.message(), &io::Error::other(HOSTS.message()))));
+    }
 }

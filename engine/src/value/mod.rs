@@ -217,6 +217,7 @@ impl Value {
             Self::List(list) => list.items()?.into(),
             Self::Dict(dict) => dict.entries()?.keys().cloned().collect(),
             Self::Str(text) if text.mark() != Mark::Address => {
+                crate::limits::VALUE_WEIGHT.check(text.len())?;
                 text.chars().map(|c| Text::new(c, text.mark().inherited()).into()).collect()
             }
             Self::Bytes(bytes) => bytes.iter().map(|&byte| Self::Int(byte.into())).collect(),

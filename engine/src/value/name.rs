@@ -1,12 +1,9 @@
 use std::cell::RefCell;
 use std::fmt;
-use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::source::Interner;
-
-static NAMES: LazyLock<Interner<str>> = LazyLock::new(Interner::new);
+use crate::source::intern::{Holder, NAMES};
 
 /// An interned variable name. It has no order, because its number depends on which thread met it first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -23,16 +20,21 @@ impl Name {
         }
         SEEN.with_borrow_mut(|seen| {
             seen.get(name).copied().unwrap_or_else(|| {
-                let interned = Self(NAMES.intern(name));
+                let interned = Self(NAMES.intern(name, Holder::current()));
                 seen.insert(interned.as_str(), interned);
                 interned
             })
         })
     }
 
+    /// A name that outlasts every workspace, as one in a `static` must.
+    pub fn permanent(name: &'static str) -> Self {
+        Self(NAMES.intern(name, Holder::Process))
+    }
+
     /// `None` if nothing so far has that name.
     pub fn find(name: &str) -> Option<Self> {
-        NAMES.find(name).map(Self)
+        NAMES.find(name, Holder::current()).map(Self)
     }
 
     pub fn as_str(self) -> &'static str {
@@ -50,7 +52,7 @@ impl Name {
 macro_rules! name {
     ($name:literal) => {{
         static NAME: std::sync::LazyLock<$crate::value::Name> =
-            std::sync::LazyLock::new(|| $crate::value::Name::new($name));
+            std::sync::LazyLock::new(|| $crate::value::Name::permanent($name));
         *NAME
     }};
 }

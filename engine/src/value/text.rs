@@ -1,7 +1,7 @@
 use std::any::Any;
 use std::fmt;
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use ecow::EcoString;
 
@@ -87,16 +87,45 @@ impl fmt::Debug for Text {
     }
 }
 
-/// Text with Jinja in it, from a source that Ansible renders.
+/// A value that is worked out when it is read: text with Jinja in it, or an inline vault.
 pub struct Template {
-    pub text: Text,
+    pub text: TemplateText,
     pub location: Option<Location>,
     compiled: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
+pub enum TemplateText {
+    Written(Text),
+    /// Reading it decrypts it.
+    Sealed(Box<LazyLock<Value, Box<dyn FnOnce() -> Value + Send>>>),
+}
+
+impl Deref for TemplateText {
+    type Target = Text;
+
+    fn deref(&self) -> &Text {
+        static UNREADABLE: Text = Text { text: EcoString::new(), mark: Mark::Plain };
+        match self {
+            Self::Written(text) => text,
+            Self::Sealed(opened) => match &***opened {
+                Value::Secret(plain) if let Value::Str(text) = &**plain => text,
+                _ => &UNREADABLE,
+            },
+        }
+    }
+}
+
 impl Template {
     pub fn new(text: Text, location: Option<Location>) -> Self {
-        Self { text, location, compiled: OnceLock::new() }
+        Self { text: TemplateText::Written(text), location, compiled: OnceLock::new() }
+    }
+
+    /// The value of an inline vault, which is never rendered.
+    pub fn unsealed(&self) -> Option<&Value> {
+        match &self.text {
+            TemplateText::Written(_) => None,
+            TemplateText::Sealed(opened) => Some(opened),
+        }
     }
 
     pub fn is_in(text: &str) -> bool {
@@ -112,11 +141,26 @@ impl Template {
 
 impl fmt::Debug for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Template({:?})", self.text)
+        write!(f, "Template({:?})", *self.text)
     }
 }
 
 impl Value {
+    /// A secret whose value `open` gives when it is first read.
+    pub fn sealed(location: Location, open: impl FnOnce() -> Self + Send + 'static) -> Self {
+        let text = TemplateText::Sealed(Box::new(LazyLock::new(Box::new(open))));
+        Self::Template(Arc::new(Template { text, location: Some(location), compiled: OnceLock::new() })).secret()
+    }
+
+    /// The value of an inline vault, if this is one that waits to be read.
+    pub fn unsealed(&self) -> Option<&Self> {
+        match self {
+            Self::Secret(inner) => inner.unsealed(),
+            Self::Template(template) => template.unsealed(),
+            _ => None,
+        }
+    }
+
     /// Text from a source that Ansible renders: a template if it has Jinja in it and is not unsafe.
     pub fn renderable(text: Text, location: Option<Location>) -> Self {
         if text.mark != Mark::Unsafe && Template::is_in(&text) {

@@ -106,7 +106,7 @@ impl Value {
     pub fn revealed(&self) -> Self {
         match self {
             _ if !self.holds(Contents::SECRET) => self.clone(),
-            Self::Secret(inner) => inner.revealed(),
+            Self::Secret(inner) => inner.unsealed().unwrap_or(inner).revealed(),
             Self::Unknown(unknown) => unknown.with_secrecy(false, Self::revealed),
             container => container.map_children(Self::revealed),
         }

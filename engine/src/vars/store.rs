@@ -17,6 +17,7 @@ use super::sharing::Transition;
 use super::sources::Source;
 use super::wildcard::{Wildcard, Wildcards};
 use super::written::WrittenFiles;
+use crate::fact_pool::as_unsafe;
 use crate::facts::FactCache;
 use crate::input::Input;
 use crate::inventory::{GroupId, Inventory, VarsDirectory, VarsPlugin, VarsStage};
@@ -68,13 +69,6 @@ pub struct Store {
     pub(super) wildcards_revision: Revision,
     pub(super) name_revisions: NameMap<Revision>,
     pub(super) regions_revision: Revision,
-}
-
-fn unsafe_copy(facts: &Arc<Dict>) -> Arc<Dict> {
-    match Value::Dict(facts.clone()).marked_unsafe() {
-        Value::Dict(marked) => marked,
-        _ => facts.clone(),
-    }
 }
 
 impl Store {
@@ -442,7 +436,7 @@ impl Store {
                     *facts = prepared.clone();
                 } else {
                     self.fact_names.extend(facts.known().keys().filter_map(Value::as_str).map(EcoString::from));
-                    let prepared = if loader.dialect.unsafe_text() { unsafe_copy(facts) } else { facts.clone() };
+                    let prepared = if loader.dialect.unsafe_text() { as_unsafe(facts) } else { facts.clone() };
                     if matches!(source, FactSource::Assumed) {
                         self.shared_facts.insert(address, (facts.clone(), prepared.clone()));
                     }
@@ -544,7 +538,7 @@ impl Store {
 
 fn read_into(facts: &mut Arc<HostFacts>, cache: &FactCache, host: &str, loader: &Loader) -> Result<(), Diagnostic> {
     if let Some(cached) = cache.read(loader, host)? {
-        let values = if loader.dialect.unsafe_text() { unsafe_copy(&cached.facts) } else { cached.facts };
+        let values = if loader.dialect.unsafe_text() { as_unsafe(&cached.facts) } else { cached.facts };
         let source = FactSource::Cache { modified: cached.modified };
         Arc::make_mut(facts).push(
             FactLayer::Known { facts: values, location: cached.file.whole(), source },

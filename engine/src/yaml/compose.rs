@@ -7,6 +7,7 @@ use super::events::{Event, Parser, Properties, QUOTE_BRACES};
 use super::node::without_duplicates;
 use super::scalar::{plain_scalar, tagged_scalar};
 use super::{DuplicateKeys, Node, NodeKind, Project};
+use crate::budget::{self, Meter};
 use crate::limits;
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{List, ListKind, Value};
@@ -14,7 +15,7 @@ use crate::value::{List, ListKind, Value};
 const STANDARD_TAG: &str = "tag:yaml.org,2002:";
 
 pub fn all(text: &str, file: FileId, project: Option<Project>) -> Result<Vec<Node>, Diagnostic> {
-    let anchors = FxHashMap::default();
+    let (_meter, anchors) = (Meter::start(), FxHashMap::default());
     let mut composer = Composer { parser: Parser::new(text, file), project, anchors, size: 0, copied: 0, deepest: 0 };
     let mut documents = Vec::new();
     loop {
@@ -79,6 +80,8 @@ impl Composer<'_> {
             _ => return Ok(None),
         };
         limits::NESTING.check_at(depth, location)?;
+        let bytes = if let Event::Scalar { text, .. } = &event { text.len() } else { 0 };
+        budget::spend(300 + 15 * bytes).map_err(|error| error.at(location))?;
         let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
         self.size += 1;
         let node = if let Event::Scalar { text, typed, .. } = event {

@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
 use ecow::EcoString;
-use unsafe_libyaml as sys;
+use libyaml_rs as sys;
 
 use crate::source::{Diagnostic, FileId, Location};
 

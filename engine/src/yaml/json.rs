@@ -6,6 +6,7 @@ use num_bigint::BigInt;
 
 use super::node::without_duplicates;
 use super::{Node, NodeKind, Project};
+use crate::budget::{self, Meter};
 use crate::limits;
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{Map, Mark, Text, Value};
@@ -99,6 +100,7 @@ impl<'a, B: Build> Reader<'a, B> {
     }
 
     fn document(&mut self) -> Result<B::Item, Diagnostic> {
+        let _meter = Meter::start();
         let item = self.item(0)?;
         if self.peek().is_some() { Err(self.expected("the end of the text")) } else { Ok(item) }
     }
@@ -133,6 +135,7 @@ impl<'a, B: Build> Reader<'a, B> {
     fn item(&mut self, depth: usize) -> Result<B::Item, Diagnostic> {
         let (first, start) = (self.peek(), self.here());
         limits::NESTING.check_at(depth, start)?;
+        budget::spend(200).map_err(|error| error.at(start))?;
         match first {
             Some(b'"') => self.string().map(|text| self.build.text(&text, start)),
             Some(b'[') => self.members(b']', |this| this.item(depth + 1)).map(|items| self.build.list(items, start)),

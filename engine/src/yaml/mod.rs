@@ -1,6 +1,7 @@
 //! YAML 1.1 and JSON, read as Ansible reads them, with the place of every node.
 
 mod compose;
+pub mod emitter;
 mod events;
 pub mod json;
 mod node;
@@ -11,7 +12,7 @@ pub use scalar::{parse_timestamp, plain_scalar};
 
 use crate::dialect::Dialect;
 use crate::limits;
-use crate::source::{Activity, Diagnostic, FileId, Location, Warnings};
+use crate::source::{Diagnostic, FileId, Location, Warnings};
 use crate::value::{ErrorKind, Fault, Mark, Outcome, Text, Value};
 
 /// What to do about a key that a mapping has twice. Unless that is an error, the last value wins.
@@ -47,7 +48,6 @@ impl Project<'_> {
 
 /// Reads a project's file: as JSON if it is JSON, else as YAML. Text with Jinja in it becomes a template.
 pub fn parse(text: &str, file: FileId, project: Project) -> Result<Node, Diagnostic> {
-    let _activity = Activity::start(Some(file.whole()));
     match json::parse_nodes(text, file, Some(project)) {
         Err(error) if !limits::is_exceeded(&error) => compose::single(text, file, Some(project)),
         decided => decided,
@@ -56,7 +56,6 @@ pub fn parse(text: &str, file: FileId, project: Project) -> Result<Node, Diagnos
 
 /// Reads YAML as data, as PyYAML's `safe_load` does: no templates, and none of Ansible's tags.
 pub fn parse_data(text: &str, file: FileId) -> Result<Node, Diagnostic> {
-    let _activity = Activity::start(Some(file.whole()));
     compose::single(text, file, None)
 }
 

@@ -4,7 +4,6 @@ mod json;
 mod sarif;
 mod text;
 
-use std::mem::ManuallyDrop;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -12,6 +11,7 @@ use playsim_engine::check::{RULES, Rule, check};
 use playsim_engine::explain::Run;
 use playsim_engine::inventory::{GroupId, Inventory};
 use playsim_engine::source::{Diagnostic, World};
+use playsim_engine::workspace;
 
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, selected_rules};
@@ -67,15 +67,14 @@ impl CheckArgs {
         RULES.iter().filter(|_| !self.rule.is_empty()).for_each(|rule| selection.disable(rule));
         self.rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.enable(rule)))?;
         self.skip_rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.disable(rule)))?;
-        // Freeing a large inventory would take longer than printing the report.
-        let input = ManuallyDrop::new(self.run.open(world)?);
+        let input = workspace::Large::new(self.run.open(world)?);
         if input.options.playbooks.is_empty() {
             return Err(Diagnostic::error("there is no playbook to check")
                 .help("name one, here or in playsim.yml")
                 .into());
         }
         let run = Run { input: &input, environment: &environment(&input), host: self.host.as_deref() };
-        let checked = ManuallyDrop::new(check(run, &selection)?);
+        let checked = workspace::Large::new(check(run, &selection)?);
         let (report, inventory, stopped) = (&checked.answer, checked.inventory(&input), checked.stopped.as_ref());
         let (world, assumptions) = (&*input.loader.world, assumed::by_run(&input.loader));
         match self.format {

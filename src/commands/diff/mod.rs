@@ -11,6 +11,7 @@ use playsim_engine::diff::{Pairing, Recorder, Recording, Revision, Secrets, comp
 use playsim_engine::input::Input;
 use playsim_engine::limits;
 use playsim_engine::source::{Diagnostic, World, nearest};
+use playsim_engine::workspace;
 
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment, parse_release};
@@ -88,8 +89,7 @@ impl DiffArgs {
         };
         diagnostic::print_warnings(&head.loader);
         let status = self.report(&recorded_head, recorded_base.as_ref());
-        // Freeing two large runs would take a good part of the time to make them.
-        std::mem::forget((head, base, recorded_head, recorded_base));
+        workspace::discard((head, base, recorded_head, recorded_base));
         status
     }
 

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use playsim_engine::explain::{Findings, Run};
 use playsim_engine::source::World;
+use playsim_engine::workspace;
 pub use scope::{EvalArgs, RenderArgs, VarsArgs};
 pub use var::VarArgs;
 pub use why::{CaseWriter, WhyArgs};
@@ -61,13 +62,12 @@ impl Question {
         let input = self.run.open(world)?;
         let answered = answer(Run { input: &input, environment: &environment(&input), host: self.host.as_deref() });
         diagnostic::print_warnings(&input.loader);
-        // Freeing a large inventory would take longer than printing it.
-        std::mem::forget(input);
+        workspace::discard(input);
         answered.map(|()| ExitCode::SUCCESS)
     }
 
     /// Prints the answer, and then gives the error that stopped the run, if one did.
-    fn print<T>(
+    fn print<T: Send + 'static>(
         &self,
         run: Run,
         shape: Shape,
@@ -75,7 +75,7 @@ impl Question {
         text: impl FnOnce(&mut Page, &T),
         json: impl FnOnce(&mut Encoder, &T) -> serde_json::Value,
     ) -> Result<(), Failure> {
-        let findings = std::mem::ManuallyDrop::new(findings);
+        let findings = workspace::Large::new(findings);
         let (inventory, assumptions) = (findings.inventory(run.input), assumed::by_values(&run.input.loader));
         if self.format == Format::Json {
             let mut document = json(&mut Encoder::new(run.input, inventory), &findings.answer);

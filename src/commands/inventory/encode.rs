@@ -1,10 +1,13 @@
 //! Values as indented JSON or block YAML with sorted keys, in the form that Ansible reads back.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use playsim_engine::source::Diagnostic;
 use playsim_engine::value::{Contents, Mark, Name, Template, Value, float_repr};
 use playsim_engine::vars::is_password_name;
 use playsim_engine::yaml::plain_scalar;
+use playsim_engine::{budget, limits};
 
 use super::variables::Sorted;
 use crate::report::secrets;
@@ -32,11 +35,27 @@ pub enum After {
 }
 
 #[derive(Clone, Copy)]
-pub struct Encoder {
+pub struct Encoder<'a> {
     pub yaml: bool,
+    /// The whole blocks that all threads have written.
+    pub blocks: &'a AtomicUsize,
 }
 
-impl Encoder {
+impl Encoder<'_> {
+    const BLOCK_BYTES: usize = 1 << 16;
+
+    /// Fails once too much is written. The text is then cut short.
+    pub fn check(self) -> Result<(), Diagnostic> {
+        budget::within(limits::LISTING_BYTES, self.blocks.load(Relaxed) * Self::BLOCK_BYTES)
+    }
+
+    fn count(self, before: usize, after: usize) {
+        let blocks = after / Self::BLOCK_BYTES - before / Self::BLOCK_BYTES;
+        if blocks > 0 {
+            self.blocks.fetch_add(blocks, Relaxed);
+        }
+    }
+
     pub fn variables(self, out: &mut Vec<u8>, vars: &Sorted, depth: usize) {
         self.collection(out, *b"{}", depth, vars.iter(), |out, (name, value), after| {
             self.key(out, name.as_str(), depth + 1, after);
@@ -48,8 +67,10 @@ impl Encoder {
         if self.yaml && out.ends_with(b" ") {
             out.pop();
         }
+        let before = out.len();
         out.extend(if after == After::Nothing || self.yaml { &b"\n"[..] } else { b",\n" });
         out.resize(out.len() + if self.yaml { 2 * (depth - 1) } else { 4 * depth }, b' ');
+        self.count(before, out.len());
     }
 
     pub fn key(self, out: &mut Vec<u8>, key: &str, depth: usize, after: After) {
@@ -72,6 +93,7 @@ impl Encoder {
         out.extend((!self.yaml).then_some(brackets[0]));
         members
             .enumerate()
+            .take_while(|_| self.check().is_ok())
             .for_each(|(at, member)| write(out, member, if at == 0 { After::Nothing } else { After::Member }));
         if !self.yaml {
             self.start_line(out, depth, After::Nothing);
@@ -80,6 +102,7 @@ impl Encoder {
     }
 
     fn text(self, out: &mut Vec<u8>, text: &str) {
+        self.count(out.len(), out.len() + text.len());
         let is_plain = || {
             text.starts_with(|c: char| c.is_alphanumeric() || "/_".contains(c))
                 && !text.ends_with(' ')
@@ -147,7 +170,9 @@ impl Encoder {
             }
             Value::Undefined(_) => self.value(out, &Value::dict([("$undefined", true.into())]), depth),
             Value::None | Value::Bool(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_) => {
-                out.extend(self.word(value).as_bytes());
+                let word = self.word(value);
+                self.count(out.len(), out.len() + word.len());
+                out.extend(word.as_bytes());
             }
             Value::Date(_) | Value::DateTime(_) if self.yaml => out.extend(self.word(value).as_bytes()),
             other => self.text(out, &self.word(other)),

@@ -115,6 +115,7 @@ impl Listing<'_> {
         let encode_some = |hosts: &[HostId]| {
             let mut text = Vec::new();
             for &host in hosts {
+                encoder.check()?;
                 self.variables.host(host, |vars| {
                     if !vars.is_empty() {
                         encoder.key(&mut text, &self.input.inventory.host(host).name, 3, After::Member);

@@ -15,6 +15,7 @@ use playsim_engine::input::Input;
 use playsim_engine::inventory::{Group, GroupId, limit_patterns};
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::HostId;
+use playsim_engine::workspace;
 use variables::{Mode, Variables};
 
 use super::Failure;
@@ -72,8 +73,7 @@ impl InventoryArgs {
         let printed = self.print(&input);
         diagnostic::print_warnings(&input.loader);
         assumed::print_aside(&assumed::by_values(&input.loader));
-        // Freeing a large inventory would take longer than printing it.
-        std::mem::forget(input);
+        workspace::discard(input);
         printed.map(|()| ExitCode::SUCCESS)
     }
 
@@ -100,7 +100,7 @@ impl InventoryArgs {
             _ => Mode::Merged,
         };
         let variables = Variables::new(input, playbook_dir, mode)?;
-        let encoder = Encoder { yaml: self.yaml || self.format == Format::Yaml };
+        let encoder = Encoder { yaml: self.yaml || self.format == Format::Yaml, blocks: &Default::default() };
         let text = if let Some(pattern) = &self.host {
             let mut text = Vec::new();
             variables.host(one_host(input, pattern)?, |vars| encoder.variables(&mut text, vars, 0))?;
@@ -114,6 +114,7 @@ impl InventoryArgs {
         } else {
             list::encode(input, &variables, encoder, &listed_hosts(input)?)?
         };
+        encoder.check()?;
         let write = |out: &mut dyn Write| {
             let mut parts = text.iter().map(Vec::as_slice);
             // Block YAML opens each entry with a line end.

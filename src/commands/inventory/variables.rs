@@ -111,6 +111,7 @@ impl<'a> Variables<'a> {
 
     pub fn host<T>(&self, id: HostId, show: impl FnOnce(&Sorted) -> T) -> Result<T, Diagnostic> {
         let Input { loader, inventory, extra_vars, .. } = self.input;
+        playsim_engine::budget::check()?;
         let (mut layers, host) = (self.layers(), inventory.host(id));
         for level in loader.config.variable_precedence.iter().filter(|_| !self.export) {
             let (who, source) = level.split_once('_').unwrap_or_default();

@@ -24,6 +24,7 @@ use playsim_engine::simulate::{BatchEdge, Ending, Fanout, Options, PlayStart, Si
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::value::HostId;
 use playsim_engine::vars::Stage;
+use playsim_engine::workspace;
 use recap::Recap;
 use timings::{Phase, Timings};
 
@@ -150,8 +151,7 @@ impl PlanArgs {
         timings.end(Phase::Inventory);
         let status = self.plan(&input, &mut timings);
         diagnostic::print_warnings(&input.loader);
-        // Freeing a large inventory would take longer than printing it.
-        std::mem::forget(input);
+        workspace::discard(input);
         status
     }
 
@@ -212,7 +212,7 @@ impl PlanArgs {
         }
         sink.timings.end(Phase::Printing);
         sink.timings.print(&environment);
-        let ending = std::mem::ManuallyDrop::new(ending?);
+        let ending = workspace::Large::new(ending?);
         if let Some(file) = &assumptions_file {
             assumptions::write(file, &sink.recap, &*input.loader.world)?;
         }

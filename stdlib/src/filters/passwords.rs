@@ -1,13 +1,11 @@
 //! Password hashes in the formats of `crypt`, as passlib writes them.
 
-use std::sync::LazyLock;
-
 use base64::Engine;
 use base64::engine::{GeneralPurpose, general_purpose::NO_PAD};
 use md5::{Digest, Md5};
-use parking_lot::Mutex;
+use playsim_engine::budget::Rounds;
 use playsim_engine::limits::Limit;
-use rustc_hash::FxHashMap;
+use playsim_engine::workspace;
 
 use crate::prelude::*;
 
@@ -17,7 +15,7 @@ pub const FILTERS: Table =
 const ROUNDS: Limit = Limit { what: "rounds in a password hash", most: 10_000_000 };
 const DIGITS: &[u8; 64] = b"./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Scheme {
     Md5,
     Sha256,
@@ -25,7 +23,6 @@ enum Scheme {
     Bcrypt,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
 struct Request {
     scheme: Scheme,
     password: String,
@@ -57,16 +54,7 @@ fn password_hash(context: &mut dyn Context, value: &Value, args: Args) -> Outcom
         rounds.to_text()?.parse().map_err(|_| rounds.mismatch("a number of rounds"))
     })?;
     ROUNDS.check(if scheme == Scheme::Bcrypt { 64 << rounds.min(24) } else { rounds as usize })?;
-    let request = Request { scheme, password, salt, rounds, ident: ident.if_truthy()?.str_or("2b")?.into() };
-
-    // Hashing is slow by design, and every host tends to ask for the same hash.
-    static HASHED: LazyLock<Mutex<FxHashMap<Request, String>>> = LazyLock::new(Mutex::default);
-    if let Some(hashed) = HASHED.lock().get(&request) {
-        return Ok(hashed.as_str().into());
-    }
-    let hashed = request.hash()?;
-    HASHED.lock().insert(request, hashed.clone());
-    Ok(hashed.into())
+    Request { scheme, password, salt, rounds, ident: ident.if_truthy()?.str_or("2b")?.into() }.hash().map(Value::from)
 }
 
 /// Older releases pass any name on to passlib, whose names are compounds apart from a few.
@@ -94,6 +82,27 @@ fn is_other_passlib_scheme(name: &str) -> bool {
 }
 
 impl Request {
+    /// Hashing is slow by design, and every host tends to ask for the same hash.
+    fn derived(&self, derive: impl FnOnce() -> Vec<u8>) -> Outcome<Vec<u8>> {
+        let Self { scheme, password, salt, rounds, ident } = self;
+        // A round hashes the password up to three times, and the start hashes it once for each of its bytes.
+        let blocks = password.len() / 64;
+        let cost = match scheme {
+            Scheme::Bcrypt => (150 << rounds).min(ROUNDS.most),
+            Scheme::Md5 => 1000 * (1 + blocks),
+            Scheme::Sha256 | Scheme::Sha512 => *rounds as usize * (1 + blocks) + blocks * password.len(),
+        };
+        let inputs = [
+            b"crypt",
+            &[*scheme as u8][..],
+            password.as_bytes(),
+            salt.as_bytes(),
+            &rounds.to_le_bytes(),
+            ident.as_bytes(),
+        ];
+        Ok(workspace::derived(&inputs, Rounds(cost), derive)?)
+    }
+
     fn hash(&self) -> Outcome<String> {
         let Self { salt, rounds, .. } = self;
         let (password, salted) = (self.password.as_bytes(), salt.as_bytes());
@@ -107,14 +116,16 @@ impl Request {
         Ok(match self.scheme {
             Scheme::Md5 => {
                 let order = [0, 6, 12, 1, 7, 13, 2, 8, 14, 3, 9, 15, 4, 10, 5, 11];
-                format!("$1${salt}${}", encode(&md5_crypt(password, salted), order))
+                format!("$1${salt}${}", encode(&self.derived(|| md5_crypt(password, salted))?, order))
             }
             Scheme::Sha256 => {
-                let digest = sha_crypt::sha256_crypt(password, salted, parameters()?);
+                let parameters = parameters()?;
+                let digest = self.derived(|| sha_crypt::sha256_crypt(password, salted, parameters).into())?;
                 format!("$5${setting}${}", encode(&digest, spread(10, 2).chain([31, 30])))
             }
             Scheme::Sha512 => {
-                let digest = sha_crypt::sha512_crypt(password, salted, parameters()?);
+                let parameters = parameters()?;
+                let digest = self.derived(|| sha_crypt::sha512_crypt(password, salted, parameters).into())?;
                 format!("$6${setting}${}", encode(&digest, spread(21, 1).chain([63])))
             }
             Scheme::Bcrypt => self.bcrypt()?,
@@ -130,8 +141,14 @@ impl Request {
         };
         let decoder = GeneralPurpose::new(&base64::alphabet::BCRYPT, NO_PAD.with_decode_allow_trailing_bits(true));
         let salt = decoder.decode(&self.salt).ok().and_then(|salt| salt.try_into().ok());
-        let hashed = salt.and_then(|salt| bcrypt::hash_with_salt(&self.password, self.rounds, salt).ok());
-        hashed.map(|parts| parts.format_for_version(version)).ok_or_else(|| Fault::error("bcrypt takes 4 to 31 rounds"))
+        let hashed = self.derived(|| {
+            let parts = salt.and_then(|salt| bcrypt::hash_with_salt(&self.password, self.rounds, salt).ok());
+            parts.map(|parts| parts.format_for_version(version).into()).unwrap_or_default()
+        })?;
+        if hashed.is_empty() {
+            bail!("bcrypt takes 4 to 31 rounds");
+        }
+        utf8(&hashed)
     }
 }
 

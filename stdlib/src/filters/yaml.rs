@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use base64::Engine;
-use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
 use playsim_engine::value::float_repr;
 use playsim_engine::yaml;
+use playsim_engine::yaml::emitter::{self, Event, Layout, ScalarStyle};
 use rustc_hash::FxHashMap;
 
 use crate::prelude::*;
@@ -88,19 +88,22 @@ impl Representer {
         }
     }
 
-    fn find_repeats(&mut self, value: &Value) -> Outcome<()> {
+    fn find_repeats(&mut self, context: &dyn Context, value: &Value) -> Outcome<()> {
         let Some(identity) = identity(value) else { return Ok(()) };
         if let Some(anchor) = self.anchors.get_mut(&identity) {
             // Whether these releases have copied a tuple on its way here depends on where it was made.
             if self.any_collection && value.as_list().is_some_and(|list| list.kind() != ListKind::List) {
                 return Err(Fault::unsupported("a repeated tuple written as YAML"));
             }
+            if context.is_shared_by_hosts(value) {
+                return Err(Fault::unsupported("YAML aliases among the equal facts of several hosts"));
+            }
             self.anchored += usize::from(anchor.is_none());
             anchor.get_or_insert_with(|| format!("id{:03}", self.anchored));
             return Ok(());
         }
         self.anchors.insert(identity, None);
-        self.children(value)?.iter().try_for_each(|child| self.find_repeats(child))
+        self.children(value)?.iter().try_for_each(|child| self.find_repeats(context, child))
     }
 
     fn represent(&mut self, value: &Value) -> Outcome<()> {
@@ -112,25 +115,21 @@ impl Representer {
         if let Some(anchor) =
             anchor.as_deref().filter(|_| identity(value).is_some_and(|identity| !self.written.insert(identity)))
         {
-            self.events.push(Event::alias(anchor));
+            self.events.push(Event::Alias(anchor.to_owned()));
             return Ok(());
         }
         let children = self.children(value)?;
         let is_plain = |child: &Value| {
             self.style == ScalarStyle::Plain && !matches!(child, Value::List(_) | Value::Dict(_) | Value::Bytes(_))
         };
-        let flow = self.flow.unwrap_or_else(|| children.iter().all(is_plain));
-        let (anchor, is_mapping) = (anchor.as_deref(), value.as_dict().is_some());
+        let (is_flow, is_mapping) =
+            (self.flow.unwrap_or_else(|| children.iter().all(is_plain)), value.as_dict().is_some());
         self.events.push(match is_mapping {
-            true => {
-                Event::mapping_start(anchor, None, true, if flow { MappingStyle::Flow } else { MappingStyle::Block })
-            }
-            false => {
-                Event::sequence_start(anchor, None, true, if flow { SequenceStyle::Flow } else { SequenceStyle::Block })
-            }
+            true => Event::MappingStart { anchor, is_flow },
+            false => Event::SequenceStart { anchor, is_flow },
         });
         children.iter().try_for_each(|child| self.represent(child))?;
-        self.events.push(if is_mapping { Event::mapping_end() } else { Event::sequence_end() });
+        self.events.push(if is_mapping { Event::MappingEnd } else { Event::SequenceEnd });
         Ok(())
     }
 
@@ -157,8 +156,8 @@ impl Representer {
             other => other != "binary",
         };
         let style = if tag == "binary" { ScalarStyle::Literal } else { self.style };
-        let full_tag = format!("tag:yaml.org,2002:{tag}");
-        self.events.push(Event::scalar(None, Some(&full_tag), &text, reads_back, tag == "str", style));
+        playsim_engine::budget::spend(300 + 20 * text.len())?;
+        self.events.push(Event::Scalar { tag, text, is_typed_plain: reads_back, is_typed_quoted: tag == "str", style });
         Ok(())
     }
 }
@@ -175,10 +174,7 @@ fn dump(context: &mut dyn Context, value: &Value, args: Args, indent: Option<&Va
         }
     }
     let mut representer = Representer {
-        events: vec![
-            Event::stream_start(Encoding::Utf8),
-            Event::document_start(None, &[], !args.get("explicit_start").flag_or(false)?),
-        ],
+        events: Vec::new(),
         flow: flow.given().map(Value::truthy).transpose()?,
         style: match args.get("default_style").and_then(Value::as_str) {
             Some("'") => ScalarStyle::SingleQuoted,
@@ -196,23 +192,19 @@ fn dump(context: &mut dyn Context, value: &Value, args: Args, indent: Option<&Va
     if representer.any_collection && value.as_list().is_some_and(List::is_group) {
         return Err(Fault::unsupported("one pair from groupby, written as YAML"));
     }
-    representer.find_repeats(value)?;
+    representer.find_repeats(context, value)?;
     representer.represent(value)?;
-    let ends_explicitly = args.get("explicit_end").flag_or(false)?;
     let small = |number: Option<&Value>, default| match number.given() {
         Some(number) => Outcome::Ok(number.expect_float()? as i32),
         None => Ok(default),
     };
-    let mut out = Vec::new();
-    let mut emitter = Emitter::new();
-    emitter.set_output_string(&mut out);
-    emitter.set_unicode(true);
-    emitter.set_indent(small(indent, 2)?);
-    emitter.set_width(small(args.get("width"), 80)?);
-    for event in representer.events.into_iter().chain([Event::document_end(!ends_explicitly), Event::stream_end()]) {
-        emitter.emit(event).map_err(|error| Fault::error(error.to_string()))?;
-    }
-    let written = utf8(&out)?;
+    let layout = Layout {
+        explicit_start: args.get("explicit_start").flag_or(false)?,
+        explicit_end: args.get("explicit_end").flag_or(false)?,
+        indent: small(indent, 2)?,
+        width: small(args.get("width"), 80)?,
+    };
+    let written = emitter::emit(&representer.events, &layout)?;
     if context.dialect().yaml_is_written_in_python() { as_python_writes(written, value) } else { Ok(written.into()) }
 }
 

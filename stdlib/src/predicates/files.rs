@@ -61,12 +61,10 @@ fn is_regular_file(world: &dyn World, path: &Path) -> bool {
     world.metadata(path).is_some_and(|found| found.kind == playsim_engine::source::FileKind::File)
 }
 
+/// As Python decides it: the folder above is on another device, or there is none.
 fn is_mount(world: &dyn World, path: &Path) -> bool {
-    let (real, mounts) = (world.real_path(path), world.read(Path::new("/proc/self/mounts")).unwrap_or_default());
-    let listed = String::from_utf8_lossy(&mounts)
-        .lines()
-        .any(|line| line.split(' ').nth(1).is_some_and(|point| real == Path::new(point)));
-    !world.is_symlink(path) && (listed || real.parent().is_none())
+    let (real, device) = (world.real_path(path), |path: &Path| world.status(path).map(|status| status.device));
+    !world.is_symlink(path) && world.exists(path) && real.parent().is_none_or(|above| device(above) != device(&real))
 }
 
 fn existing(context: &dyn Context, value: &Value) -> Outcome<std::path::PathBuf> {

@@ -12,14 +12,14 @@ mod vocabulary;
 use std::collections::BTreeMap;
 
 use filling::Filling;
+use playsim_engine::budget::Budgets;
 use playsim_engine::simulate::Options;
+use playsim_engine::workspace::Workspace;
 use project::Project;
 use rayon::prelude::*;
 use serde_json::Value;
 
 const FILLINGS: u64 = 6;
-/// Includes nest, and so do the calls that simulate them.
-const STACK_BYTES: usize = 512 << 20;
 
 fn setting(name: &str, otherwise: u64) -> u64 {
     std::env::var(name).map_or(otherwise, |text| text.parse().unwrap())
@@ -91,18 +91,20 @@ fn shrunk(mut project: Project, seed: u64, mut problem: String) -> String {
     }
 }
 
-fn with_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().unwrap().install(work)
-}
-
 #[test]
 fn projects_that_were_once_wrong_hold() {
     for line in include_str!("once-wrong.jsonl").lines() {
         let (seed, project): (u64, Project) = serde_json::from_str(line).unwrap();
-        if let Err(problem) = with_large_stack(|| check(&project, seed)) {
+        if let Err(problem) = in_workspace(|| check(&project, seed)) {
             panic!("{problem}\n{project}");
         }
     }
+}
+
+#[allow(unsafe_code)]
+fn in_workspace<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    // SAFETY: the results are plain text and numbers.
+    unsafe { Workspace::new(rayon::current_num_threads(), Budgets::Enforced) }.unwrap().run(work)
 }
 
 #[test]
@@ -110,12 +112,12 @@ fn what_is_certain_holds_under_each_filling() {
     let first = setting("PLAYBOOK_SEED", 0);
     let seeds = first..first + setting("PLAYBOOK_CASES", 300);
     let verdicts: BTreeMap<_, _> =
-        with_large_stack(|| seeds.into_par_iter().map(|seed| (seed, check(&generate::project(seed), seed))).collect());
+        in_workspace(|| seeds.into_par_iter().map(|seed| (seed, check(&generate::project(seed), seed))).collect());
     let failed: Vec<_> = verdicts.iter().filter(|(_, verdict)| verdict.is_err()).map(|(seed, _)| *seed).collect();
     let compared: usize = verdicts.values().flatten().sum();
     println!("{} playbooks, {compared} tasks compared, problems with the seeds {failed:?}", verdicts.len());
     let shown = failed.par_iter().take(setting("PLAYBOOK_SHOWN", 1) as usize);
-    let reports: Vec<_> = with_large_stack(|| {
+    let reports: Vec<_> = in_workspace(|| {
         shown.map(|seed| shrunk(generate::project(*seed), *seed, verdicts[seed].clone().unwrap_err())).collect()
     });
     assert!(failed.is_empty(), "{}", reports.join("\n"));

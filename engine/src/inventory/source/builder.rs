@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::budget;
 use crate::inventory::{GroupId, Inventory, address, split_port};
 use crate::loader::Loader;
 use crate::source::{Diagnostic, FileId, Location};
@@ -51,6 +52,8 @@ impl<'a> Builder<'a> {
         });
         inventory.add_member(group, host);
         self.memberships += 1;
+        budget::note_hosts(inventory.hosts.len());
+        budget::spend(300).map_err(|error| error.at(location))?;
         limits::HOSTS.check_at(inventory.hosts.len(), location)?;
         limits::MEMBERSHIPS.check_at(self.memberships, location)?;
         Ok(host)

@@ -5,9 +5,10 @@ use std::mem::take;
 use indexmap::IndexMap;
 
 use super::Builder;
+use crate::budget::Meter;
 use crate::inventory::GroupId;
 use crate::python::{is_space, literal_eval, shlex_split};
-use crate::source::{Activity, Diagnostic, FileId, Location};
+use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{Contents, Definition, List, ListKind, Name, Value, VarTable};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,7 @@ struct Reader<'a, 'b> {
 }
 
 pub fn read(builder: &mut Builder, bytes: &[u8], encrypted: bool, file: FileId) -> Result<(), Diagnostic> {
-    let _activity = Activity::start(Some(file.whole()));
+    let _meter = Meter::start();
     let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
     let mut reader = Reader {
         builder,

@@ -1,6 +1,7 @@
 //! Inventories that are trees of `hosts`, `vars` and `children`: YAML, JSON and TOML.
 
 use super::Builder;
+use crate::budget::Meter;
 use crate::inventory::GroupId;
 use crate::source::Diagnostic;
 use crate::value::{Value, VarTable};
@@ -25,6 +26,7 @@ pub fn read(builder: &mut Builder, root: &Node, format: Format) -> Result<(), Di
     if root.get("plugin").is_some_and(|plugin| !plugin.is_falsy()) {
         return Err(refuse("it configures a plugin, which takes a name that ends with .yml or .yaml".to_owned()));
     }
+    let _meter = Meter::start();
     groups.iter().try_for_each(|(name, body)| group(builder, name, body, format).map(drop))
 }
 

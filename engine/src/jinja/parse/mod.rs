@@ -13,9 +13,9 @@ use super::ast::{Callee, Program, Stmt};
 use super::literal;
 use super::repair::{self, Piece, Tag};
 use super::syntax::Syntax;
-use crate::limits;
 use crate::loader::Loader;
 use crate::value::{ErrorKind, Fault, Name, Outcome};
+use crate::{budget, limits, stack};
 
 /// Whether 2.9 keeps the result text: a string filter that stands on the first line ends a tag.
 fn ends_in_string_filter(source: &str) -> bool {
@@ -38,20 +38,23 @@ pub fn parse(text: &str, mut syntax: Syntax, loader: &Loader) -> Outcome<Program
     let config = lexer_config(&syntax).map_err(syntax_error)?;
     let lower = |source: &str| {
         let masked = literal::mask_escapes(source);
-        check_length_of_tags(&masked, &config)?;
+        budget::spend(20 * source.len())?;
+        let depth = depth_of_chains(&masked, &config)?;
         if loader.dialect.has_old_template_syntax() && has_plus_at_end_of_block(&masked, &config) {
             return Err(syntax_error("Jinja2 2.11 has no `+` at the end of a tag"));
         }
-        let tree = machinery::parse(&masked, "", config.clone()).map_err(|error| {
-            let detail = error.detail().unwrap_or("invalid syntax");
-            match error.line().filter(|_| source.contains('\n')) {
-                Some(line) => {
-                    syntax_error(format_args!("{detail}, on its line {}", line + usize::from(syntax.had_header)))
+        stack::with_room(depth, || {
+            let tree = machinery::parse(&masked, "", config.clone()).map_err(|error| {
+                let detail = error.detail().unwrap_or("invalid syntax");
+                match error.line().filter(|_| source.contains('\n')) {
+                    Some(line) => {
+                        syntax_error(format_args!("{detail}, on its line {}", line + usize::from(syntax.had_header)))
+                    }
+                    None => syntax_error(detail),
                 }
-                None => syntax_error(detail),
-            }
-        })?;
-        Lowering::new(source, &masked, &syntax, loader).program(&tree, final_newlines)
+            })?;
+            Lowering::new(source, &masked, &syntax, loader).program(&tree, final_newlines, depth)
+        })
     };
     lower(&source).or_else(|error| {
         let masked = literal::mask_escapes(&source);
@@ -84,16 +87,17 @@ fn has_plus_at_end_of_block(masked: &str, config: &SyntaxConfig) -> bool {
 }
 
 /// minijinja bounds nesting, but not a chain such as `1+1+...`, whose tree is as deep as the chain is long.
-fn check_length_of_tags(masked: &str, config: &SyntaxConfig) -> Outcome<()> {
-    if masked.len() <= limits::TAG_OPERATORS.most {
-        return Ok(());
+fn depth_of_chains(masked: &str, config: &SyntaxConfig) -> Outcome<usize> {
+    const SHORT: usize = 500;
+    if masked.len() <= SHORT {
+        return Ok(masked.len() / 2);
     }
-    let is_link = |piece| !matches!(piece, Piece::Comma | Piece::Literal | Piece::Close);
     let tags = tags(masked, config);
-    let branches = tags.iter().filter(|tag| tag.pieces.first().is_some_and(|first| first.0 == Piece::Word("elif")));
-    limits::TAG_OPERATORS.check(branches.count())?;
-    tags.iter()
-        .try_for_each(|tag| limits::TAG_OPERATORS.check(tag.pieces.iter().filter(|piece| is_link(piece.0)).count()))
+    let count = |word| tags.iter().filter(|tag| tag.pieces.first().is_some_and(|it| it.0 == Piece::Word(word))).count();
+    let is_link = |piece| !matches!(piece, Piece::Comma | Piece::Literal | Piece::Close);
+    let links = tags.iter().map(|tag| tag.pieces.iter().filter(|piece| is_link(piece.0)).count()).max().unwrap_or(0);
+    limits::TAG_OPERATORS.check(links.max(count("elif")))?;
+    Ok(links + count("elif") + count("break") + count("continue"))
 }
 
 fn tags<'a>(masked: &'a str, config: &SyntaxConfig) -> Vec<Tag<'a>> {
@@ -161,7 +165,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn program(mut self, tree: &their::Stmt, final_newlines: usize) -> Outcome<Program> {
+    fn program(mut self, tree: &their::Stmt, final_newlines: usize, depth: usize) -> Outcome<Program> {
         let body = match tree {
             their::Stmt::Template(template) => self.statements(&template.children)?,
             other => vec![self.statement(other)?],
@@ -181,6 +185,7 @@ impl<'a> Lowering<'a> {
             has_computed_key: self.has_computed_key,
             final_newlines,
             only_name,
+            depth,
             ends_in_string_filter: self.loader.dialect.string_filters_by_spelling()
                 && ends_in_string_filter(self.source),
         })

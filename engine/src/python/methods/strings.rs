@@ -130,6 +130,7 @@ fn is_decimal(c: char) -> bool {
 fn split<'a>(text: &'a str, from_right: bool, args: Args) -> Outcome<Vec<&'a str>> {
     let [between, most] = args.bind(["sep", "maxsplit"])?;
     let most = usize::try_from(most.map_or(Ok(-1), Value::expect_int)?).unwrap_or(usize::MAX - 1);
+    let most = most.min(limits::VALUE_WEIGHT.most);
     let mut parts = Vec::new();
     match between.filter(|between| !between.is_none()).map(separator).transpose()? {
         Some(between) if from_right => parts.extend(text.rsplitn(most + 1, between)),
@@ -149,6 +150,7 @@ fn split<'a>(text: &'a str, from_right: bool, args: Args) -> Outcome<Vec<&'a str
             parts.extend(Some(rest).filter(|rest| !rest.is_empty()));
         }
     }
+    limits::VALUE_WEIGHT.check(parts.len())?;
     if from_right {
         parts.reverse();
     }

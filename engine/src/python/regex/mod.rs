@@ -1,5 +1,6 @@
 //! Python's `re` module, on fancy-regex.
 
+mod cost;
 mod partial;
 mod replacement;
 mod translate;
@@ -11,11 +12,18 @@ use std::sync::{Arc, OnceLock};
 use fancy_regex::{Regex, RegexBuilder, RegexInput};
 use rustc_hash::FxHashMap;
 
+use self::cost::Rescans;
 use self::translate::{Subject, translate};
+use crate::budget;
 use crate::limits::{self, Limit};
 use crate::value::{ErrorKind, Fault, Outcome};
 
 const BACKTRACKING: Limit = Limit { what: "backtracking steps in one regular expression", most: 5_000_000 };
+/// The engine does not say how far it backtracked. So a search gets each of these limits in turn, and pays for those
+/// that it has used up.
+const TIERS: [usize; 6] = [1 << 8, 1 << 11, 1 << 14, 1 << 17, 1 << 20, BACKTRACKING.most];
+/// In a shorter text, scanning again costs little.
+const LONG_TEXT: usize = 512;
 const MOST_CACHED: usize = 2048;
 
 bitflags::bitflags! {
@@ -42,13 +50,16 @@ enum Mode {
     Advancing,
 }
 
+type Program = OnceLock<Result<Box<Regex>, String>>;
+
 #[derive(Debug)]
 pub struct Pattern {
     source: String,
     flags: Flags,
     groups: Vec<Option<String>>,
-    /// One program for each mode and kind of subject, built when first needed.
-    programs: [OnceLock<Result<Box<Regex>, String>>; 12],
+    /// One program for each tier, mode and kind of subject, built when first needed.
+    programs: [[Program; 12]; TIERS.len()],
+    rescans: OnceLock<Rescans>,
 }
 
 /// The spans of a match, from group 0.
@@ -91,7 +102,13 @@ pub fn compile(pattern: &str, flags: Flags) -> Outcome<Arc<Pattern>> {
         }
         let checked = translate(pattern, flags, Subject { ascii: true, ends_with_newline: false });
         let groups = checked.map_err(|why| Fault::error(format!("bad regular expression: {why}")))?.groups;
-        let compiled = Arc::new(Pattern { source: pattern.into(), flags, groups, programs: Default::default() });
+        let compiled = Arc::new(Pattern {
+            source: pattern.into(),
+            flags,
+            groups,
+            programs: Default::default(),
+            rescans: OnceLock::new(),
+        });
         if cache.len() == MOST_CACHED {
             cache.clear();
         }
@@ -104,10 +121,6 @@ pub fn compile(pattern: &str, flags: Flags) -> Outcome<Arc<Pattern>> {
 pub fn escape(text: &str) -> String {
     let backslash = |c| "()[]{}?*+-|^$\\.&~# \t\n\r\x0b\x0c".contains(c).then_some('\\');
     text.chars().flat_map(|c| backslash(c).into_iter().chain([c])).collect()
-}
-
-fn exhausted(_: fancy_regex::Error) -> Fault {
-    Fault::of_kind(ErrorKind::Limit, BACKTRACKING.message())
 }
 
 impl Subject {
@@ -125,35 +138,65 @@ impl Pattern {
         self.groups.iter().position(|group| group.as_deref() == Some(name)).map(|at| at + 1)
     }
 
-    fn program(&self, mode: Mode, subject: Subject) -> Outcome<&Regex> {
+    fn program(&self, tier: usize, mode: Mode, subject: Subject) -> Outcome<&Regex> {
         let slot = (mode as usize).saturating_sub(1) * 4
             + usize::from(subject.ascii) * 2
             + usize::from(subject.ends_with_newline);
-        let program = self.programs[slot].get_or_init(|| {
+        let program = self.programs[tier][slot].get_or_init(|| {
             let pattern = translate(&self.source, self.flags, subject)?.pattern;
             let end = match mode {
                 Mode::Whole => r"\z",
                 Mode::Advancing => r"(?!\G)",
                 Mode::Search | Mode::Start => "",
             };
-            let built = RegexBuilder::new(&(pattern + end)).backtrack_limit(BACKTRACKING.most).build();
+            let built = RegexBuilder::new(&(pattern + end)).backtrack_limit(TIERS[tier]).build();
             built.map(Box::new).map_err(|error| error.to_string())
         });
         program.as_deref().map_err(|why| Fault::unsupported(format!("a regular expression ({why})")))
     }
 
+    fn attempt<T>(
+        &self,
+        mode: Mode,
+        subject: Subject,
+        search: impl Fn(&Regex) -> fancy_regex::Result<T>,
+    ) -> Outcome<T> {
+        for (tier, steps) in TIERS.into_iter().enumerate() {
+            if let Ok(found) = search(self.program(tier, mode, subject)?) {
+                return Ok(found);
+            }
+            budget::spend(100 * steps)?;
+        }
+        Err(Fault::of_kind(ErrorKind::Limit, BACKTRACKING.message()))
+    }
+
+    /// `None` for a short text.
+    fn rescans(&self, text: &str) -> Option<&Rescans> {
+        let analyse = || {
+            let translated = translate(&self.source, self.flags, Subject { ascii: false, ends_with_newline: false });
+            translated.map_or_else(|_| Rescans::default(), |translated| Rescans::of(&translated.pattern))
+        };
+        (text.len() > LONG_TEXT).then(|| self.rescans.get_or_init(analyse))
+    }
+
+    /// Pays for one pass over a text.
+    fn enter(&self, text: &str, mode: Mode) -> Outcome<Subject> {
+        let again = self.rescans(text).filter(|_| mode == Mode::Search).map_or(0, |it| it.of_one_search(text));
+        budget::spend(again.saturating_add(2 * text.len()))?;
+        Ok(Subject::of(text))
+    }
+
     fn test(&self, text: &str, mode: Mode) -> Outcome<bool> {
-        let program = self.program(mode, Subject::of(text))?;
-        let found = match mode {
+        self.attempt(mode, self.enter(text, mode)?, |program| match mode {
             Mode::Search => program.is_match(text),
             _ => program.find_input(RegexInput::new(text).anchored(true)).map(|found| found.is_some()),
-        };
-        found.map_err(exhausted)
+        })
     }
 
     fn run<'t>(&self, text: &'t str, subject: Subject, from: usize, mode: Mode) -> Outcome<Option<Match<'t>>> {
-        let input = RegexInput::new(text).from_pos(from).anchored(mode != Mode::Search);
-        let captures = self.program(mode, subject)?.captures_input(input).map_err(exhausted)?;
+        budget::spend(100)?;
+        let input = || RegexInput::new(text).from_pos(from).anchored(mode != Mode::Search);
+        let captures = self.attempt(mode, subject, |program| program.captures_input(input()))?;
         Ok(captures.map(|captures| {
             let spans = (0..=self.groups.len()).map(|number| captures.get(number).map(|group| group.range()));
             Match { text, spans: spans.collect() }
@@ -176,20 +219,24 @@ impl Pattern {
     }
 
     pub fn search<'t>(&self, text: &'t str) -> Outcome<Option<Match<'t>>> {
-        self.run(text, Subject::of(text), 0, Mode::Search)
+        self.run(text, self.enter(text, Mode::Search)?, 0, Mode::Search)
     }
 
     /// Python's `re.match`.
     pub fn match_start<'t>(&self, text: &'t str) -> Outcome<Option<Match<'t>>> {
-        self.run(text, Subject::of(text), 0, Mode::Start)
+        self.run(text, self.enter(text, Mode::Start)?, 0, Mode::Start)
     }
 
     /// Python's `re.finditer`: an empty match may touch the match before it, and a longer one may start where it is.
     pub fn find_iter<'t>(&self, text: &'t str) -> impl Iterator<Item = Outcome<Match<'t>>> {
-        let subject = Subject::of(text);
+        let subject = self.enter(text, Mode::Search);
+        let mut unpaid = self.rescans(text).map_or(0, |rescans| rescans.of_all_searches(text));
         let mut previous: Option<Range<usize>> = None;
         let mut step = move || {
             let mut from = previous.as_ref().map_or(0, |range| range.end);
+            let (subject, due) = (subject.clone()?, unpaid.min(2 * (text.len() - from)));
+            unpaid -= due;
+            budget::spend(due)?;
             let mut found = None;
             if previous.as_ref().is_some_and(Range::is_empty) {
                 let Some(next) = text[from..].chars().next() else { return Ok(None) };

@@ -2,8 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::source::{Diagnostic, Location};
-use crate::value::{ErrorKind, Fault, Outcome};
+use super::{Diagnostic, Location};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limit {
@@ -30,11 +29,17 @@ pub const TAG_OPERATORS: Limit =
 pub const VALUE_WEIGHT: Limit = Limit { what: "parts in one value, counting repeats", most: 20_000_000 };
 pub const OBJECT_USES: Limit =
     Limit { what: "uses of namespaces and the like as values in one template", most: 400_000 };
-pub const SECONDS: Limit = Limit { what: "seconds of work on one file or template", most: 7 };
+pub const STACK_MEBIBYTES: Limit = Limit { what: "MiB of stack for nested templates, includes and blocks", most: 256 };
 
-/// The peak of the whole process. It grows by 1 MiB for every 64 hosts.
+// The budgets, which the user can lift.
+pub const WORK: Limit = Limit { what: "units of work on one file or template", most: 4_000_000_000 };
+pub const HASH_ROUNDS: Limit =
+    Limit { what: "rounds of password hashes and vault keys in one template", most: 200_000_000 };
+pub const LISTING_BYTES: Limit = Limit { what: "bytes in the listing of an inventory", most: 768 << 20 };
+
+/// What one workspace holds at a time.
 pub fn memory(hosts: usize) -> Limit {
-    Limit { what: "MiB of memory", most: 1700 + hosts / 64 }
+    Limit { what: "MiB of memory", most: 1500 + hosts / 64 }
 }
 
 /// Whether an error is about a limit. Such an error stops the run even where Ansible would go on with a warning.
@@ -68,29 +73,5 @@ impl Limit {
     /// As [`Self::check`], for input that is being loaded.
     pub fn check_at(self, amount: usize, location: Location) -> Result<(), Diagnostic> {
         if amount > self.most { Err(self.exceeded().at(location)) } else { Ok(()) }
-    }
-
-    /// Call it before allocating.
-    #[inline]
-    pub fn check(self, amount: usize) -> Outcome<()> {
-        if amount > self.most { Err(Fault::of_kind(ErrorKind::Limit, self.message())) } else { Ok(()) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_mark_survives_each_conversion() {
-        let fault = HOSTS.check(usize::MAX).unwrap_err();
-        assert!(is_exceeded(&Fault::from(fault.into_diagnostic().context("here")).into_diagnostic()));
-        assert!(is_exceeded(&from_io(String::new(), &io::Error::other(FILE_BYTES))));
-    }
-
-    #[test]
-    fn the_words_alone_mark_nothing() {
-        assert!(!is_exceeded(&Fault::error(HOSTS.message()).into_diagnostic()));
-        assert!(!is_exceeded(&from_io(HOSTS.message(), &io::Error::other(HOSTS.message()))));
     }
 }

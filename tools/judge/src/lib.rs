@@ -1,13 +1,21 @@
-//! Pairs predicted tasks with recorded ones and scores the run, as `tools/conformance/compare.py` does.
+//! Pairs predicted tasks with recorded ones, and scores the run.
+
+mod task;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::judge::{Level, judge};
+use task::judge;
+pub use task::{Level, judge_value};
 
+/// Recorded tasks by how they were predicted. A task that was only predicted can add to `undecided` or `wrong`.
 #[derive(Debug, Default)]
 pub struct Score {
+    pub recorded: usize,
+    pub agree: usize,
+    /// Those whose status was stated and right, whatever their values.
+    pub verdicts: usize,
     pub undecided: Vec<String>,
     pub wrong: Vec<String>,
 }
@@ -86,6 +94,7 @@ pub fn compare(mut recording: &[Value], prediction: &[Value], blind: bool, settl
     for key @ (play, host) in real_groups.keys().chain(our_groups.keys()).collect::<BTreeSet<_>>() {
         let [real, ours] = [&real_groups, &our_groups].map(|groups| groups.get(key).map_or(&[][..], Vec::as_slice));
         let pairs = align(real, ours, must_happen);
+        score.recorded += real.len();
         let label = |event: &Value, why: &str| format!("play {play} {host} {}: {why}", place(event));
         // An opaque task excuses missing tasks after it on its host, and missing hosts in later plays.
         let mut opaque = ours.is_empty() && first_opaque_play.is_some_and(|first| first < *play);
@@ -93,6 +102,7 @@ pub fn compare(mut recording: &[Value], prediction: &[Value], blind: bool, settl
             let (level, why) = match pairs.get(&at) {
                 Some(&paired) => {
                     opaque |= ours[..=paired].iter().any(|before| before["opaque"] == true);
+                    score.verdicts += usize::from(event["status"] == ours[paired]["status"]);
                     judge(event, ours[paired])
                 }
                 None => (
@@ -101,7 +111,7 @@ pub fn compare(mut recording: &[Value], prediction: &[Value], blind: bool, settl
                 ),
             };
             match level {
-                Level::Agree => {}
+                Level::Agree => score.agree += 1,
                 Level::Undecided if settled.iter().any(|name| event["name"] == **name) => {
                     score.wrong.push(label(event, &format!("{why}, though it follows from what is known")));
                 }
@@ -123,23 +133,41 @@ pub fn compare(mut recording: &[Value], prediction: &[Value], blind: bool, settl
     score
 }
 
-pub fn refuses_wrong_predictions() -> Result<(), libtest_mimic::Failed> {
-    let task = |line: u32, status: &str, msg: Value| {
-        json!({"type": "task", "play": 0, "host": "h", "file": "f", "line": line, "action": "debug", "name": "n",
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn wrong_predictions_are_refused() {
+        let task = |line: u32, status: &str, msg: Value| {
+            json!({"type": "task", "play": 0, "host": "h", "file": "f", "line": line, "action": "debug", "name": "n",
                "status": status, "args": {"msg": msg}})
-    };
-    let recording = [task(1, "run", json!(1)), json!({"type": "end", "outcome": "ok"})];
-    let counts = |prediction: &[Value], settled: &[String]| {
-        let score = compare(&recording, prediction, true, settled);
-        (score.wrong.len(), score.undecided.len())
-    };
-    assert_eq!(counts(&recording, &[]), (0, 0));
-    for other in [json!("1"), json!(1.0), json!(true)] {
-        assert_eq!(counts(&[task(1, "run", other)], &[]), (1, 0));
+        };
+        let recording = [task(1, "run", json!(1)), json!({"type": "end", "outcome": "ok"})];
+        let counts = |prediction: &[Value], settled: &[String]| {
+            let score = compare(&recording, prediction, true, settled);
+            (score.wrong.len(), score.undecided.len())
+        };
+        assert_eq!(counts(&recording, &[]), (0, 0));
+        for other in [json!("1"), json!(1.0), json!(true)] {
+            assert_eq!(counts(&[task(1, "run", other)], &[]), (1, 0));
+        }
+        assert_eq!(counts(&[task(1, "skip", json!(1))], &[]), (1, 0));
+        assert_eq!(counts(&[task(2, "run", json!(1))], &[]), (2, 0));
+        assert_eq!(counts(&[task(1, "run", json!({"$unknown": "why"}))], &[]), (0, 1));
+        assert_eq!(counts(&[task(1, "maybe", json!(1))], &["n".to_owned()]), (1, 0));
     }
-    assert_eq!(counts(&[task(1, "skip", json!(1))], &[]), (1, 0));
-    assert_eq!(counts(&[task(2, "run", json!(1))], &[]), (2, 0));
-    assert_eq!(counts(&[task(1, "run", json!({"$unknown": "why"}))], &[]), (0, 1));
-    assert_eq!(counts(&[task(1, "maybe", json!(1))], &["n".to_owned()]), (1, 0));
-    Ok(())
+
+    #[test]
+    fn the_known_parts_of_an_unknown_must_fit() {
+        let level = |parts: Value| judge_value(&json!("a*ba"), &json!({"$unknown": "why", "parts": parts}), "").0;
+        for parts in [json!(["a", null]), json!([null, "a"]), json!(["a", null, "b", null, "a"]), json!(["a*", "ba"])] {
+            assert_eq!(level(parts), Level::Undecided);
+        }
+        for parts in [json!(["b", null]), json!([null, "b"]), json!(["a*"]), json!(["a*b", null, "ba"])] {
+            assert_eq!(level(parts), Level::Wrong);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Judges one predicted task against the recorded one, as `tools/conformance/compare.py` does.
+//! Judges one predicted task against the recorded one.
 
 use serde_json::{Value, json};
 
@@ -32,12 +32,24 @@ fn sorted(values: &[Value]) -> Vec<Value> {
 
 /// Whether a text is the known parts in order, with anything in place of each null.
 fn fits(text: &str, parts: &[Value]) -> bool {
-    let escaped = |known: &str| known.replace('[', "[[]").replace('*', "[*]").replace('?', "[?]");
-    let glob: String = parts.iter().map(|part| part.as_str().map_or_else(|| "*".into(), escaped)).collect();
-    playsim_engine::python::fnmatch(&glob, text)
+    let known: Vec<String> =
+        parts.split(Value::is_null).map(|run| run.iter().filter_map(Value::as_str).collect()).collect();
+    let [first, middle @ .., last] = &known[..] else { return text == known.concat() };
+    let inside = text.strip_prefix(first.as_str()).and_then(|rest| rest.strip_suffix(last.as_str()));
+    inside.is_some_and(|inside| {
+        middle.iter().try_fold(inside, |rest, part| Some(rest.split_once(part.as_str())?.1)).is_some()
+    })
 }
 
-fn judge_value(real: &Value, ours: &Value, path: &str) -> Judgement {
+/// Two values, from a little before their first difference.
+fn difference(real: &Value, ours: &Value) -> String {
+    let [real, ours] = [real, ours].map(Value::to_string);
+    let skipped = real.chars().zip(ours.chars()).take_while(|(a, b)| a == b).count().saturating_sub(40);
+    let [real, ours] = [real, ours].map(|text| String::from_iter(text.chars().skip(skipped).take(160)));
+    format!("Ansible {real}, predicted {ours}")
+}
+
+pub fn judge_value(real: &Value, ours: &Value, path: &str) -> Judgement {
     if let Some(cause) = ours.get("$unknown") {
         if let (Value::String(text), Value::Array(parts)) = (real, &ours["parts"])
             && !fits(text, parts)
@@ -64,7 +76,7 @@ fn judge_value(real: &Value, ours: &Value, path: &str) -> Judgement {
             worst(real.iter().zip(ours).enumerate().map(|(at, (a, b))| judge_value(a, b, &format!("{path}[{at}]"))))
         }
         _ if real == ours => (Level::Agree, String::new()),
-        _ => (Level::Wrong, format!("{path}: Ansible {real}, predicted {ours}")),
+        _ => (Level::Wrong, format!("{path}: {}", difference(real, ours))),
     }
 }
 
