@@ -84,8 +84,8 @@ impl<'a> AtTask<'a, '_> {
     pub fn depends_on(&self, guard: &OpenGuard) -> bool {
         let (Reading { name, origins, .. }, host) = (guard.reading, self.event.hosts[guard.positions[0]]);
         let holds = |step: &Step| {
-            let sites = ResolutionCache::default();
-            let scope = HostScope::new(&step.stage, &sites, Some(host));
+            let cache = ResolutionCache::default();
+            let scope = HostScope::new(&step.stage, &cache, Some(host));
             matches!(
                 Evaluator::new(step.environment, &scope, &mut Memo::default()).condition(&guard.condition),
                 Ok(Truth::True)

@@ -130,8 +130,8 @@ impl Readings {
         if self.roster.0 != event.hosts {
             self.roster = (event.hosts.to_vec(), event.hosts.iter().copied().collect(), self.roster.2 + 1);
         }
-        let (stage, sites) = (&event.step.stage, ResolutionCache::default());
-        let scope = |host| HostScope::new(stage, &sites, Some(host));
+        let (stage, cache) = (&event.step.stage, ResolutionCache::default());
+        let scope = |host| HostScope::new(stage, &cache, Some(host));
         let first = scope(event.hosts[0]);
         for &name in names {
             let mut current = self.by_name.remove(&name).unwrap_or_default();

@@ -69,8 +69,8 @@ impl Definitions {
         converter: &Converter,
     ) {
         self.steps.insert(event.number, at as u32);
-        let (stage, sites) = (&event.step.stage, ResolutionCache::default());
-        let scope = |host| HostScope::new(stage, &sites, Some(host));
+        let (stage, cache) = (&event.step.stage, ResolutionCache::default());
+        let scope = |host| HostScope::new(stage, &cache, Some(host));
         let variables = event
             .reads
             .names

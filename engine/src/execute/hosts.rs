@@ -81,6 +81,7 @@ impl Execution<'_> {
     }
 
     /// A host whose condition fails, or reads what the task changes, has a class of its own.
+    #[inline(never)]
     fn class_of_condition(&mut self, at: u32) -> Class {
         let (log, condition) = (&self.cache.log, &self.step.task.keywords.when[at as usize]);
         let decide = |evaluator: &mut Evaluator| evaluator.condition(condition);

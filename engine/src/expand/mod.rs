@@ -72,8 +72,8 @@ impl<'a> Expander<'a> {
         if let Value::Str(text) = raw {
             return Ok(Ok(text.shared().clone()));
         }
-        let (stage, sites) = (Stage::new(self.input, place.store, Some(place.play), frame), ResolutionCache::default());
-        let scope = HostScope::new(&stage, &sites, None);
+        let (stage, cache) = (Stage::new(self.input, place.store, Some(place.play), frame), ResolutionCache::default());
+        let scope = HostScope::new(&stage, &cache, None);
         let name = Evaluator::new(self.environment, &scope, &mut Memo::disabled()).render(raw);
         if let Ok(Value::Unknown(unknown)) = name {
             return Ok(Err(unknown));

@@ -149,7 +149,7 @@ impl Occurrence {
     }
 
     /// Traces the host only if no earlier one has the same verdict and the same definitions.
-    pub(super) fn add_met(&mut self, event: &TaskEvent, sites: &ResolutionCache, position: usize) {
+    pub(super) fn add_met(&mut self, event: &TaskEvent, cache: &ResolutionCache, position: usize) {
         let (host, verdict) = (event.hosts[position], &event.predictions[position].verdict);
         let is_alike = |case: &Case| {
             let known =
@@ -160,7 +160,7 @@ impl Occurrence {
             }
         };
         let alike: Vec<_> = (0..self.cases.len()).filter(|at| is_alike(&self.cases[*at])).collect();
-        let scope = HostScope::new(&event.step.stage, sites, Some(host));
+        let scope = HostScope::new(&event.step.stage, cache, Some(host));
         let same =
             alike.iter().find(|at| signature(&scope, verdict, &self.cases[**at].names) == self.cases[**at].signature);
         if let Some(at) = same.or(alike.get(MOST_CASES_PER_VERDICT - 1)) {

@@ -27,7 +27,7 @@ pub struct Clause {
 }
 
 pub(super) fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> Vec<Clause> {
-    let (task, sites, mut reader) = (step.task, ResolutionCache::default(), Reader::new(step.environment));
+    let (task, cache, mut reader) = (step.task, ResolutionCache::default(), Reader::new(step.environment));
     let mut clauses: Vec<Clause> = Vec::new();
     let mut clause_of = Vec::new();
     for traced in trace {
@@ -53,7 +53,7 @@ pub(super) fn clauses(step: &execute::Step, host: HostId, trace: &[&Traced]) -> 
     order.sort_by_key(|(_, at)| !clauses[*at].is_decisive());
     let mut passwords = NameSet::default();
     for (traced, at) in order {
-        let mut scope = HostScope::new(&step.stage, &sites, Some(host));
+        let mut scope = HostScope::new(&step.stage, &cache, Some(host));
         scope.locals = &traced.locals;
         let variables = &mut clauses[at].variables;
         for one in &traced.steps {

@@ -153,8 +153,8 @@ impl WhatIf<'_> {
             && *self.budget > 0
         {
             *self.budget -= 1;
-            let (step, sites) = (self.step.without(vec![(variable.name, Some(location))]), ResolutionCache::default());
-            let mut scope = HostScope::new(&step.stage, &sites, Some(self.host));
+            let (step, cache) = (self.step.without(vec![(variable.name, Some(location))]), ResolutionCache::default());
+            let mut scope = HostScope::new(&step.stage, &cache, Some(self.host));
             scope.locals = self.locals;
             let value = value_of(&scope, step.environment, &mut Memo::default(), variable.name);
             variable.without = Some(Without {

@@ -237,10 +237,10 @@ impl History {
 fn reads_for(name: Name, event: &TaskEvent, host: HostId, trace: &[Traced]) -> Vec<Variable> {
     let written = event.task.spec.arguments.get(name.as_str());
     let item = trace.iter().find(|traced| traced.part == Part::Arguments).and_then(|traced| traced.item);
-    let (sites, mut reader, mut reads) = (ResolutionCache::default(), Reader::new(event.step.environment), Vec::new());
+    let (cache, mut reader, mut reads) = (ResolutionCache::default(), Reader::new(event.step.environment), Vec::new());
     for traced in trace.iter().filter(|one| one.part == Part::Loop || (one.part == Part::Arguments && one.item == item))
     {
-        let mut scope = HostScope::new(&event.step.stage, &sites, Some(host));
+        let mut scope = HostScope::new(&event.step.stage, &cache, Some(host));
         scope.locals = &traced.locals;
         for step in &traced.steps {
             let is_for_name = match (&step.kind, written) {

@@ -87,8 +87,8 @@ impl Vantage {
         Self { host, delegate: step.delegate(host, &locals), locals, phase: step.phase_of_reads() }
     }
 
-    pub fn scope<'a>(&'a self, stage: &'a Stage<'a>, sites: &'a ResolutionCache) -> HostScope<'a> {
-        let mut scope = HostScope::new(stage, sites, Some(self.host));
+    pub fn scope<'a>(&'a self, stage: &'a Stage<'a>, cache: &'a ResolutionCache) -> HostScope<'a> {
+        let mut scope = HostScope::new(stage, cache, Some(self.host));
         let delegate = self.delegate.as_ref().map_or(Delegate::Own, |(name, host)| Delegate::Other(name, *host));
         (scope.locals, scope.connection, scope.phase) = (&self.locals, Some(delegate), self.phase);
         scope
@@ -166,8 +166,8 @@ struct Visit<'a, F, T> {
 
 impl<F: FnMut(&View) -> T, T> Visit<'_, F, T> {
     fn look(&mut self, stage: &Stage, host: HostId, event: Option<&TaskEvent>, point: Point) {
-        let (vantage, sites) = (Vantage::of(host, event), ResolutionCache::default());
-        let scope = vantage.scope(stage, &sites);
+        let (vantage, cache) = (Vantage::of(host, event), ResolutionCache::default());
+        let scope = vantage.scope(stage, &cache);
         self.found = Some((self.answer)(&View { scope, environment: self.run.environment, host, point }));
     }
 }

@@ -54,8 +54,8 @@ impl Sighting {
                 |(play, task)| Stage::at_task(input, store, play, task),
             );
             stage.without = vec![(name, Some(location))];
-            let sites = ResolutionCache::default();
-            let mut without = HostScope::new(&stage, &sites, scope.host());
+            let cache = ResolutionCache::default();
+            let mut without = HostScope::new(&stage, &cache, scope.host());
             (without.locals, without.connection, without.phase) = (scope.locals, scope.connection, scope.phase);
             let value = value_of(&without, view.environment, &mut Memo::default(), name);
             variable.without = Some(Without { value, prediction: None });

@@ -159,12 +159,12 @@ impl Watch<'_> {
 
     /// Notes what the hosts see here, unless that is nothing and they have seen the variable before.
     fn sight(&mut self, stage: &Stage, hosts: &[HostId], point: &Point, event: Option<&TaskEvent>) {
-        let (sites, mut memo, mut last) = (ResolutionCache::default(), Memo::default(), None::<(Value, EcoString)>);
+        let (cache, mut memo, mut last) = (ResolutionCache::default(), Memo::default(), None::<(Value, EcoString)>);
         let is_racing = stage.store.race().is_some();
         for &host in hosts {
             // Only a task that is asked for by name brings its loop and its delegate.
             let vantage = Vantage::of(host, event.filter(|_| self.pattern.is_some()));
-            let scope = vantage.scope(stage, &sites);
+            let scope = vantage.scope(stage, &cache);
             let winner = self.winner(&scope);
             if winner.is_none() && self.seen.contains_key(&host) {
                 continue;
@@ -194,8 +194,8 @@ impl Watch<'_> {
     }
 
     fn note_change(&mut self, stage: &Stage, host: HostId, point: impl FnOnce() -> Point) {
-        let (vantage, sites) = (Vantage::of(host, None), ResolutionCache::default());
-        let scope = vantage.scope(stage, &sites);
+        let (vantage, cache) = (Vantage::of(host, None), ResolutionCache::default());
+        let scope = vantage.scope(stage, &cache);
         let value =
             Evaluator::new(self.run.environment, &scope, &mut Memo::default()).evaluate(&self.question.expression);
         let origin = origins(&scope, Owner::Task, self.name, None).into_iter().next();

@@ -372,11 +372,11 @@ impl Sink for Explainer<'_, '_> {
         self.settle_left_out(stage, Some(event));
         let is_match = self.pattern.matches_at(event);
         if is_match || event.task.kind().is_include() {
-            let (positions, sites) = (self.run.positions(event), ResolutionCache::default());
+            let (positions, cache) = (self.run.positions(event), ResolutionCache::default());
             if is_match && !positions.is_empty() {
                 let occurrence = self.occurrence(event.task);
                 occurrence.title = event.title();
-                positions.iter().for_each(|position| occurrence.add_met(event, &sites, *position));
+                positions.iter().for_each(|position| occurrence.add_met(event, &cache, *position));
                 let examples =
                     Vec::from_iter(occurrence.cases.iter().filter_map(|case| Some(case.evaluation.as_ref()?.host)));
                 for host in examples.into_iter().filter(|_| self.watches_examples) {

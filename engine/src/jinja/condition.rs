@@ -89,11 +89,13 @@ impl Evaluator<'_> {
         {
             return Err(Fault::of_kind(ErrorKind::Syntax, "`a if b else c` needs parentheses in a condition"));
         }
-        self.memoized_template(compiled, template.location, |this| {
+        let run = |this: &mut Self| {
             this.run_once(template, |this| {
                 this.run_expression(compiled.as_ref().map_err(Fault::clone)?, renders_constants)
             })
-        })
+        };
+        // `debug: var=` may run the same program and render no constants.
+        if renders_constants { run(self) } else { self.memoized_template(compiled, template.location, run) }
     }
 
     fn run_expression(&mut self, program: &Arc<Program>, renders_constants: bool) -> Outcome {

@@ -129,12 +129,15 @@ impl Heap {
             if address(&next).is_some_and(|at| self.frozen.insert(at, (next.clone(), cause.clone())).is_some()) {
                 continue;
             }
+            let may_hold_one =
+                |it: &&Value| it.as_unknown().is_some_and(|unknown| !unknown.is_bare()) || address(it).is_some();
             match self.changes.of(&next).unwrap_or(&next) {
-                Value::List(list) => pending.extend_from_slice(list.members()),
-                Value::Dict(dict) => pending.extend(dict.known().values().cloned()),
+                Value::List(list) => pending.extend(list.members().iter().filter(may_hold_one).cloned()),
+                Value::Dict(dict) => pending.extend(dict.known().values().filter(may_hold_one).cloned()),
                 Value::Unknown(unknown) => {
                     let slots = unknown.shape.slots.iter().flat_map(|slots| slots.as_slice());
-                    pending.extend(unknown.candidates.iter().chain(slots.filter_map(|slot| slot.value())).cloned());
+                    let items = unknown.candidates.iter().chain(slots.filter_map(|slot| slot.value()));
+                    pending.extend(items.filter(may_hold_one).cloned());
                 }
                 _ => {}
             }

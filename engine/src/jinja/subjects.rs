@@ -16,6 +16,7 @@ use crate::value::{Contents, Name, Outcome, Value};
 
 /// An expression that has once gone through this many values is kept from then on.
 const COSTLY: usize = 128;
+const SMALL: usize = 4;
 
 fn address_of<T>(subject: &T) -> usize {
     std::ptr::from_ref(subject).addr()
@@ -85,7 +86,8 @@ impl Evaluator<'_> {
         container: &Value,
         evaluate: impl FnOnce(&mut Self) -> Outcome,
     ) -> Outcome {
-        let Some(address) = container.address() else { return evaluate(self) };
+        // The templates in a small one are kept anyway.
+        let Some(address) = container.address().filter(|_| container.parts() > SMALL) else { return evaluate(self) };
         let (kind, location) = (SubjectKind::Container, None);
         let subject = Subject { kind, address, holder: &|| Arc::new(container.clone()), location, arguments: &[] };
         self.memoized(&subject, evaluate)

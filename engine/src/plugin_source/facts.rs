@@ -30,19 +30,19 @@ pub fn read_module(source: &str, is_python: bool) -> ModuleSource {
         return ModuleSource { facts: (!code.any(|line| line.contains(KEY))).then(Vec::new), ..Default::default() };
     };
     statements.retain(|statement| !is_documentation(statement));
-    let mut sites = Vec::new();
+    let mut cache = Vec::new();
     let is_definition = |statement: &&Statement| matches!(statement.tokens[..], [Word("def"), _, _, Operator(":")]);
     for statement in statements.iter().filter(|statement| !is_definition(statement)) {
-        walk(&statement.tokens, None, &mut |site| sites.push(site));
+        walk(&statement.tokens, None, &mut |site| cache.push(site));
     }
-    let code = Code { statements: &statements, sites: &sites };
-    let runs = sites.iter().filter_map(|site| match (site.token, site.after) {
+    let code = Code { statements: &statements, cache: &cache };
+    let runs = cache.iter().filter_map(|site| match (site.token, site.after) {
         (Word("module_name"), [Operator("="), name, ..]) => name.plain_text(),
         (Word("_execute_module"), [Group('(', arguments), ..]) => arguments.first()?.plain_text(),
         _ => None,
     });
     ModuleSource {
-        facts: sites.iter().flat_map(|site| code.returned_at(*site)).map(|key| key.map(Into::into)).collect(),
+        facts: cache.iter().flat_map(|site| code.returned_at(*site)).map(|key| key.map(Into::into)).collect(),
         imports: statements.iter().flat_map(imports).collect(),
         runs: runs.map(Into::into).collect(),
     }
@@ -79,7 +79,7 @@ fn imports(statement: &Statement) -> Vec<EcoString> {
 
 struct Code<'t, 'a> {
     statements: &'t [Statement<'a>],
-    sites: &'t [Site<'t, 'a>],
+    cache: &'t [Site<'t, 'a>],
 }
 
 impl<'a> Code<'_, 'a> {
@@ -117,7 +117,7 @@ impl<'a> Code<'_, 'a> {
             walk(&statement.tokens, None, &mut |site| is_parameter |= site.token == variable);
         }
         let (mut keys, mut is_assigned) = (Vec::new(), false);
-        for site in self.sites.iter().filter(|site| site.token == variable) {
+        for site in self.cache.iter().filter(|site| site.token == variable) {
             match (site.before, site.after) {
                 ([.., Operator(".")], _) => {}
                 (_, [Operator("="), ..]) if site.inside == Some('(') => {}
@@ -139,7 +139,7 @@ impl<'a> Code<'_, 'a> {
             |tokens: &[Token]| matches!(tokens, [.., Word("loads" | "load" | "safe_load" | "from_json"), Group(..)]);
         items(arguments).any(|argument| match argument {
             [Operator("**"), variable @ Word(_)] => {
-                self.sites.iter().any(|site| match (site.token == variable, site.after) {
+                self.cache.iter().any(|site| match (site.token == variable, site.after) {
                     (true, [Operator("="), value @ ..]) => parses(value),
                     (true, [Operator("."), Word("update"), Group(_, value)]) => parses(value),
                     _ => false,

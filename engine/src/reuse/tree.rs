@@ -20,6 +20,7 @@ pub struct ResultTree<T> {
     /// The branches after the first, by fork and class.
     branches: FxHashMap<(u32, Class), u32>,
     results: Vec<T>,
+    hits: usize,
     /// How many of the first forks of a path may have any number of branches.
     pub patient_forks: usize,
 }
@@ -33,7 +34,7 @@ pub enum Lookup<'a, T> {
 
 impl<T> Default for ResultTree<T> {
     fn default() -> Self {
-        Self { nodes: Vec::new(), branches: FxHashMap::default(), results: Vec::new(), patient_forks: 0 }
+        Self { nodes: Vec::new(), branches: FxHashMap::default(), results: Vec::new(), hits: 0, patient_forks: 0 }
     }
 }
 
@@ -48,7 +49,10 @@ impl<T> ResultTree<T> {
         loop {
             let (input, first, branches, visits) = match self.nodes.get_mut(at as usize) {
                 None => return Lookup::Miss,
-                Some(TreeNode::Leaf(result)) => return Lookup::Hit(&self.results[*result as usize]),
+                Some(TreeNode::Leaf(result)) => {
+                    self.hits += 1;
+                    return Lookup::Hit(&self.results[*result as usize]);
+                }
                 Some(TreeNode::Fork { input, first, branches, visits }) => (*input, *first, *branches, visits),
             };
             if branches > PATIENCE && branches / 2 > *visits / 3 && depth >= self.patient_forks {
@@ -58,6 +62,10 @@ impl<T> ResultTree<T> {
             at = match read(input) {
                 class if class == first => at + 1,
                 class if let Some(next) = self.branches.get(&(at, class)) => *next,
+                // Small forks below one another may all differ too.
+                _ if self.patient_forks == 0 && self.results.len() > 2 * (PATIENCE as usize + self.hits) => {
+                    return Lookup::GivenUp;
+                }
                 _ => return Lookup::Miss,
             };
         }

@@ -56,9 +56,9 @@ impl Simulation<'_, '_> {
         let name = match handler.spec.name.holds(Contents::TEMPLATE) {
             false => handler.spec.name.clone(),
             true => {
-                let (stage, sites) =
+                let (stage, cache) =
                     (Stage::at_task(self.input, &self.store, &self.play, handler), ResolutionCache::default());
-                let (scope, mut memo) = (HostScope::new(&stage, &sites, None), Memo::disabled());
+                let (scope, mut memo) = (HostScope::new(&stage, &cache, None), Memo::disabled());
                 Evaluator::new(self.environment, &scope, &mut memo).render(&handler.spec.name).ok()?
             }
         };
@@ -342,9 +342,9 @@ impl Simulation<'_, '_> {
 
     /// The hosts that a handler runs on now, and the others.
     fn take_notified(&mut self, handler: &Arc<Task>, hosts: &[HostId]) -> (Vec<Member>, Vec<HostId>) {
-        let (mut members, mut others) = (Vec::new(), Vec::new());
         let key = self.key_of(handler);
-        let mut notified = self.batch.notified.hosts.remove(&key).unwrap_or_default();
+        let Some(mut notified) = self.batch.notified.hosts.remove(&key) else { return (Vec::new(), hosts.to_vec()) };
+        let (mut members, mut others) = (Vec::with_capacity(notified.len()), Vec::new());
         let mut left = None::<(Arc<Cause>, PathCondition)>;
         for &host in hosts {
             let Entry::Occupied(mut path) = notified.entry(host) else {

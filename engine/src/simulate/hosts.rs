@@ -102,7 +102,9 @@ impl Hosts {
     }
 
     pub fn with_status(&self, hosts: &[HostId], status: Status) -> Vec<HostId> {
-        hosts.iter().copied().filter(|host| self[*host].status == status).collect()
+        let mut found = hosts.to_vec();
+        found.retain(|host| self[*host].status == status);
+        found
     }
 
     pub fn start_play(&mut self) {

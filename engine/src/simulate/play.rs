@@ -121,8 +121,8 @@ impl Simulation<'_, '_> {
         if !raw.holds(Contents::TEMPLATE) {
             return Ok(raw.clone());
         }
-        let (stage, sites) = (Stage::new(self.input, &self.store, Some(&self.play), None), ResolutionCache::default());
-        Evaluator::new(self.environment, &HostScope::new(&stage, &sites, None), &mut Memo::disabled())
+        let (stage, cache) = (Stage::new(self.input, &self.store, Some(&self.play), None), ResolutionCache::default());
+        Evaluator::new(self.environment, &HostScope::new(&stage, &cache, None), &mut Memo::disabled())
             .render(raw)
             .map_err(|fault| fault.into_diagnostic())
     }
@@ -279,9 +279,9 @@ impl Simulation<'_, '_> {
                 None => {}
             }
         }
-        let (stage, sites) = (Stage::new(self.input, &self.store, None, None), ResolutionCache::default());
+        let (stage, cache) = (Stage::new(self.input, &self.store, None, None), ResolutionCache::default());
         self.play.has_local_hosts =
-            hosts.iter().any(|host| has_local_connection(&HostScope::new(&stage, &sites, Some(*host))));
+            hosts.iter().any(|host| has_local_connection(&HostScope::new(&stage, &cache, Some(*host))));
         let files = &play.spec.vars_files;
         let may_change = files.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
         self.batch = Batch {

@@ -16,8 +16,8 @@ impl Simulation<'_, '_> {
     pub(super) fn name_vault_variables(&self, play: &Play, unknown: Option<Arc<Cause>>) -> Option<Arc<Cause>> {
         let (loader, given) = (&self.input.loader, &self.input.extra_vars);
         let Some((raw, location)) = play.spec.setting("hosts").filter(|_| loader.vault.skip) else { return unknown };
-        let (stage, sites) = (Stage::new(self.input, &self.store, Some(&self.play), None), ResolutionCache::default());
-        let (scope, mut memo) = (HostScope::new(&stage, &sites, None), Memo::disabled());
+        let (stage, cache) = (Stage::new(self.input, &self.store, Some(&self.play), None), ResolutionCache::default());
+        let (scope, mut memo) = (HostScope::new(&stage, &cache, None), Memo::disabled());
         let mut evaluator = Evaluator::new(self.environment, &scope, &mut memo);
         evaluator.watch();
         drop(evaluator.render(&raw));

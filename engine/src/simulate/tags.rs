@@ -33,9 +33,9 @@ fn rendered_tags(task: &Task, stage: &Stage, environment: &Environment) -> Resul
     }
     let mut tags = Tags::default();
     for tag in &task.keywords.tags {
-        let sites = ResolutionCache::default();
+        let cache = ResolutionCache::default();
         let rendered =
-            Evaluator::new(environment, &HostScope::new(stage, &sites, None), &mut Memo::disabled()).render(tag);
+            Evaluator::new(environment, &HostScope::new(stage, &cache, None), &mut Memo::disabled()).render(tag);
         let rendered = rendered.map_err(|fault| fault.into_diagnostic().or_at(task.spec.location))?.revealed();
         // Ansible flattens one level.
         let members = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list.members());

@@ -91,7 +91,9 @@ const PAGE: usize = 32;
 /// One name's assignments, by host. A task reads it in host order, which keeps it in the processor's cache;
 /// pages keep it small where few hosts have the name.
 #[derive(Clone, Default)]
-struct ByHost(Vec<Option<Box<[Option<Arc<Assignment>>; PAGE]>>>);
+struct ByHost(Vec<Option<Box<Page>>>);
+
+type Page = [Option<Arc<Assignment>>; PAGE];
 
 impl ByHost {
     fn get(&self, host: HostId) -> Option<&Arc<Assignment>> {

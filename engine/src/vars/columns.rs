@@ -14,6 +14,9 @@ const KEPT_FOR_TASKS: u32 = 64;
 /// Values that no host may have any more are kept up to this many parts, since their classes keep results usable.
 const MOST_STALE_PARTS: usize = 2048;
 
+/// After this many hosts in a row that are like no other, only one in this many is compared.
+const PATIENCE: u32 = 8;
+
 /// A variable, or one member of `ansible_facts` or `groups`.
 pub(super) type ColumnKey = (Name, Option<Name>);
 
@@ -43,7 +46,8 @@ pub(super) struct Column {
     /// By the host's slot: the position of its value plus one, or zero until it is read.
     by_slot: Vec<Cell<u32>>,
     /// The last hosts that were resolved, with the positions of their values.
-    recent: [Cell<Option<(HostId, u32)>>; 4],
+    recent: Cell<[Option<(HostId, u32)>; 4]>,
+    unlike_in_a_row: Cell<u32>,
     /// How many parts of `classes` are values that hosts have now.
     live_parts: Cell<usize>,
     last_read: u32,
@@ -61,7 +65,7 @@ impl Column {
         match self.by_slot.get(slot).and_then(|known| known.get().checked_sub(1)) {
             Some(index) => index,
             None if self.basis.is_none()
-                && let Some((_, index)) = self.recent[0].get() =>
+                && let Some((_, index)) = self.recent.get()[0] =>
             {
                 index
             }
@@ -76,13 +80,20 @@ impl Column {
         is_alike: impl Fn(HostId) -> bool,
         resolve: impl FnOnce() -> Option<std::borrow::Cow<'v, Value>>,
     ) -> u32 {
-        let known = self.recent.iter().filter_map(Cell::get).find(|(other, _)| *other == host || is_alike(*other));
+        let is_worth_asking =
+            self.unlike_in_a_row.get() < PATIENCE || self.unlike_in_a_row.get().is_multiple_of(PATIENCE);
+        let mut recent = self.recent.get().into_iter().flatten();
+        let known = recent.find(|(other, _)| *other == host || (is_worth_asking && is_alike(*other)));
+        self.unlike_in_a_row.set(if known.is_some() { 0 } else { self.unlike_in_a_row.get() + 1 });
         let index = known.map_or_else(
             || {
                 let (value, before) = (resolve(), self.classes.parts());
                 let index = self.classes.index_of(value.as_deref());
                 self.live_parts.set(self.live_parts.get() + self.classes.parts() - before);
-                self.recent.iter().fold(Some((host, index)), |newer, known| known.replace(newer));
+                let mut recent = self.recent.get();
+                recent.rotate_right(1);
+                recent[0] = Some((host, index));
+                self.recent.set(recent);
                 index
             },
             |(_, index)| index,
@@ -93,7 +104,7 @@ impl Column {
 
     fn forget_hosts(&mut self) {
         self.by_slot.clear();
-        (self.recent, self.live_parts) = Default::default();
+        (self.recent, self.unlike_in_a_row, self.live_parts) = Default::default();
     }
 }
 

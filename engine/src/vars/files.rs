@@ -60,8 +60,8 @@ fn read_entry(
     stage: &Stage,
     environment: &Environment,
 ) -> Result<(Vec<FileLayer>, Option<Arc<Cause>>), Diagnostic> {
-    let (loader, sites, mut memo) = (environment.loader, ResolutionCache::default(), Memo::disabled());
-    let scope = HostScope::new(stage, &sites, host);
+    let (loader, cache, mut memo) = (environment.loader, ResolutionCache::default(), Memo::disabled());
+    let scope = HostScope::new(stage, &cache, host);
     let folder = stage.play.map(|play| play.folder.clone()).unwrap_or_default();
     let (mut layers, mut doubt, mut unknown_file) = (Vec::new(), None, None);
     for name in names {

@@ -14,7 +14,7 @@ use crate::value::{HostId, Name, Value, is_password_name};
 bitflags::bitflags! {
     /// The places that differ by host in which some host has a name.
     #[derive(Clone, Copy)]
-    pub(super) struct Kept: u16 {
+    pub(super) struct Places: u16 {
         const RUNNING_TASK = 1;
         const ASSIGNED = 1 << 1;
         const INCLUDED = 1 << 2;
@@ -27,13 +27,15 @@ bitflags::bitflags! {
         const UNKNOWN_SOURCE = 1 << 8;
         /// Facts or a skipped vault that may define it for a host that lacks it.
         const IF_MISSING = 1 << 9;
+        /// The skipped vaults among those.
+        const UNREAD = 1 << 10;
     }
 }
 
 pub(super) struct Resolution {
     /// For each band: the first layer that has the name, and the name's position in it.
     pub first: [Option<(u16, u32)>; 5],
-    pub kept: Kept,
+    pub places: Places,
     pub magic: Option<Magic>,
     pub differs_by_host: bool,
     pub is_password: bool,
@@ -52,9 +54,9 @@ impl Resolution {
         let injects = stage.input.loader.config.inject_facts_as_vars || text == "ansible_local";
         let in_host_files = stage.play.is_some_and(|play| play.host_file_names.contains(&name));
         let in_files = stage.play.is_some_and(|play| play.files.iter().any(|file| file.table.contains_key(&name)));
-        let mut kept = Kept::empty();
-        kept.set(
-            Kept::RUNNING_TASK,
+        let mut places = Places::empty();
+        places.set(
+            Places::RUNNING_TASK,
             matches!(&stage.volatile, Volatile::All)
                 || matches!(&stage.volatile, Volatile::Names(names) if names.contains(&name)),
         );
@@ -65,15 +67,15 @@ impl Resolution {
             }
             stage.sees_assignments && (store.assignments(level).has(name) || by_wildcard)
         };
-        kept.set(Kept::ASSIGNED, is_set(Level::SetFact));
-        kept.set(Kept::INCLUDED, is_set(Level::IncludeVars));
+        places.set(Places::ASSIGNED, is_set(Level::SetFact));
+        places.set(Places::INCLUDED, is_set(Level::IncludeVars));
         let has_unknown_source = stage.play.is_some_and(|play| play.unknown_source().is_some());
-        kept.set(Kept::UNKNOWN_SOURCE, has_unknown_source && super::wildcard::fits("*", name));
-        kept.set(Kept::FILES, in_files || in_host_files);
-        kept.set(Kept::FACTS, injects && store.may_be_fact(text) && facts::is_injected(text));
-        kept.set(Kept::HOSTS, store.sources().any(|source| source.hosts.contains_key(&name)));
-        kept.set(Kept::GROUPS, store.sources().any(|source| source.groups.contains_key(&name)));
-        kept.set(Kept::CONNECTION, super::connection::is_connection_variable(text));
+        places.set(Places::UNKNOWN_SOURCE, has_unknown_source && super::wildcard::fits("*", name));
+        places.set(Places::FILES, in_files || in_host_files);
+        places.set(Places::FACTS, injects && store.may_be_fact(text) && facts::is_injected(text));
+        places.set(Places::HOSTS, store.sources().any(|source| source.hosts.contains_key(&name)));
+        places.set(Places::GROUPS, store.sources().any(|source| source.groups.contains_key(&name)));
+        places.set(Places::CONNECTION, super::connection::is_connection_variable(text));
         let magic = Magic::named(text);
 
         // Below the first definition that all hosts share, nothing can make a difference, unless mappings merge.
@@ -86,45 +88,46 @@ impl Resolution {
             .sources()
             .filter_map(|source| source.groups.get(&name))
             .all(|groups| groups.keys().all(|group| *group == GroupId::ALL));
-        let in_inventory = kept.intersects(Kept::FACTS | Kept::HOSTS | Kept::CONNECTION)
+        let in_inventory = places.intersects(Places::FACTS | Places::HOSTS | Places::CONNECTION)
             || !only_for_all
             || magic.is_some_and(|magic| magic.rank() != Rank::Top);
         let is_open = magic.is_none() && store.has_open_hosts(text);
-        kept.set(Kept::IF_MISSING, is_open);
-        let is_written = first[Band::Defaults as usize].is_some() || kept.intersects(Kept::HOSTS | Kept::GROUPS);
+        places.set(Places::IF_MISSING, is_open);
+        places.set(Places::UNREAD, is_open && store.has_unread_for_some());
+        let is_written = first[Band::Defaults as usize].is_some() || places.intersects(Places::HOSTS | Places::GROUPS);
         if is_open && is_written && facts::may_be_interface(text) {
             stage.input.loader.relies.on(Standing::InterfacesHideNothing);
         }
         let may_be_missing = is_open && !(has(Band::Defaults) || has(Band::Play) || has(Band::Inner));
         let below_roles = in_host_files || (!has(Band::Play) && (in_inventory || may_be_missing));
-        let below_params = kept.intersects(Kept::ASSIGNED | Kept::INCLUDED) || (!has(Band::Inner) && below_roles);
+        let below_params = places.intersects(Places::ASSIGNED | Places::INCLUDED) || (!has(Band::Inner) && below_roles);
         let is_fixed_magic = magic.is_some_and(|magic| magic.rank() == Rank::Top);
         let differs_by_host = !is_fixed_magic && !has(Band::Extra) && !has(Band::Params) && below_params;
         let is_password = is_password_name(text);
-        Self { first, kept, magic, differs_by_host, is_password }
+        Self { first, places, magic, differs_by_host, is_password }
     }
 
     /// Whether something stronger than facts defines the name.
     pub fn is_overridden(&self) -> bool {
         self.first[..Band::Defaults as usize].iter().any(Option::is_some)
-            || self.kept.intersects(Kept::ASSIGNED | Kept::INCLUDED | Kept::FILES)
+            || self.places.intersects(Places::ASSIGNED | Places::INCLUDED | Places::FILES)
     }
 
     pub fn may_come_from_connection(&self) -> bool {
-        self.kept.contains(Kept::CONNECTION) || self.magic == Some(Magic::DelegatedVars)
+        self.places.contains(Places::CONNECTION) || self.magic == Some(Magic::DelegatedVars)
     }
 
     /// Whether the task can give it another value while it runs.
     pub fn is_volatile(&self) -> bool {
-        self.kept.contains(Kept::RUNNING_TASK) || self.may_come_from_connection()
+        self.places.contains(Places::RUNNING_TASK) || self.may_come_from_connection()
     }
 
     pub fn is_written_for_hosts(&self) -> bool {
-        self.kept.contains(Kept::HOSTS) || matches!(self.magic, Some(Magic::Hostname | Magic::ShortHostname))
+        self.places.contains(Places::HOSTS) || matches!(self.magic, Some(Magic::Hostname | Magic::ShortHostname))
     }
 
     fn reads_facts(&self) -> bool {
-        self.kept.intersects(Kept::FACTS | Kept::IF_MISSING)
+        self.places.intersects(Places::FACTS | Places::IF_MISSING)
             || matches!(self.magic, Some(Magic::Facts | Magic::LocalFacts | Magic::InventoryDir | Magic::InventoryFile))
     }
 
@@ -133,15 +136,15 @@ impl Resolution {
         if !self.differs_by_host {
             return None;
         }
-        let (store, is_assigned) = (stage.store, self.kept.intersects(Kept::ASSIGNED | Kept::INCLUDED));
-        let is_guarded = is_assigned || self.kept.contains(Kept::FACTS) || self.magic == Some(Magic::Facts);
+        let (store, is_assigned) = (stage.store, self.places.intersects(Places::ASSIGNED | Places::INCLUDED));
+        let is_guarded = is_assigned || self.places.contains(Places::FACTS) || self.magic == Some(Magic::Facts);
         let revisions = [
             Some(store.revision),
             self.reads_facts().then_some(store.facts_revision),
             is_assigned.then_some(store.wildcards_revision),
             store.name_revisions.get(&name).copied(),
             is_guarded.then_some(store.regions_revision),
-            stage.play.filter(|_| self.kept.contains(Kept::FILES)).map(|play| play.files_revision),
+            stage.play.filter(|_| self.places.contains(Places::FILES)).map(|play| play.files_revision),
         ];
         // Unless mappings merge or a role is in doubt, only the first of each band can count.
         let has_doubts = stage.play.is_some_and(|play| play.roles.any_doubt().is_some());
@@ -159,7 +162,7 @@ impl Resolution {
 
     /// Whether two hosts must have the same value, going by what they share. It is much quicker than resolving it.
     pub fn is_alike(&self, name: Name, stage: &Stage, one: HostId, other: HostId) -> bool {
-        let (store, has) = (stage.store, |places| self.kept.intersects(places));
+        let (store, has) = (stage.store, |places| self.places.intersects(places));
         let is_same_at = |level| store.assignments(level).is_same(name, one, other);
         let has_same_groups = || {
             store.inventory.host(one).groups == store.inventory.host(other).groups
@@ -176,12 +179,12 @@ impl Resolution {
         };
         self.magic.is_none_or(|magic| magic.rank() != Rank::Host || magic == Magic::GroupNames)
             && (!self.reads_facts() || store.has_same_facts(one, other))
-            && (!has(Kept::ASSIGNED) || is_same_at(Level::SetFact))
-            && (!has(Kept::INCLUDED) || is_same_at(Level::IncludeVars))
-            && (!has(Kept::ASSIGNED | Kept::INCLUDED) || store.wildcards.is_same(one, other))
-            && (!(has(Kept::GROUPS) || self.magic == Some(Magic::GroupNames)) || has_same_groups())
-            && (!has(Kept::HOSTS) || has_none_of_its_own())
-            && (!has(Kept::FILES) || stage.play.is_none_or(has_same_files))
-            && (!has(Kept::IF_MISSING) || store.unread_for(one) == store.unread_for(other))
+            && (!has(Places::ASSIGNED) || is_same_at(Level::SetFact))
+            && (!has(Places::INCLUDED) || is_same_at(Level::IncludeVars))
+            && (!has(Places::ASSIGNED | Places::INCLUDED) || store.wildcards.is_same(one, other))
+            && (!(has(Places::GROUPS) || self.magic == Some(Magic::GroupNames)) || has_same_groups())
+            && (!has(Places::HOSTS) || has_none_of_its_own())
+            && (!has(Places::FILES) || stage.play.is_none_or(has_same_files))
+            && (!has(Places::UNREAD) || store.unread_for(one) == store.unread_for(other))
     }
 }

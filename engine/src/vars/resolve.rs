@@ -9,7 +9,7 @@ use super::columns::Basis;
 use super::facts::{self, FactSource};
 use super::level::Level;
 use super::magic::Rank;
-use super::resolution::{Kept, Resolution};
+use super::resolution::{Places, Resolution};
 use super::scope::HostScope;
 use super::sources::Source;
 use super::stage::{Band, Layer};
@@ -234,15 +234,15 @@ impl<'a> HostScope<'a> {
             self.walk_band(Band::Params, name, resolution, visit)?;
         }
         if let Some(host) = host {
-            if resolution.kept.contains(Kept::ASSIGNED) {
+            if resolution.places.contains(Places::ASSIGNED) {
                 walk_assignments(store, Level::SetFact, name, host, owner, visit)?;
             }
-            if resolution.kept.contains(Kept::INCLUDED) {
+            if resolution.places.contains(Places::INCLUDED) {
                 walk_assignments(store, Level::IncludeVars, name, host, owner, visit)?;
             }
         }
         if in_task {
-            if resolution.kept.contains(Kept::UNKNOWN_SOURCE)
+            if resolution.places.contains(Places::UNKNOWN_SOURCE)
                 && let Some(cause) = self.stage.play.and_then(|play| play.unknown_source())
             {
                 let anything = Found::at_level(Level::RoleVars, Cow::Owned(Value::unknown(cause.clone())));
@@ -252,7 +252,7 @@ impl<'a> HostScope<'a> {
             let files = self
                 .stage
                 .play
-                .filter(|_| resolution.kept.contains(Kept::FILES))
+                .filter(|_| resolution.places.contains(Places::FILES))
                 .map_or(&[][..], |play| play.files_of(host));
             for (file, definition) in files.iter().rev().filter_map(|file| Some((file, file.table.get(&name)?))) {
                 visit(Found { doubt: file.doubt.clone(), ..Found::of(Level::VarsFiles, definition) })?;
@@ -260,7 +260,7 @@ impl<'a> HostScope<'a> {
             self.walk_band(Band::Play, name, resolution, visit)?;
         }
         if let Some(host) = host {
-            if resolution.kept.contains(Kept::FACTS) {
+            if resolution.places.contains(Places::FACTS) {
                 store.facts[host.index()].definitions(&[name.as_str()], owner, Some(host), visit)?;
             }
             self.walk_magic(Rank::Facts, owner, resolution, visit)?;
@@ -268,7 +268,7 @@ impl<'a> HostScope<'a> {
         }
         if in_task {
             self.walk_band(Band::Defaults, name, resolution, visit)?;
-            if resolution.kept.contains(Kept::CONNECTION)
+            if resolution.places.contains(Places::CONNECTION)
                 && let Some(value) = self.connection_default(name)
             {
                 visit(Found::at_level(Level::CommandLine, value))?;
@@ -309,7 +309,7 @@ impl<'a> HostScope<'a> {
             let definitions = source.hosts.get(&name).and_then(|hosts| hosts.get(&host));
             definitions.into_iter().flatten().rev().try_for_each(|definition| visit(Found::of(level, definition)))
         };
-        if resolution.kept.contains(Kept::HOSTS) {
+        if resolution.places.contains(Places::HOSTS) {
             playbook().try_for_each(|source| of_host(source, Level::PlaybookHostVars, visit))?;
             store
                 .beside_inventory
@@ -318,10 +318,10 @@ impl<'a> HostScope<'a> {
                 .try_for_each(|source| of_host(source, Level::InventoryHostVars, visit))?;
         }
         self.walk_magic(Rank::Host, owner, resolution, visit)?;
-        if resolution.kept.contains(Kept::HOSTS) {
+        if resolution.places.contains(Places::HOSTS) {
             of_host(&store.own, Level::InventoryHost, visit)?;
         }
-        if !resolution.kept.contains(Kept::GROUPS) {
+        if !resolution.places.contains(Places::GROUPS) {
             return Continue(());
         }
         for step in self.stage.input.loader.config.variable_precedence.iter().rev() {

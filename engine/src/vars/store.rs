@@ -461,9 +461,11 @@ impl Store {
 
     /// Whether a missing name may be unknown for some hosts and not for others.
     pub(super) fn has_open_hosts(&self, name: &str) -> bool {
-        !self.unread_by_host.is_empty()
-            || self.sources().any(Source::has_skipped_vaults)
-            || self.open_facts.iter().any(|open| open.cause_if_missing(name).is_some())
+        self.has_unread_for_some() || self.open_facts.iter().any(|open| open.cause_if_missing(name).is_some())
+    }
+
+    pub(super) fn has_unread_for_some(&self) -> bool {
+        !self.unread_by_host.is_empty() || self.sources().any(Source::has_skipped_vaults)
     }
 
     /// The names of a host's facts. `None` stands for those that cannot be named.

@@ -141,8 +141,8 @@ impl<'a> Variables<'a> {
         layers.extend(extra_vars.iter().filter(|_| !self.export).cloned());
         let mut vars = self.shown(&layers);
         if let Some((environment, store)) = &self.render {
-            let (stage, sites) = (Stage::new(self.input, store, None, None), ResolutionCache::default());
-            let (scope, mut memo) = (HostScope::new(&stage, &sites, Some(id)), Memo::default());
+            let (stage, cache) = (Stage::new(self.input, store, None, None), ResolutionCache::default());
+            let (scope, mut memo) = (HostScope::new(&stage, &cache, Some(id)), Memo::default());
             for (name, value) in vars.iter_mut().filter(|(_, value)| value.holds(Contents::TEMPLATE)) {
                 let rendered = Evaluator::new(environment, &scope, &mut memo).render(value);
                 match rendered.and_then(|rendered| rendered.wholly_known().cloned()) {

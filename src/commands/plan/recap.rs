@@ -41,6 +41,8 @@ impl Recap {
         if event.task.kind() == ModuleKind::Meta {
             return;
         }
+        // Neighbours nearly always wait for the same.
+        let mut latest = None::<(&Arc<Cause>, usize)>;
         for (_, prediction) in
             event.hosts.iter().zip(event.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
         {
@@ -54,7 +56,15 @@ impl Recap {
             if let (Verdict::Maybe(cause), _) | (Verdict::Run, Risk::Check(cause)) =
                 (&prediction.verdict, &prediction.risk)
             {
-                *self.unknowns.entry(cause.clone()).or_default() += 1;
+                let at = match latest {
+                    Some((known, at)) if Arc::ptr_eq(known, cause) => at,
+                    _ => self
+                        .unknowns
+                        .get_index_of(cause)
+                        .unwrap_or_else(|| self.unknowns.insert_full(cause.clone(), 0).0),
+                };
+                self.unknowns[at] += 1;
+                latest = Some((cause, at));
             }
         }
     }

@@ -77,8 +77,8 @@ impl Check for SecretInOutput {
 }
 
 fn secrets_of_name(at: &AtTask) -> Vec<Secret> {
-    let (step, sites) = (at.event.step, ResolutionCache::default());
-    let scope = HostScope::new(&step.stage, &sites, Some(at.event.hosts[0]));
+    let (step, cache) = (at.event.step, ResolutionCache::default());
+    let scope = HostScope::new(&step.stage, &cache, Some(at.event.hosts[0]));
     let secret = |name: Name| {
         let value = value_of(&scope, step.environment, &mut Memo::default(), name).ok()?;
         let location = origins(&scope, Owner::Task, name, None).first()?.location;

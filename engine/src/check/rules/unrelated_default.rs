@@ -33,9 +33,9 @@ impl Check for UnrelatedDefault {
             return;
         };
         for guard in at.open_guards().iter().filter(|guard| guard.reading.origins[0].level == Level::RoleDefaults) {
-            let (name, sites) = (guard.reading.name, ResolutionCache::default());
+            let (name, cache) = (guard.reading.name, ResolutionCache::default());
             // Which role is another one depends on the task, so the reading's own origins do not tell.
-            let scope = HostScope::new(&event.step.stage, &sites, Some(event.hosts[guard.positions[0]]));
+            let scope = HostScope::new(&event.step.stage, &cache, Some(event.hosts[guard.positions[0]]));
             let origins = origins(&scope, Owner::Task, name, None);
             let unrelated = |origin: &Origin| {
                 let Source::OtherRole(role) = &origin.source else { return None };
