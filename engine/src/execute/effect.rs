@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::Named;
-use crate::reuse::is_same_value;
 use crate::value::{Cause, Definition, HostId, Name, Truth, Value, VarTable};
 use crate::vars::{FactLayer, Level, Wildcard, Written};
 
@@ -16,7 +15,7 @@ pub struct Effect {
 
 /// Those of one host, in order. Hosts with the same effects share them.
 #[derive(Clone, Debug, Default)]
-pub struct Effects(pub(super) Option<Arc<[Effect]>>);
+pub struct Effects(Option<Arc<[Effect]>>);
 
 impl Effects {
     pub fn is_shared(&self) -> bool {
@@ -56,7 +55,7 @@ impl<'a> IntoIterator for &'a Effects {
 impl Effect {
     /// Whether one list can stand for the other. Includes and changes to the inventory never can.
     pub fn are_same(one: &[Self], other: &[Self]) -> bool {
-        let is_same = |a: &Definition, b: &Definition| a.location == b.location && is_same_value(&a.value, &b.value);
+        let is_same = |a: &Definition, b: &Definition| a.location == b.location && a.value.identical(&b.value);
         let is_same_change = |one: &Change, other: &Change| match (one, other) {
             (Change::Register(name, a), Change::Register(other, b)) => name == other && is_same(a, b),
             (
@@ -71,7 +70,7 @@ impl Effect {
             (Change::Unread(a), Change::Unread(b)) => a == b,
             (Change::Write(a, cause), Change::Write(b, other)) => (a, cause) == (b, other),
             (Change::Notify(a), Change::Notify(b)) | (Change::FailedWith(a), Change::FailedWith(b)) => {
-                is_same_value(a, b)
+                a.identical(b)
             }
             _ => false,
         };

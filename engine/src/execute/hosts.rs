@@ -1,7 +1,5 @@
 //! One task on many hosts. Those that would read the same share one result.
 
-use std::sync::Arc;
-
 use super::step::Step;
 use super::{Execution, Part, Scratch, TaskResult};
 use crate::jinja::{Evaluator, LoggingScope};
@@ -21,7 +19,7 @@ impl Step<'_> {
         scratch: &mut Scratch,
         mut each: impl FnMut(TaskResult),
     ) {
-        let (mut results, mut last_effects) = (ResultTree::<TaskResult>::default(), None::<Arc<[_]>>);
+        let mut results = ResultTree::<TaskResult>::default();
         let mut hosts = hosts.peekable();
         while let Some(host) = hosts.next() {
             if !self.conditions.reuses {
@@ -34,7 +32,7 @@ impl Step<'_> {
                 Input::Condition(at) => Execution::new(self, (cache, memo), host).class_of_condition(at),
                 _ => scope.class_of(input),
             };
-            let (mut result, inputs) = match results.find(|input| read(input, memo)) {
+            let (result, inputs) = match results.find(|input| read(input, memo)) {
                 Lookup::Hit(result) => {
                     each(result.clone());
                     continue;
@@ -45,13 +43,6 @@ impl Step<'_> {
                 }
                 _ => (Execution::new(self, (cache, memo), host).run().0, None),
             };
-            // Hosts that get the same from different inputs then share what the task sets.
-            if let Some(effects) = &mut result.effects.0 {
-                match &last_effects {
-                    Some(last) if super::Effect::are_same(last, effects) => *effects = last.clone(),
-                    _ => last_effects = Some(effects.clone()),
-                }
-            }
             if let Some(mut inputs) = inputs {
                 inputs.retain(|input| scope.differs_by_host(*input));
                 results.keep(&inputs, |input| read(input, memo), result.clone());

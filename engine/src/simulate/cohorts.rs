@@ -37,9 +37,11 @@ impl Simulation<'_, '_> {
                 continue;
             }
             let (shares, verdict) = (shares(at), &results.predictions[at].verdict);
+            let commutes = shares.is_false() && effects.iter().all(|effect| effect.change.commutes());
             let fits = |index: &usize| {
-                let cohort = &all[*index];
-                results.effects[cohort.first].is_same(effects)
+                let (cohort, theirs) = (&all[*index], &results.effects[all[*index].first]);
+                // Which lists are shared depends on reuse and on threads, so it may count only where order does not.
+                ((commutes && theirs.is_same(effects)) || Effect::are_same(theirs, effects))
                     && self.hosts[cohort.hosts[0]].path.is_same(&self.hosts[host].path)
                     && discriminant(&results.predictions[cohort.first].verdict) == discriminant(verdict)
                     && cohort.shares == shares
@@ -51,7 +53,7 @@ impl Simulation<'_, '_> {
                 all[index].hosts.push(host);
                 continue;
             }
-            if !(shares.is_false() && effects.iter().all(|effect| effect.change.commutes())) {
+            if !commutes {
                 movable.clear();
             } else if effects.is_shared() {
                 movable.insert(effects.as_ptr(), all.len());

@@ -14,7 +14,6 @@ use super::resolve::Found;
 use crate::catalog;
 use crate::jinja::Owner;
 use crate::python::fnmatch;
-use crate::reuse::is_same_value;
 use crate::source::Location;
 use crate::value::{Absent, Cause, CauseKind, Dict, HostId, Unknown, Value};
 
@@ -61,7 +60,7 @@ impl FactLayer {
         match (self, other) {
             (Self::Known { facts, location, source }, Self::Known { facts: other, location: at, source: from }) => {
                 (location, source) == (at, from)
-                    && is_same_value(&Value::Dict(facts.clone()), &Value::Dict(other.clone()))
+                    && Value::Dict(facts.clone()).identical(&Value::Dict(other.clone()))
             }
             (Self::Open(one), Self::Open(other)) => one == other,
             _ => false,
