@@ -69,9 +69,7 @@ impl Effect {
             }
             (Change::Unread(a), Change::Unread(b)) => a == b,
             (Change::Write(a, cause), Change::Write(b, other)) => (a, cause) == (b, other),
-            (Change::Notify(a), Change::Notify(b)) | (Change::FailedWith(a), Change::FailedWith(b)) => {
-                a.identical(b)
-            }
+            (Change::Notify(a), Change::Notify(b)) | (Change::FailedWith(a), Change::FailedWith(b)) => a.identical(b),
             _ => false,
         };
         one.len() == other.len()

@@ -88,7 +88,9 @@ impl Execution<'_> {
 
     /// Replaces what the items set for a name by the value that it has in the end.
     fn settle_on(&mut self, name: Name, value: Value) {
-        if value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
+        // Inside the loop, its own variable is defined whether or not an item has set it.
+        let is_of_loop = self.locals[..self.loop_locals].iter().any(|(local, _)| *local == name);
+        if is_of_loop || value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) {
             return;
         }
         let sets_it = |effect: &mut Effect| matches!(effect.change, Change::Set { name: set, .. } if set == name);

@@ -331,7 +331,11 @@ impl Simulation<'_, '_> {
             is_together: outer.is_together.clone().and(is_known),
             ..outer.clone()
         };
-        let flow = self.racing_through(task, members().map(|(host, _)| *host), &cause, run);
+        // The tasks of a plain name are found by the name, however many items there are.
+        let alternatives = inclusions.iter().flat_map(|inclusion| &inclusion.alternatives);
+        let uncertain = alternatives.filter(|one| one.doubt.is_some());
+        let loaded: Vec<_> = uncertain.filter_map(|one| one.nodes.as_deref().ok()).collect();
+        let flow = self.racing_through(task, &loaded, members().map(|(host, _)| *host), &cause, run);
         self.batch.schedule = outer;
         flow
     }

@@ -13,7 +13,7 @@ use crate::catalog::ModuleFacts;
 use crate::execute::Change;
 use crate::fixpoint::{self, Writes};
 use crate::name;
-use crate::playbook::{Keyword, ModuleKind, Play, Task};
+use crate::playbook::{Keyword, ModuleKind, Play, Task, TaskNode};
 use crate::source::Location;
 use crate::value::{Cause, HostId, Name, Template, Truth, Value};
 use crate::vars::{HostList, MadeBy, PathCondition, Race, Written};
@@ -144,6 +144,7 @@ impl Simulation<'_, '_> {
     pub(super) fn racing_through(
         &mut self,
         include: &Arc<Task>,
+        loaded: &[&[TaskNode]],
         hosts: impl Iterator<Item = HostId>,
         cause: &Arc<Cause>,
         body: impl FnOnce(&mut Self) -> Flow,
@@ -151,8 +152,12 @@ impl Simulation<'_, '_> {
         if self.store.race().is_some() {
             return body(self);
         }
-        let behind = self.expander.tasks_behind(&self.store, Some(&self.play), include);
-        let tasks = || behind.iter().map(|(task, _)| task).chain([include]);
+        let mut own = vec![include];
+        loaded.iter().copied().flatten().for_each(|node| node.each_task(&mut |task| own.push(task)));
+        let includes = own.iter().filter(|task| task.kind().is_include());
+        let behind: Vec<_> =
+            includes.flat_map(|task| self.expander.tasks_behind(&self.store, Some(&self.play), task)).collect();
+        let tasks = || behind.iter().map(|(task, _)| task).chain(own.iter().copied());
         // A host that goes first may stop the others before they get here.
         let may_stop = !matches!(self.batch.tolerance, Tolerance::Any)
             || self.input.loader.config.any_errors_fatal
@@ -165,6 +170,9 @@ impl Simulation<'_, '_> {
         let raced: Vec<_> = tasks().flat_map(|task| may_write(task)).collect();
         if raced.is_empty() {
             return body(self);
+        }
+        if tasks().any(|task| task.kind() == ModuleKind::AddHost) {
+            self.play.roster.doubt(HostList::All, cause);
         }
         self.store.set_race(Some(Arc::new(race_of(cause, &raced))));
         body(self)?;

@@ -59,8 +59,7 @@ impl FactLayer {
     pub fn is_same(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Known { facts, location, source }, Self::Known { facts: other, location: at, source: from }) => {
-                (location, source) == (at, from)
-                    && Value::Dict(facts.clone()).identical(&Value::Dict(other.clone()))
+                (location, source) == (at, from) && Value::Dict(facts.clone()).identical(&Value::Dict(other.clone()))
             }
             (Self::Open(one), Self::Open(other)) => one == other,
             _ => false,

@@ -63,9 +63,11 @@ impl super::sharing::Shared for PathCondition {
 }
 
 impl PathCondition {
-    /// Whether one is a copy of the other.
+    /// Whether both have the very same regions.
+    #[inline]
     pub fn is_same(&self, other: &Self) -> bool {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+            || self.iter().map(Arc::as_ptr).eq(other.iter().map(Arc::as_ptr))
     }
 
     fn of(regions: Vec<Arc<Region>>) -> Self {

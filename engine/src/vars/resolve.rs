@@ -180,7 +180,7 @@ impl<'a> HostScope<'a> {
                 .why_missing_is_unknown(owner, name)
                 .map(|cause| Cow::Owned(Value::Unknown(Unknown::new(cause).or_undefined()))),
             // It may be missing, and then the world is as open as for any other name.
-            Some(value) if value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined) => {
+            Some(value) if resolution.magic.is_none() && value.may_be_undefined().is_some() => {
                 match self.why_missing_is_unknown(owner, name) {
                     Some(cause) => {
                         Some(Cow::Owned(Value::one_of(&cause, [value.into_owned(), Value::unknown(cause.clone())])))

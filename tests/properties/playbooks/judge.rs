@@ -156,12 +156,11 @@ pub fn holds(project: &Project, blind: &Run, real: &Run) -> Result<usize, String
             "a host goes through items out of order, and the plan does not say that it assumes otherwise".into()
         );
     }
-    // The oracle is itself unsure under the free strategy.
-    let unsure = real
-        .events
-        .iter()
-        .find(|event| matches!(event.prediction.verdict, Verdict::Maybe(_)))
-        .map(|event| event.step - 1);
+    // The oracle is itself unsure under the free strategy, and of the result of a task that it refuses.
+    let is_unsure = |it: &Prediction| {
+        matches!((&it.verdict, &it.risk), (Verdict::Maybe(_), _) | (Verdict::Skip(_), Risk::Incidental))
+    };
+    let unsure = real.events.iter().find(|event| is_unsure(&event.prediction)).map(|event| event.step - 1);
     // Whether a batch fails as a whole depends on who has failed before it.
     let at_surprise = surprises.first().filter(|_| project.couples_hosts() || blind.ends_early).map(|event| event.step);
     // The plan says that it takes the tasks which it cannot name to end nothing.

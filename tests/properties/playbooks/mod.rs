@@ -93,12 +93,14 @@ fn shrunk(mut project: Project, seed: u64, mut problem: String) -> String {
 
 #[test]
 fn projects_that_were_once_wrong_hold() {
+    let mut problems = Vec::new();
     for line in include_str!("once-wrong.jsonl").lines() {
         let (seed, project): (u64, Project) = serde_json::from_str(line).unwrap();
         if let Err(problem) = in_workspace(|| check(&project, seed)) {
-            panic!("{problem}\n{project}");
+            problems.push(format!("seed {seed}: {problem}\n{project}"));
         }
     }
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[allow(unsafe_code)]
