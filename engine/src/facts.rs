@@ -117,7 +117,7 @@ impl FactCache {
         let facts = facts.map_err(damaged)?;
         match loader.fact_pool.add(&facts) {
             Value::Dict(facts) => Ok(Some(CachedFacts { facts, file, modified })),
-            _ => Err(damaged(Diagnostic::error("they are not a mapping"))),
+            _ => Err(damaged(Diagnostic::error("they are not a dict"))),
         }
     }
 

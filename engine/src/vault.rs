@@ -158,5 +158,8 @@ impl<'a> Envelope<'a> {
 
 /// The cipher's key, the signature's key and the counter's start.
 fn derive(password: &[u8], salt: &[u8]) -> Vec<u8> {
-    pbkdf2::pbkdf2_hmac_array::<Sha256, 80>(password, salt, 10_000).into()
+    // The generic function would be compiled as part of this crate, which tests do not optimise.
+    let (mut keys, rounds) = (vec![0; 80], pbkdf2::Params::new(10_000).expect("the number of rounds is valid"));
+    pbkdf2::pbkdf2_hmac_with_params(password, salt, pbkdf2::Algorithm::Pbkdf2Sha256, rounds, &mut keys);
+    keys
 }

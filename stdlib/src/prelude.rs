@@ -99,7 +99,7 @@ pub fn utf8(bytes: &[u8]) -> Outcome<String> {
     python::codec::decode(bytes, "utf-8", "surrogateescape")
 }
 
-/// Ansible's `is_sequence`: not a text, a set, a view of a dictionary or a generator.
+/// Ansible's `is_sequence`: not a text, a set, a view of a dict or a generator.
 pub fn as_sequence(value: &Value) -> Option<&List> {
     value.as_list().filter(|list| matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Range { .. }))
 }
@@ -121,7 +121,7 @@ pub fn walk<'a>(context: &dyn Context, value: &'a Value) -> Outcome<Cow<'a, [Val
     Ok(members)
 }
 
-/// A dictionary whose values a filter goes through.
+/// A dict whose values a filter goes through.
 pub fn walk_values<'a>(context: &dyn Context, value: &'a Value) -> Outcome<&'a Dict> {
     let dict = value.expect_dict()?;
     if value.holds(Contents::UNDEFINED) && context.dialect().builtins_trip_on_items() {

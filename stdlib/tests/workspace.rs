@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::{fs, process};
 
 use playsim_engine::assume::Assumptions;
-use playsim_engine::budget::Budgets;
+use playsim_engine::budget::{Budgets, Metered, Rounds};
 use playsim_engine::config::Config;
 use playsim_engine::dialect::Dialect;
 use playsim_engine::execute::Verdict;
@@ -26,7 +26,7 @@ static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 #[global_allocator]
-static ALLOCATOR: Counting = Counting;
+static ALLOCATOR: Metered<Counting> = Metered(Counting);
 
 struct Counting;
 
@@ -94,7 +94,7 @@ fn run(number: usize, after_each: impl Fn(&Workspace) + Sync) -> (usize, Option<
         let options = RunOptions { playbooks: vec!["site.yml".into()], tags: vec!["all".into()], ..Default::default() };
         let input = Input { loader, inventory, extra_vars: Vec::new(), assumptions: Assumptions::default(), options };
         let password = numbered("password#");
-        workspace::derived(&[password.as_bytes()], playsim_engine::budget::Rounds(1), || vec![0; 80]).unwrap();
+        workspace::derived(&[password.as_bytes()], Rounds(1), || vec![0; 80]).unwrap();
         let mut counter = Counter { ran: 0, after_each: &|| after_each(&workspace) };
         let ending = simulate(&input, &Environment::new(&input.loader, &Stdlib), Options::default(), &mut counter);
         workspace::discard(input);
@@ -124,10 +124,17 @@ fn a_cancelled_run_ends_with_an_error() {
 }
 
 #[test]
+fn a_run_that_holds_too_much_memory_ends_with_an_error() {
+    let (_alone, hoard, limit) = (ONE_AT_A_TIME.lock(), Mutex::new(Vec::new()), playsim_engine::limits::memory(1));
+    let (ran, error) = run(9998, |_| hoard.lock().unwrap().push(Vec::<u8>::with_capacity((limit.most << 20) * 2 / 3)));
+    assert_eq!(ran, 2);
+    assert!(error.unwrap().contains(&limit.message()));
+}
+
+#[test]
 fn a_slow_function_is_computed_once_in_a_workspace() {
     let _alone = ONE_AT_A_TIME.lock();
-    let derive =
-        |input: &[u8], result| workspace::derived(&[input], playsim_engine::budget::Rounds(1), || vec![result]);
+    let derive = |input: &[u8], result| workspace::derived(&[input], Rounds(1), || vec![result]);
     // SAFETY: it interns nothing.
     let results = unsafe { Workspace::new(1, Budgets::Enforced) }
         .unwrap()

@@ -28,9 +28,9 @@ impl Case {
         Ok(answer)
     }
 
-    pub fn agrees(&self, version: &str, blind: bool) -> Result<(), Failed> {
-        let output = self.command(&["plan"], version, blind).args(["--format", "jsonl"]).output()?;
-        let mut tasks = support::json_lines(&String::from_utf8(output.stdout)?)?;
+    /// `plan` is what `plan --format jsonl` has printed.
+    pub fn agrees(&self, plan: &str, version: &str, blind: bool) -> Result<(), Failed> {
+        let mut tasks = support::json_lines(plan)?;
         tasks.retain(|line| line["type"] == "task");
         if tasks.is_empty() {
             return Ok(());

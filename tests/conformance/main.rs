@@ -1,6 +1,6 @@
 //! Judges `playsim plan` against recordings of the real Ansible: one test for each case and release, and one more
-//! without the case's assumptions. `tools/conformance/README.md` describes the cases. Beside each, one test holds
-//! `why` and `var` to what `plan` says, and one holds `diff` to what differs between the recordings of two releases.
+//! without the case's assumptions. `tools/conformance/README.md` describes the cases. Each also holds `why` and
+//! `var` to what `plan` says, and one more test holds `diff` to what differs between the recordings of two releases.
 
 mod agreement;
 #[path = "../support/mod.rs"]
@@ -88,8 +88,8 @@ impl Case {
                 return Err(format!("the output changes with {flags}").into());
             }
         }
-        let prediction =
-            support::json_lines(&String::from_utf8(output.stdout)?.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
+        let printed = String::from_utf8(output.stdout)?;
+        let prediction = support::json_lines(&printed.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
 
         let score = playsim_judge::compare(&recording, &prediction, blind, &self.list("settled", &[]));
         let mut problems = score.wrong;
@@ -106,7 +106,7 @@ impl Case {
                 String::from_utf8_lossy(&output.stderr)
             ));
         }
-        if problems.is_empty() { Ok(()) } else { Err(problems.join("\n").into()) }
+        if problems.is_empty() { self.agrees(&printed, version, blind) } else { Err(problems.join("\n").into()) }
     }
 }
 
@@ -126,8 +126,6 @@ fn main() -> std::process::ExitCode {
             for blind in [false, true].into_iter().filter(|blind| !blind || runs_blind) {
                 let name = case.folder.strip_prefix(&root).unwrap().display();
                 let name = format!("{name} {version}{}", if blind { " blind" } else { "" });
-                let (same_case, same_version) = (case.clone(), version.clone());
-                trials.push(Trial::test(format!("{name} explained"), move || same_case.agrees(&same_version, blind)));
                 let (case, version) = (case.clone(), version.clone());
                 trials.push(Trial::test(name, move || case.check(&version, blind)));
             }

@@ -34,7 +34,9 @@ class Score:
 @functools.cache
 def running_judge() -> subprocess.Popen[str]:
     command = ["cargo", "run", "--quiet", "--locked", "--package", "playsim-judge"]
-    return subprocess.Popen(command, cwd=Path(__file__).parent, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8")
+    return subprocess.Popen(
+        command, cwd=Path(__file__).parent, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
+    )
 
 
 def exact(value: Any) -> Any:

@@ -34,7 +34,7 @@ pub fn read_file(loader: &Loader, path: &Path) -> Result<Option<Saved>, Diagnost
     }
     let Value::Dict(facts) = loader.fact_pool.add(saved.get("ansible_facts").unwrap_or(&saved)) else {
         return Err(
-            Diagnostic::error("expected the saved output of the setup module, which is a mapping").at(file.whole())
+            Diagnostic::error("expected the saved output of the setup module, which is a dict").at(file.whole())
         );
     };
     let subsets = facts.get("gather_subset").and_then(Value::as_list);

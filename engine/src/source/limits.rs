@@ -11,7 +11,7 @@ pub struct Limit {
     pub most: usize,
 }
 
-pub const TEXT_BYTES: Limit = Limit { what: "bytes in one text", most: 64 << 20 };
+pub const TEXT_BYTES: Limit = Limit { what: "bytes in one string", most: 64 << 20 };
 pub const LIST_ITEMS: Limit = Limit { what: "items in one list", most: 4_000_000 };
 pub const INTEGER_BITS: Limit = Limit { what: "bits in one integer", most: 100_000 };
 pub const NESTING: Limit = Limit { what: "levels of nesting", most: 200 };

@@ -120,7 +120,7 @@ impl Composer<'_> {
     }
 
     fn scalar(&self, text: &str, tag: Option<&str>, typed: bool, location: Location) -> Result<Value, Diagnostic> {
-        let needs_quotes = |cause: &str| invalid(cause, location).help("put it in quotes if it is meant as text");
+        let needs_quotes = |cause: &str| invalid(cause, location).help("put it in quotes if it is meant as a string");
         let by_its_look = || match text {
             "=" | "<<" => Err(needs_quotes("this sign has a meaning in YAML, and cannot be a value")),
             _ => plain_scalar(text).map_err(|cause| needs_quotes(&cause)),
@@ -139,7 +139,7 @@ impl Composer<'_> {
                 Some(name) => tagged_scalar(name, text)
                     .ok_or_else(|| invalid(format!("this cannot be read as !!{name}"), location)),
                 None => Err(invalid("this value has an unknown tag", location)
-                    .help("the tags are !unsafe and !vault; other text that starts with '!' needs quotes")),
+                    .help("the tags are !unsafe and !vault; another string that starts with '!' needs quotes")),
             },
         }
     }
@@ -220,11 +220,11 @@ impl Composer<'_> {
     }
 }
 
-/// Adds the entries that a `<<` key brings. In a list of mappings, the first wins.
+/// Adds the entries that a `<<` key brings. In a list of dicts, the first wins.
 fn merge(source: Option<&Node>, merged: &mut Vec<(Node, Node)>) -> Result<(), Diagnostic> {
     let sources = source.map(|source| source.as_seq().unwrap_or(std::slice::from_ref(source)));
     for source in sources.unwrap_or_default().iter().rev() {
-        let refused = || invalid(format!("'<<' merges mappings, and this is {}", source.describe()), source.location);
+        let refused = || invalid(format!("'<<' merges dicts, and this is {}", source.describe()), source.location);
         merged.extend_from_slice(source.as_map().ok_or_else(refused)?);
     }
     Ok(())

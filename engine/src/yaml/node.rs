@@ -79,12 +79,12 @@ impl Node {
     pub fn describe(&self) -> &'static str {
         match (&self.kind, self.as_scalar()) {
             (NodeKind::Seq(_), _) => "a list",
-            (NodeKind::Map(_), _) => "a mapping",
+            (NodeKind::Map(_), _) => "a dict",
             (_, Some(Value::None)) => "nothing",
             (_, Some(Value::Bool(_))) => "a boolean",
             (_, Some(Value::Int(_) | Value::BigInt(_) | Value::Float(_))) => "a number",
             (_, Some(Value::Date(_) | Value::DateTime(_))) => "a date",
-            _ => "text",
+            _ => "a string",
         }
     }
 
@@ -100,9 +100,9 @@ impl Node {
         }
     }
 
-    /// The values of a mapping that may have no other keys. Null counts as absent, and as an empty mapping.
+    /// The values of a dict that may have no other keys. Null counts as absent, and as an empty dict.
     pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&Self>; N], Diagnostic> {
-        let entries = if self.is_null() { &[] } else { self.as_map().ok_or_else(|| self.mismatch("a mapping"))? };
+        let entries = if self.is_null() { &[] } else { self.as_map().ok_or_else(|| self.mismatch("a dict"))? };
         if let Some((key, _)) = entries.iter().find(|(key, _)| !key.as_str().is_some_and(|key| keys.contains(&key))) {
             let name = key.to_value().to_text().unwrap_or_default();
             let error = Diagnostic::error(format!("unknown key '{name}'")).at(key.location);
@@ -111,12 +111,12 @@ impl Node {
         Ok(keys.map(|key| self.get(key).filter(|value| !value.is_null())))
     }
 
-    /// A mapping as variables, each defined where its key stands. Null is an empty table.
+    /// A dict as variables, each defined where its key stands. Null is an empty table.
     pub fn to_table(&self) -> Result<VarTable, Diagnostic> {
         if self.is_null() {
             return Ok(VarTable::default());
         }
-        let entries = self.as_map().ok_or_else(|| self.mismatch("a mapping of variables"))?;
+        let entries = self.as_map().ok_or_else(|| self.mismatch("a dict of variables"))?;
         let definition = |(key, value): &(Self, Self)| {
             let name = key.as_str().map_or_else(|| Name::new(&key.to_value().to_string()), Name::new);
             (name, Definition { value: value.to_value(), location: key.location })

@@ -15,7 +15,7 @@ pub const FILTERS: Table = &[entry(
     "A PEM certificate's fingerprints, serial number and validity. Its other fields are unknown.",
 )];
 
-/// A mapping that has more in Ansible.
+/// A dict that has more in Ansible.
 fn partial(entries: Vec<(&str, Value)>, rest: &str) -> Value {
     let cause = Cause::new(CauseKind::Unsupported, format!("{rest}, which playsim does not mirror"));
     Dict::from_iter(entries).with_more(Some(Unknown::new(cause))).into()

@@ -1,24 +1,21 @@
-//! Filters that build, merge and read dictionaries.
+//! Filters that build, merge and read dicts.
 
 use super::lists::Flattening;
 use crate::prelude::*;
 
 pub const FILTERS: Table = &[
-    entry("combine", combine, "Dictionaries merged, with later ones winning.").accepting(LOOSE),
-    entry("dict2items", dict2items, "A dictionary as a list of `key` and `value` dictionaries.").accepting(LOOSE),
-    entry("items2dict", items2dict, "A list of `key` and `value` dictionaries as one dictionary.")
-        .accepting(Accepts::PARTIAL),
-    jinja("items", items, "A dictionary's pairs, or none if it is undefined.")
-        .accepting(LOOSE)
-        .accepting(Accepts::UNDEFINED),
+    entry("combine", combine, "Dicts merged, with later ones winning.").accepting(LOOSE),
+    entry("dict2items", dict2items, "A dict as a list of `key` and `value` dicts.").accepting(LOOSE),
+    entry("items2dict", items2dict, "A list of `key` and `value` dicts as one dict.").accepting(Accepts::PARTIAL),
+    jinja("items", items, "A dict's pairs, or none if it is undefined.").accepting(LOOSE).accepting(Accepts::UNDEFINED),
     entry("extract", extract, "What a container holds under the value, and under further keys.")
         .accepting(LOOSE)
         .accepting(Accepts::VIEW),
-    entry("rekey_on_member", rekey_on_member, "Dictionaries in a dictionary, each under one of its own values.")
+    entry("rekey_on_member", rekey_on_member, "Dicts in a dict, each under one of its own values.")
         .accepting(Accepts::PARTIAL),
 ];
 
-/// How two dictionaries are merged where both have a key.
+/// How two dicts are merged where both have a key.
 #[derive(Clone, Copy)]
 pub struct Merging<'a> {
     recursive: bool,
@@ -44,7 +41,7 @@ impl<'a> Merging<'a> {
             let values = low.known().values().chain(high.known().values());
             values.filter(|value| value.is_undefined()).try_for_each(|value| value.known().map(drop))?;
         }
-        // Equal dictionaries are not merged, so their lists are not doubled.
+        // Equal dicts are not merged, so their lists are not doubled.
         let doubles_lists = matches!(self.lists, "append" | "prepend");
         if is_empty(low) || base.equals(over).or_else(|fault| if doubles_lists { Err(fault) } else { Ok(false) })? {
             return Ok(over.clone());
@@ -127,7 +124,7 @@ fn combine(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if !flat.ordered {
         list_of(ListKind::List, flat.items.clone(), false).iterate()?;
     }
-    // Flattening compares each dictionary with null, which renders its values.
+    // Flattening compares each dict with null, which renders its values.
     for dictionary in flat.items.iter().filter(|item| item.as_dict().is_some()) {
         walk_values(context, dictionary)?;
     }

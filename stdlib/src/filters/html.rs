@@ -7,7 +7,7 @@ pub const FILTERS: Table = &[
     jinja("forceescape", forceescape, "The text with HTML's special characters escaped, even if it is marked safe."),
     jinja("safe", safe, "The text, marked as needing no escaping."),
     jinja("striptags", striptags, "The text without tags, and with single spaces."),
-    jinja("xmlattr", xmlattr, "A dictionary as the attributes of a tag.").accepting(Accepts::PARTIAL),
+    jinja("xmlattr", xmlattr, "A dict as the attributes of a tag.").accepting(Accepts::PARTIAL),
     jinja("urlize", urlize, "The text with its addresses turned into links."),
 ];
 

@@ -164,7 +164,7 @@ fn subelements(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [path, skip_missing] = args.bind(["subelements", "skip_missing"])?;
     let elements = match value {
         Value::Dict(dict) => dict.entries()?.values().cloned().collect(),
-        _ => as_plain_list(value).ok_or_else(|| value.mismatch("a list or a dictionary"))?.items()?.to_vec(),
+        _ => as_plain_list(value).ok_or_else(|| value.mismatch("a list or a dict"))?.items()?.to_vec(),
     };
     let path: Vec<Value> = match path.required("subelements")? {
         Value::Str(path) => path.split('.').map(Value::from).collect(),

@@ -10,7 +10,7 @@ use crate::random::Random;
 
 pub const FILTERS: Table = &[
     jinja("sort", sort, "The items in order, ignoring case.").accepting(LOOSE),
-    jinja("dictsort", dictsort, "A dictionary's pairs in the order of their keys or values.").accepting(LOOSE),
+    jinja("dictsort", dictsort, "A dict's pairs in the order of their keys or values.").accepting(LOOSE),
     jinja("groupby", groupby, "Pairs of an attribute's value and the items that have it.").accepting(LOOSE),
     jinja("min", |context, value, args| extreme(context, value, args, Ordering::Less), "The least item.")
         .accepting(LOOSE),
@@ -70,7 +70,7 @@ fn dictsort(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let by_key = match by.str_or("key")? {
         "key" => true,
         "value" => false,
-        other => bail!("a dictionary is sorted by key or by value, and not by '{other}'"),
+        other => bail!("a dict is sorted by key or by value, and not by '{other}'"),
     };
     let keyed = walk_values(context, value)?
         .entries()?

@@ -87,7 +87,7 @@ fn unique(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let kept = match are_hashable(&keys).map_err(own)? {
         true => first_of_each(&items, keys, value)?,
         false if needs_hashing => {
-            return Err(Fault::type_error("lists and dictionaries can be made unique only whole").about(value));
+            return Err(Fault::type_error("lists and dicts can be made unique only whole").about(value));
         }
         false if old && value.as_list().is_some_and(|list| list.kind() == ListKind::Generator) => {
             return Err(Fault::unsupported("unique of a generator that its first try has partly used up"));

@@ -69,7 +69,7 @@ fn identity(value: &Value) -> Option<usize> {
 }
 
 impl Representer {
-    /// A list's items, or a dictionary's keys and values in turn.
+    /// A list's items, or a dict's keys and values in turn.
     fn children(&self, value: &Value) -> Outcome<Vec<Value>> {
         match value {
             Value::Dict(dict) => {

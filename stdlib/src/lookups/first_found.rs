@@ -17,7 +17,7 @@ struct Search {
     candidates: Vec<Value>,
     paths: Value,
     skip: bool,
-    /// Before 2.10 only a lone text is split, at spaces too, and a mapping with no paths replaces what came before.
+    /// Before 2.10 only a lone text is split, at spaces too, and a dict with no paths replaces what came before.
     old: bool,
 }
 

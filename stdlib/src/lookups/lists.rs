@@ -11,7 +11,7 @@ pub const LOOKUPS: Lookups = &[
         .accepting(Accepts::UNKNOWN),
     lookup("items", items, "The terms, with one level of lists flattened.").accepting(LOOSE),
     lookup("indexed_items", indexed_items, "The items, each after its position.").accepting(Accepts::PARTIAL),
-    lookup("dict", dict, "The `key` and `value` of each entry of dictionaries.").accepting(LOOSE),
+    lookup("dict", dict, "The `key` and `value` of each entry of dicts.").accepting(LOOSE),
     lookup("nested", nested, "Every way to take one item of each list.").accepting(LOOSE),
     lookup("together", together, "The lists side by side, filled up with nulls.").accepting(Accepts::PARTIAL),
     lookup("subelements", subelements, "Each item paired with each member of a list inside it.")

@@ -30,10 +30,10 @@ pub const TESTS: Table = &[
         Value::Bool(_) | Value::Int(_) | Value::BigInt(_) | Value::Float(_),
         "It is a number or a boolean."
     ),
-    type_test!("mapping", Value::Dict(_) | Value::View(_), "It is a dictionary."),
+    type_test!("mapping", Value::Dict(_) | Value::View(_), "It is a dict."),
     jinja("string", |context, value, args| is(context, value, args, is_text(context, value)), "It is text.")
         .accepting(SHALLOW),
-    jinja("sequence", sequence, "It has a length and items: a list, a dictionary or text.").accepting(SHALLOW),
+    jinja("sequence", sequence, "It has a length and items: a list, a dict or text.").accepting(SHALLOW),
     jinja("iterable", iterable, "A loop can go over it.").accepting(LOOSE).accepting(Accepts::VIEW),
     jinja("callable", callable, "It is a function, a method or a macro.").accepting(SHALLOW),
     jinja("escaped", escaped, "It is text that is marked safe for HTML.").accepting(SHALLOW),

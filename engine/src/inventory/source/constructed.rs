@@ -71,7 +71,7 @@ pub fn read(builder: &mut Builder, config: &Node, extras: Extras) -> Result<(), 
     let condition = |node: &Node| Expression::new(node.to_value(), Some(node.location));
     let groups: Vec<_> = entries("groups").iter().map(|(name, when)| (name, condition(when))).collect();
     let keyed = config.get("keyed_groups").and_then(Node::as_seq).unwrap_or_default().iter().map(|options| {
-        let key = options.get("key").ok_or_else(|| options.mismatch("a mapping with a 'key'"))?;
+        let key = options.get("key").ok_or_else(|| options.mismatch("a dict with a 'key'"))?;
         Ok(KeyedGroup { key: braced(key), options })
     });
     let keyed = keyed.collect::<Result<Vec<_>, Diagnostic>>()?;
@@ -228,7 +228,7 @@ impl Plugin<'_> {
             Value::Str(name) => vec![name.to_string()],
             _ => {
                 return refuse(&format!(
-                    "a key must give text, a list or a mapping, and this one gives {}",
+                    "a key must give a string, a list or a dict, and this one gives {}",
                     key.type_name()
                 ));
             }

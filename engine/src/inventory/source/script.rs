@@ -51,8 +51,7 @@ pub fn read_listing(builder: &mut Builder, listing: &Node) -> Result<Vec<HostId>
             Diagnostic::error(format!("expected a list of names, found {}", list.describe())).at(list.location)
         })
     }
-    let groups =
-        listing.as_map().ok_or_else(|| Diagnostic::error("expected a mapping of groups").at(listing.location))?;
+    let groups = listing.as_map().ok_or_else(|| Diagnostic::error("expected a dict of groups").at(listing.location))?;
     let mut hosts = Vec::new();
     for (name, body) in groups.iter().filter(|(name, _)| name.as_str() != Some("_meta")) {
         let group = builder.inventory.add_group(name_of(name, "group")?);

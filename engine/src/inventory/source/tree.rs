@@ -22,7 +22,7 @@ pub fn read(builder: &mut Builder, root: &Node, format: Format) -> Result<(), Di
         return Err(refuse("the file is empty".to_owned()));
     }
     let groups =
-        root.as_map().ok_or_else(|| refuse(format!("expected a mapping of groups, found {}", root.describe())))?;
+        root.as_map().ok_or_else(|| refuse(format!("expected a dict of groups, found {}", root.describe())))?;
     if root.get("plugin").is_some_and(|plugin| !plugin.is_falsy()) {
         return Err(refuse("it configures a plugin, which takes a name that ends with .yml or .yaml".to_owned()));
     }
@@ -32,7 +32,7 @@ pub fn read(builder: &mut Builder, root: &Node, format: Format) -> Result<(), Di
 
 pub fn name_of<'a>(node: &'a Node, kind: &str) -> Result<&'a str, Diagnostic> {
     node.as_str().filter(|name| !name.is_empty()).ok_or_else(|| {
-        let error = Diagnostic::error(format!("a {kind}'s name must be text, and this is {}", node.describe()));
+        let error = Diagnostic::error(format!("a {kind}'s name must be a string, and this is {}", node.describe()));
         error.at(node.location).help("put it in quotes")
     })
 }
@@ -41,7 +41,7 @@ pub fn name_of<'a>(node: &'a Node, kind: &str) -> Result<&'a str, Diagnostic> {
 fn group(builder: &mut Builder, name: &Node, body: &Node, format: Format) -> Result<Option<GroupId>, Diagnostic> {
     let warnings = &builder.loader.warnings;
     if body.as_map().is_none() && !body.is_null() {
-        let message = format!("Ansible skips this group, because it is {} and not a mapping", body.describe());
+        let message = format!("Ansible skips this group, because it is {} and not a dict", body.describe());
         warnings.add(Diagnostic::warning(message).at(name.location));
         return Ok(None);
     }
@@ -50,13 +50,13 @@ fn group(builder: &mut Builder, name: &Node, body: &Node, format: Format) -> Res
     for (key, section) in sections.iter().filter(|_| format == Format::Yaml) {
         let is_usable = section.as_map().is_some() || section.as_str().is_some() || section.is_null();
         if let Some(kind) = key.as_str().filter(|kind| SECTIONS.contains(kind) && !is_usable) {
-            let error = Diagnostic::error(format!("'{kind}' must be a mapping, and this is {}", section.describe()));
+            let error = Diagnostic::error(format!("'{kind}' must be a dict, and this is {}", section.describe()));
             return Err(error.at(section.location).help("write each entry as 'name:', without a dash"));
         }
     }
     for (key, section) in sections {
         let nothing = Node::scalar(Value::None, section.location);
-        // A lone name stands for a mapping with that one key.
+        // A lone name stands for a dict with that one key.
         let lone = section.as_str().map(|_| [(section.clone(), nothing.clone())]);
         let entries = section.as_map().or(lone.as_ref().map(|lone| &lone[..])).unwrap_or_default();
         match key.as_str().unwrap_or_default() {

@@ -1,6 +1,6 @@
 //! What searches cost beyond one pass over the text. A search cannot be interrupted, so this is paid beforehand.
 
-use fancy_regex::{Expr, Regex, RegexBuilder};
+use fancy_regex::{Assertion, Expr, LookAround, Regex, RegexBuilder};
 
 /// The repeats of a pattern that an automaton may run over the same characters again and again, as `a*b|a` does in a
 /// text of only `a`. Each is kept as a pattern for the stretches that it can cover.
@@ -10,6 +10,8 @@ pub struct Rescans {
     in_one_search: Vec<Regex>,
     /// Those that each of several searches may run past the end of its match.
     between_searches: Vec<Regex>,
+    /// What a match starts with or follows. At any other position a search gives up at once.
+    opening: Option<Regex>,
 }
 
 /// Shorter repeats cost no more than a constant factor.
@@ -32,12 +34,28 @@ fn all_of(expr: &Expr) -> impl Iterator<Item = &Expr> {
     found.into_iter()
 }
 
+fn is_atom(expr: &Expr) -> bool {
+    matches!(expr, Expr::Any { .. } | Expr::Literal { .. } | Expr::Delegate { .. })
+}
+
+fn opening(expr: &Expr) -> Option<Regex> {
+    let parts = if let Expr::Concat(parts) = expr { parts } else { std::slice::from_ref(expr) };
+    if let Expr::LookAround(before, LookAround::LookBehind) = parts.first()? {
+        return opening(before);
+    }
+    let is_fixed = |part: &&Expr| {
+        is_atom(part) || matches!(part, Expr::Assertion(Assertion::StartText | Assertion::StartLine { .. }))
+    };
+    let mut pattern = String::new();
+    parts.iter().take_while(is_fixed).for_each(|part| part.to_str(&mut pattern, 2));
+    Regex::new(&pattern).ok().filter(|_| !pattern.is_empty())
+}
+
 /// For each long repeat in `expr`, a pattern for any run of the characters in it.
 fn stretches(expr: &Expr) -> impl Iterator<Item = Regex> {
     all_of(expr).filter(|part| matches!(part, Expr::Repeat { hi: LONG.., .. })).filter_map(|repeat| {
-        let is_atom = |part: &&Expr| matches!(part, Expr::Any { .. } | Expr::Literal { .. } | Expr::Delegate { .. });
         let mut pattern = String::new();
-        Expr::Alt(all_of(repeat).filter(is_atom).cloned().collect()).to_str(&mut pattern, 0);
+        Expr::Alt(all_of(repeat).filter(|part| is_atom(part)).cloned().collect()).to_str(&mut pattern, 0);
         RegexBuilder::new(&format!("(?:{pattern})+")).build().ok()
     })
 }
@@ -60,11 +78,15 @@ impl Rescans {
                 _ => {}
             }
         }
-        rescans
+        for stretches in [&mut rescans.in_one_search, &mut rescans.between_searches] {
+            stretches.dedup_by(|one, other| one.as_str() == other.as_str());
+        }
+        Self { opening: if rescans.in_one_search.is_empty() { None } else { opening(root) }, ..rescans }
     }
 
     pub fn of_one_search(&self, text: &str) -> usize {
-        squares(&self.in_one_search, text)
+        let starts = self.opening.as_ref().map_or(text.len(), |opening| opening.find_iter(text).count());
+        squares(&self.in_one_search, text).min(starts.saturating_mul(text.len() * self.in_one_search.len()))
     }
 
     /// The most that all searches for the matches in a text cost together.
@@ -93,7 +115,8 @@ mod tests {
         assert_eq!(costs("a(?:.*b)?"), (0, 1_000_000));
         assert_eq!(costs("(?=a*b)"), (1_000_000, 0));
         assert_eq!(costs("(?<=a)a*b"), (1_000_000, 0));
-        for pattern in [r"^\s+|\s+$", "(?s)a.*?b", "(?<=a)(.*)", "(?<=a).*?(?=b)"] {
+        assert_eq!(costs("^(?!.*b)"), (1000, 0));
+        for pattern in ["(?<=key=).*?end", r"^\s+|\s+$", "(?s)a.*?b", "(?<=a)(.*)", "(?<=a).*?(?=b)"] {
             assert_eq!(costs(pattern), (0, 0), "{pattern}");
         }
     }

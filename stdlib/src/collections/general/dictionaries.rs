@@ -1,24 +1,24 @@
-//! Filters that build dictionaries or change their keys.
+//! Filters that build dicts or change their keys.
 
 use super::sequence;
 use crate::prelude::*;
 
 pub const FILTERS: Table = &[
-    entry("dict", dict, "Pairs as a dictionary.").accepting(Accepts::PARTIAL),
-    entry("dict_kv", dict_kv, "A dictionary of the value under one key.").accepting(LOOSE).accepting(Accepts::UNKNOWN),
+    entry("dict", dict, "Pairs as a dict.").accepting(Accepts::PARTIAL),
+    entry("dict_kv", dict_kv, "A dict of the value under one key.").accepting(LOOSE).accepting(Accepts::UNKNOWN),
     entry("counter", counter, "How often each item occurs."),
-    entry("groupby_as_dict", groupby_as_dict, "Dictionaries in a dictionary, each under one of its own values."),
+    entry("groupby_as_dict", groupby_as_dict, "Dicts in a dict, each under one of its own values."),
     entry(
         "keep_keys",
         |context, value, args| filter_keys(context, value, args, true),
-        "Dictionaries with only the keys that match.",
+        "Dicts with only the keys that match.",
     ),
     entry(
         "remove_keys",
         |context, value, args| filter_keys(context, value, args, false),
-        "Dictionaries without the keys that match.",
+        "Dicts without the keys that match.",
     ),
-    entry("replace_keys", replace_keys, "Dictionaries with the keys that match renamed."),
+    entry("replace_keys", replace_keys, "Dicts with the keys that match renamed."),
 ];
 
 fn dict(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
@@ -53,7 +53,7 @@ fn groupby_as_dict(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     Ok(grouped.into())
 }
 
-/// Gives each key of each dictionary the name that `rename` finds for it among the targets that it matches.
+/// Gives each key of each dict the name that `rename` finds for it among the targets that it matches.
 fn rekey(
     context: &dyn Context,
     value: &Value,

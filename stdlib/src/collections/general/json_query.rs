@@ -54,7 +54,7 @@ fn json_query(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let kind = value.as_list().map(List::kind);
     if matches!(kind, Some(ListKind::DictKeys | ListKind::DictValues | ListKind::DictItems | ListKind::Range { .. })) {
         return Err(Fault::unsupported(
-            "json_query of a range, or of the keys, values or items of a dictionary, without `| list`",
+            "json_query of a range, or of the keys, values or items of a dict, without `| list`",
         ));
     }
     let source = one_argument(args, "expr")?.expect_str()?;

@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 pub const FILTERS: Table = &[
     entry("accumulate", accumulate, "The running sums of the items."),
-    entry("lists_mergeby", lists_mergeby, "Lists of dictionaries, merged where they agree in one key."),
+    entry("lists_mergeby", lists_mergeby, "Lists of dicts, merged where they agree in one key."),
     entry(
         "lists_union",
         |_, value, args| fold(value, args, |left, right| left | right),

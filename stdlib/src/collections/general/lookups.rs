@@ -15,7 +15,7 @@ pub const LOOKUPS: Lookups = &[
     lookup("flattened", flattened, "The terms, with lists flattened at every depth.").accepting(LOOSE),
     lookup("cartesian", product, "Every way to take one item of each list.").accepting(Accepts::PARTIAL),
     lookup("filetree", filetree, "The files, folders and links below folders, in no fixed order."),
-    lookup("merge_variables", merge_variables, "The lists or dictionaries whose names match a pattern, merged."),
+    lookup("merge_variables", merge_variables, "The lists or dicts whose names match a pattern, merged."),
     lookup("dig", |context, args| assumed(context, args, "dig"), "DNS records. Unknown unless assumed."),
     lookup("dnstxt", |context, args| assumed(context, args, "dnstxt"), "DNS TXT records. Unknown unless assumed."),
     lookup(
@@ -138,7 +138,7 @@ fn merge_variables(context: &mut dyn Context, args: Args) -> Outcome {
             if !matches!(value.type_name(), "list" | "dict")
                 || merged.as_ref().is_some_and(|merged| merged.type_name() != value.type_name())
             {
-                bail!("the variables to merge have to be all lists or all dictionaries, and '{name}' is not");
+                bail!("the variables to merge have to be all lists or all dicts, and '{name}' is not");
             }
             merged = Some(merged.map_or(Ok(value.clone()), |merged| {
                 merge_deeply(&merged, &value, overriding.str_or("error")? == "error")

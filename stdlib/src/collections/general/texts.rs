@@ -9,9 +9,9 @@ use crate::random::Random;
 
 pub const FILTERS: Table = &[
     entry("crc32", crc32, "The CRC-32 checksum in hexadecimal."),
-    entry("from_csv", from_csv, "The rows of CSV text, as dictionaries."),
-    entry("from_ini", from_ini, "The sections of INI text, as dictionaries."),
-    entry("to_ini", to_ini, "A dictionary of sections as INI text."),
+    entry("from_csv", from_csv, "The rows of CSV text, as dicts."),
+    entry("from_ini", from_ini, "The sections of INI text, as dicts."),
+    entry("to_ini", to_ini, "A dict of sections as INI text."),
     entry("random_mac", random_mac, "A MAC address with a given start. Unknown without a seed."),
     entry("unicode_normalize", unicode_normalize, "The text in a Unicode normal form."),
     entry(

@@ -1,0 +1,22 @@
+//! Tests of the command line. They are one program, since each would otherwise link the engine anew.
+
+mod assumed;
+mod containment;
+mod diff;
+mod documented;
+mod doubt;
+mod explain;
+mod graph;
+mod inputs;
+mod inventory;
+mod limits;
+mod manual;
+mod outputs;
+mod plan;
+mod probes;
+mod process;
+mod python;
+mod schemas;
+mod secrets;
+#[path = "../support/mod.rs"]
+mod support;
