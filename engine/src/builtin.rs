@@ -88,7 +88,7 @@ bitflags::bitflags! {
         const PARTIAL = 1 << 2;
         /// Lists in unknown order.
         const UNORDERED = 1 << 3;
-        /// A value that is itself a view, to be read with [`Context::item`]. Otherwise it arrives as a mapping.
+        /// A value that is itself a view, to be read with [`Context::item`]. Otherwise it arrives as a dict.
         const VIEW = 1 << 4;
     }
 }
@@ -179,7 +179,7 @@ pub trait Context {
     fn variable(&mut self, name: &str) -> Outcome;
     fn variable_names(&mut self) -> Outcome<Vec<EcoString>>;
     fn has_variable(&mut self, name: &str) -> Outcome<bool>;
-    /// Renders a text as an inline template.
+    /// Renders a string as an inline template.
     fn render(&mut self, text: &str) -> Outcome;
     /// Renders a file as the `template` lookup does, with that lookup's options.
     fn render_file(&mut self, path: &Path, options: &[(EcoString, Value)]) -> Outcome;

@@ -6,7 +6,7 @@ use serde::ser::{Error, Serialize, SerializeMap, Serializer};
 use super::secrets;
 
 /// A value, with `$unknown`, `$more`, `$any_order`, `$undefined` and `$secret` for what JSON has no word for.
-/// A text that is known in part has `parts` beside `$unknown`, with null for each gap.
+/// A string that is known in part has `parts` beside `$unknown`, with null for each gap.
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a Value);
 

@@ -51,6 +51,12 @@ impl Csv {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct IniSyntax {
+    pub case_sensitive: bool,
+    pub allows_bare_keys: bool,
+}
+
 pub struct Ini {
     /// A key with no value has a null one.
     pub sections: IndexMap<String, Map>,
@@ -62,7 +68,7 @@ impl Ini {
     pub const SHARED: &str = "DEFAULT";
     const MOST_INTERPOLATIONS: usize = 10;
 
-    pub fn parse(text: &str, case_sensitive: bool, allows_bare_keys: bool) -> Outcome<Self> {
+    pub fn parse(text: &str, IniSyntax { case_sensitive, allows_bare_keys }: IniSyntax) -> Outcome<Self> {
         let mut ini = Self { sections: IndexMap::new(), case_sensitive };
         let (mut section, mut blank_lines) = (None::<usize>, 0);
         // The key that a further indented line would continue, and its indentation.

@@ -99,7 +99,7 @@ pub fn utf8(bytes: &[u8]) -> Outcome<String> {
     python::codec::decode(bytes, "utf-8", "surrogateescape")
 }
 
-/// Ansible's `is_sequence`: not a text, a set, a view of a dict or a generator.
+/// Ansible's `is_sequence`: not a string, a set, a view of a dict or a generator.
 pub fn as_sequence(value: &Value) -> Option<&List> {
     value.as_list().filter(|list| matches!(list.kind(), ListKind::List | ListKind::Tuple | ListKind::Range { .. }))
 }

@@ -26,7 +26,7 @@ impl Random {
             }
             Some(Value::Float(_)) => return Err(Fault::unsupported("a fraction as a seed")),
             Some(seed) => {
-                seed.as_big_int().ok_or_else(|| seed.mismatch("a text or a number as the seed"))?.into_parts().1
+                seed.as_big_int().ok_or_else(|| seed.mismatch("a string or a number as the seed"))?.into_parts().1
             }
         };
         let words = if key.is_zero() { vec![0] } else { key.to_u32_digits() };

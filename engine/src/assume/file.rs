@@ -34,8 +34,7 @@ pub fn read(assumptions: &mut Assumptions, loader: &Loader, path: &Path) -> Resu
     }
     for node in rules(results)? {
         let [hosts, action, task, args, _] = node.fields(["hosts", "action", "task", "args", "result"])?;
-        let globs =
-            args.map(|args| args.as_map().ok_or_else(|| args.mismatch("a mapping of arguments"))).transpose()?;
+        let globs = args.map(|args| args.as_map().ok_or_else(|| args.mismatch("a dict of arguments"))).transpose()?;
         let body = ResultRule {
             action: action.map(text).transpose()?.map(|name| short_name(&name).into()),
             task: task.map(text).transpose()?,
@@ -81,7 +80,7 @@ fn mapping(node: &Node) -> Result<Arc<Dict>, Diagnostic> {
     match node.to_value() {
         Value::Dict(dict) => Ok(dict),
         _ if node.is_null() => Ok(Arc::default()),
-        _ => Err(node.mismatch("a mapping")),
+        _ => Err(node.mismatch("a dict")),
     }
 }
 

@@ -255,7 +255,7 @@ fn is_text_fact(name: &str) -> bool {
     endings.iter().any(|ending| name.ends_with(ending)) || name.contains("date_time.") || name.contains("env.")
 }
 
-/// `inside`, with `value` at `path`. The mappings on the way may have further keys.
+/// `inside`, with `value` at `path`. The dicts on the way may have further keys.
 fn with_entry(fact: &str, inside: Option<&Value>, path: &[&str], value: Value) -> Value {
     let Some((key, rest)) = path.split_first() else { return value };
     let mut entries = inside.and_then(Value::as_dict).map(|dict| dict.known().clone()).unwrap_or_default();

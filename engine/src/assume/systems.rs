@@ -76,7 +76,7 @@ fn version_like(fact: &str, globs: &Value) -> Value {
     Value::one_of(&cause, globs.map(|glob| Value::from_parts(Parts::from_glob(glob, &cause))))
 }
 
-/// With every mapping in it open to further keys.
+/// With every dict in it open to further keys.
 fn known_in_part(fact: &str, value: &Value) -> Value {
     match value.map_children(|child| known_in_part(fact, child)) {
         Value::Dict(dict) => part_of(fact, dict.known().clone()),
@@ -85,7 +85,7 @@ fn known_in_part(fact: &str, value: &Value) -> Value {
     }
 }
 
-/// Some of the entries of a mapping in a fact.
+/// Some of the entries of a dict in a fact.
 pub(super) fn part_of(fact: &str, entries: Map) -> Value {
     let rest = Cause::new(CauseKind::Fact(fact.into()), format!("the rest of the fact {fact}"));
     Dict::new(entries).with_more(Some(Unknown::new(rest))).into()

@@ -1,8 +1,8 @@
 //! Values as JSON that keeps their Python types.
 //!
-//! `null`, booleans, small integers and plain texts stand for themselves. Anything else is a list that starts with
+//! `null`, booleans, small integers and plain strings stand for themselves. Anything else is a list that starts with
 //! a tag, such as `["unsafe", "text"]`, `["tuple", 1, 2]` or `["dict", key, value, key, value]`. In a call's
-//! arguments, an entry of a mapping whose value is unknown is `["gap", number]`. A variable that is a list of
+//! arguments, an entry of a dict whose value is unknown is `["gap", number]`. A variable that is a list of
 //! which only some items are known is `["members", number, item, item]`.
 
 use chrono::{NaiveDateTime, TimeDelta};
@@ -66,7 +66,7 @@ pub fn encode(value: &Value) -> Outcome<Json> {
     })
 }
 
-/// Like [`encode`], but what is unknown inside a mapping goes into `gaps`, since a plugin may never read it.
+/// Like [`encode`], but what is unknown inside a dict goes into `gaps`, since a plugin may never read it.
 pub fn encode_argument(value: &Value, gaps: &mut Vec<Value>) -> Outcome<Json> {
     match value {
         Value::Dict(dict) if dict.contents().contains(Contents::UNKNOWN) => {

@@ -12,7 +12,7 @@ use crate::source::{Location, Message};
 /// A finding that stands for many lines names this many.
 const MOST_NOTES: usize = 6;
 
-/// Its texts hold the project's own as they are.
+/// Its strings hold the project's own as they are.
 pub struct Finding {
     pub rule: &'static Rule,
     pub location: Location,

@@ -93,7 +93,7 @@ pub fn names_read(event: &TaskEvent, implied: &[Name]) -> Vec<Name> {
     names
 }
 
-/// The boolean that a text seems to be.
+/// The boolean that a string seems to be.
 pub fn boolean_in(value: &Value) -> Option<bool> {
     let is =
         |words: [&str; 3]| value.as_str().is_some_and(|text| words.iter().any(|word| word.eq_ignore_ascii_case(text)));

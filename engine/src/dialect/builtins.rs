@@ -23,7 +23,7 @@ behaviours! {
     has_urlsafe_base64: V2_21,
     /// `flatten` ends a list at its first null.
     flatten_stops_at_null: V2_9,
-    /// `union`, `intersect` and the differences keep the order of lists, and take texts that differ only in case for one.
+    /// `union`, `intersect` and the differences keep the order of lists, and take strings that differ only in case for one.
     set_filters_keep_order: V2_9,
     /// `extract` fails for a missing first key, and does not give an undefined value.
     extract_needs_its_key: V2_9,

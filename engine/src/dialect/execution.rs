@@ -13,13 +13,13 @@ behaviours! {
     lazy_module_defaults: V2_21,
     /// The option `cmd` of `command`, `shell` and `script` becomes their free text.
     cmd_is_free_text: V2_9 | V2_18,
-    /// `with_NAME` on a mapping hands the lookup its keys, except for `with_dict`.
+    /// `with_NAME` on a dict hands the lookup its keys, except for `with_dict`.
     loop_terms_are_iterated: V2_9 | V2_18,
     /// `group_by` turns the spaces in a group's name into hyphens.
     group_by_replaces_spaces: V2_9 | V2_18,
     /// `hostvars` lists `localhost` even if the inventory has no such host.
     hostvars_lists_localhost: V2_18,
-    /// `set_fact` turns the texts `true`, `false`, `yes` and `no` into booleans.
+    /// `set_fact` turns the strings `true`, `false`, `yes` and `no` into booleans.
     set_fact_converts_booleans: V2_9 | V2_18,
     /// A variable's name must be ASCII and no Jinja keyword. Otherwise it must be no Python keyword.
     names_avoid_jinja_keywords: V2_21,
@@ -27,7 +27,7 @@ behaviours! {
     debug_var_is_an_expression: V2_21,
     /// `assert` renders its conditions as arguments before it evaluates them.
     assert_renders_conditions: V2_9 | V2_18,
-    /// `register` may be a mapping from names to expressions.
+    /// `register` may be a dict from names to expressions.
     register_projections: V2_21,
     /// A skipped task's result names the condition that was false.
     reports_false_condition: V2_18 | V2_21,
@@ -93,13 +93,13 @@ behaviours! {
     ignores_missing_vars_files: V2_18 | V2_21,
     /// An undefined name in `loop_control.label` fails the item, even one that is skipped.
     labels_fail_items: V2_9 | V2_18,
-    /// `debug` fails if `var` is a list or a mapping, as it is after `var: "{{ users }}"`.
+    /// `debug` fails if `var` is a list or a dict, as it is after `var: "{{ users }}"`.
     debug_var_refuses_collections: V2_9 | V2_18,
     /// `add_host` puts a host in `ansible_play_hosts` whenever it changes that host, and not only when the host is new.
     changed_hosts_join_play: V2_18 | V2_21,
     /// An argument spec takes null for an empty text.
     null_argument_is_text: V2_21,
-    /// `include_vars` with a `hash_behaviour` that is not the configured one fails unless each variable is a mapping, and was one before.
+    /// `include_vars` with a `hash_behaviour` that is not the configured one fails unless each variable is a dict, and was one before.
     merges_only_mappings: V2_18,
     /// A loop's failure is ignored only if `ignore_errors` holds for each item that fails, and not just for the first.
     each_failed_item_decides: V2_9 | V2_18,
@@ -149,7 +149,7 @@ behaviours! {
     includes_lack_loop_variable_names: V2_9,
     /// An item that is skipped leaves the registered variable as the item before it set it.
     skipped_items_do_not_register: V2_9,
-    /// A templated set of arguments that is no mapping is passed over.
+    /// A templated set of arguments that is no dict is passed over.
     passes_over_odd_arguments: V2_9,
     /// An error in `changed_when`, `failed_when` or `until` leaves a result without `changed`.
     errors_lack_changed: V2_9,

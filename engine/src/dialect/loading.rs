@@ -3,7 +3,7 @@ behaviours! {
     marks_loaded_text: V2_9 | V2_18,
     /// A scalar under `!unsafe` is typed as if it had no tag and no quotes, so `!unsafe "5"` is a number.
     types_unsafe_scalars: V2_21,
-    /// `!unsafe` may stand on a list or a mapping.
+    /// `!unsafe` may stand on a list or a dict.
     has_unsafe_collections: V2_18 | V2_21,
     /// `-e` refuses an argument that starts with `/` or `.`, as a file name that lacks its `@`.
     refuses_bare_extra_vars_file: V2_18 | V2_21,
@@ -42,6 +42,6 @@ behaviours! {
     names_may_be_unicode: V2_9,
     /// An invalid name in `register` fails the task when it has run. Otherwise the playbook does not load.
     register_name_is_checked_late: V2_9,
-    /// A list or a mapping that is written inside the list of `tags` keeps the file from loading.
+    /// A list or a dict that is written inside the list of `tags` keeps the file from loading.
     tags_are_hashed_when_loaded: V2_21,
 }

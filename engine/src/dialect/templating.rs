@@ -1,8 +1,8 @@
 behaviours! {
     /// A template of one expression gives that expression's value. Otherwise the result is text, and text that
-    /// looks like a list, a mapping or a boolean becomes one.
+    /// looks like a list, a dict or a boolean becomes one.
     native_results: V2_21,
-    /// A variable's members are rendered when they are read, so a mapping may refer to itself, and a broken member
+    /// A variable's members are rendered when they are read, so a dict may refer to itself, and a broken member
     /// or a failed filter matters only if its value is used. Otherwise every variable that a template names is
     /// rendered whole before the template runs, even in a branch that is not taken.
     lazy_variables: V2_21,
@@ -10,7 +10,7 @@ behaviours! {
     /// Otherwise only text that was written in the project is a template.
     unsafe_text: V2_9 | V2_18,
     /// `omit` is a piece of text that removes the argument that equals it. Otherwise it is a value of its own,
-    /// which drops out of any list or mapping.
+    /// which drops out of any list or dict.
     omit_is_text: V2_9 | V2_18,
     /// The output of macros and `set` blocks is converted as a template's result is.
     converts_blocks: V2_18 | V2_21,
@@ -20,7 +20,7 @@ behaviours! {
     missing_plugins_in_branches: V2_21,
     /// Generators and dictionary views become lists when they are printed.
     prints_iterators_as_lists: V2_18 | V2_21,
-    /// A list or mapping that holds an undefined value fails when it is printed. Otherwise it prints as
+    /// A list or dict that holds an undefined value fails when it is printed. Otherwise it prints as
     /// `AnsibleUndefined`.
     nested_undefined_fails: V2_18 | V2_21,
     /// A condition that is only a variable's name is replaced by that variable's text, which is then evaluated.
@@ -49,7 +49,7 @@ behaviours! {
     template_path_is_absolute: V2_9,
     /// A member of a host that `hostvars` lacks fails at once, so `default` does not help.
     missing_hosts_do_not_chain: V2_9,
-    /// A condition is the test of an `{% if %}`, so `a if b else c` needs parentheses, and a list or a mapping is an error.
+    /// A condition is the test of an `{% if %}`, so `a if b else c` needs parentheses, and a list or a dict is an error.
     conditions_are_if_tests: V2_9,
     /// That object has no length, items or methods, does not support `+` or `in`, and `to_json` writes it encrypted.
     vault_objects_are_opaque: V2_9,
@@ -67,7 +67,7 @@ behaviours! {
     hides_special_methods: V2_21,
     /// Reading a variable makes a list of each tuple in it.
     variables_lose_tuples: V2_9 | V2_18,
-    /// Inside `{{ }}` outside a template file, `\'` ends a text in single quotes, so that the template does not parse.
+    /// Inside `{{ }}` outside a template file, `\'` ends a string in single quotes, so that the template does not parse.
     refuses_escaped_quotes: V2_9 | V2_18,
     /// A file that is included or imported without context fails when it reads a name that it has not set, even that of a function.
     isolated_files_cannot_read_names: V2_9,

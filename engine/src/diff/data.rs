@@ -8,7 +8,7 @@ use ecow::EcoString;
 use super::long_text::{ChunkPool, LongText};
 use crate::value::Object;
 
-/// Stands for a gap among the known parts of a text. UTF-8 has no such byte.
+/// Stands for a gap among the known parts of a string. UTF-8 has no such byte.
 const GAP: u8 = 0xff;
 
 /// Cheap to clone. `==` means that two are written alike; [`Differences`](super::differences) tells whether they differ.
@@ -49,7 +49,7 @@ pub struct Unknown {
 }
 
 impl Unknown {
-    /// Of a text that is known in part, with `None` for each gap.
+    /// Of a string that is known in part, with `None` for each gap.
     pub fn parts(&self) -> Option<Vec<Option<String>>> {
         let bytes = self.parts.as_ref()?.bytes();
         let parts = bytes.chunk_by(|one, next| *one != GAP && *next != GAP);

@@ -40,7 +40,7 @@ pub(super) struct Definitions {
     steps: FxHashMap<u32, u32>,
 }
 
-/// The definitions that make a name's value: one, or several where mappings merge.
+/// The definitions that make a name's value: one, or several where dicts merge.
 fn winners<'a>(scope: &HostScope<'a>, subject: Subject) -> Vec<Found<'a>> {
     let Subject::Variable(name) = subject else {
         return if let Subject::Fact(key) = subject {

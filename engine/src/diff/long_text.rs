@@ -1,4 +1,4 @@
-//! Long texts, in chunks that texts share. A file that differs by one line on each host then costs little more than one.
+//! Long strings, in chunks that strings share. A file that differs by one line on each host then costs little more than one.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 /// The least, usual and most bytes of a chunk. Its end follows from the contents, so an insertion moves no later one.
 const CHUNK_BYTES: [usize; 3] = [256, 1024, 4096];
 
-/// Equal texts are cut alike, whichever pool they are in.
+/// Equal strings are cut alike, whichever pool they are in.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct LongText {
     digest: u64,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::values::Values;
 
-/// Stands for a value or a text, and is the same in every release of playsim.
+/// Stands for a value or a string, and is the same in every release of playsim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Print(u64);
 

@@ -14,7 +14,7 @@ pub(super) fn is_omit(value: &Value) -> bool {
     }
 }
 
-/// Where `omit` is text, it removes keys of mappings at any depth, and stays in lists.
+/// Where `omit` is text, it removes keys of dicts at any depth, and stays in lists.
 fn without_omitted(value: &Value) -> Value {
     match value {
         Value::Dict(dict) => {
@@ -48,7 +48,7 @@ fn has_omit(value: &Value) -> bool {
 }
 
 impl Execution<'_> {
-    /// A mapping, whose values may be secret.
+    /// A dict, whose values may be secret.
     pub(super) fn arguments(&mut self) -> Outcome<Arc<Dict>> {
         let (step, dialect) = (self.step, self.step.dialect());
         let written = &step.task.spec.arguments;
@@ -88,7 +88,7 @@ impl Execution<'_> {
             Value::Unknown(unknown) => Ok(Arc::new(Dict::default().with_more(Some(unknown)))),
             Value::None | Value::Omit => Ok(Arc::default()),
             _ if self.step.dialect().passes_over_odd_arguments() => Ok(Arc::default()),
-            other => Err(Fault::type_error(format!("a task's arguments must be a mapping, not {}", other.type_name()))
+            other => Err(Fault::type_error(format!("a task's arguments must be a dict, not {}", other.type_name()))
                 .about(&other)),
         }
     }

@@ -176,7 +176,9 @@ impl Execution<'_> {
         let step = self.step;
         for raw in step.task.frame.keywords.tags.iter().filter(|_| step.dialect().inherited_tag_lists_fail()) {
             match self.render(Part::Surroundings, raw)?.revealed() {
-                Value::List(_) => return Err(Fault::type_error("an inherited tag must be a text, but this is a list")),
+                Value::List(_) => {
+                    return Err(Fault::type_error("an inherited tag must be a string, but this is a list"));
+                }
                 Value::Unknown(_) => self.may_fail = true,
                 _ => {}
             }

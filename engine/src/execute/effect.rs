@@ -121,7 +121,7 @@ pub enum Change {
 
 #[derive(Clone, Debug)]
 pub struct AddedHost {
-    /// A text, or an unknown one.
+    /// A string, or an unknown one.
     pub name: Value,
     pub groups: Vec<Named>,
     pub vars: Arc<VarTable>,

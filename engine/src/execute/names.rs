@@ -8,7 +8,7 @@ use crate::value::{Cause, Outcome, Slot, Types, Value};
 
 #[derive(Clone, Debug)]
 pub struct Named {
-    /// A text, or an unknown one with no candidates.
+    /// A string, or an unknown one with no candidates.
     pub name: Value,
     /// Why it may not be among the names. An unknown name always has one.
     pub doubt: Option<Arc<Cause>>,
@@ -53,7 +53,7 @@ impl Named {
 pub(super) enum Takes {
     OneName,
     NameOrList,
-    /// A text is split at its commas.
+    /// A string is split at its commas.
     TextOrList,
 }
 

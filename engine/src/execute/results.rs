@@ -1,4 +1,4 @@
-//! What an action answers, and the mapping that `register` makes of it.
+//! What an action answers, and the dict that `register` makes of it.
 
 use std::sync::Arc;
 

@@ -147,7 +147,7 @@ fn join_values(one: &Value, other: &Value, cause: &Arc<Cause>) -> Value {
         {
             let entries =
                 left.known().iter().map(|(key, item)| (key.clone(), join_values(item, &right.known()[key], cause)));
-            // A mapping that may have further keys has no order either.
+            // A dict that may have further keys has no order either.
             let is_ordered = left.more().or(right.more()).is_none() && left.known().keys().eq(right.known().keys());
             entries.collect::<Dict>().with_more((!is_ordered).then(|| Unknown::new(cause.clone()))).into()
         }

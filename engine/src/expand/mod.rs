@@ -61,7 +61,7 @@ impl<'a> Expander<'a> {
         self.modules.add_folders_of(folder, self.environment);
     }
 
-    /// Renders a name that Ansible needs before any host runs. It is a text, or an unknown.
+    /// Renders a name that Ansible needs before any host runs. It is a string, or an unknown.
     fn static_name(
         &self,
         raw: &Value,

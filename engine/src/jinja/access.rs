@@ -113,7 +113,7 @@ impl Evaluator<'_> {
             (Value::Str(text), Value::Undefined(_)) if text.mark() == Mark::Markup => {
                 Some(self.settle(Fault::unsupported("an undefined index into text that is marked as HTML"))?)
             }
-            // A mapping hashes its key, which raises. Before 2.19, anything else merely has no such item.
+            // A dict hashes its key, which raises. Before 2.19, anything else merely has no such item.
             (other, Value::Undefined(_)) if other.type_name() != "dict" && !self.dialect.lazy_variables() => {
                 return Ok(key.clone().into());
             }
@@ -229,7 +229,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// A view as a mapping. The hosts of `hostvars` stay views.
+    /// A view as a dict. The hosts of `hostvars` stay views.
     pub(super) fn open_view(&mut self, view: View) -> Outcome {
         let owner = match view {
             View::AllHosts => {
@@ -251,7 +251,7 @@ impl Evaluator<'_> {
         Ok(entries.into())
     }
 
-    /// With every view in it, at any depth, turned into a mapping.
+    /// With every view in it, at any depth, turned into a dict.
     pub(super) fn open_views(&mut self, value: &Value) -> Outcome {
         match value {
             _ if !value.holds(Contents::VIEW) => Ok(value.clone()),

@@ -21,9 +21,9 @@ pub struct Program {
     /// The filters and tests that Jinja2 looks for when it compiles the template.
     pub required: Vec<Arc<Callee>>,
     pub required_found: AtomicBool,
-    /// Whether it may change a list or a mapping in place.
+    /// Whether it may change a list or a dict in place.
     pub mutates: bool,
-    /// Whether Jinja2 may raise while it folds a constant key of a mapping, even in a branch that is not taken.
+    /// Whether Jinja2 may raise while it folds a constant key of a dict, even in a branch that is not taken.
     pub has_computed_key: bool,
     /// How many line ends close the text, to be restored after Jinja2 has dropped them.
     pub final_newlines: usize,
@@ -132,7 +132,7 @@ pub struct Expr {
 pub enum ExprKind {
     Const(Value),
     Var(Name),
-    /// The key is always a text.
+    /// The key is always a string.
     Attribute(Box<Expr>, Value),
     Item(Box<Expr>, Box<Expr>),
     Slice(Box<Expr>, Box<[Option<Expr>; 3]>),

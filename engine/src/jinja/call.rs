@@ -396,7 +396,7 @@ impl<'a> Evaluator<'a> {
         }
         if matches!(name, "removeprefix" | "removesuffix") && self.dialect.has_old_template_syntax() {
             return Err(Fault::Undefined(
-                Undefined::new(format!("a text has no method '{name}' in Python 3.8")).into(),
+                Undefined::new(format!("a string has no method '{name}' in Python 3.8")).into(),
             ));
         }
         if name == "__setitem__" && self.dialect.hides_special_methods() {

@@ -14,7 +14,7 @@ use crate::value::{Contents, ErrorKind, Fault, Mark, Name, Outcome, Template, Te
 /// What a `when`, `that`, `until` or `debug: var=` was given.
 #[derive(Clone, Debug)]
 pub struct Expression {
-    /// As it is written: usually a text, but YAML may have made it a boolean or anything else.
+    /// As it is written: usually a string, but YAML may have made it a boolean or anything else.
     pub written: Value,
     pub location: Option<Location>,
     /// The text again, to be compiled without braces.
@@ -166,7 +166,7 @@ impl Evaluator<'_> {
             _ if condition.written.is_none() || text == Some("") => return self.empty_condition(),
             None if !self.allows_broken_conditions() => {
                 return Err(refuse(format!(
-                    "a condition must be a text, but this is of type {}",
+                    "a condition must be a string, but this is of type {}",
                     condition.written.type_name()
                 )));
             }
@@ -177,7 +177,7 @@ impl Evaluator<'_> {
                     Value::None => return self.empty_condition(),
                     Value::Str(text) if text.trim().is_empty() => return self.empty_condition(),
                     Value::Str(text) => self.made_of(&rendered, |this| this.indirect_condition(condition, text))?,
-                    // A text is evaluated, so its own truth says nothing.
+                    // A string is evaluated, so its own truth says nothing.
                     Value::Unknown(open) if open.truth == Some(true) && open.known_shape().may_be(Types::TEXT) => {
                         Value::Unknown(open.without_candidates())
                     }
@@ -205,7 +205,7 @@ impl Evaluator<'_> {
             Some(true) => {}
             Some(false) => {
                 return Err(refuse(
-                    "a condition in braces gave a text that was computed, which is not trusted as an expression",
+                    "a condition in braces gave a string that was computed, which is not trusted as an expression",
                 ));
             }
             None => return Err(Fault::unsupported("whether the text that a condition in braces gave is trusted")),
@@ -238,7 +238,7 @@ impl Evaluator<'_> {
             return Ok(Truth::True);
         }
         if self.dialect.conditions_are_if_tests() && matches!(written, Value::List(_) | Value::Dict(_)) {
-            return Err(refuse(format!("a condition must be a text, but this is of type {}", written.type_name())));
+            return Err(refuse(format!("a condition must be a string, but this is of type {}", written.type_name())));
         }
         let bare = self.dialect.bare_conditions() && self.environment.loader.config.conditional_bare_vars;
         let named = written.as_str().filter(|text| bare && is_identifier(text));

@@ -6,7 +6,7 @@ use super::ast::Program;
 use super::finish::Conversion;
 use crate::value::{Contents, Outcome, Part, Parts, Shape, Types, Unknown, Value};
 
-/// What reading a text as a literal can give.
+/// What reading a string as a literal can give.
 const LITERALS: Types = Types::SEQUENCE.union(Types::DICT).union(Types::BOOL);
 
 /// The unknown with another shape, and as undefined as before.
@@ -37,7 +37,7 @@ pub(super) fn for_each_candidate(value: Value, change: &mut dyn FnMut(Value) -> 
     Ok(if parts.is_some() { changed.refined(&Shape { parts, is_secret, ..Shape::of_type(types) }) } else { changed })
 }
 
-/// Ansible adds newlines until a text ends in as many as its template.
+/// Ansible adds newlines until a string ends in as many as its template.
 pub(super) fn with_final_newlines(unknown: &Unknown, program: &Program) -> Value {
     let Some(parts) = unknown.shape.parts.as_ref().filter(|_| program.final_newlines > 0) else {
         return reshaped(unknown, unknown.shape.clone());

@@ -25,7 +25,7 @@ pub(super) struct TemplateFile {
 /// For each definition: how often it was rendered, and how long that took with the variables that it uses.
 pub type VariableTimes = Mutex<FxHashMap<(Name, Option<Location>), (usize, Duration)>>;
 
-/// What a text is compiled as. The same text gives other results in another form.
+/// What a string is compiled as. The same text gives other results in another form.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Form {
     Template,

@@ -212,7 +212,7 @@ impl<'a> Evaluator<'a> {
                 Err(Fault::Unknown(unknown)) => {
                     self.flags |= Flags::MAY_FAIL;
                     self.note_use(&key);
-                    // Whoever prints the mapping takes its further entries for plain data.
+                    // Whoever prints the dict takes its further entries for plain data.
                     let odd = Contents::UNDEFINED | Contents::OBJECT | Contents::NO_LITERAL;
                     let is_odd = |it: &Value| {
                         it.holds(odd)

@@ -20,7 +20,7 @@ pub enum Conversion {
     /// The result is text.
     #[default]
     Text,
-    /// Text that looks like a list, a mapping or a boolean becomes one.
+    /// Text that looks like a list, a dict or a boolean becomes one.
     Literals,
     /// The setting `jinja2_native` before 2.19: one value keeps its type, and any text that is a literal is read.
     NativeLiterals,
@@ -28,7 +28,7 @@ pub enum Conversion {
     Native,
 }
 
-/// What a value is made plain for. Inside a text, a type that no variable could hold is simply printed.
+/// What a value is made plain for. Inside a string, a type that no variable could hold is simply printed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Purpose {
     Result,
@@ -397,7 +397,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Since 2.19, a result holds only plain lists and mappings, and `omit` drops out of them.
+    /// Since 2.19, a result holds only plain lists and dicts, and `omit` drops out of them.
     fn plain(&mut self, value: &Value, purpose: Purpose) -> Outcome {
         let to_change = Contents::UNDEFINED | Contents::OMIT | Contents::EXOTIC_LIST | Contents::OBJECT;
         if let Some(unknown) =
@@ -456,7 +456,7 @@ fn is_range(value: &Value) -> bool {
     value.as_list().is_some_and(|list| matches!(list.kind(), ListKind::Range { .. }))
 }
 
-/// Whether all that is unknown in a value is random numbers or texts, which cannot fail when they are handed on.
+/// Whether all that is unknown in a value is random numbers or strings, which cannot fail when they are handed on.
 fn has_only_draws(value: &Value) -> bool {
     match value {
         _ if !value.holds(Contents::UNKNOWN) => true,

@@ -33,7 +33,7 @@ fn templates_all(term: &Value, wanted: &impl Fn(&str) -> bool) -> Option<bool> {
     }
 }
 
-/// Rendering a term goes into sequences and mappings, and into no other container.
+/// Rendering a term goes into sequences and dicts, and into no other container.
 fn refuse_undefined_members(term: &Value) -> Outcome<()> {
     match term {
         _ if !term.holds(Contents::UNDEFINED) => Ok(()),

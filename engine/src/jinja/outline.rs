@@ -87,7 +87,7 @@ impl Outline {
         environment.program(text, Form::Template).ok().map(Self)
     }
 
-    /// Of a text without braces, as a condition is.
+    /// Of a string without braces, as a condition is.
     pub fn of_expression(text: &str, environment: &Environment) -> Option<Self> {
         environment.program(&format!("{{{{ {} }}}}", text.trim()), Form::Condition).ok().map(Self)
     }

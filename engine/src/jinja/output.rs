@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crate::limits;
 use crate::value::{Cause, Fault, Outcome, Parts, Shape, Unknown, Value};
 
-/// Most texts fit in this, and so never have to grow.
+/// Most strings fit in this, and so never have to grow.
 const USUAL_BYTES: usize = 256;
-/// A text of more parts than this is not worth a copy for each way that it can turn out.
+/// A string of more parts than this is not worth a copy for each way that it can turn out.
 const MOST_COPIED_PARTS: usize = 16;
 
 #[derive(Default)]

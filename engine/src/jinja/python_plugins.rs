@@ -21,7 +21,7 @@ fn unknowable(plugin: &PythonPlugin, kind: &str, why: &str) -> Fault {
     Fault::unknown(Cause::at(kind, format!("{plugin}, which {why}"), plugin.location()))
 }
 
-/// Whether a text is in the list that has this number among the gaps.
+/// Whether a string is in the list that has this number among the gaps.
 fn is_member(text: &str, number: Option<&Json>, gaps: &[Value], plugin: &PythonPlugin) -> Outcome<Json> {
     match number.and_then(|number| gaps.get(usize::try_from(number.as_u64()?).ok()?)) {
         Some(list @ Value::Unknown(unknown)) => Ok(list.walked()?.contains(&text.into(), &unknown.cause)?.into()),

@@ -22,7 +22,7 @@ pub trait Scope {
     /// As it is written, before any template in it is rendered.
     fn variable(&self, owner: Owner, name: Name) -> Option<Cow<'_, Value>>;
 
-    /// `name[key]` for `ansible_facts` and `groups`, if it can be had without building the whole mapping.
+    /// `name[key]` for `ansible_facts` and `groups`, if it can be had without building the whole dict.
     fn member(&self, _owner: Owner, _name: Name, _key: &str) -> Option<Option<Cow<'_, Value>>> {
         None
     }

@@ -7,7 +7,7 @@ use super::heap::Changes;
 use super::objects::Attributes;
 use crate::value::{Cause, Dict, Name, Outcome, Shape, Unknown, Value};
 
-/// Joining larger mappings key by key would make a loop that fills one quadratic.
+/// Joining larger dicts key by key would make a loop that fills one quadratic.
 const MOST_JOINED_KEYS: usize = 512;
 
 /// Cheap to copy.

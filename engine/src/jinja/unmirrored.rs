@@ -16,7 +16,7 @@ const TAKE_MARKUP: &str = "b64encode bool capitalize count e escape first forcee
 const GIVE_MARKUP: &str = "e escape forceescape safe tojson";
 const MARKUP_METHODS: &str = "startswith endswith lower upper strip lstrip rstrip replace split format join";
 const TAKE_ADDRESSES: &str = "ipaddr ipv4 ipv6 join list length count first last map";
-/// Of a list or a mapping, for a member that is the undefined of `a if b`.
+/// Of a list or a dict, for a member that is the undefined of `a if b`.
 const TAKE_BLANK_MEMBERS: &str = "count first last length list map reject select flatten";
 /// In an argument, where any other builtin may only ask whether it is empty.
 const WALK_ARGUMENTS: &str = "combine difference extract intersect symmetric_difference union subset superset \
@@ -196,7 +196,7 @@ impl Evaluator<'_> {
             _ if lists("max min sort unique", name) && repeats_undefined(input) => "the same undefined value twice",
             _ if sees_undefined => return None,
             _ if any(&has_undefined_in_tuple) => "a tuple with an undefined item",
-            _ if name == "flatten" && has_undefined_in_mapping(input) => "a mapping with an undefined value",
+            _ if name == "flatten" && has_undefined_in_mapping(input) => "a dict with an undefined value",
             _ if holds_undefined_member(input) && !lists(WALK_INPUT, name) && !lists(WALK_ARGUMENTS, name) => {
                 "a list with an undefined item"
             }
@@ -274,7 +274,7 @@ impl Evaluator<'_> {
             }
             // Whether the result holds it twice, or two copies, shows in YAML.
             _ if name == "list" && self.dialect.lazy_variables() && has_repeated_container(args.positional) => {
-                "the same list or mapping twice"
+                "the same list or dict twice"
             }
             _ if name == "vars"
                 && self.dialect.string_filters_by_spelling()

@@ -23,9 +23,9 @@ const TAKE_TEXT: [&str; 10] = [
 
 #[derive(Clone, Debug, Default)]
 pub struct Arguments {
-    /// A mapping. Free text is under `_raw_params`.
+    /// A dict. Free text is under `_raw_params`.
     pub written: Value,
-    /// Templates that give a whole mapping of arguments, weakest first. `written` wins over them.
+    /// Templates that give a whole dict of arguments, weakest first. `written` wins over them.
     pub templated: Vec<Value>,
     /// Where each argument's key stands, for those written as YAML.
     pub places: Vec<(Value, Location)>,
@@ -64,7 +64,7 @@ impl Arguments {
             None if given.as_map().is_some() => arguments.add_node(given),
             None => {
                 let problem =
-                    format!("the arguments of {action} must be a mapping or a text, but this is {}", given.describe());
+                    format!("the arguments of {action} must be a dict or a string, but this is {}", given.describe());
                 return Err(Diagnostic::error(problem).at(given.location));
             }
         }
@@ -77,7 +77,7 @@ impl Arguments {
         let named = given.get("module").unwrap_or(given);
         let text = named
             .as_str()
-            .ok_or_else(|| refuse("an action must be a text, or a mapping with the key 'module'".into()))?;
+            .ok_or_else(|| refuse("an action must be a string, or a dict with the key 'module'".into()))?;
         let words = kv::split_args(text).map_err(refuse)?;
         let (action, rest) = words.split_first().ok_or_else(|| refuse("the action is empty".into()))?;
         let action = action.trim();
@@ -100,7 +100,7 @@ impl Arguments {
             Some((node, Value::Dict(_))) => arguments.add_node(node),
             Some((_, template @ Value::Template(_))) => arguments.templated.push(template),
             Some((node, other)) if !other.is_none() => {
-                return Err(Diagnostic::error("args must be a mapping, or a template that gives one").at(node.location));
+                return Err(Diagnostic::error("args must be a dict, or a template that gives one").at(node.location));
             }
             _ => {}
         }

@@ -85,7 +85,7 @@ pub struct Keywords {
     pub when: Vec<Expression>,
     pub tags: Vec<Value>,
     pub environment: Vec<Value>,
-    /// Each is a mapping from modules to their arguments.
+    /// Each is a dict from modules to their arguments.
     pub module_defaults: Vec<Value>,
     pub collections: Vec<String>,
     /// Outermost first. The outer ones are kept, because `omit` falls back to them.
@@ -110,7 +110,7 @@ pub fn conditions(node: Option<&Node>) -> Vec<Expression> {
 pub fn variables(owner: &Node, loader: &Loader) -> Result<Arc<VarTable>, Diagnostic> {
     let Some(node) = owner.get("vars") else { return Ok(Arc::default()) };
     let mut table = VarTable::default();
-    // A list of mappings is an old spelling, which ended with 2.18.
+    // A list of dicts is an old spelling, which ended with 2.18.
     for part in if loader.dialect.bare_include() { one_or_many(node) } else { std::slice::from_ref(node) } {
         table.extend(part.to_table()?);
     }
@@ -142,15 +142,14 @@ fn is_python_identifier(name: &str) -> bool {
         && unicode_normalization::is_nfkc(name)
 }
 
-/// The entries of a mapping whose keys are texts.
+/// The entries of a dict whose keys are strings.
 pub fn entries<'a>(node: &'a Node, what: &str) -> Result<Vec<(&'a str, Location, &'a Node)>, Diagnostic> {
     let refuse = |problem: String, at: &Node| Diagnostic::error(problem).at(at.location);
-    let map = node
-        .as_map()
-        .ok_or_else(|| refuse(format!("{what} must be a mapping, but this is {}", node.describe()), node))?;
+    let map =
+        node.as_map().ok_or_else(|| refuse(format!("{what} must be a dict, but this is {}", node.describe()), node))?;
     let entry = |(key, value): &'a (Node, Node)| match key.as_str() {
         Some(name) => Ok((name, key.location, value)),
-        None => Err(refuse(format!("a key of {what} must be a text, but this is {}", key.describe()), key)),
+        None => Err(refuse(format!("a key of {what} must be a string, but this is {}", key.describe()), key)),
     };
     map.iter().map(entry).collect()
 }
@@ -178,7 +177,7 @@ impl Keywords {
             keywords.tags = read_tags(tags)?;
             let nested = one_or_many(tags).iter().find(|tag| tag.as_seq().is_some() || tag.as_map().is_some());
             if let Some(tag) = nested.filter(|_| loader.dialect.tags_are_hashed_when_loaded()) {
-                let problem = format!("a tag must be a text or a number, but this is {}", tag.describe());
+                let problem = format!("a tag must be a string or a number, but this is {}", tag.describe());
                 return Err(Diagnostic::error(problem).at(tag.location));
             }
         }
@@ -244,7 +243,7 @@ fn read_tags(node: &Node) -> Result<Vec<Value>, Diagnostic> {
         (Value::Str(text), _) => Ok(text.split(',').map(|tag| tag.trim().into()).collect()),
         (Value::None, _) => Ok(Vec::new()),
         (template @ Value::Template(_), _) => Ok(vec![template]),
-        _ => Err(Diagnostic::error(format!("tags must be a list or a text, but this is {}", node.describe()))
+        _ => Err(Diagnostic::error(format!("tags must be a list or a string, but this is {}", node.describe()))
             .at(node.location)),
     }
 }

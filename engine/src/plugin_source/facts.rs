@@ -3,7 +3,7 @@
 use ecow::{EcoString, eco_format};
 
 use super::syntax::Token::{Group, Operator, Text, Word};
-use super::syntax::{Site, Statement, Token, argument_keys, dict_keys, items, parse, walk};
+use super::syntax::{Cursor, Statement, Token, argument_keys, dict_keys, items, parse, walk};
 
 const KEY: &str = "ansible_facts";
 /// What an action plugin reads its host's variables from.
@@ -33,16 +33,16 @@ pub fn read_module(source: &str, is_python: bool) -> ModuleSource {
     let mut cache = Vec::new();
     let is_definition = |statement: &&Statement| matches!(statement.tokens[..], [Word("def"), _, _, Operator(":")]);
     for statement in statements.iter().filter(|statement| !is_definition(statement)) {
-        walk(&statement.tokens, None, &mut |site| cache.push(site));
+        walk(&statement.tokens, None, &mut |cursor| cache.push(cursor));
     }
     let code = Code { statements: &statements, cache: &cache };
-    let runs = cache.iter().filter_map(|site| match (site.token, site.after) {
+    let runs = cache.iter().filter_map(|cursor| match (cursor.token, cursor.after) {
         (Word("module_name"), [Operator("="), name, ..]) => name.plain_text(),
         (Word("_execute_module"), [Group('(', arguments), ..]) => arguments.first()?.plain_text(),
         _ => None,
     });
     ModuleSource {
-        facts: cache.iter().flat_map(|site| code.returned_at(*site)).map(|key| key.map(Into::into)).collect(),
+        facts: cache.iter().flat_map(|cursor| code.returned_at(*cursor)).map(|key| key.map(Into::into)).collect(),
         imports: statements.iter().flat_map(imports).collect(),
         runs: runs.map(Into::into).collect(),
     }
@@ -79,23 +79,23 @@ fn imports(statement: &Statement) -> Vec<EcoString> {
 
 struct Code<'t, 'a> {
     statements: &'t [Statement<'a>],
-    cache: &'t [Site<'t, 'a>],
+    cache: &'t [Cursor<'t, 'a>],
 }
 
 impl<'a> Code<'_, 'a> {
-    fn returned_at(&self, site: Site<'_, 'a>) -> Keys<'a> {
-        match (site.token, site.after) {
-            (Word(KEY), [Operator("="), value @ ..]) if site.inside == Some('(') => self.keys(first_item(value)),
+    fn returned_at(&self, cursor: Cursor<'_, 'a>) -> Keys<'a> {
+        match (cursor.token, cursor.after) {
+            (Word(KEY), [Operator("="), value @ ..]) if cursor.inside == Some('(') => self.keys(first_item(value)),
             (Word("exit_json"), [Group('(', arguments), ..]) if self.spreads_parsed_text(arguments) => vec![None],
-            (Text { body: KEY, .. }, [Operator(":"), value @ ..]) if site.inside == Some('{') => {
+            (Text { body: KEY, .. }, [Operator(":"), value @ ..]) if cursor.inside == Some('{') => {
                 self.keys(first_item(value))
             }
             // These are judged as a part of their brackets, below.
-            (Text { body: KEY, .. }, _) if site.inside.is_some() && site.before.is_empty() => Vec::new(),
+            (Text { body: KEY, .. }, _) if cursor.inside.is_some() && cursor.before.is_empty() => Vec::new(),
             (Text { body: KEY, .. }, [Word("in" | "not"), ..]) => Vec::new(),
             (Text { body, .. }, _) if *body == KEY || is_written_json(body) => vec![None],
             (Group(bracket, inner), after) if matches!(inner.first(), Some(Text { body: KEY, .. })) => {
-                match (bracket, site.before) {
+                match (bracket, cursor.before) {
                     ('{', _) | ('(', [.., Word("get" | "pop")]) => Vec::new(),
                     ('[', before) if inner.len() == 1 && is_input(before) => Vec::new(),
                     ('[', _) if inner.len() == 1 => match after {
@@ -114,18 +114,18 @@ impl<'a> Code<'_, 'a> {
         let [variable @ Word(_)] = value else { return dict_keys(value) };
         let mut is_parameter = false;
         for statement in self.statements.iter().filter(|statement| statement.tokens[0] == Word("def")) {
-            walk(&statement.tokens, None, &mut |site| is_parameter |= site.token == variable);
+            walk(&statement.tokens, None, &mut |cursor| is_parameter |= cursor.token == variable);
         }
         let (mut keys, mut is_assigned) = (Vec::new(), false);
-        for site in self.cache.iter().filter(|site| site.token == variable) {
-            match (site.before, site.after) {
+        for cursor in self.cache.iter().filter(|cursor| cursor.token == variable) {
+            match (cursor.before, cursor.after) {
                 ([.., Operator(".")], _) => {}
-                (_, [Operator("="), ..]) if site.inside == Some('(') => {}
+                (_, [Operator("="), ..]) if cursor.inside == Some('(') => {}
                 ([], [Operator("="), value @ ..]) => {
                     is_assigned = true;
                     keys.extend(dict_keys(value));
                 }
-                (before, [] | [Operator(","), ..]) if ends_with_key(before, site.inside) => {}
+                (before, [] | [Operator(","), ..]) if ends_with_key(before, cursor.inside) => {}
                 (_, after) => keys.extend(added_by(after)),
             }
         }
@@ -133,13 +133,13 @@ impl<'a> Code<'_, 'a> {
         keys
     }
 
-    /// Whether `exit_json(**result)` passes on what was parsed from a text, which may hold any key.
+    /// Whether `exit_json(**result)` passes on what was parsed from a string, which may hold any key.
     fn spreads_parsed_text(&self, arguments: &[Token]) -> bool {
         let parses =
             |tokens: &[Token]| matches!(tokens, [.., Word("loads" | "load" | "safe_load" | "from_json"), Group(..)]);
         items(arguments).any(|argument| match argument {
             [Operator("**"), variable @ Word(_)] => {
-                self.cache.iter().any(|site| match (site.token == variable, site.after) {
+                self.cache.iter().any(|cursor| match (cursor.token == variable, cursor.after) {
                     (true, [Operator("="), value @ ..]) => parses(value),
                     (true, [Operator("."), Word("update"), Group(_, value)]) => parses(value),
                     _ => false,

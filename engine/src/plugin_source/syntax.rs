@@ -85,7 +85,7 @@ pub fn parse(source: &str) -> Option<Vec<Statement<'_>>> {
     open.is_empty().then_some(statements)
 }
 
-/// The body of the literal that a text starts with, and where the literal ends.
+/// The body of the literal that a string starts with, and where the literal ends.
 fn string_literal(text: &str) -> Option<(Range<usize>, usize)> {
     let bytes = text.as_bytes();
     let quote = &bytes[..if bytes.starts_with(&[bytes[0]; 3]) { 3 } else { 1 }];
@@ -108,7 +108,7 @@ pub fn items<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token
 
 /// Where a token stands.
 #[derive(Clone, Copy)]
-pub struct Site<'t, 'a> {
+pub struct Cursor<'t, 'a> {
     /// The bracket around it.
     pub inside: Option<char>,
     pub before: &'t [Token<'a>],
@@ -117,9 +117,9 @@ pub struct Site<'t, 'a> {
 }
 
 /// Visits every token, at any depth.
-pub fn walk<'t, 'a>(tokens: &'t [Token<'a>], inside: Option<char>, visit: &mut dyn FnMut(Site<'t, 'a>)) {
+pub fn walk<'t, 'a>(tokens: &'t [Token<'a>], inside: Option<char>, visit: &mut dyn FnMut(Cursor<'t, 'a>)) {
     for (at, token) in tokens.iter().enumerate() {
-        visit(Site { inside, before: &tokens[..at], token, after: &tokens[at + 1..] });
+        visit(Cursor { inside, before: &tokens[..at], token, after: &tokens[at + 1..] });
         if let Token::Group(bracket, inner) = token {
             walk(inner, Some(*bracket), visit);
         }

@@ -1,4 +1,4 @@
-//! `int()` and `float()` of a text.
+//! `int()` and `float()` of a string.
 
 use std::borrow::Cow;
 

@@ -167,7 +167,7 @@ pub(super) fn or_fallback(entry: Option<Value>, fallback: Value) -> Value {
     }
 }
 
-/// Python's `dict[key] = value`. If the key may have been absent, its place in the order is not known, and a mapping
+/// Python's `dict[key] = value`. If the key may have been absent, its place in the order is not known, and a dict
 /// can say so only by being open to further keys.
 pub fn set_item(target: &mut Dict, key: Value, value: Value) {
     let unplaced = target.contents().contains(Contents::UNKNOWN).then(|| target.known().get_full(&key)).flatten();
@@ -179,7 +179,7 @@ pub fn set_item(target: &mut Dict, key: Value, value: Value) {
     }
 }
 
-/// Python's `dict.update`, from a mapping or from pairs. What `source` may hold makes unknown what it would replace.
+/// Python's `dict.update`, from a dict or from pairs. What `source` may hold makes unknown what it would replace.
 pub fn update(target: &mut Dict, source: &Value) -> Outcome<()> {
     let Value::Dict(source) = source else {
         for pair in source.iterate()?.iter() {

@@ -6,7 +6,7 @@ use super::is_space;
 use crate::limits;
 use crate::value::{Mark, Outcome, Text, Value};
 
-/// A text derived from `source` by one of its methods, which `Markup` and unsafe text override to keep their type.
+/// A string derived from `source` by one of its methods, which `Markup` and unsafe text override to keep their type.
 pub fn like(source: &Text, text: impl Into<EcoString>) -> Value {
     let mark = if source.mark() == Mark::Markup { Mark::Markup } else { source.mark().inherited() };
     Text::new(text, mark).into()

@@ -51,7 +51,7 @@ fn surer_of(kept: &PathCondition, new: &PathCondition) -> PathCondition {
 }
 
 impl Simulation<'_, '_> {
-    /// Rendered without a host: a text or an unknown. One that does not render has no name.
+    /// Rendered without a host: a string or an unknown. One that does not render has no name.
     fn handler_name(&self, handler: &Task) -> Option<Value> {
         let name = match handler.spec.name.holds(Contents::TEMPLATE) {
             false => handler.spec.name.clone(),

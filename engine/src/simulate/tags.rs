@@ -40,7 +40,7 @@ fn rendered_tags(task: &Task, stage: &Stage, environment: &Environment) -> Resul
         // Ansible flattens one level.
         let members = rendered.as_list().map_or(std::slice::from_ref(&rendered), |list| list.members());
         if let Some(nested) = members.iter().find(|tag| matches!(tag, Value::List(_) | Value::Dict(_))) {
-            let problem = format!("a tag must be a text or a number, but this is of type {}", nested.type_name());
+            let problem = format!("a tag must be a string or a number, but this is of type {}", nested.type_name());
             return Err(Diagnostic::error(problem).at(task.spec.location));
         }
         flatten(&rendered, &mut tags);

@@ -13,7 +13,7 @@ pub enum Disclosure {
     Revealed,
 }
 
-/// A text, and beside it the wording that shows its secrets. Every conversion gives the masked one.
+/// A string, and beside it the wording that shows its secrets. Every conversion gives the masked one.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Message {
     masked: EcoString,

@@ -233,11 +233,11 @@ impl Hash for Value {
             Self::Secret(inner) => inner.hash(state),
             Self::Bytes(bytes) => bytes.hash(state),
             Self::Date(date) => date.hash(state),
-            // No unknown equals another value, so any hash will do. This one tells hosts' texts apart.
+            // No unknown equals another value, so any hash will do. This one tells hosts' strings apart.
             Self::Unknown(unknown) => (&unknown.shape.parts, &unknown.candidates).hash(state),
             Self::List(list) if list.is_ordered() && !is_set_like(list) => list.members().hash(state),
             Self::Dict(dict) => {
-                // A sum, because equal mappings may differ in order.
+                // A sum, because equal dicts may differ in order.
                 let hash = |entry| std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, entry);
                 dict.known().iter().map(hash).fold(0, u64::wrapping_add).hash(state);
             }

@@ -12,7 +12,7 @@ bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct Contents: u16 {
         const UNDEFINED = 1;
-        /// An unknown value, or a mapping that is known only in part.
+        /// An unknown value, or a dict that is known only in part.
         const UNKNOWN = 1 << 1;
         /// A list of two or more members in unknown order.
         const UNORDERED = 1 << 2;
@@ -26,7 +26,7 @@ bitflags::bitflags! {
         const EXOTIC_LIST = 1 << 9;
         /// A scalar whose `repr()` is no Python literal, such as a date.
         const NO_LITERAL = 1 << 10;
-        /// A text of a subclass other than the unsafe one.
+        /// A string of a subclass other than the unsafe one.
         const MARKED = 1 << 11;
     }
 }
@@ -202,7 +202,7 @@ impl List {
 
 pub type Map = IndexMap<Value, Value, FxBuildHasher>;
 
-/// The keys that a mapping which is known only in part is certain to lack.
+/// The keys that a dict which is known only in part is certain to lack.
 #[derive(Clone, Copy, Debug, Default)]
 pub enum Absent {
     #[default]
@@ -255,7 +255,7 @@ impl Dict {
         Self { entries, more: None, absent: Absent::Nothing, contents, extent }
     }
 
-    /// A mapping that may have further keys, for the reason that `more` gives.
+    /// A dict that may have further keys, for the reason that `more` gives.
     pub fn with_more(mut self, more: Option<Arc<Unknown>>) -> Self {
         if let Some(more) = more {
             self.contents |= Contents::UNKNOWN;
@@ -264,7 +264,7 @@ impl Dict {
         self
     }
 
-    /// Rules out some keys of a mapping that is known only in part.
+    /// Rules out some keys of a dict that is known only in part.
     pub fn without(self, absent: Absent) -> Self {
         Self { absent, ..self }
     }
@@ -281,7 +281,7 @@ impl Dict {
         self.contents
     }
 
-    /// All entries, which is unknown for a mapping that is known only in part, or that may lack a key.
+    /// All entries, which is unknown for a dict that is known only in part, or that may lack a key.
     pub fn entries(&self) -> Outcome<&Map> {
         let open = self.contents.contains(Contents::UNKNOWN).then(|| {
             let optional = |value| Value::as_unknown(value).filter(|unknown| unknown.may_be_absent());

@@ -117,7 +117,7 @@ impl Value {
         matches!(self, Self::Undefined(_))
     }
 
-    /// A known entry of a mapping.
+    /// A known entry of a dict.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.as_dict()?.get(key)
     }

@@ -63,7 +63,7 @@ pub enum Value {
     Template(Arc<Template>),
     /// Masked in output. The evaluator unwraps it and wraps what is derived from it, so builtins never see one.
     Secret(Arc<Value>),
-    /// A mapping whose entries are resolved when read.
+    /// A dict whose entries are resolved when read.
     View(View),
     /// A macro, namespace, bound method or the like, which only the evaluator understands.
     Object(Arc<dyn Object>),

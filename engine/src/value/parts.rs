@@ -1,4 +1,4 @@
-//! A text that is known in part.
+//! A string that is known in part.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ pub enum Part {
     Gap(Arc<Cause>),
 }
 
-/// Known texts and gaps in turn. No text is empty.
+/// Known strings and gaps in turn. No text is empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Parts(Vec<Part>);
 
@@ -30,7 +30,7 @@ impl Parts {
         Self(vec![Part::Gap(cause.clone())])
     }
 
-    /// The texts that a glob matches, and more where it has `?` or a set of several characters.
+    /// The strings that a glob matches, and more where it has `?` or a set of several characters.
     pub fn from_glob(mut glob: &str, cause: &Arc<Cause>) -> Self {
         let mut parts = Self::default();
         while let Some(first) = glob.chars().next() {
@@ -204,7 +204,7 @@ impl Parts {
         joined
     }
 
-    /// A glob that matches the same texts.
+    /// A glob that matches the same strings.
     pub fn glob(&self) -> EcoString {
         let mut glob = EcoString::new();
         for part in &self.0 {

@@ -15,7 +15,7 @@ bitflags::bitflags! {
         const INT = 1 << 2;
         const FLOAT = 1 << 3;
         const STR = 1 << 4;
-        /// A text that escapes whatever is added to it.
+        /// A string that escapes whatever is added to it.
         const MARKUP = 1 << 5;
         const LIST = 1 << 6;
         /// Any other [`ListKind`], such as a tuple or a generator.
@@ -33,11 +33,11 @@ bitflags::bitflags! {
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub types: Types,
-    /// Of a text.
+    /// Of a string.
     pub parts: Option<Parts>,
     /// Of a sequence.
     pub slots: Option<Slots>,
-    /// Of a mapping: it has no other keys.
+    /// Of a dict: it has no other keys.
     pub keys: Option<Arc<[Value]>>,
     /// The least and the greatest that an integer can be. The ends of `i64` stand for no bound.
     pub range: (i64, i64),
@@ -112,7 +112,7 @@ impl Shape {
         self.types.intersects(types)
     }
 
-    /// The parts that it has if it is a text.
+    /// The parts that it has if it is a string.
     pub fn parts_or_gap(&self, cause: &Arc<Cause>) -> Parts {
         self.parts.clone().unwrap_or_else(|| Parts::gap(cause))
     }
@@ -231,10 +231,10 @@ impl Unknown {
         Cow::Owned(self.candidates.iter().fold(Shape::of_type(Types::empty()), join))
     }
 
-    /// The known parts of a text, unless they are secret.
+    /// The known parts of a string, unless they are secret.
     pub fn shown_parts(&self) -> Option<Parts> {
         let shape = self.known_shape();
-        // Before 2.19 a text may turn out to be a literal, and then its parts say nothing.
+        // Before 2.19 a string may turn out to be a literal, and then its parts say nothing.
         let is_text = |parts: &Parts| shape.is(Types::TEXT) || (parts.whole().is_none() && !shape.may_be(Types::OTHER));
         shape.parts.clone().filter(|parts| parts.has_text() && is_text(parts) && !shape.is_secret)
     }

@@ -8,7 +8,7 @@ use ecow::EcoString;
 use super::{Contents, Value};
 use crate::source::Location;
 
-/// Which of Ansible's subclasses of `str` a text is. Releases since 2.19 have none.
+/// Which of Ansible's subclasses of `str` a string is. Releases since 2.19 have none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mark {
     #[default]
@@ -28,7 +28,7 @@ pub enum Mark {
 }
 
 impl Mark {
-    /// The mark of a part cut from a text with this mark.
+    /// The mark of a part cut from a string with this mark.
     pub fn inherited(self) -> Self {
         if self == Self::Unsafe { self } else { Self::Plain }
     }

@@ -67,7 +67,7 @@ impl Cause {
 #[derive(Clone, Debug)]
 pub struct Unknown {
     pub cause: Arc<Cause>,
-    /// As the value of a mapping's key, this means that the key may be absent, unless it `is_written`.
+    /// As the value of a dict's key, this means that the key may be absent, unless it `is_written`.
     pub may_be_undefined: bool,
     /// A template under a key gave it, so the key is there even if the value is undefined.
     pub is_written: bool,
@@ -98,7 +98,7 @@ impl Unknown {
         Arc::new(Self { truth: shape.truth(), shape, ..Arc::unwrap_or_clone(Self::new(cause.clone())) })
     }
 
-    /// A text that matches a glob.
+    /// A string that matches a glob.
     pub fn matching(cause: &Arc<Cause>, glob: &str) -> Arc<Self> {
         Self::with_shape(cause, Shape::text(Parts::from_glob(glob, cause)))
     }
@@ -129,7 +129,7 @@ impl Unknown {
         if self.is_bare() && !self.may_be_undefined { self.clone() } else { Self::new(self.cause.clone()) }
     }
 
-    /// Globs of which the value, as a text, matches at least one.
+    /// Globs of which the value, as a string, matches at least one.
     pub fn patterns(&self) -> Vec<EcoString> {
         if self.candidates.is_empty() {
             let parts = self.shape.parts.as_ref().filter(|_| !self.shape.is_secret);
@@ -169,7 +169,7 @@ impl Value {
         Self::Unknown(Unknown::new(cause))
     }
 
-    /// A text that matches a glob, which is known if the glob has no gap.
+    /// A string that matches a glob, which is known if the glob has no gap.
     pub fn matching(cause: &Arc<Cause>, glob: &str) -> Self {
         if glob.contains(['*', '[']) { Self::Unknown(Unknown::matching(cause, glob)) } else { glob.into() }
     }

@@ -38,13 +38,13 @@ struct Variable {
     column: OnceCell<Box<Column>>,
 }
 
-/// A value, or its place in a column.
-enum Answer<'a> {
+/// A value, or its index in a column.
+enum Reading<'a> {
     Kept(&'a Column, u32),
     Resolved(Option<Cow<'a, Value>>),
 }
 
-impl<'a> Answer<'a> {
+impl<'a> Reading<'a> {
     #[inline]
     fn into_value(self) -> Option<Cow<'a, Value>> {
         match self {
@@ -128,24 +128,24 @@ impl<'a> HostScope<'a> {
         column: impl FnOnce() -> &'a Column,
         is_alike: impl Fn(HostId, HostId) -> bool,
         resolve: impl FnOnce(Self) -> Option<Cow<'a, Value>>,
-    ) -> Answer<'a> {
+    ) -> Reading<'a> {
         let resolve = || self.cache.log.unrecorded(|| resolve(self.before_the_task()));
         let Some((host, slot)) = self.placed_host.filter(|_| self.cache.pool.is_some()) else {
-            return Answer::Resolved(resolve());
+            return Reading::Resolved(resolve());
         };
         let column = column();
-        Answer::Kept(column, column.index((host, slot), |other| is_alike(host, other), resolve))
+        Reading::Kept(column, column.index((host, slot), |other| is_alike(host, other), resolve))
     }
 
     #[inline]
-    fn answer(&self, name: Name) -> Answer<'a> {
+    fn reading(&self, name: Name) -> Reading<'a> {
         self.cache.log.note(Input::Variable(name));
         let variable = self.cached(name);
         let resolution = &variable.resolution;
         if self.has_running_state()
             && let Some(value) = self.running_value(name, resolution)
         {
-            return Answer::Resolved(value);
+            return Reading::Resolved(value);
         }
         let stored = self.stored(
             || self.column(name, variable),
@@ -156,11 +156,11 @@ impl<'a> HostScope<'a> {
             return stored;
         }
         let stored = stored.into_value().filter(|value| value.as_unknown().is_none());
-        Answer::Resolved(stored.or_else(|| self.resolve(Owner::Task, name, resolution)))
+        Reading::Resolved(stored.or_else(|| self.resolve(Owner::Task, name, resolution)))
     }
 
     #[inline]
-    fn member_answer(&self, name: Name, key: Name) -> Answer<'a> {
+    fn member_reading(&self, name: Name, key: Name) -> Reading<'a> {
         self.cache.log.note(Input::Member(name, key));
         let store = self.stage.store;
         let resolve = |bare: Self| match name == name!("groups") {
@@ -174,7 +174,7 @@ impl<'a> HostScope<'a> {
     #[inline]
     pub(super) fn read(&self, owner: Owner, name: Name) -> Option<Cow<'a, Value>> {
         match owner {
-            Owner::Task => self.answer(name).into_value(),
+            Owner::Task => self.reading(name).into_value(),
             Owner::Host(_) => self.resolve(owner, name, self.resolution(name)),
         }
     }
@@ -203,7 +203,7 @@ impl<'a> HostScope<'a> {
             }
             Owner::Task => {
                 self.member_column(name, Name::new(key));
-                self.member_answer(name, Name::new(key)).into_value()
+                self.member_reading(name, Name::new(key)).into_value()
             }
             Owner::Host(_) => {
                 let host = self.host_of(owner)?;
@@ -233,7 +233,7 @@ impl<'a> HostScope<'a> {
         }
     }
 
-    /// Whether an input is likely to have another answer for each host.
+    /// Whether an input is likely to have another value for each host.
     pub fn identifies_host(&self, input: Input) -> bool {
         matches!(input, Input::Variable(name) if self.resolution(name).is_written_for_hosts())
     }
@@ -246,10 +246,10 @@ impl LoggingScope for HostScope<'_> {
 
     #[inline]
     fn class_of(&self, input: Input) -> Class {
-        let (answer, name, key) = match input {
-            Input::Variable(name) => (self.answer(name), name, None),
+        let (reading, name, key) = match input {
+            Input::Variable(name) => (self.reading(name), name, None),
             Input::Member(name, key) if self.has_plain_members(Owner::Task, name) => {
-                (self.member_answer(name, key), name, Some(key))
+                (self.member_reading(name, key), name, Some(key))
             }
             Input::Host => return self.host().map_or(Class::UNAVAILABLE, Class::from),
             Input::Task => {
@@ -258,10 +258,10 @@ impl LoggingScope for HostScope<'_> {
             }
             _ => return Class::UNAVAILABLE,
         };
-        match (answer, key) {
-            (Answer::Kept(column, index), _) => column.classes.class(index),
-            (Answer::Resolved(value), None) => self.classify(name, value.as_deref()),
-            (Answer::Resolved(value), Some(key)) => {
+        match (reading, key) {
+            (Reading::Kept(column, index), _) => column.classes.class(index),
+            (Reading::Resolved(value), None) => self.classify(name, value.as_deref()),
+            (Reading::Resolved(value), Some(key)) => {
                 let classes = &self.member_column(name, key).classes;
                 classes.class(classes.index_of(value.as_deref()))
             }

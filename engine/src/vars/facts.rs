@@ -226,7 +226,7 @@ impl HostFacts {
                     let found = Found::at_level(Level::Facts, Cow::Borrowed(value));
                     let made = made.zip(host).map(|(made, host)| made.for_host(host));
                     visit(Found { location: Some(*location), doubt, made, fact_source: Some(source), ..found })?;
-                    // A newer fact replaces an older one whole, even where mappings are merged.
+                    // A newer fact replaces an older one whole, even where dicts are merged.
                     if is_known {
                         return ControlFlow::Continue(());
                     }

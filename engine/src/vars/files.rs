@@ -110,7 +110,7 @@ fn read_entry(
     Ok((layers, unknown_file))
 }
 
-/// A file may hold a list of mappings.
+/// A file may hold a list of dicts.
 fn tables_of(path: &Path, loader: &Loader) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
     match loader.yaml(path)?.as_seq() {
         Some(parts) => parts.iter().map(|part| part.to_table().map(Into::into)).collect(),

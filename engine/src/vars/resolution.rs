@@ -78,7 +78,7 @@ impl Resolution {
         places.set(Places::CONNECTION, super::connection::is_connection_variable(text));
         let magic = Magic::named(text);
 
-        // Below the first definition that all hosts share, nothing can make a difference, unless mappings merge.
+        // Below the first definition that all hosts share, nothing can make a difference, unless dicts merge.
         let has = |band: Band| {
             first[band as usize]
                 .is_some_and(|(at, _): (u16, _)| stage.bands[band as usize][usize::from(at)].doubt.is_none())
@@ -146,7 +146,7 @@ impl Resolution {
             is_guarded.then_some(store.regions_revision),
             stage.play.filter(|_| self.places.contains(Places::FILES)).map(|play| play.files_revision),
         ];
-        // Unless mappings merge or a role is in doubt, only the first of each band can count.
+        // Unless dicts merge or a role is in doubt, only the first of each band can count.
         let has_doubts = stage.play.is_some_and(|play| play.roles.any_doubt().is_some());
         let most = if stage.input.loader.config.hash_behaviour_merge || has_doubts { usize::MAX } else { 1 };
         let of_layer = |layer: &Layer| {

@@ -52,7 +52,7 @@ impl<'a> Found<'a> {
 
 type Visit<'v, 'a> = &'v mut dyn FnMut(Found<'a>) -> ControlFlow<()>;
 
-/// `hash_behaviour = merge`: mappings are merged at every depth, and anything else is replaced.
+/// `hash_behaviour = merge`: dicts are merged at every depth, and anything else is replaced.
 pub fn merged(weaker: &Value, stronger: &Value) -> Value {
     match (weaker, stronger) {
         (Value::Dict(weak), Value::Dict(strong)) => {
@@ -78,7 +78,7 @@ pub fn merged(weaker: &Value, stronger: &Value) -> Value {
     }
 }
 
-/// Ansible gathers these levels with plain updates, so they replace each other even where mappings are merged.
+/// Ansible gathers these levels with plain updates, so they replace each other even where dicts are merged.
 fn replaces(stronger: Level, weaker: Level) -> bool {
     let of_tasks = |level| matches!(level, Level::BlockVars | Level::TaskVars);
     stronger >= Level::Magic

@@ -51,7 +51,7 @@ pub struct Store {
     /// The names of the known facts of any host, and each kind of open facts, to pass over most names at once.
     fact_names: FxHashSet<EcoString>,
     open_facts: Vec<OpenFacts>,
-    /// By address: mappings of facts that many hosts share, and their unsafe copies.
+    /// By address: dicts of facts that many hosts share, and their unsafe copies.
     shared_facts: FxHashMap<usize, (Arc<Dict>, Arc<Dict>)>,
     pub(super) included: Assignments,
     pub(super) assigned: Assignments,

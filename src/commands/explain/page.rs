@@ -23,7 +23,7 @@ pub struct Page<'a> {
     pub verbose: bool,
     /// Whether `-v` would show more.
     pub is_cut: bool,
-    /// Whether to say that a text is unsafe.
+    /// Whether to say that a string is unsafe.
     pub shows_marks: bool,
     /// The definitions that the current answer has explained, each with the part that was read.
     pub told: Vec<(Name, Option<HostId>, Option<Location>, EcoString)>,

@@ -124,7 +124,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// Text as the one value of a mapping.
+    /// Text as the one value of a dict.
     fn wrapped(self, out: &mut Vec<u8>, key: &str, text: &str, depth: usize) {
         self.collection(out, *b"{}", depth, [text].into_iter(), |out, text, after| {
             self.key(out, key, depth + 1, after);

@@ -1,4 +1,4 @@
-//! `--list`: a flat mapping of groups in JSON, and a tree of them in YAML.
+//! `--list`: a flat dict of groups in JSON, and a tree of them in YAML.
 
 use playsim_engine::input::Input;
 use playsim_engine::inventory::GroupId;

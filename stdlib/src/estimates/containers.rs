@@ -1,4 +1,4 @@
-//! Filters on lists and mappings.
+//! Filters on lists and dicts.
 
 use playsim_engine::builtin::{ALWAYS_DEFINED, UnknownCall};
 use playsim_engine::value::{Shape, Slot, Slots, Types, Unknown};
@@ -102,7 +102,7 @@ fn types_of_set(context: &dyn Context, call: UnknownCall) -> Types {
     if is_list { Types::LIST } else { Types::SEQUENCE }
 }
 
-/// Without repeats, in no known order. Of equal texts one stays. Of other equal items it is not known which.
+/// Without repeats, in no known order. Of equal strings one stays. Of other equal items it is not known which.
 fn distinct(items: &Slots, ignores_case: bool) -> Slots {
     let all = items.as_slice();
     if all.len() > MOST_COMPARED {
@@ -131,7 +131,7 @@ fn unique(context: &mut dyn Context, call: UnknownCall) -> Option<Value> {
 
 fn as_sets(context: &mut dyn Context, call: UnknownCall, operate: impl Fn(&Slots, &Slots) -> Slots) -> Option<Value> {
     let other = one_argument(call.args, "b").ok()?;
-    // In a text, some releases look for a part and others for a character.
+    // In a string, some releases look for a part and others for a character.
     if [call.input, other].iter().any(|operand| operand.as_str().is_some()) {
         return None;
     }
@@ -159,7 +159,7 @@ fn dict2items(_: &mut dyn Context, call: UnknownCall) -> Option<Value> {
     Some(list(call, Types::LIST, known.map(|dict| dict.slots(item)).or_else(possible).unwrap_or_else(Slots::gap)))
 }
 
-/// An unknown operand stands for any mapping, even if it is a list of several.
+/// An unknown operand stands for any dict, even if it is a list of several.
 fn combine(context: &mut dyn Context, call: UnknownCall) -> Option<Value> {
     let is_open = |value: &Value| value.holds(Contents::UNKNOWN | Contents::VIEW);
     let operands = || std::iter::once(call.input).chain(call.args.positional);

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use playsim_engine::builtin::UnknownCall;
 use playsim_engine::value::{Slot, Types};
 use python::estimate;
+use python::regex::MatchType;
 
 use super::{Estimates, agreed, has_arguments};
 use crate::predicates::versions::loose_parts;
@@ -74,13 +75,13 @@ fn matches(context: &mut dyn Context, call: UnknownCall, usual: &str) -> Option<
     let shape = call.input.shape();
     let parts = shape.parts.as_ref().filter(|parts| shape.is(Types::TEXT) && parts.has_text())?;
     let pattern = pattern(context, source.str_or("").ok()?, ignorecase, multiline).ok()?;
-    let verdict = match how.str_or(usual).ok()? {
-        "search" => pattern.decides(parts, false, false),
-        "match" => pattern.decides(parts, true, false),
-        "fullmatch" => pattern.decides(parts, true, true),
-        _ => None,
+    let how = match how.str_or(usual).ok()? {
+        "search" => MatchType::Search,
+        "match" => MatchType::Match,
+        "fullmatch" => MatchType::FullMatch,
+        _ => return None,
     };
-    verdict.map(Value::from)
+    pattern.decides(parts, how).map(Value::from)
 }
 
 /// Decides by the numbers that the input is known to start with, such as those of `3.9.`.

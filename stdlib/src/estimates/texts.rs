@@ -1,4 +1,4 @@
-//! Filters that give a text, or cut one.
+//! Filters that give a string, or cut one.
 
 use playsim_engine::builtin::UnknownCall;
 use playsim_engine::value::{Parts, Shape, Slot, Slots, Types};
@@ -12,7 +12,7 @@ pub const FILTERS: Estimates = &[
     ("string", |_, call| changed(call, Some)),
     ("lower", |_, call| changed(call, |text| Some(parts::lower(&text, call.cause)))),
     ("upper", |_, call| changed(call, |text| Some(parts::upper(&text)))),
-    ("trim", |_, call| changed(call, |text| (!has_arguments(call)).then(|| parts::strip(&text, true, true)))),
+    ("trim", |_, call| changed(call, |text| (!has_arguments(call)).then(|| parts::strip(&text, parts::Sides::Both)))),
     ("replace", replace),
     ("regex_replace", |_, call| literal_replace(call).or_else(|| Some(Value::of_type(call.cause, Types::TEXT)))),
     ("b64decode", b64decode),

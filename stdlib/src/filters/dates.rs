@@ -10,7 +10,7 @@ use crate::prelude::*;
 
 pub const FILTERS: Table = &[
     entry("strftime", strftime, "A time in the given format. Unknown without the seconds since 1970."),
-    entry("to_datetime", to_datetime, "The moment that a text spells in a format."),
+    entry("to_datetime", to_datetime, "The moment that a string spells in a format."),
 ];
 
 const MONTHS: [&str; 12] = [

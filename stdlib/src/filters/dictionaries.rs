@@ -96,7 +96,7 @@ impl<'a> Merging<'a> {
     }
 }
 
-/// A member of a list that is a view, such as a host's variables, as the mapping that it stands for.
+/// A member of a list that is a view, such as a host's variables, as the dict that it stands for.
 pub fn opened(context: &mut dyn Context, value: &Value) -> Outcome {
     if matches!(value, Value::View(_)) {
         context.call_filter("combine", value, Args::default())

@@ -58,7 +58,7 @@ fn sum(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     for item in walk(context, value)?.iter() {
         let item = path.get(context, item)?;
         if context.dialect().number_plus_unsafe_is_text() && item.as_str().is_some() && item.holds(Contents::UNSAFE) {
-            return Err(Fault::unsupported("the sum of unsafe texts"));
+            return Err(Fault::unsupported("the sum of unsafe strings"));
         }
         total = ops::add(&total, &item)?;
     }
@@ -168,7 +168,7 @@ fn subelements(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     };
     let path: Vec<Value> = match path.required("subelements")? {
         Value::Str(path) => path.split('.').map(Value::from).collect(),
-        other => as_plain_list(other).ok_or_else(|| other.mismatch("a list or a text"))?.items()?.to_vec(),
+        other => as_plain_list(other).ok_or_else(|| other.mismatch("a list or a string"))?.items()?.to_vec(),
     };
     let mut pairs = Vec::new();
     'elements: for element in elements {

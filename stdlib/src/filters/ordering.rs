@@ -16,7 +16,7 @@ pub const FILTERS: Table = &[
         .accepting(LOOSE),
     jinja("max", |context, value, args| extreme(context, value, args, Ordering::Greater), "The greatest item.")
         .accepting(LOOSE),
-    jinja("reverse", reverse, "The items, or the characters of a text, backwards.").accepting(LOOSE),
+    jinja("reverse", reverse, "The items, or the characters of a string, backwards.").accepting(LOOSE),
     entry("shuffle", shuffle, "The items in a random order, which is unknown without a seed.")
         .accepting(LOOSE)
         .accepting(Accepts::UNDEFINED),

@@ -61,7 +61,7 @@ fn distinct(items: &[Value], case_sensitive: bool, source: &Value) -> Outcome<Ve
     first_of_each(items, items.iter().map(|item| folded(item.clone(), case_sensitive)).collect(), source)
 }
 
-/// Before 2.10, a text, a tuple or a generator gives a set.
+/// Before 2.10, a string, a tuple or a generator gives a set.
 fn is_hashable_type(value: &Value) -> bool {
     value.as_dict().is_none()
         && value.as_list().is_none_or(|list| {

@@ -18,7 +18,7 @@ pub const FILTERS: Table = &[
     jinja("replace", replace, "The text with one part replaced by another."),
     jinja("format", format, "The text with its `%` fields filled in."),
     jinja("wordcount", wordcount, "The number of words."),
-    entry("split", split, "The parts of a text between separators."),
+    entry("split", split, "The parts of a string between separators."),
     entry("quote", quote, "The text as one word for a POSIX shell."),
 ];
 

@@ -4,7 +4,7 @@ use playsim_engine::kv;
 
 use super::files::find;
 use super::{Lookups, switch, whole_number};
-use crate::formats::{Csv, Ini};
+use crate::formats::{Csv, Ini, IniSyntax};
 use crate::prelude::*;
 
 pub const LOOKUPS: Lookups = &[
@@ -68,7 +68,7 @@ fn ini(context: &mut dyn Context, args: Args) -> Outcome {
     let (mut options, mut values) = (Options::new(context, args, names), Vec::new());
     let (case_sensitive, interpolates) =
         (switch(options.get("case_sensitive"), false), switch(options.get("interpolation"), true));
-    let bare_keys = switch(options.get("allow_no_value").or(options.get("allow_none")), false);
+    let allows_bare_keys = switch(options.get("allow_no_value").or(options.get("allow_none")), false);
     let old = context.dialect().has_old_builtin_arguments();
     for term in args.positional {
         let key = ini_key(term.expect_str()?, &mut options)?;
@@ -78,7 +78,7 @@ fn ini(context: &mut dyn Context, args: Args) -> Outcome {
         if options.get("type").str_or("ini")? == "properties" {
             (header, section) = ("[java_properties]\n", "java_properties");
         }
-        let file = Ini::parse(&[header, &contents].concat(), case_sensitive, bare_keys)?;
+        let file = Ini::parse(&[header, &contents].concat(), IniSyntax { case_sensitive, allows_bare_keys })?;
         let entries =
             file.entries(section).ok_or_else(|| Fault::error(format!("the file has no section '{section}'")))?;
         let value_of = |raw: &Value| {

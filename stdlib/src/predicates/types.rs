@@ -60,7 +60,7 @@ fn defined(value: &Value, args: Args) -> Outcome<Truth> {
     })
 }
 
-/// `omit` is a text in the releases that have no type for it.
+/// `omit` is a string in the releases that have no type for it.
 fn is_text(context: &dyn Context, value: &Value) -> bool {
     value.as_str().is_some() || (matches!(value, Value::Omit) && context.dialect().builtins_see_undefined())
 }

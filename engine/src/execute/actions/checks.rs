@@ -141,7 +141,7 @@ impl Execution<'_> {
                 .as_list()
                 .map_or_else(|| is_text(&message), |lines| lines.members().iter().all(is_text))
             {
-                return Ok(ActionResult::bad_arguments("a message of assert must be a text or a list of texts"));
+                return Ok(ActionResult::bad_arguments("a message of assert must be a string or a list of strings"));
             }
         }
         let mut answer = ActionResult::ok();

@@ -83,7 +83,7 @@ impl Execution<'_> {
         self.add_facts(FactLayer::Open(OpenFacts::Any(cause.clone())));
     }
 
-    /// The texts of an option that takes a list, or one text with commas.
+    /// The strings of an option that takes a list, or one text with commas.
     fn texts(&self, given: Option<Value>) -> Outcome<Vec<EcoString>> {
         let names = given.map_or(Ok(Vec::new()), |given| self.names_in(&given, Takes::TextOrList))?;
         let text = |one: crate::execute::Named| {

@@ -125,7 +125,7 @@ impl Execution<'_> {
                     && !(may_be_mapping(&definition.value) && existing.as_ref().is_some_and(may_be_mapping))
                 {
                     return Err(Fault::type_error(format!(
-                        "hash_behaviour needs '{name}' to be a mapping, both in the file and before it"
+                        "hash_behaviour needs '{name}' to be a dict, both in the file and before it"
                     )));
                 }
                 if let Some(existing) = existing.filter(|_| merges) {

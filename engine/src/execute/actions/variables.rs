@@ -11,7 +11,7 @@ use crate::playbook::check_variable_name;
 use crate::value::{Cause, Contents, Definition, Dict, Name, Outcome, Shape, Template, Truth, Types, Unknown, Value};
 use crate::vars::{FactLayer, FactSource, Level, OpenFacts, Wildcard};
 
-/// Before 2.19, `set_fact` takes these texts for booleans.
+/// Before 2.19, `set_fact` takes these strings for booleans.
 fn as_boolean(value: &Value) -> Value {
     match value {
         Value::Secret(inner) => as_boolean(inner).secret(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::text;
+use super::text::{self, Sides};
 use crate::builtin::Args;
 use crate::value::{Cause, Dict, ListKind, Parts, Shape, Truth, Types, Value};
 
@@ -43,7 +43,9 @@ fn of_text(receiver: &Value, name: &str, given: &[Value], cause: &Arc<Cause>) ->
         _ if shape.may_be(Types::OTHER) || !shape.may_be(Types::TEXT) => return None,
         ("lower", []) => text::lower(&parts, cause),
         ("upper", []) => text::upper(&parts),
-        ("strip" | "lstrip" | "rstrip", []) => text::strip(&parts, name != "rstrip", name != "lstrip"),
+        ("strip", []) => text::strip(&parts, Sides::Both),
+        ("lstrip", []) => text::strip(&parts, Sides::Start),
+        ("rstrip", []) => text::strip(&parts, Sides::End),
         // These escape their arguments.
         _ if shape.may_be(Types::MARKUP) => return None,
         ("replace", [Value::Str(old), Value::Str(new)]) => text::replace(&parts, old, new)?,

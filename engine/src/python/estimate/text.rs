@@ -1,16 +1,16 @@
-//! What becomes of the known parts of a text.
+//! What becomes of the known parts of a string.
 
 use std::sync::Arc;
 
 use crate::python::is_space;
 use crate::value::{Cause, Outcome, Part, Parts, Shape, Slot, Slots, Types, Value};
 
-/// The parts of a value that an operation takes only if it is a text, or acts as one.
+/// The parts of a value that an operation takes only if it is a string, or acts as one.
 pub fn parts_of(shape: &Shape, cause: &Arc<Cause>) -> Parts {
     if shape.may_be(Types::OTHER) { Parts::gap(cause) } else { shape.parts_or_gap(cause) }
 }
 
-/// A text made of `source`, which is marked as HTML if that is.
+/// A string made of `source`, which is marked as HTML if that is.
 pub fn like(source: &Shape, parts: Parts, cause: &Arc<Cause>) -> Value {
     Value::shaped(cause, Shape { types: Types::STR | (source.types & Types::MARKUP), ..Shape::text(parts) })
 }
@@ -24,17 +24,24 @@ pub fn upper(parts: &Parts) -> Parts {
     parts.map_texts(|text| text.to_uppercase().as_str().into())
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sides {
+    Start,
+    End,
+    Both,
+}
+
 /// A gap may be empty, so blanks go as far as the first known character that is none.
-pub fn strip(parts: &Parts, at_start: bool, at_end: bool) -> Parts {
+pub fn strip(parts: &Parts, sides: Sides) -> Parts {
     let is_kept = |text: &&str| !text.chars().all(is_space);
     let (mut passed, kept) = (0, parts.texts().filter(is_kept).count());
     parts.map_texts(|mut text| {
         let is_before_first = passed == 0;
         passed += usize::from(is_kept(&text));
-        if at_start && is_before_first {
+        if sides != Sides::End && is_before_first {
             text = text.trim_start_matches(is_space);
         }
-        if at_end && passed == kept {
+        if sides != Sides::Start && passed == kept {
             text = text.trim_end_matches(is_space);
         }
         text.into()

@@ -9,7 +9,7 @@ use crate::{bail, limits};
 pub fn percent(template: &Text, arguments: &Value) -> Outcome {
     let (positional, is_mapping) = match arguments {
         Value::List(list) if list.kind() == ListKind::Tuple => (list.items()?, false),
-        // Python takes whatever has items, lists too, for a mapping, which may go unused.
+        // Python takes whatever has items, lists too, for a dict, which may go unused.
         Value::List(list) => {
             (std::slice::from_ref(arguments), matches!(list.kind(), ListKind::List | ListKind::Range { .. }))
         }

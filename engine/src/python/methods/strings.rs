@@ -226,7 +226,7 @@ fn translation_table(args: Args) -> Outcome {
     };
     let (from, to, deleted) = (from.expect_str()?, to.expect_str()?, deleted.map_or(Ok(""), Value::expect_str)?);
     if from.chars().count() != to.chars().count() {
-        bail!("maketrans needs two texts of one length");
+        bail!("maketrans needs two strings of one length");
     }
     let replaced = from.chars().map(code).zip(to.chars().map(code));
     Ok(Value::dict(replaced.chain(deleted.chars().map(|c| (code(c), Value::None)))))

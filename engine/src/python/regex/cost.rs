@@ -89,7 +89,7 @@ impl Rescans {
         squares(&self.in_one_search, text).min(starts.saturating_mul(text.len() * self.in_one_search.len()))
     }
 
-    /// The most that all searches for the matches in a text cost together.
+    /// The most that all searches for the matches in a string cost together.
     pub fn of_all_searches(&self, text: &str) -> usize {
         squares(&self.between_searches, text)
     }

@@ -13,6 +13,7 @@ use fancy_regex::{Regex, RegexBuilder, RegexInput};
 use rustc_hash::FxHashMap;
 
 use self::cost::Rescans;
+pub use self::partial::MatchType;
 use self::translate::{Subject, translate};
 use crate::budget;
 use crate::limits::{self, Limit};
@@ -179,7 +180,7 @@ impl Pattern {
         (text.len() > LONG_TEXT).then(|| self.rescans.get_or_init(analyse))
     }
 
-    /// Pays for one pass over a text.
+    /// Pays for one pass over a string.
     fn enter(&self, text: &str, mode: Mode) -> Outcome<Subject> {
         let again = self.rescans(text).filter(|_| mode == Mode::Search).map_or(0, |it| it.of_one_search(text));
         budget::spend(again.saturating_add(2 * text.len()))?;

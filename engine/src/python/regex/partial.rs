@@ -1,4 +1,4 @@
-//! Whether a pattern matches a text that is known in part, whatever fills its gaps.
+//! Whether a pattern matches a string that is known in part, whatever fills its gaps.
 
 use regex_automata::Anchored;
 use regex_automata::hybrid::LazyStateID;
@@ -65,12 +65,24 @@ fn outcomes(pattern: &str, parts: &Parts) -> Option<(bool, bool)> {
     Some((can_match, can_miss))
 }
 
+/// The function of Python's `re` that is asked.
+#[derive(Clone, Copy)]
+pub enum MatchType {
+    Search,
+    Match,
+    FullMatch,
+}
+
 impl Pattern {
-    /// What `re.search` says for every filling, or with the anchors `re.match` and `re.fullmatch`.
-    pub fn decides(&self, parts: &Parts, at_start: bool, to_end: bool) -> Option<bool> {
+    /// Whether the pattern matches, if that is the same for every filling.
+    pub fn decides(&self, parts: &Parts, how: MatchType) -> Option<bool> {
         let ends_with_newline = parts.end().is_empty() || parts.end().ends_with('\n');
         let pattern = translate(&self.source, self.flags, Subject { ascii: false, ends_with_newline }).ok()?.pattern;
-        let pattern = format!("{}{pattern}{}", if at_start { r"\A" } else { "" }, if to_end { r"\z" } else { "" });
+        let pattern = match how {
+            MatchType::Search => pattern,
+            MatchType::Match => format!(r"\A(?:{pattern})"),
+            MatchType::FullMatch => format!(r"\A(?:{pattern})\z"),
+        };
         // An automaton cannot look ahead for `$`, so one anchor that matches less and one that matches more stand in.
         let with_end = |anchor| outcomes(&pattern.replace(END_BEFORE_NEWLINE, anchor), parts);
         let (can_match, can_miss) = with_end(r"\z")?;
@@ -97,7 +109,11 @@ mod tests {
             (r"(a)\1", "aa*", None),
         ] {
             let parts = Parts::from_glob(glob, &Cause::new(CauseKind::Clock, "the time"));
-            assert_eq!(compile(pattern, Flags::empty()).unwrap().decides(&parts, false, false), verdict, "{pattern}");
+            assert_eq!(
+                compile(pattern, Flags::empty()).unwrap().decides(&parts, super::MatchType::Search),
+                verdict,
+                "{pattern}"
+            );
         }
     }
 }

@@ -31,7 +31,7 @@ fn items(array: &Value) -> Outcome<&[Value]> {
     typed(array, &["array"])?.expect_list()?.items()
 }
 
-/// Sorts, or picks the least or greatest, by keys that are all numbers or all texts.
+/// Sorts, or picks the least or greatest, by keys that are all numbers or all strings.
 fn by_order(name: &str, keyed: Vec<(Value, Value)>) -> Outcome {
     keyed.iter().try_for_each(|(key, _)| typed(key, &["number", "string"]).map(drop))?;
     let mut sorted = python::sort_by_keys(keyed, name.starts_with("max"))?.into_iter().map(|(_, item)| item);
@@ -49,7 +49,7 @@ pub fn call(search: &mut Search, name: &str, arguments: &[Ast], current: &Value)
             let keyed = keyed.collect::<Outcome<Vec<_>>>()?;
             // jmespath goes by the name of a key's type here, and knows none of Ansible's subclasses.
             if let Some((key, _)) = keyed.iter().find(|(key, _)| key.holds(Contents::MARKED | Contents::UNSAFE)) {
-                return Err(key.mismatch("a number or a text of Python's own type"));
+                return Err(key.mismatch("a number or a string of Python's own type"));
             }
             if search.context.dialect().lazy_variables() && !keyed.is_empty() && !search.context.input_is_parsed_json()
             {

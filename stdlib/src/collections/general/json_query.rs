@@ -1,4 +1,4 @@
-//! `json_query`: the jmespath crate parses, and this module evaluates, since mappings here keep their order.
+//! `json_query`: the jmespath crate parses, and this module evaluates, since dicts here keep their order.
 
 use std::cell::RefCell;
 use std::rc::Rc;

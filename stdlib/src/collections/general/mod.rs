@@ -11,7 +11,7 @@ use std::borrow::Cow;
 
 use crate::prelude::*;
 
-/// The items of what Python calls a sequence, which a text is too.
+/// The items of what Python calls a sequence, which a string is too.
 fn sequence(value: &Value) -> Outcome<Cow<'_, [Value]>> {
     if is_sequence(value) { value.iterate() } else { Err(value.mismatch("a list")) }
 }

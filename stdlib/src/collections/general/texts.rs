@@ -3,7 +3,7 @@
 use unicode_normalization::UnicodeNormalization;
 
 use crate::filters::numbers::round_nearest;
-use crate::formats::{Csv, Ini};
+use crate::formats::{Csv, Ini, IniSyntax};
 use crate::prelude::*;
 use crate::random::Random;
 
@@ -66,7 +66,7 @@ fn from_ini(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if args.bind(["delimiters"])?[0].given().is_some() {
         return Err(Fault::unsupported("from_ini with other delimiters"));
     }
-    let ini = Ini::parse(value.expect_str()?, true, false)?;
+    let ini = Ini::parse(value.expect_str()?, IniSyntax { case_sensitive: true, allows_bare_keys: false })?;
     let has_shared = ini.sections.get(Ini::SHARED).is_some_and(|shared| !shared.is_empty());
     let names = ini
         .sections

@@ -125,7 +125,7 @@ fn holds(context: &dyn Context, outer: &Value, inner: &Value, only_usable: bool)
     Ok(low <= first && last <= high)
 }
 
-/// An argument that the collection converts to a list: a text is split at its commas.
+/// An argument that the collection converts to a list: a string is split at its commas.
 fn list_argument(context: &dyn Context, value: &Value) -> Outcome<Vec<Value>> {
     match value.as_str().filter(|_| !context.dialect().has_own_ip_filters()) {
         Some(text) => Ok(text.split(',').map(Value::from).collect()),
