@@ -1,4 +1,4 @@
-"""Write the names that an installed Ansible release knows into engine/data.
+"""Write the names that an installed Ansible release knows into engine/data/ansible.tsv.
 
 Run it with that release's Python:
 
@@ -19,11 +19,13 @@ from typing import Any
 import ansible
 import jinja2.defaults
 import jinja2.nativetypes
+import release_table
 import yaml
 from ansible import constants
 from ansible.release import __version__
 from module_facts import certain_facts, facts_of
 
+TABLE = Path(__file__).resolve().parent.parent / "engine/data/ansible.tsv"
 ROOT = Path(ansible.__file__).parent
 RELEASE = tuple(int(part) for part in __version__.split(".")[:2])
 BUILTIN, REMOVED = "=", "-"
@@ -83,9 +85,10 @@ def plugins() -> Iterator[tuple[str, ...]]:
 
 def collection_plugins() -> Iterator[tuple[str, ...]]:
     """Every name of the collections whose plugins playsim has, so that a misspelt one is known to be missing."""
-    if RELEASE < (2, 10):
+    if RELEASE < (2, 14):  # which cannot list them
         return
-    importlib.import_module("ansible.plugins.loader").init_plugin_loader()
+    if RELEASE >= (2, 15):
+        importlib.import_module("ansible.plugins.loader").init_plugin_loader()
     list_plugins = importlib.import_module("ansible.plugins.list").list_plugins
     for collection in ("ansible.utils", "community.general"):
         folder = ROOT.parent / "ansible_collections" / collection.replace(".", "/")
@@ -215,7 +218,8 @@ def modules() -> Iterator[tuple[str, ...]]:
             yield "sets", name, "always" if is_certain else "may", " ".join(sorted(globs))
     for collection, folder in collection_folders().items():
         version = json.loads((folder / "MANIFEST.json").read_text())["collection_info"]["version"]
-        yield "collection", collection, version, " ".join(members.get(collection, []))
+        yield "collection", collection, version
+        yield from (("modules", collection, name) for name in members.get(collection, []))
 
 
 def own_variables() -> Iterator[tuple[str, ...]]:
@@ -239,9 +243,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     tables = [plugins, collection_plugins, action_groups, keywords, settings, facts]
     tables += [modules, own_variables, internal_variables]
-    lines = sorted({"\t".join(row) + "\n" for table in tables for row in table()})
-    target = Path(__file__).resolve().parent.parent / "engine" / "data" / f"ansible-{RELEASE[0]}.{RELEASE[1]}.tsv"
-    target.write_text("".join(lines), encoding="ascii")
+    release_table.replace(TABLE, "{}.{}".format(*RELEASE), {row for table in tables for row in table()})
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::bridge::Bridge;
 use crate::config::{self, Config};
-use crate::dialect::Dialect;
+use crate::dialect::{Dialect, Version};
 use crate::fact_pool::FactPool;
 use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, WarnsOfUnreadable, World};
 pub use crate::source::{decode, extension_of};
@@ -25,6 +25,8 @@ pub type ScriptRunner = dyn Fn(&Path, &[&str]) -> io::Result<Vec<u8>> + Send + S
 pub struct Loader {
     pub world: Arc<dyn World>,
     pub dialect: Dialect,
+    /// What `ansible_version` holds. It may be of a release that `dialect` only stands in for.
+    pub version: Version,
     pub config: Config,
     pub warnings: Arc<Warnings>,
     /// The standing assumptions that the results so far rest on.
@@ -55,6 +57,7 @@ impl Loader {
         Self {
             world: Arc::new(WarnsOfUnreadable { world, warnings: warnings.clone() }),
             dialect,
+            version: dialect.version(),
             config,
             warnings,
             relies: Relied::default(),

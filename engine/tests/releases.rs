@@ -13,10 +13,8 @@ fn the_differences_are_current() {
     for (topic, behaviours) in Dialect::behaviours() {
         writeln!(page, "\n### {topic}\n\n| Holds in | Behaviour |\n| --- | --- |").unwrap();
         for behaviour in behaviours {
-            let releases: Vec<_> =
-                Dialect::ALL.into_iter().filter(|one| (behaviour.holds)(*one)).map(Dialect::name).collect();
-            writeln!(page, "| {} | {} |", releases.join(", "), behaviour.description.trim().replace('|', "\\|"))
-                .unwrap();
+            let (releases, description) = (Dialect::describe(behaviour.holds), behaviour.description.trim());
+            writeln!(page, "| {releases} | {} |", description.replace('|', "\\|")).unwrap();
         }
     }
     if std::env::var_os("UPDATE_DOCS").is_some() {

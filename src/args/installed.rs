@@ -2,24 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use playsim_engine::dialect::Dialect;
+use playsim_engine::dialect::Version;
 use playsim_engine::source::World;
 
+const PROGRAM: &str = "ansible-playbook";
+
 pub struct Installed {
-    pub dialect: Dialect,
+    pub version: Version,
     /// The folder of Python packages, which may hold collections too.
     pub packages: PathBuf,
 }
 
-/// The mirrored release that behaves most like a version. Collections came with 2.10, and new templating with 2.19.
-pub fn nearest_release(version: &str) -> Option<Dialect> {
-    let mut numbers = version.split(|c: char| !c.is_ascii_digit()).map(str::parse::<u32>);
-    match (numbers.next()?.ok()?, numbers.next()?.ok()?) {
-        (2, ..=10) => Some(Dialect::V2_9),
-        (2, ..=18) => Some(Dialect::V2_18),
-        (2, _) => Some(Dialect::V2_21),
-        _ => None,
-    }
+fn programs<'a>(world: &'a dyn World, name: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
+    let folders = world.env("PATH").into_iter().flat_map(|path| Vec::from_iter(std::env::split_paths(&path)));
+    folders.map(move |folder| world.cwd().join(folder).join(name)).filter(|path| world.is_file(path))
 }
 
 /// A program as a shell would find it.
@@ -27,35 +23,82 @@ pub fn find_program(world: &dyn World, name: &Path) -> Option<PathBuf> {
     if name.components().count() > 1 {
         return Some(world.cwd().join(name)).filter(|path| world.is_file(path));
     }
-    std::env::split_paths(&world.env("PATH")?)
-        .map(|folder| world.cwd().join(folder).join(name))
-        .find(|path| world.is_file(path))
+    programs(world, name).next()
 }
 
-pub fn on_path(world: &dyn World) -> Option<Installed> {
-    let program = world.real_path(&find_program(world, Path::new("ansible-playbook"))?);
-    beside(world, &program).or_else(|| {
-        let script = world.read(&program).ok()?;
-        let interpreter = str::from_utf8(&script).ok()?.strip_prefix("#!")?.split_whitespace().next()?;
-        beside(world, Path::new(interpreter))
+/// The Ansible that a shell would start, or its program if that does not show its release.
+pub fn on_path(world: &dyn World) -> Option<Result<Installed, PathBuf>> {
+    let program = programs(world, Path::new(PROGRAM)).find_map(|program| behind_shim(world, program))?;
+    // pipx and uv link to a virtual environment of their own.
+    let real = world.real_path(&program);
+    let python = interpreter(world, &real);
+    let found = installed_in(world, &real, python.as_deref()).or_else(|| beside(world, &python?));
+    Some(found.ok_or(program))
+}
+
+/// The Ansible of a Python.
+pub fn beside(world: &dyn World, python: &Path) -> Option<Installed> {
+    let python = behind_shim(world, python.to_owned())?;
+    installed_in(world, &python, Some(&python))
+}
+
+fn text_of(world: &dyn World, path: &Path) -> Option<String> {
+    String::from_utf8(world.read(path).ok()?).ok()
+}
+
+/// What a pyenv shim would start, or any other program itself. `None` if pyenv leaves it to the rest of `PATH`.
+fn behind_shim(world: &dyn World, program: PathBuf) -> Option<PathBuf> {
+    let root = program.parent().filter(|folder| folder.ends_with("shims")).and_then(Path::parent);
+    let Some(root) = root.filter(|root| world.is_dir(&root.join("versions"))) else { return Some(program) };
+    let chosen = world.env("PYENV_VERSION").filter(|names| !names.is_empty()).or_else(|| {
+        let local = world.cwd().ancestors().map(|folder| folder.join(".python-version"));
+        local.chain([root.join("version")]).find_map(|file| text_of(world, &file))
+    })?;
+    let installed = world.list(&root.join("versions")).ok()?;
+    let names = chosen.split([':', '\n']).filter_map(|line| line.split_whitespace().next());
+    names.take_while(|name| *name != "system").find_map(|name| {
+        // `3.12` means the latest 3.12.x.
+        let rest = |full: &String| match full.strip_prefix(name)? {
+            "" => Some(vec![u32::MAX]),
+            rest => rest.strip_prefix('.')?.split('.').map(|part| part.parse().ok()).collect(),
+        };
+        let (_, full) = installed.iter().filter_map(|full| Some((rest(full)?, full))).max()?;
+        Some(root.join("versions").join(full).join("bin").join(program.file_name()?)).filter(|path| world.is_file(path))
     })
 }
 
-/// The Ansible in the environment whose `bin` holds a program.
-pub fn beside(world: &dyn World, program: &Path) -> Option<Installed> {
+/// The Python that a script names.
+fn interpreter(world: &dyn World, script: &Path) -> Option<PathBuf> {
+    let text = text_of(world, script)?;
+    let mut lines = text.strip_prefix("#!")?.lines();
+    let shebang = lines.next()?;
+    // Where the path is too long for a shebang, or has spaces, pip and uv start Python from a line of shell.
+    let words = playsim_engine::python::shlex_split(
+        lines.next().and_then(|line| line.strip_prefix("'''exec' ")).unwrap_or(shebang),
+        false,
+    )
+    .ok()?;
+    let name = words.iter().find(|word| !word.ends_with("/env") && !word.starts_with('-'))?;
+    find_program(world, Path::new(name))
+}
+
+/// The Ansible under the prefix whose `bin` holds `program`. Of several Pythons there, `python` comes first.
+fn installed_in(world: &dyn World, program: &Path, python: Option<&Path>) -> Option<Installed> {
     let prefix = program.parent()?.parent()?;
-    let pythons = ["lib", "lib64"].into_iter().flat_map(|lib| {
+    let mut libraries = Vec::from_iter(["lib", "lib64"].into_iter().flat_map(|lib| {
         let names = world.list(&prefix.join(lib)).unwrap_or_default().into_iter();
         names.filter(|name| name.starts_with("python")).map(move |name| prefix.join(lib).join(name))
-    });
-    pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|name| python.join(name))).find_map(|packages| {
+    }));
+    let python = python.map(|python| world.real_path(python));
+    libraries.sort_by_key(|library| library.file_name() != python.as_deref().and_then(Path::file_name));
+    let mut folders =
+        libraries.iter().flat_map(|library| ["site-packages", "dist-packages"].map(|name| library.join(name)));
+    folders.find_map(|packages| {
         let names = world.list(&packages).ok()?;
-        let dialect = ["ansible_core-", "ansible_base-", "ansible-"].iter().find_map(|package| {
-            names
-                .iter()
-                .filter(|name| name.ends_with("-info"))
-                .find_map(|name| nearest_release(name.strip_prefix(package)?))
+        let version = ["ansible_core-", "ansible_base-", "ansible-"].iter().find_map(|package| {
+            let mut metadata = names.iter().filter(|name| name.ends_with("-info"));
+            metadata.find_map(|name| name.strip_prefix(package)?.parse().ok())
         })?;
-        Some(Installed { dialect, packages })
+        Some(Installed { version, packages })
     })
 }

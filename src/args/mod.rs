@@ -13,7 +13,7 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 pub use open::environment;
-use playsim_engine::dialect::Dialect;
+use playsim_engine::dialect::Version;
 pub use project_file::selected_rules;
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -48,9 +48,9 @@ pub struct RunArgs {
     /// Run handlers on a host that has failed
     #[arg(long)]
     pub force_handlers: bool,
-    /// The Ansible to mirror: 2.21, 2.18 or 2.9 [default: the nearest to the one on PATH, else 2.21]
-    #[arg(long, value_name = "RELEASE", value_parser = parse_release)]
-    pub ansible_version: Option<Dialect>,
+    /// The ansible-core to mirror: 2.9, or 2.12 to 2.21, also in full as 2.16.3 [default: the one on PATH, else 2.21]
+    #[arg(long, value_name = "RELEASE")]
+    pub ansible_version: Option<Version>,
     #[command(flatten)]
     pub assume: AssumeArgs,
     #[command(flatten)]
@@ -162,15 +162,4 @@ pub struct AnsibleArgs {
     become_password_file: Option<String>,
     #[arg(long, hide = true)]
     step: bool,
-}
-
-/// A release's name, or its full version.
-pub fn parse_release(text: &str) -> Result<Dialect, String> {
-    let is_named = |dialect: &Dialect| {
-        text.strip_prefix(dialect.name()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    };
-    Dialect::ALL.into_iter().find(is_named).ok_or_else(|| {
-        let nearest = installed::nearest_release(text).map(|dialect| format!("; the nearest is {}", dialect.name()));
-        format!("playsim mirrors {}{}", Dialect::ALL.map(Dialect::name).join(", "), nearest.unwrap_or_default())
-    })
 }

@@ -1,12 +1,13 @@
 //! From arguments to the engine's input.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use playsim_engine::assume::Assumptions;
 use playsim_engine::bridge::Bridge;
 use playsim_engine::config::Config;
-use playsim_engine::dialect::Dialect;
+use playsim_engine::dialect::{Dialect, Version};
 use playsim_engine::extra_vars;
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
@@ -14,6 +15,7 @@ use playsim_engine::jinja::Environment;
 use playsim_engine::loader::Loader;
 use playsim_engine::source::{Diagnostic, World};
 
+use super::installed::Installed;
 use super::{AssumeArgs, RunArgs, installed, project_file, python, script, vault};
 use crate::report::diagnostic;
 
@@ -51,23 +53,41 @@ impl RunArgs {
         Ok(Input { options: args.options(&loader.config), loader, inventory, extra_vars, assumptions })
     }
 
+    /// With a warning if playsim cannot mirror just what the user has.
+    fn version(&self, on_path: &Option<Result<Installed, PathBuf>>) -> (Version, Option<Diagnostic>) {
+        let version = match (self.ansible_version, on_path) {
+            (Some(version), _) | (None, &Some(Ok(Installed { version, .. }))) => version,
+            (None, None) => Dialect::NEWEST.version(),
+            (None, Some(Err(program))) => {
+                let (program, newest) = (program.display(), Dialect::NEWEST.name());
+                let warning = format!("cannot tell which Ansible '{program}' runs, so playsim mirrors {newest}");
+                return (Dialect::NEWEST.version(), Some(Diagnostic::warning(warning).help("give --ansible-version")));
+            }
+        };
+        let stand_in =
+            || format!("playsim does not mirror Ansible {version}: {} stands in for it", version.dialect().name());
+        (version, (!version.is_mirrored()).then(|| Diagnostic::warning(stand_in())))
+    }
+
     fn loader(&self, world: Arc<dyn World>) -> Result<Loader, Diagnostic> {
         let on_path = installed::on_path(&*world);
-        let dialect = self.ansible_version.or(on_path.as_ref().map(|found| found.dialect)).unwrap_or(Dialect::V2_21);
+        let (version, doubt) = self.version(&on_path);
+        let dialect = version.dialect();
         let mut config = Config::load(&*world, dialect)?;
+        config.warnings.extend(doubt);
         let module_paths = self.ansible.module_path.iter().flat_map(|paths| paths.split(':'));
         config.module_paths.splice(..0, module_paths.map(|path| world.absolute(world.cwd(), path)));
         let chosen = self.code.python.as_ref().and_then(|python| installed::beside(&*world, python));
-        if let Some(other) = chosen.as_ref().map(|found| found.dialect).filter(|other| *other != dialect) {
-            let warning =
-                format!("plugins run under an Ansible like {}, while playsim mirrors {dialect}", other.name());
-            let help = format!("give --ansible-version {}, or another --python", other.name());
+        if let Some(other) = chosen.as_ref().map(|found| found.version).filter(|other| other.dialect() != dialect) {
+            let warning = format!("plugins run under Ansible {other}, while playsim mirrors {version}");
+            let help = format!("give --ansible-version {other}, or another --python");
             config.warnings.push(Diagnostic::warning(warning).help(help));
         }
         if config.all().flag("COLLECTIONS_SCAN_SYS_PATH") {
-            config.collections_paths.extend(chosen.or(on_path).map(|found| found.packages));
+            config.collections_paths.extend(chosen.or(on_path.and_then(Result::ok)).map(|found| found.packages));
         }
         let mut loader = Loader::new(world, dialect, config);
+        loader.version = version;
         if self.code.allow_scripts {
             loader.scripts = Some(Arc::new(script::run));
         }

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use playsim_engine::check::{Rule, Selection};
-use playsim_engine::dialect::Dialect;
+use playsim_engine::dialect::Version;
 use playsim_engine::source::{Diagnostic, FileId, World, decode};
 use playsim_engine::value::VarTable;
 use playsim_engine::yaml::{self, Node};
@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error};
 use yaml_serde::Value;
 
+use super::RunArgs;
 use super::typed_yaml::{self, Text, Texts};
-use super::{RunArgs, parse_release};
 
 const NAME: &str = "playsim.yml";
 
@@ -61,13 +61,13 @@ enum ExtraVars {
 
 #[derive(Deserialize)]
 #[serde(try_from = "Text")]
-struct Release(Dialect);
+struct Release(Version);
 
 impl TryFrom<Text> for Release {
     type Error = String;
 
     fn try_from(Text(text): Text) -> Result<Self, String> {
-        parse_release(&text).map(Self)
+        text.parse().map(Self)
     }
 }
 

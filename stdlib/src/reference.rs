@@ -45,10 +45,10 @@ fn write_shelves<F: Copy>(page: &mut String, kind: PluginKind, title: &str, shel
         entries.sort_by_key(|entry| entry.names().next());
         for entry in entries {
             let names: Vec<_> = entry.names().map(|name| format!("`{name}`")).collect();
-            let lacks =
-                |dialect: &Dialect| *collection == BUILTIN && !entry.names().any(|name| exists(kind, name, *dialect));
-            let notes: String =
-                Dialect::ALL.into_iter().filter(lacks).map(|dialect| format!(" Not in {}.", dialect.name())).collect();
+            let lacking = Dialect::describe(|dialect| {
+                *collection == BUILTIN && !entry.names().any(|name| exists(kind, name, dialect))
+            });
+            let notes = if lacking.is_empty() { lacking } else { format!(" Missing: {lacking}.") };
             writeln!(page, "| {} | {}{notes} |", names.join(", "), entry.about).unwrap();
         }
     }
@@ -70,12 +70,12 @@ fn the_reference_is_current() {
 /// 2.9 is left out, since it still had the plugins for clouds and network devices built in.
 #[test]
 fn every_builtin_of_a_current_release_exists() {
-    for dialect in [Dialect::V2_18, Dialect::V2_21] {
+    for dialect in Dialect::ALL.into_iter().skip(1) {
         for kind in [PluginKind::Filter, PluginKind::Test, PluginKind::Lookup] {
             let own = catalog::plugin_names(dialect, kind)
                 .filter(|name| catalog::plugin(dialect, kind, name) == Some(Routing::Builtin));
             let missing: Vec<_> = own.filter(|name| !exists(kind, name, dialect)).collect();
-            assert!(missing.is_empty(), "{dialect} has the {} {missing:?}", kind.name());
+            assert!(missing.is_empty(), "{dialect:?} has the {} {missing:?}", kind.name());
         }
     }
 }

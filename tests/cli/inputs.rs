@@ -70,7 +70,52 @@ fn the_release_follows_the_installed_metadata() {
     let folder = project(&[("bin/ansible-playbook", "#!/bin/false"), (metadata, "")]);
     expect(&folder, "-i a,", 0, &[], &["profile"]);
     expect(&folder, "-i a, --ansible-version 2.21", 0, &["profile"], &[]);
-    expect(&folder, "--ansible-version 2.16", 1, &["the nearest is 2.18"], &[]);
+    expect(&folder, "-i a, --ansible-version 2.16", 0, &[], &["warning"]);
+    expect(&folder, "-i a, --ansible-version 2.11.4", 0, &["2.11.4: 2.12 stands in"], &[]);
+    expect(&folder, "-i a, --ansible-version 9.2", 1, &["comes with 2.16"], &[]);
+}
+
+/// `ansible_version.full` with this `PATH` and further variables, and then any warning.
+fn installed_version(folder: &Path, path: &str, env: &[(&str, &str)]) -> String {
+    let mut command = support::playsim(folder);
+    command.env("PATH", path).envs(env.iter().copied());
+    let output = command.args(["eval", "ansible_version.full", "-i", "a,", "--host", "a"]).output().unwrap();
+    String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+}
+
+#[test]
+fn the_release_is_found_behind_shims_links_and_shebangs() {
+    let folder = project(&[("pyenv/shims/ansible-playbook", "#!/usr/bin/env bash"), ("pyenv/version", "3.11\n")]);
+    let (root, write) = (folder.path(), |name: &str, text: &str| {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(name), text).unwrap();
+    });
+    for (prefix, core) in
+        [("pyenv/versions/3.11.9", "2.14.1"), ("pyenv/versions/3.11.10", "2.15.2"), ("my tools/ansible", "2.17.3")]
+    {
+        write(&format!("{prefix}/bin/ansible-playbook"), "");
+        write(&format!("{prefix}/bin/python3"), "");
+        write(&format!("{prefix}/lib/python3.11/site-packages/ansible_core-{core}.dist-info/METADATA"), "");
+    }
+    let tools = root.join("my tools/ansible/bin");
+    write("long/ansible-playbook", &format!("#!/bin/sh\n'''exec' '{}/python3' \"$0\" \"$@\"\n", tools.display()));
+    write("env/ansible-playbook", "#!/usr/bin/env python3\n");
+    write("linked/.keep", "");
+    symlink(tools.join("ansible-playbook"), root.join("linked/ansible-playbook")).unwrap();
+    let finds = |path, env: &[_], wanted| {
+        let printed = installed_version(root, path, env);
+        assert!(printed.contains(wanted), "{path} {env:?}: {printed}");
+    };
+    finds("pyenv/shims", &[], "2.15.2");
+    finds("pyenv/shims", &[("PYENV_VERSION", "3.8:3.11.9")], "2.14.1");
+    finds("pyenv/shims:linked", &[("PYENV_VERSION", "system")], "2.17.3");
+    finds("long", &[], "2.17.3");
+    finds("env:my tools/ansible/bin", &[], "2.17.3");
+    finds("env", &[], "cannot tell which Ansible");
+    write(".python-version", "# ours\n3.11.9\r\n");
+    finds("pyenv/shims", &[], "2.14.1");
+    write("playsim.yml", "ansible_version: 2.20\n");
+    finds("pyenv/shims", &[], "2.20.");
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use libtest_mimic::Failed;
+use playsim_engine::dialect::Version;
 use serde_json::Value;
 
 use crate::{Case, support};
@@ -61,7 +62,9 @@ impl Case {
                 let answer = self.answer(&question, version, blind)?;
                 let value = &answer["values"][0]["variable"]["value"];
                 // Before 2.19, `debug` prints a number inside a variable as text. The variable still holds a number.
-                let is_printed = version != "2.21" && value.is_number() && shown.as_str() == Some(&value.to_string());
+                let is_printed = !version.parse::<Version>()?.dialect().native_results()
+                    && value.is_number()
+                    && shown.as_str() == Some(&value.to_string());
                 problems.extend(
                     (value != shown && !is_printed).then(|| format!("{question:?} gives {value}, and plan {shown}")),
                 );

@@ -11,7 +11,23 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use playsim_engine::dialect::Dialect;
 use serde_json::Value;
+
+/// The releases of a name such as `2.9,2.12-2.16`.
+fn releases_in(name: &str) -> Vec<&'static str> {
+    let all = Dialect::ALL.map(Dialect::name);
+    let position = |version| all.iter().position(|one| *one == version).unwrap();
+    let spans = name.split(',').map(|span| span.split_once('-').unwrap_or((span, span)));
+    spans.flat_map(|(first, last)| all[position(first)..=position(last)].to_vec()).collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Plan,
+    /// Also without reuse, on several threads, and against `why` and `var`.
+    EveryWay,
+}
 
 #[derive(Clone)]
 struct Case {
@@ -42,7 +58,24 @@ impl Case {
 
     /// How many tasks playsim does not decide at this release, whatever it is told.
     fn undecided(&self, version: &str) -> usize {
-        self.spec["undecided"][version].as_u64().unwrap_or(0) as usize
+        let mut counts = self.spec["undecided"].as_object().into_iter().flatten();
+        counts
+            .find(|(name, _)| releases_in(name).contains(&version))
+            .map_or(0, |(_, count)| count.as_u64().unwrap() as usize)
+    }
+
+    /// Each release that is recorded, from the oldest, with the file that it shares with those that do the same.
+    fn recordings(&self) -> Vec<(&'static str, PathBuf)> {
+        let files =
+            Vec::from_iter(fs::read_dir(self.folder.join("expected")).unwrap().map(|entry| entry.unwrap().path()));
+        let file_of = |version| {
+            files.iter().find(|file| releases_in(file.file_stem().unwrap().to_str().unwrap()).contains(&version))
+        };
+        Dialect::ALL
+            .map(Dialect::name)
+            .into_iter()
+            .filter_map(|version| Some((version, file_of(version)?.clone())))
+            .collect()
     }
 
     fn assumptions(&self) -> Option<PathBuf> {
@@ -63,7 +96,9 @@ impl Case {
     }
 
     fn recording(&self, version: &str) -> Result<Vec<Value>, Failed> {
-        Ok(support::json_lines(&fs::read_to_string(self.folder.join(format!("expected/{version}.jsonl")))?)?)
+        let (_, file) =
+            self.recordings().into_iter().find(|(recorded, _)| *recorded == version).ok_or("not recorded")?;
+        Ok(support::json_lines(&fs::read_to_string(file)?)?)
     }
 
     fn check_upgrade(&self, base: &str, head: &str) -> Result<(), Failed> {
@@ -78,12 +113,12 @@ impl Case {
         Ok(upgrade::judge(&base, &head, &report)?)
     }
 
-    fn check(&self, version: &str, blind: bool) -> Result<(), Failed> {
+    fn check(&self, version: &str, blind: bool, depth: Depth) -> Result<(), Failed> {
         let plan = |flags: &str| {
             self.command(&["plan"], version, blind).args(["--format", "jsonl"]).args(flags.split(' ')).output()
         };
         let (recording, output) = (self.recording(version)?, plan("--threads 1")?);
-        for flags in ["--threads 1 --no-reuse", "--threads 3"] {
+        for flags in ["--threads 1 --no-reuse", "--threads 3"].into_iter().filter(|_| depth == Depth::EveryWay) {
             if plan(flags)? != output {
                 return Err(format!("the output changes with {flags}").into());
             }
@@ -106,7 +141,11 @@ impl Case {
                 String::from_utf8_lossy(&output.stderr)
             ));
         }
-        if problems.is_empty() { self.agrees(&printed, version, blind) } else { Err(problems.join("\n").into()) }
+        match depth {
+            _ if !problems.is_empty() => Err(problems.join("\n").into()),
+            Depth::Plan => Ok(()),
+            Depth::EveryWay => self.agrees(&printed, version, blind),
+        }
     }
 }
 
@@ -115,19 +154,19 @@ fn main() -> std::process::ExitCode {
     let mut trials = Vec::new();
     for case in Case::under(&root) {
         let runs_blind = case.assumptions().is_some() && case.spec["blind"] != false;
-        let versions = case.list("versions", &["2.21", "2.18"]);
+        let (name, recordings) = (case.folder.strip_prefix(&root).unwrap().display(), case.recordings());
+        // The newest release of each run of equal recordings stands for the others in all but the plan itself.
+        let newest = Vec::from_iter(recordings.chunk_by(|one, next| one.1 == next.1).map(|run| run[run.len() - 1].0));
         // An unknown hides whether two releases differ.
-        for pair in versions.windows(2).filter(|pair| pair.iter().all(|version| case.undecided(version) == 0)) {
-            let (case, head, base) = (case.clone(), pair[0].clone(), pair[1].clone());
-            let name = format!("{} from {base} to {head}", case.folder.strip_prefix(&root).unwrap().display());
-            trials.push(Trial::test(name, move || case.check_upgrade(&base, &head)));
+        for pair in newest.windows(2).filter(|pair| pair.iter().all(|version| case.undecided(version) == 0)) {
+            let (case, base, head) = (case.clone(), pair[0], pair[1]);
+            trials.push(Trial::test(format!("{name} from {base} to {head}"), move || case.check_upgrade(base, head)));
         }
-        for version in versions {
+        for (version, _) in recordings {
+            let depth = if newest.contains(&version) { Depth::EveryWay } else { Depth::Plan };
             for blind in [false, true].into_iter().filter(|blind| !blind || runs_blind) {
-                let name = case.folder.strip_prefix(&root).unwrap().display();
-                let name = format!("{name} {version}{}", if blind { " blind" } else { "" });
-                let (case, version) = (case.clone(), version.clone());
-                trials.push(Trial::test(name, move || case.check(&version, blind)));
+                let (case, name) = (case.clone(), format!("{name} {version}{}", if blind { " blind" } else { "" }));
+                trials.push(Trial::test(name, move || case.check(version, blind, depth)));
             }
         }
     }

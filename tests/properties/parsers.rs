@@ -6,6 +6,7 @@ use playsim_engine::assume::Assumptions;
 use playsim_engine::config::Config;
 use playsim_engine::dialect::Dialect;
 use playsim_engine::inventory::{Extras, Inventory};
+use playsim_engine::python::Literals;
 use playsim_engine::value::Value;
 use playsim_engine::{extra_vars, kv, python, vault, yaml};
 use playsim_stdlib::Stdlib;
@@ -14,11 +15,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::damage::damaged;
+use crate::sandbox::RELEASES;
 use crate::sandbox::{Sandbox, evaluate, loader};
 use crate::{grammar, holds};
 
 fn survives<T>(cases: u32, samples: &'static [&'static str], read: impl Fn(&str, usize) -> T) {
-    holds(cases, (damaged(select(samples)), 0..3_usize), |(text, release)| {
+    holds(cases, (damaged(select(samples)), 0..RELEASES), |(text, release)| {
         read(&text, release);
         Ok(())
     });
@@ -43,7 +45,7 @@ fn yaml_and_json() {
         "a: !unsafe '{{ x }}'\nb: !vault |\n  $ANSIBLE_VAULT;1.1;AES256\n  6162\nc: >-\n  x\n---\n",
         r#"{"a": [1, -2.5e3, true, null, NaN], "b": "\ud83d\ude00\n", "c": {"__ansible_unsafe": "x"}}"#,
     ];
-    let loaders = [0, 1, 2].map(|release| loader(release, &[]));
+    let loaders = Dialect::ALL.map(|dialect| dialect as usize).map(|release| loader(release, &[]));
     let file = playsim_engine::source::FileId::label("a sample");
     survives(3000, SAMPLES, |text, release| {
         (
@@ -110,7 +112,14 @@ fn arguments_and_literals() {
     let loader = loader(2, &[]);
     survives(4000, SAMPLES, |text, release| {
         drop((kv::parse_kv(text, release == 0), kv::unquote(text), extra_vars::load(&loader, &[text.to_owned()])));
-        (python::literal_eval(text, release == 0), python::shlex_split(text, true), python::fnmatch(text, "d1x]"))
+        (
+            python::literal_eval(
+                text,
+                [Literals::Python, Literals::WithJsonNames, Literals::WithArithmetic][release % 3],
+            ),
+            python::shlex_split(text, true),
+            python::fnmatch(text, "d1x]"),
+        )
     });
 }
 
@@ -133,7 +142,7 @@ fn templates() {
         ][..],
     );
     let samples = prop_oneof![grammar::template(), special.prop_map(String::from)];
-    holds(4000, (damaged(samples), 0..3_usize), |(text, release)| {
+    holds(4000, (damaged(samples), 0..RELEASES), |(text, release)| {
         render(release, &text, &[("n", 1_i64.into()), ("s", "é".into()), ("l", [1_i64.into()].into_iter().collect())]);
         Ok(())
     });
@@ -165,7 +174,7 @@ fn the_languages_of_builtins() {
         ("[x | striptags, x | urlize, x | wordwrap(3), x | title]", "<a>b &amp; www.c.org-d</a><!-- e -->"),
     ];
     let uses = select(USES).prop_flat_map(|(usage, sample)| (Just(usage), damaged(Just(sample))));
-    holds(4000, (uses, 0..3_usize), |((usage, text), release)| {
+    holds(4000, (uses, 0..RELEASES), |((usage, text), release)| {
         render(release, &format!("{{{{ {usage} }}}}"), &[("x", text.as_str().into())]);
         Ok(())
     });
@@ -212,7 +221,7 @@ fn every_filter_and_test_on_odd_arguments() {
         calls.extend(names.map(|name| format!("{operator} {prefix}{name}")));
     }
     assert!(calls.len() > 200, "{calls:?}");
-    holds(8000, (select(ODD), select(calls), vec(select(ODD), 0..4), 0..3_usize), |(input, call, args, release)| {
+    holds(8000, (select(ODD), select(calls), vec(select(ODD), 0..4), 0..RELEASES), |(input, call, args, release)| {
         render(release, &format!("{{{{ {input} {call}({}) }}}}", args.join(", ")), &[]);
         Ok(())
     });

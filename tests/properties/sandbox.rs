@@ -62,6 +62,8 @@ impl World for Sandbox {
     }
 }
 
+pub const RELEASES: usize = Dialect::ALL.len();
+
 /// A loader with the default settings of the release at this position in [`Dialect::ALL`].
 pub fn loader(release: usize, files: &[(&str, &[u8])]) -> Loader {
     let (world, dialect) = (Sandbox::with(files), Dialect::ALL[release]);
@@ -87,8 +89,9 @@ impl Scope for Given<'_> {
 /// What `run` gives, and whether the evaluator says that it may fail.
 pub fn evaluate(release: usize, variables: &Variables, run: impl FnOnce(&mut Evaluator) -> Outcome) -> (Outcome, bool) {
     const SETTINGS: &[u8] = b"[defaults]\njinja2_extensions = jinja2.ext.loopcontrols";
-    static LOADERS: LazyLock<[Loader; 3]> =
-        LazyLock::new(|| [0, 1, 2].map(|release| loader(release, &[("ansible.cfg", SETTINGS)])));
+    static LOADERS: LazyLock<[Loader; RELEASES]> = LazyLock::new(|| {
+        Dialect::ALL.map(|dialect| dialect as usize).map(|release| loader(release, &[("ansible.cfg", SETTINGS)]))
+    });
     let (environment, scope, mut memo) =
         (Environment::new(&LOADERS[release], &Stdlib), Given(variables), Memo::disabled());
     let mut evaluator = Evaluator::new(&environment, &scope, &mut memo);

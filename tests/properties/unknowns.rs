@@ -12,6 +12,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::TestCaseResult;
 
+use crate::sandbox::RELEASES;
 use crate::sandbox::{Variables, evaluate};
 use crate::{grammar, holds};
 
@@ -122,7 +123,7 @@ fn lists() -> BoxedStrategy<Pair> {
         Pair { seen: Value::List(seen.into()), real: real.into_iter().collect() }
     };
     let ordered = (vec(hidden(numbers()), 0..4), Just(None));
-    prop_oneof![3 => ordered.prop_map(list), 1 => (vec(numbers(), 0..4), (0..3_usize).prop_map(Some)).prop_map(list)]
+    prop_oneof![3 => ordered.prop_map(list), 1 => (vec(numbers(), 0..4), (0..RELEASES).prop_map(Some)).prop_map(list)]
         .boxed()
 }
 
@@ -235,7 +236,7 @@ fn is_sound_with(
 
 #[test]
 fn in_expressions() {
-    holds(3000, (grammar::expression(), 0..3_usize, variables()), |(source, release, pairs)| {
+    holds(3000, (grammar::expression(), 0..RELEASES, variables()), |(source, release, pairs)| {
         let expression = Expression::new(source.as_str().into(), None);
         is_sound(release, &pairs, |evaluator| evaluator.evaluate(&expression))
     });
@@ -243,7 +244,7 @@ fn in_expressions() {
 
 #[test]
 fn in_conditions() {
-    holds(1500, (grammar::expression(), 0..3_usize, variables()), |(source, release, pairs)| {
+    holds(1500, (grammar::expression(), 0..RELEASES, variables()), |(source, release, pairs)| {
         let condition = Expression::new(source.as_str().into(), None);
         is_sound(release, &pairs, |evaluator| evaluator.condition(&condition).map(Value::from))
     });
@@ -251,7 +252,7 @@ fn in_conditions() {
 
 #[test]
 fn in_templates() {
-    holds(2000, (grammar::template(), 0..3_usize, variables()), |(source, release, pairs)| {
+    holds(2000, (grammar::template(), 0..RELEASES, variables()), |(source, release, pairs)| {
         let template = Value::from(source.as_str()).with_templates(None);
         is_sound(release, &pairs, |evaluator| evaluator.render(&template))
     });
@@ -272,7 +273,7 @@ fn in_every_builtin() {
     let operand =
         || select(&["n", "m", "s", "l", "k", "d", "e", "[d, e]", "[s, 'a']", "[l, k]", "{'a': l}", "'a'", "1"][..]);
     let call = (operand(), select(builtins), vec(operand(), 0..3));
-    holds(3000, (call, 0..3_usize, variables()), |((input, builtin, arguments), release, pairs)| {
+    holds(3000, (call, 0..RELEASES, variables()), |((input, builtin, arguments), release, pairs)| {
         let expression = Expression::new(format!("{input} {builtin}({})", arguments.join(", ")).into(), None);
         is_sound(release, &pairs, |evaluator| evaluator.evaluate(&expression))
     });
@@ -294,7 +295,7 @@ fn in_variables_that_are_templates() {
             "{{ v is string }}",
         ][..],
     );
-    holds(2000, (grammar::template(), readers, 0..3_usize, variables()), |(source, reader, release, pairs)| {
+    holds(2000, (grammar::template(), readers, 0..RELEASES, variables()), |(source, reader, release, pairs)| {
         let [inner, reader] = [source.as_str(), reader].map(|text| Value::from(text).with_templates(None));
         let more = [("v", inner.clone()), ("w", Value::dict([("a", Value::Int(1)), ("b", inner)]))];
         is_sound_with(release, &pairs, &more, |evaluator| evaluator.render(&reader))
@@ -309,7 +310,7 @@ fn in_a_variable_that_reads_a_key_that_may_be_absent() {
         for items in ["[{'a': 1}, e]", "[e]"] {
             let source = format!("{{% if {items} | {filter}(attribute='a') is none %}}x{{% else %}}x{{% endif %}}");
             let [inner, reader] = [&source, "{{ v | default('z') }}"].map(|it| Value::from(it).with_templates(None));
-            for release in 0..3 {
+            for release in 0..RELEASES {
                 let more = [("v", inner.clone())];
                 let verdict = is_sound_with(release, &pairs, &more, |evaluator| evaluator.render(&reader));
                 assert!(verdict.is_ok(), "{source} in release {release}: {verdict:?}");
@@ -355,7 +356,7 @@ fn in_cases_that_were_once_wrong() {
         ("{{ (1 if n.endswith('a') else 1) is defined }}", Pair { seen: Value::unknown(cause()), real: false.into() }),
     ] {
         let (template, pairs) = (Value::from(source).with_templates(None), NAMES.map(|_| pair.clone()));
-        for release in 0..3 {
+        for release in 0..RELEASES {
             let verdict = is_sound(release, &pairs, |evaluator| evaluator.render(&template));
             assert!(verdict.is_ok(), "{source} in release {release}: {verdict:?}");
         }

@@ -14,6 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import recordings
 from judge import Event, Score, compare
 
 HERE = Path(__file__).resolve().parent
@@ -21,9 +22,21 @@ FIXTURES = HERE.parent.parent / "playbooks-fixtures"
 CACHE = Path(os.environ.get("PLAYSIM_CACHE", Path.home() / ".cache/playsim"))
 RELEASES = {  # --ansible-version: (Python, packages)
     "2.21": ("3.12", ["ansible-core==2.21.6", "ansible>=14,<15"]),
+    "2.20": ("3.12", ["ansible-core==2.20.*", "ansible>=13,<14"]),
+    "2.19": ("3.12", ["ansible-core==2.19.*", "ansible>=12,<13"]),
     "2.18": ("3.11", ["ansible-core==2.18.19", "ansible==11.13.0"]),
+    "2.17": ("3.11", ["ansible-core==2.17.*", "ansible>=10,<11"]),
+    "2.16": ("3.11", ["ansible-core==2.16.*", "ansible>=9,<10"]),
+    "2.15": ("3.11", ["ansible-core==2.15.*", "ansible>=8,<9"]),
+    "2.14": ("3.11", ["ansible-core==2.14.*", "ansible>=7,<8"]),
+    "2.13": ("3.10", ["ansible-core==2.13.*", "ansible>=6,<7"]),
+    "2.12": ("3.10", ["ansible-core==2.12.*", "ansible>=5,<6"]),
     "2.9": ("3.8", ["ansible==2.9.27", "jinja2<3", "markupsafe<2.1"]),
 }
+# These are recorded only where the releases before and after them differ.
+BETWEEN = {"2.13": ("2.12", "2.14"), "2.15": ("2.14", "2.16"), "2.17": ("2.16", "2.18")}
+# Where the generators ask, unless they are told otherwise.
+GENERATED_AT = ["2.21", "2.18", "2.9"]
 EXIT_STATUS = {"ok": 0, "error": 1, "failed": 2}
 
 
@@ -54,15 +67,17 @@ class Case:
         self.project = spec.get("project")
         self.root = (CACHE / "projects" / self.project).resolve() if self.project else self.folder
         self.recordings = CACHE / "recordings" / self.fingerprint() if self.project else self.folder / "expected"
-        self.versions = spec.get("versions", ["2.21", "2.18"])
+        self.versions = spec.get("versions", list(RELEASES))
         self.args = [self.expand(arg) for arg in spec.get("args", ["-i", "inventory", "site.yml"])]
         self.env = {name: self.expand(value) for name, value in spec.get("env", {}).items()}
+        self.env.update({"RECORD_CONTEXT": "1"} if spec.get("context") else {})
         self.playsim_args = [self.expand(arg) for arg in spec.get("playsim_args", [])]
         assume = self.folder / "assume.yml"
         self.assume = ["--assume", str(assume)] if assume.exists() else []
         self.blind = spec.get("blind", True) and bool(self.assume)
         self.settled = spec.get("settled", [])
-        self.undecided = spec.get("undecided", {})
+        undecided = spec.get("undecided", {}).items()
+        self.undecided = {version: count for name, count in undecided for version in recordings.releases_in(name)}
 
     def fingerprint(self) -> str:
         """Changes with the case or the recorder, so that an outdated recording is made again."""
@@ -90,8 +105,15 @@ class Case:
             check=False,
         )
 
-    def record(self, version: str) -> None:
-        self.recordings.mkdir(parents=True, exist_ok=True)
+    def record(self, versions: list[str]) -> None:
+        texts = recordings.read(self.recordings)
+        for version in sorted(versions, key=lambda version: version in BETWEEN):
+            neighbours = [texts[other] for other in BETWEEN.get(version, ()) if other in versions]
+            is_settled = len(neighbours) == 2 and len(set(map(recordings.behaviour, neighbours))) == 1
+            texts[version] = neighbours[0] if is_settled else self.ask_ansible(version)
+        recordings.write(self.recordings, texts)
+
+    def ask_ansible(self, version: str) -> str:
         with tempfile.NamedTemporaryFile("r") as raw:
             recorder: list[str | Path] = [ansible_python(version), HERE / "recorder/record.py", raw.name]
             done = self.run([*recorder, *self.assume, *self.args], 3600)
@@ -102,17 +124,18 @@ class Case:
             errors = [line for line in done.stderr.splitlines() if "ERROR" in line] or [done.stderr[-300:]]
             events[-1]["msg"] = errors[-1].replace(str(self.root), "$ROOT")[:300]
         events = fold_failed_includes(events)
-        (self.recordings / f"{version}.jsonl").write_text(
-            "".join(json.dumps(e, ensure_ascii=False) + "\n" for e in events)
-        )
         counts = {status: sum(e.get("status") == status for e in events) for status in ("run", "skip", "fail")}
         print(self.name, version, counts, events[-1]["outcome"], events[-1].get("msg", ""))
+        return "".join(json.dumps(event, ensure_ascii=False) + "\n" for event in events)
+
+    def recorded(self, wanted: list[str]) -> list[str]:
+        """Those of the releases that the case can be checked at. Another project is recorded on first use."""
+        if missing := [v for v in self.versions if self.project and v not in recordings.read(self.recordings)]:
+            self.record(missing)
+        return [version for version in wanted if version in recordings.read(self.recordings)]
 
     def check(self, binary: str, version: str, blind: bool) -> Score:
-        path = self.recordings / f"{version}.jsonl"
-        if self.project and not path.exists():
-            self.record(version)
-        recording = [json.loads(line) for line in path.read_text().split("\n") if line]
+        recording = recordings.events_in(recordings.read(self.recordings)[version])
         flags = ["--format", "jsonl", "--show-secrets", "--ansible-version", version, *([] if blind else self.assume)]
         extra = [
             arg.replace("$PYTHON", str(ansible_python(version))) if "$PYTHON" in arg else arg
@@ -154,7 +177,7 @@ def check(cases: list[Case], options: argparse.Namespace) -> bool:
     binary = str(Path(options.binary).resolve())
     totals, passed, runs = {False: Score(), True: Score()}, 0, 0
     for case in cases:
-        for version in (v for v in case.versions if options.version in (None, v)):
+        for version in case.recorded(options.version or list(RELEASES)):
             for blind in [False, True] if case.blind else [False]:
                 score = case.check(binary, version, blind)
                 totals[blind].add(score)
@@ -190,7 +213,7 @@ def main() -> None:
         command.add_argument(
             "folders", nargs="*", type=Path, default=[FIXTURES / "cases"], help="searched for case.json"
         )
-        command.add_argument("--version", choices=RELEASES)
+        command.add_argument("--version", choices=RELEASES, action="append", help="may be repeated; all by default")
     options = parser.parse_args()
     if options.command == "python":
         print(ansible_python(options.version))
@@ -199,8 +222,7 @@ def main() -> None:
     if options.command == "check":
         sys.exit(0 if check(cases, options) else 1)
     for case in cases:
-        for version in (v for v in case.versions if options.version in (None, v)):
-            case.record(version)
+        case.record([version for version in case.versions if version in (options.version or RELEASES)])
 
 
 if __name__ == "__main__":

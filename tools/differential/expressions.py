@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from conform import CACHE, RELEASES, ansible_python
+from conform import CACHE, GENERATED_AT, RELEASES, ansible_python
 from grammar import Expression, Generator
 from judge import AGREE, UNDECIDED, WRONG, judge_value
 
@@ -109,13 +109,13 @@ def check(version: str, options: argparse.Namespace) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=lambda path: Path(path).resolve(), help="the playsim to judge")
-    parser.add_argument("--version", choices=RELEASES, help="one release; all by default")
+    parser.add_argument("--version", choices=RELEASES, action="append", help="may be repeated")
     parser.add_argument("--count", type=int, default=10_000, help="different expressions for each release")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", type=int, default=20, help="kinds of disagreement to print")
     parser.add_argument("--unknowns", action="store_true", help="also print why playsim said unknown")
     options = parser.parse_args()
-    passed = [check(version, options) for version in RELEASES if options.version in (None, version)]
+    passed = [check(version, options) for version in RELEASES if version in (options.version or GENERATED_AT)]
     sys.exit(0 if all(passed) else 1)
 
 

@@ -4,8 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
-use super::rows;
-use crate::dialect::Dialect;
+use super::rows_of_any_release;
 use crate::python::fnmatch;
 
 /// What `setup` returns under names that its source does not spell out, or only on Windows.
@@ -34,8 +33,7 @@ const INTERFACES: [&str; 17] = [
 
 static FIXED: LazyLock<Vec<&str>> = LazyLock::new(|| {
     let further = FURTHER_FACTS.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
-    let mut names: Vec<_> =
-        Dialect::ALL.into_iter().flat_map(|dialect| rows(dialect, &["fact"])).chain(further).collect();
+    let mut names: Vec<_> = rows_of_any_release(&["fact"]).chain(further).collect();
     names.sort_unstable();
     names.dedup();
     names

@@ -1,4 +1,4 @@
-//! The names that each Ansible release knows. `tools/catalog.py` generates the tables from installed releases.
+//! The names that each Ansible release knows. `tools/catalog.py` generates the table from installed releases.
 
 mod facts;
 mod modules;
@@ -13,18 +13,22 @@ pub use modules::{ModuleFacts, collection_version, is_module_fact, module_facts}
 use crate::builtin::PluginKind;
 use crate::dialect::Dialect;
 
-/// Lines of tab-separated fields, sorted, of which the first is the line's kind. They are searched where they lie.
-fn table(dialect: Dialect) -> &'static str {
-    match dialect {
-        Dialect::V2_9 => include_str!("../../data/ansible-2.9.tsv"),
-        Dialect::V2_18 => include_str!("../../data/ansible-2.18.tsv"),
-        Dialect::V2_21 => include_str!("../../data/ansible-2.21.tsv"),
-    }
+/// Lines of tab-separated fields, sorted, which are searched where they lie. The first field is the line's kind. The
+/// last has a character for each of [`Dialect::ALL`], which is `x` if the line holds in that release.
+const TABLE: &str = include_str!("../../data/ansible.tsv");
+
+/// What follows the leading `fields` in each line that has them, and holds in the release.
+fn rows(dialect: Dialect, fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
+    let holds = move |releases: &str| releases.as_bytes()[dialect as usize] == b'x';
+    rows_by_release(fields).filter(move |(_, releases)| holds(releases)).map(|(row, _)| row)
 }
 
-/// What follows the leading `fields` in each line that has them.
-fn rows(dialect: Dialect, fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
-    let (table, prefix) = (table(dialect), fields.join("\t") + "\t");
+fn rows_of_any_release(fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
+    rows_by_release(fields).map(|(row, _)| row)
+}
+
+fn rows_by_release(fields: &[&str]) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+    let (table, prefix) = (TABLE, fields.join("\t") + "\t");
     let (mut low, mut high) = (0, table.len());
     while low < high {
         let middle = low.midpoint(high);
@@ -35,7 +39,7 @@ fn rows(dialect: Dialect, fields: &[&str]) -> impl Iterator<Item = &'static str>
             high = start;
         }
     }
-    table[low..].lines().map_while(move |line| line.strip_prefix(&prefix))
+    table[low..].lines().map_while(move |line| line.strip_prefix(&prefix)?.rsplit_once('\t'))
 }
 
 fn names(dialect: Dialect, kind: &str) -> impl Iterator<Item = &'static str> + use<> {
@@ -98,8 +102,7 @@ pub fn internal_variables(dialect: Dialect) -> impl Iterator<Item = &'static str
 
 /// Whether some release defines an `ansible_*` variable, or reads it as a setting or to reach a host.
 pub fn is_own_variable(name: &str) -> bool {
-    static NAMES: LazyLock<FxHashSet<&str>> =
-        LazyLock::new(|| Dialect::ALL.into_iter().flat_map(|dialect| rows(dialect, &["own"])).collect());
+    static NAMES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| rows_of_any_release(&["own"]).collect());
     NAMES.contains(name) || (name.starts_with("ansible_") && name.ends_with("_interpreter"))
 }
 
@@ -116,7 +119,8 @@ pub enum Keywords {
 
 /// The keys that a part of a playbook may have.
 pub fn keywords(dialect: Dialect, of: Keywords) -> &'static [&'static str] {
-    static LISTS: [[OnceLock<Vec<&str>>; 7]; 3] = [const { [const { OnceLock::new() }; 7] }; 3];
+    static LISTS: [[OnceLock<Vec<&str>>; 7]; Dialect::ALL.len()] =
+        [const { [const { OnceLock::new() }; 7] }; Dialect::ALL.len()];
     LISTS[dialect as usize][of as usize].get_or_init(|| rows(dialect, &["keyword", &format!("{of:?}")]).collect())
 }
 

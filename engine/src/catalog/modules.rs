@@ -27,7 +27,7 @@ pub fn module_facts(dialect: Dialect, full_name: &str) -> Option<ModuleFacts> {
     let (collection, name) = split_name(full_name)?;
     let exists = match collection {
         "ansible.builtin" => action(dialect, name) == Some(Routing::Builtin),
-        _ => collection_row(dialect, collection)?.1.split(' ').any(|member| member == name),
+        _ => rows(dialect, &["modules", collection]).flat_map(|row| row.split(' ')).any(|member| member == name),
     };
     exists.then(|| match rows(dialect, &["sets", full_name]).next().and_then(|row| row.split_once('\t')) {
         _ if matches!(name, "setup" | "gather_facts") => {
@@ -41,20 +41,15 @@ pub fn module_facts(dialect: Dialect, full_name: &str) -> Option<ModuleFacts> {
     })
 }
 
-/// A collection's version, and its modules.
-fn collection_row(dialect: Dialect, collection: &str) -> Option<(&'static str, &'static str)> {
-    rows(dialect, &["collection", collection]).next()?.split_once('\t')
-}
-
 /// The version of a collection that comes with the release.
 pub fn collection_version(dialect: Dialect, collection: &str) -> Option<&'static str> {
-    collection_row(dialect, collection).map(|(version, _)| version)
+    rows(dialect, &["collection", collection]).next()
 }
 
 /// Whether a module of ansible-core other than `setup` sets a fact of this name.
 pub fn is_module_fact(name: &str) -> bool {
     static GLOBS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-        let builtin = rows(Dialect::V2_21, &["sets"]).filter(|row| row.starts_with("ansible.builtin."));
+        let builtin = rows(Dialect::NEWEST, &["sets"]).filter(|row| row.starts_with("ansible.builtin."));
         builtin
             .filter_map(|row| row.rsplit('\t').next())
             .filter(|globs| *globs != "*")

@@ -1,62 +1,104 @@
 behaviours! {
     /// Jinja2's own filters and tests also go by `ansible.builtin.NAME`.
-    qualifies_jinja_builtins: V2_21,
+    qualifies_jinja_builtins: 19..,
     /// `map`, `select`, `zip` and their kin give generators, which need `| list` to be measured, indexed or shown.
-    filters_return_generators: V2_9,
+    filters_return_generators: 9,
     /// A filter or test is called with an undefined value, which it may not notice: `missing is string` is false.
-    builtins_see_undefined: V2_9 | V2_18,
+    builtins_see_undefined: ..=18,
     /// A filter that walks a list stops at an undefined item, and `map` keeps an item's error until the item is used.
-    builtins_trip_on_items: V2_21,
+    builtins_trip_on_items: 19..,
     /// The result of `string`, `to_json` and `to_yaml` stays text even if it looks like a list or a dictionary.
-    has_string_type_filters: V2_18,
+    has_string_type_filters: 12..=18,
     /// Filters and tests are those of Jinja2 2.11, and lack the arguments and checks that came later.
-    has_jinja2_2_filters: V2_9,
-    /// Filters, tests and lookups lack the arguments and checks that came after 2.9, such as `list_merge` and `version_type`.
-    has_old_builtin_arguments: V2_9,
+    has_jinja2_2_filters: 9,
+    /// `flatten` takes `skip_nulls`.
+    flatten_takes_skip_nulls: 12..,
+    /// `password_hash` takes `ident`.
+    password_hash_takes_ident: 12..,
+    /// `min` and `max` are Python's, so they tell case apart and take no `attribute`.
+    min_and_max_are_pythons: 9,
+    /// `human_to_bytes` ignores what follows a size, and a misspelt unit.
+    human_to_bytes_is_lenient: ..=17,
+    /// `quote` makes an empty string of null.
+    quote_of_none_is_empty: 12..,
+    /// `to_nice_json` writes as `to_json` does where it would fail, as on keys that cannot be sorted.
+    nice_json_falls_back: 9,
+    /// `regex_search` and `regex_findall` refuse input that is no string.
+    regex_filters_need_strings: 9,
+    /// `regex_replace` takes `multiline`.
+    regex_replace_takes_multiline: 12..,
+    /// `regex_replace` takes `count` and `mandatory_count`.
+    regex_replace_takes_count: 17..,
+    /// `combine` takes `list_merge`, and flattens a list of dicts.
+    combine_takes_list_merge: 12..,
+    /// `zip` takes `strict`, as from Python 3.10.
+    zip_takes_strict: 12..,
+    /// `strftime` takes `utc`.
+    strftime_takes_utc: 14..,
+    /// `to_uuid` takes `namespace`.
+    to_uuid_takes_namespace: 12..,
+    /// `first_found` ignores keyword arguments, splits names at spaces, and lets a dict without `paths` replace the terms before it.
+    first_found_reads_only_terms: 9,
+    /// The `env` lookup takes `default`.
+    env_takes_default: 13..,
+    /// The `inventory_hostnames` lookup takes wildcards.
+    inventory_hostnames_takes_patterns: 12..,
+    /// Once one pattern of `fileglob` has matched, later ones search only their first folder.
+    fileglob_stops_after_earlier_terms: 9,
+    /// The `ini` and `csvfile` lookups take keyword arguments, and `ini` gives an empty string for a missing key.
+    table_lookups_take_keywords: 12..,
+    /// The `csvfile` lookup fails without a term.
+    csvfile_needs_a_term: 18..,
+    /// The `sequence` lookup takes keyword arguments, and reads its numbers as decimal.
+    sequence_takes_keywords: 17..,
+    /// The `version` test takes `version_type`.
+    version_takes_type: 12..,
+    /// The `version` test refuses null and 0 as empty.
+    version_refuses_false_values: 12..,
     /// Tests give true or false, and never the value that they looked at.
-    tests_are_boolean: V2_21,
+    tests_are_boolean: 19..,
     /// `bool` turns null into false, and does not leave it null.
-    bool_of_none_is_false: V2_21,
+    bool_of_none_is_false: 19..,
     /// `default` refuses a second argument that is not a boolean.
-    default_checks_its_flag: V2_21,
+    default_checks_its_flag: 19..,
     /// `b64encode` and `b64decode` take `urlsafe`.
-    has_urlsafe_base64: V2_21,
+    has_urlsafe_base64: 19..,
     /// `flatten` ends a list at its first null.
-    flatten_stops_at_null: V2_9,
+    flatten_stops_at_null: 9,
     /// `union`, `intersect` and the differences keep the order of lists, and take strings that differ only in case for one.
-    set_filters_keep_order: V2_9,
+    set_filters_keep_order: 9,
     /// `extract` fails for a missing first key, and does not give an undefined value.
-    extract_needs_its_key: V2_9,
+    extract_needs_its_key: 9,
     /// `groupby` gives pairs whose parts are also named `grouper` and `list`.
-    groups_have_names: V2_18 | V2_21,
+    groups_have_names: 12..,
     /// `hash` gives null for an algorithm that does not exist.
-    hash_ignores_bad_algorithm: V2_9,
+    hash_ignores_bad_algorithm: 9,
     /// `password_hash` defaults to 5,000 rounds, and not to several hundred thousand.
-    password_hash_has_few_rounds: V2_9,
+    password_hash_has_few_rounds: 9,
     /// `strftime` formats a datetime, so `%f` works and `%z` is empty unless `utc` is set.
-    strftime_uses_datetime: V2_21,
+    strftime_uses_datetime: 19..,
     /// `to_json` and `to_yaml` write any collection, such as a set or a dictionary's keys, as a list.
-    serializes_any_collection: V2_21,
+    serializes_any_collection: 19..,
     /// `to_yaml` uses PyYAML's own emitter, which ends a lone plain scalar with `...`.
-    yaml_is_written_in_python: V2_9,
+    yaml_is_written_in_python: 9,
     /// `from_yaml_all` of null is an empty list.
-    yaml_stream_of_none_is_empty: V2_21,
+    yaml_stream_of_none_is_empty: 19..,
     /// The IP filters are Ansible's own. They take values of any type, and `host/prefix` gives nothing for a lone address.
-    has_own_ip_filters: V2_9,
+    has_own_ip_filters: 9,
     /// `ansible.netcommon`, where the short names lead, has all IP filters, and not only `ipaddr`, `ipv4` and `ipv6`.
-    netcommon_has_all_ip_filters: V2_9 | V2_18,
+    netcommon_has_all_ip_filters: ..=18,
     /// The functions of `json_query` refuse text that comes from YAML or from a host.
-    json_query_refuses_marked_text: V2_9,
+    json_query_refuses_marked_text: 9,
     /// `(?i)` may stand in the middle of a regular expression.
-    allows_late_regex_flags: V2_9,
+    allows_late_regex_flags: 9,
     /// The `nested`, `together` and `subelements` lookups take a lone text or number for a list of one.
-    lookups_listify_terms: V2_9 | V2_18,
+    lookups_listify_terms: ..=18,
     /// `first_found` looks in `templates` or `vars` for the tasks that read those, also when called as `lookup`.
-    first_found_follows_action: V2_21,
+    first_found_follows_action: 19..,
     /// The `vars` lookup's `default` also covers a variable whose own value is undefined.
-    vars_default_covers_values: V2_9 | V2_18,
+    vars_default_covers_values: ..=18,
     /// The `sequence` lookup works with options alone, and needs no term.
-    sequence_needs_no_term: V2_21,
+    sequence_needs_no_term: 19..,
     /// Ansible's own filters and tests also go by `ansible.legacy.NAME`.
-    has_legacy_filter_names: V2_18 | V2_21,
+    has_legacy_filter_names: 12..,
 }

@@ -1,14 +1,39 @@
 //! What differs between Ansible releases. Code asks for a named behaviour and never compares releases.
 
-use std::fmt;
+mod version;
+
+pub use version::Version;
 
 /// An Ansible release that playsim mirrors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Dialect {
     V2_9,
+    V2_12,
+    V2_13,
+    V2_14,
+    V2_15,
+    V2_16,
+    V2_17,
     V2_18,
+    V2_19,
+    V2_20,
     V2_21,
 }
+
+/// Each release's name, with the minor number and the revision that the recordings were made with.
+const RELEASES: [(&str, u32, u32); Dialect::ALL.len()] = [
+    ("2.9", 9, 27),
+    ("2.12", 12, 10),
+    ("2.13", 13, 13),
+    ("2.14", 14, 18),
+    ("2.15", 15, 13),
+    ("2.16", 16, 20),
+    ("2.17", 17, 14),
+    ("2.18", 18, 19),
+    ("2.19", 19, 15),
+    ("2.20", 20, 0),
+    ("2.21", 21, 6),
+];
 
 /// One difference between releases, for the generated reference.
 pub struct Behaviour {
@@ -17,13 +42,15 @@ pub struct Behaviour {
     pub holds: fn(Dialect) -> bool,
 }
 
-/// Declares a method of [`Dialect`] for each behaviour, and lists them all in `BEHAVIOURS`.
+/// Declares a method of [`Dialect`] for each behaviour, and lists them all in `BEHAVIOURS`. A behaviour's pattern
+/// matches the minor numbers of the releases that have it, so `14..=18` is 2.14 to 2.18.
 macro_rules! behaviours {
-    ($($(#[doc = $doc:literal])+ $name:ident: $($release:ident)|+,)*) => {
+    ($($(#[doc = $doc:literal])+ $name:ident: $minors:pat,)*) => {
         impl super::Dialect {
             $($(#[doc = $doc])+
+            #[inline]
             pub fn $name(self) -> bool {
-                matches!(self, $(Self::$release)|+)
+                matches!(self.version().minor, $minors)
             })*
         }
 
@@ -41,24 +68,43 @@ mod loading;
 mod templating;
 
 impl Dialect {
-    pub const ALL: [Self; 3] = [Self::V2_9, Self::V2_18, Self::V2_21];
+    pub const ALL: [Self; 11] = [
+        Self::V2_9,
+        Self::V2_12,
+        Self::V2_13,
+        Self::V2_14,
+        Self::V2_15,
+        Self::V2_16,
+        Self::V2_17,
+        Self::V2_18,
+        Self::V2_19,
+        Self::V2_20,
+        Self::V2_21,
+    ];
+    pub const NEWEST: Self = Self::V2_21;
 
     /// As `--ansible-version` spells it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::V2_9 => "2.9",
-            Self::V2_18 => "2.18",
-            Self::V2_21 => "2.21",
-        }
+        RELEASES[self as usize].0
     }
 
-    /// Major, minor and revision of the release that the recordings were made with.
-    pub fn version(self) -> [u32; 3] {
-        match self {
-            Self::V2_9 => [2, 9, 27],
-            Self::V2_18 => [2, 18, 19],
-            Self::V2_21 => [2, 21, 6],
-        }
+    /// The version that the recordings were made with.
+    #[inline]
+    pub fn version(self) -> Version {
+        let (_, minor, revision) = RELEASES[self as usize];
+        Version { major: 2, minor, revision }
+    }
+
+    /// The releases for which something holds, as in "2.9, 2.14 to 2.16, 2.19 and later".
+    pub fn describe(holds: impl Fn(Self) -> bool) -> String {
+        let spans = Self::ALL.chunk_by(|one, next| holds(*one) == holds(*next)).filter(|span| holds(span[0]));
+        let words = |span: &[Self]| match span {
+            [first, .., Self::NEWEST] => format!("{} and later", first.name()),
+            [Self::V2_9, .., last] => format!("up to {}", last.name()),
+            [first, .., last] => format!("{} to {}", first.name(), last.name()),
+            _ => span[0].name().to_owned(),
+        };
+        Vec::from_iter(spans.map(words)).join(", ")
     }
 
     /// Every behaviour, by topic.
@@ -69,12 +115,5 @@ impl Dialect {
             ("Execution", execution::BEHAVIOURS),
             ("Filters, tests and lookups", builtins::BEHAVIOURS),
         ]
-    }
-}
-
-impl fmt::Display for Dialect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [major, minor, revision] = self.version();
-        write!(f, "{major}.{minor}.{revision}")
     }
 }

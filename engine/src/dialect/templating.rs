@@ -1,78 +1,84 @@
 behaviours! {
     /// A template of one expression gives that expression's value. Otherwise the result is text, and text that
     /// looks like a list, a dict or a boolean becomes one.
-    native_results: V2_21,
+    native_results: 19..,
+    /// Output that starts like a list or a dict is evaluated with its `+`, `-`, `*` and `/`, so `"{{ a }} + {{ b }}"` joins two lists.
+    evaluates_arithmetic_in_output: ..=12,
     /// A variable's members are rendered when they are read, so a dict may refer to itself, and a broken member
     /// or a failed filter matters only if its value is used. Otherwise every variable that a template names is
     /// rendered whole before the template runs, even in a branch that is not taken.
-    lazy_variables: V2_21,
+    lazy_variables: 19..,
     /// Text with Jinja in it is rendered whenever it is read, wherever it came from, unless it is marked unsafe.
     /// Otherwise only text that was written in the project is a template.
-    unsafe_text: V2_9 | V2_18,
+    unsafe_text: ..=18,
     /// `omit` is a piece of text that removes the argument that equals it. Otherwise it is a value of its own,
     /// which drops out of any list or dict.
-    omit_is_text: V2_9 | V2_18,
+    omit_is_text: ..=18,
     /// The output of macros and `set` blocks is converted as a template's result is.
-    converts_blocks: V2_18 | V2_21,
+    converts_blocks: 12..,
     /// A filter at the end of the template, such as `string` or `to_json`, is what keeps its result text.
-    string_filters_by_spelling: V2_9,
+    string_filters_by_spelling: 9,
     /// A missing filter or test inside an `if` matters only when it is reached.
-    missing_plugins_in_branches: V2_21,
+    missing_plugins_in_branches: 19..,
     /// Generators and dictionary views become lists when they are printed.
-    prints_iterators_as_lists: V2_18 | V2_21,
+    prints_iterators_as_lists: 12..,
     /// A list or dict that holds an undefined value fails when it is printed. Otherwise it prints as
     /// `AnsibleUndefined`.
-    nested_undefined_fails: V2_18 | V2_21,
+    nested_undefined_fails: 12..,
     /// A condition that is only a variable's name is replaced by that variable's text, which is then evaluated.
-    bare_conditions: V2_9,
+    bare_conditions: 9,
     /// A condition is evaluated as an expression, unless it is wholly inside `{{ }}`. Otherwise it is rendered as a
     /// template first, and the result is evaluated.
-    conditions_are_expressions: V2_21,
+    conditions_are_expressions: 19..,
     /// A condition that renders to unsafe text is refused.
-    refuses_unsafe_conditions: V2_18,
+    refuses_unsafe_conditions: 12..=18,
     /// A variable named `ansible_managed` wins over the setting of that name.
-    ansible_managed_is_a_variable: V2_21,
+    ansible_managed_is_a_variable: 19..,
     /// A variable whose own template meets an undefined name fails every template that names it, so neither
     /// `default` nor `is defined` helps.
-    undefined_inside_variables_fails: V2_9,
+    undefined_inside_variables_fails: 9,
     /// A template that raises while Jinja2 folds its constants is left as it is written.
-    keeps_uncompilable_text: V2_9 | V2_18,
+    keeps_uncompilable_text: ..=18,
     /// `keys()`, `values()` and `items()` give lists, and a method that is given an undefined value gives that.
-    wraps_calls: V2_21,
+    wraps_calls: 19..,
     /// Under `jinja2_native`, a lone text stays text and is not read as a literal, and a constant becomes text.
-    native_keeps_lone_text: V2_9,
+    native_keeps_lone_text: 9,
     /// `jinja2_native` also applies to template files.
-    files_are_native: V2_9,
-    /// Templates are those of Jinja2 2.11 on Python 3.8, with no `+%}`, no `0x`, `0o` or `0b` numbers, no `removeprefix` or `removesuffix`, and no options for the delimiters of comments.
-    has_old_template_syntax: V2_9,
+    files_are_native: 9,
+    /// Templates are those of Jinja2 2.11, with no `+%}` and no `0x`, `0o` or `0b` numbers.
+    has_jinja2_2_syntax: 9,
+    /// Values are those of Python 3.8, so a string has no `removeprefix` or `removesuffix`.
+    has_python_3_8_values: 9,
+    /// `template` has options for the delimiters of comments.
+    template_takes_comment_delimiters: 12..,
     /// `template_path` is absolute, and not the name as it was given.
-    template_path_is_absolute: V2_9,
+    template_path_is_absolute: 9,
     /// A member of a host that `hostvars` lacks fails at once, so `default` does not help.
-    missing_hosts_do_not_chain: V2_9,
+    missing_hosts_do_not_chain: 9,
     /// A condition is the test of an `{% if %}`, so `a if b else c` needs parentheses, and a list or a dict is an error.
-    conditions_are_if_tests: V2_9,
+    conditions_are_if_tests: 9,
     /// That object has no length, items or methods, does not support `+` or `in`, and `to_json` writes it encrypted.
-    vault_objects_are_opaque: V2_9,
+    vault_objects_are_opaque: 9,
     /// An inline vault is an object that is no `str`, which `password_hash` and some other filters refuse. `| string` makes it text.
-    vaults_are_objects: V2_9 | V2_18,
+    vaults_are_objects: ..=18,
     /// `a if b`, with no `else` and a false `b`, is refused as a whole result, and `default` does not replace it.
-    refuses_blank_results: V2_21,
+    refuses_blank_results: 19..,
     /// A number plus unsafe text, such as a module's output, is the text `NotImplemented` and no error.
-    number_plus_unsafe_is_text: V2_18,
+    number_plus_unsafe_is_text: 12..=18,
     /// A list's `count()` misses the items that the template has not read yet.
-    counts_only_read_items: V2_21,
+    counts_only_read_items: 19..,
     /// The `undef` function exists.
-    undef_function: V2_18 | V2_21,
+    undef_function: 12..,
     /// Special methods, such as `__setitem__`, are undefined, so calling one does nothing.
-    hides_special_methods: V2_21,
+    hides_special_methods: 19..,
     /// Reading a variable makes a list of each tuple in it.
-    variables_lose_tuples: V2_9 | V2_18,
+    variables_lose_tuples: ..=18,
     /// Inside `{{ }}` outside a template file, `\'` ends a string in single quotes, so that the template does not parse.
-    refuses_escaped_quotes: V2_9 | V2_18,
+    refuses_escaped_quotes: ..=18,
     /// A file that is included or imported without context fails when it reads a name that it has not set, even that of a function.
-    isolated_files_cannot_read_names: V2_9,
+    isolated_files_cannot_read_names: 9,
     /// The options of `template`, such as delimiters and `trim_blocks`, also apply to the variables that the file reads.
-    file_options_apply_to_variables: V2_9,
+    file_options_apply_to_variables: 9,
     /// The `template` lookup leaves a file as it is, with its header, unless it has a tag in the delimiters that hold before the header.
-    template_lookup_needs_a_tag: V2_9,
+    template_lookup_needs_a_tag: 9,
 }

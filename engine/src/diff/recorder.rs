@@ -58,7 +58,7 @@ impl<'a> Recorder<'a> {
         Self {
             input,
             converter: Arc::new(Converter::new(secrets)),
-            recording: Recording { ansible_version: input.loader.dialect.to_string(), ..Recording::default() },
+            recording: Recording { ansible_version: input.loader.version.to_string(), ..Recording::default() },
             places: FileLines { files: FileNames::new(&*input.loader.world), known: FxHashMap::default() },
             definitions: Definitions::default(),
             play: EcoString::new(),

@@ -231,11 +231,11 @@ impl Execution<'_> {
     }
 
     fn check_result(&mut self, answer: &mut ActionResult) -> Outcome<()> {
-        let (spec, unified) = (&self.step.task.spec, self.step.dialect().unified_results());
+        let spec = &self.step.task.spec;
         let is_unreachable =
             matches!(&answer.status, ActionStatus::Failed(failure) if failure.kind == FailureKind::Unreachable);
         if is_unreachable
-            && !self.step.dialect().reports_false_condition()
+            && self.step.dialect().unreachable_results_have_skip_reason()
             && !self.flag_or_false(Keyword::IgnoreUnreachable).is_false()
         {
             let host = &self.step.stage.store.inventory.host(self.own_host()).name;
@@ -259,7 +259,7 @@ impl Execution<'_> {
         if !spec.changed_when.is_empty() {
             self.offer_result(answer);
             answer.changed = self.all_hold(&spec.changed_when, |_| Part::ChangedWhen)?.truth();
-            if unified {
+            if self.step.dialect().reports_changed_when_result() {
                 answer.fields.insert("changed_when_result", answer.changed.clone().into());
             }
         }
@@ -272,11 +272,14 @@ impl Execution<'_> {
     }
 
     fn override_failure(&self, answer: &mut ActionResult, failed: Truth) {
-        let unified = self.step.dialect().unified_results();
+        let dialect = self.step.dialect();
+        let has_exception = dialect.failures_have_exception();
         answer.fields.insert("failed_when_result", failed.clone().into());
         answer.status = match failed {
             Truth::False => {
-                if let Some(exception) = answer.fields.remove(&"exception".into()).filter(|_| unified) {
+                if dialect.failed_when_suppresses_exception()
+                    && let Some(exception) = answer.fields.remove(&"exception".into())
+                {
                     answer.fields.insert("failed_when_suppressed_exception", exception);
                     if answer.fields.lookup(&"msg".into()).is_some_and(|message| message.identical(&NO_MESSAGE.into()))
                     {
@@ -288,20 +291,20 @@ impl Execution<'_> {
             Truth::Maybe(cause) => {
                 // A failure brings further keys.
                 let more = answer.fields.more().is_none().then(|| open_fields(&cause));
-                if let Some(mut fields) = more.filter(|_| unified) {
+                if let Some(mut fields) = more.filter(|_| has_exception) {
                     answer.fields.known().iter().for_each(|(key, value)| fields.insert(key.clone(), value.clone()));
                     answer.fields = fields;
                 }
                 ActionStatus::CheckMayFail(cause)
             }
             Truth::True => {
-                if unified && answer.fields.lookup(&"msg".into()).is_none() {
+                if has_exception && answer.fields.lookup(&"msg".into()).is_none() {
                     answer.fields.insert(
                         "msg",
                         "Task failed: Action failed: A 'failed_when' expression evaluated to 'True'.".into(),
                     );
                 }
-                if unified {
+                if has_exception {
                     answer.fields.insert("exception", NO_TRACEBACK.into());
                 }
                 let conditions: Vec<_> =
@@ -323,7 +326,7 @@ impl Execution<'_> {
             resolved.delegate_to = Some(name);
         }
         let mut result = if step.needs_result { self.result_of(&answer) } else { Dict::default() };
-        if step.task.kind().is_include() && failed.is_false() && !step.dialect().unified_results() {
+        if step.task.kind().is_include() && failed.is_false() && !step.dialect().results_always_have_failed() {
             result.remove(&"failed".into());
             if self.item.is_some() {
                 result.remove(&"changed".into());

@@ -176,9 +176,10 @@ impl Execution<'_> {
 
     fn empty_loop(&self) -> ItemResult {
         let reason = || Value::from("No items in the list");
-        let unified = self.step.dialect().unified_results().then(|| ("skip_reason", reason()));
-        let result = self
-            .skipped_result(unified.into_iter().chain([("skipped_reason", reason()), ("results", Vec::new().into())]));
+        let skip_reason = self.step.dialect().empty_loops_have_skip_reason().then(|| ("skip_reason", reason()));
+        let result = self.skipped_result(
+            skip_reason.into_iter().chain([("skipped_reason", reason()), ("results", Vec::new().into())]),
+        );
         let prediction = Prediction::of(Verdict::Skip(Skip::NoItems));
         ItemResult { prediction, result: result.into(), changed: Truth::False, failed: Truth::False, raised: false }
     }
@@ -299,7 +300,7 @@ impl Execution<'_> {
                 Truth::False => None,
             };
             let message = match (&tally.failed, &skipped) {
-                _ if !dialect.reports_false_condition() => "All items completed".into(),
+                _ if !dialect.loop_results_tell_outcome() => "All items completed".into(),
                 (Truth::True, _) => "One or more items failed".into(),
                 (Truth::Maybe(cause), _) | (_, Truth::Maybe(cause)) => Value::unknown(cause.clone()),
                 (_, Truth::True) => "All items skipped".into(),
@@ -316,10 +317,14 @@ impl Execution<'_> {
                 ("results", Some(tally.results.into())),
                 (
                     "skipped",
-                    always(&skipped, dialect.loop_results_have_skipped()).filter(|_| dialect.reports_false_condition()),
+                    always(&skipped, dialect.loop_results_have_skipped())
+                        .filter(|_| dialect.loop_results_tell_outcome()),
                 ),
-                ("failed", always(&tally.failed, dialect.unified_results())),
-                ("unreachable", Some(true.into()).filter(|_| is_unreachable && dialect.reports_false_condition())),
+                ("failed", always(&tally.failed, dialect.results_always_have_failed())),
+                (
+                    "unreachable",
+                    Some(true.into()).filter(|_| is_unreachable && dialect.loop_results_tell_unreachable()),
+                ),
                 ("msg", Some(message)),
                 ("changed", Some(tally.changed.clone().into())),
             ];

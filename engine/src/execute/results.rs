@@ -128,7 +128,7 @@ impl Execution<'_> {
 
     /// The result of a task or an item that does not get as far as its action.
     pub(super) fn skipped_result(&self, fields: impl IntoIterator<Item = (&'static str, Value)>) -> Dict {
-        let failed = self.step.dialect().unified_results().then(|| ("failed", false.into()));
+        let failed = self.step.dialect().results_always_have_failed().then(|| ("failed", false.into()));
         [("changed", false.into())].into_iter().chain(failed).chain([("skipped", true.into())]).chain(fields).collect()
     }
 
@@ -139,7 +139,7 @@ impl Execution<'_> {
 
     /// Since 2.19, a failed result has a stand-in for the traceback, and always a message.
     pub(super) fn complete_failure(&self, answer: &mut ActionResult) {
-        if !self.step.needs_result || !self.step.dialect().unified_results() || answer.fields.more().is_some() {
+        if !self.step.needs_result || !self.step.dialect().failures_have_exception() || answer.fields.more().is_some() {
             return;
         }
         let if_failed = |value: Value| match answer.has_failed() {

@@ -126,8 +126,9 @@ impl Execution<'_> {
         }
         let may_raise = step.dialect().errors_end_loops() && !attempt.failed.is_false();
         let results = Value::Unknown(if may_raise { items.or_undefined() } else { items.without_candidates() });
-        let skipped = (is_skipped && step.dialect().reports_false_condition()).then(|| ("skipped", true.into()));
-        let failed = (attempt.failed.is_false() && step.dialect().unified_results()).then(|| ("failed", false.into()));
+        let skipped = (is_skipped && step.dialect().loop_results_tell_outcome()).then(|| ("skipped", true.into()));
+        let failed = (attempt.failed.is_false() && step.dialect().results_always_have_failed())
+            .then(|| ("failed", false.into()));
         let known = [("changed", attempt.changed.clone().into()), ("results", results)];
         let known: Dict =
             known.into_iter().chain(skipped.filter(|_| attempt.failed.is_false())).chain(failed).collect();

@@ -95,7 +95,7 @@ impl Expander<'_> {
         }
         let task = Task { spec, frame: frame.clone(), keywords, module };
         let is_misplaced = task.meta_action() == Some("end_role") && (frame.role.is_none() || frame.in_handlers);
-        if is_misplaced && self.input.loader.dialect.has_newer_meta_actions() {
+        if is_misplaced && self.input.loader.dialect.has_end_role() {
             return Err(Diagnostic::error("end_role can stand only among a role's tasks").at(task.spec.location));
         }
         Ok(Arc::new(task))

@@ -394,7 +394,7 @@ impl<'a> Evaluator<'a> {
             let function = self.member(receiver.into(), key, Access::Attribute)?.value;
             return self.call_value(&function, arguments);
         }
-        if matches!(name, "removeprefix" | "removesuffix") && self.dialect.has_old_template_syntax() {
+        if matches!(name, "removeprefix" | "removesuffix") && self.dialect.has_python_3_8_values() {
             return Err(Fault::Undefined(
                 Undefined::new(format!("a string has no method '{name}' in Python 3.8")).into(),
             ));

@@ -54,7 +54,8 @@ impl FileUse<'_> {
 
     fn syntax(&self, dialect: Dialect) -> Outcome<Syntax> {
         let mut syntax = Syntax::for_files();
-        let kinds = &["block", "variable", "comment"][..if dialect.has_old_template_syntax() { 2 } else { 3 }];
+        let kinds =
+            &["block", "variable", "comment"][..if dialect.template_takes_comment_delimiters() { 3 } else { 2 }];
         for kind in kinds.iter().filter(|_| !matches!(self, Self::Lookup([_]))) {
             for setting in [format!("{kind}_start_string"), format!("{kind}_end_string")] {
                 self.option(&setting).map(|value| syntax.set(&setting, value)).transpose()?;

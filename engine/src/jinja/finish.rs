@@ -10,7 +10,7 @@ use super::evaluator::{Evaluator, Flags};
 use super::objects;
 use super::output::Output;
 use super::unmirrored::has;
-use crate::python::literal_eval;
+use crate::python::{Literals, literal_eval};
 use crate::value::{
     Cause, CauseKind, Contents, Fault, ListKind, Mark, Outcome, Shape, Slot, Slots, Text, Types, Unknown, Value,
 };
@@ -92,6 +92,10 @@ impl Evaluator<'_> {
             (false, true) => Conversion::NativeLiterals,
             (false, false) => Conversion::Literals,
         }
+    }
+
+    fn literals(&self) -> Literals {
+        if self.dialect.evaluates_arithmetic_in_output() { Literals::WithArithmetic } else { Literals::WithJsonNames }
     }
 
     pub(super) fn prints_constants_as_text(&self) -> bool {
@@ -330,7 +334,7 @@ impl Evaluator<'_> {
             Value::Str(text)
                 if text.mark() == Mark::Markup
                     && keeps_native_text
-                    && (!text.starts_with(['{', '[', 'T', 'F']) || literal_eval(text, true).is_none()) =>
+                    && (!text.starts_with(['{', '[', 'T', 'F']) || literal_eval(text, self.literals()).is_none()) =>
             {
                 return Ok(value);
             }
@@ -339,7 +343,7 @@ impl Evaluator<'_> {
             _ if conversion == Conversion::NativeLiterals => return Ok(value),
             Value::Bool(_) if conversion == Conversion::Literals => return Ok(value),
             _ if conversion == Conversion::Literals
-                && self.dialect.has_old_template_syntax()
+                && self.dialect.has_python_3_8_values()
                 && has(&value, Contents::EXOTIC_LIST, &is_empty_set) =>
             {
                 return self.as_part_of_text(value)?.to_text().map(Value::from).or_else(|fault| self.settle(fault));
@@ -361,10 +365,10 @@ impl Evaluator<'_> {
         };
         let literal = match conversion {
             Conversion::Literals if text.starts_with(['{', '[']) || text == "True" || text == "False" => {
-                literal_eval(&text, true)
+                literal_eval(&text, self.literals())
             }
             Conversion::NativeLiterals if !text.starts_with([' ', '\t']) => {
-                literal_eval(&text, false).map(|literal| match &literal {
+                literal_eval(&text, Literals::Python).map(|literal| match &literal {
                     Value::Str(inner) if !self.dialect.native_keeps_lone_text() => {
                         format!("{0}{1}{0}", &text[..text.ceil_char_boundary(1)], inner.as_str()).into()
                     }

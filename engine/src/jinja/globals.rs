@@ -42,7 +42,7 @@ pub fn find(name: Name, dialect: Dialect) -> Option<Value> {
 
 /// Whether templates know the name without any variable.
 pub fn is_global(name: Name) -> bool {
-    name.as_str() == "self" || find(name, Dialect::V2_21).is_some()
+    name.as_str() == "self" || find(name, Dialect::NEWEST).is_some()
 }
 
 fn range(args: Args) -> Outcome {

@@ -75,7 +75,7 @@ impl Syntax {
         for pair in header.split(',') {
             let (setting, literal) = pair.split_once(':').ok_or_else(|| refuse("takes `name: value` pairs"))?;
             let setting = setting.trim();
-            let value = crate::python::literal_eval(literal.trim(), false)
+            let value = crate::python::literal_eval(literal.trim(), crate::python::Literals::Python)
                 .ok_or_else(|| refuse(&format!("gives {setting} a value that is no Python literal")))?;
             let mistyped =
                 (setting.ends_with("_blocks") || setting.starts_with("keep_")) && !matches!(value, Value::Bool(_));

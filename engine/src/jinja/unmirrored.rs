@@ -133,7 +133,7 @@ impl Evaluator<'_> {
     /// Python 3.8 finds no empty text in an empty text once it is given a count.
     fn replaces_in_nothing(&self, name: &str, text: &Value, args: Args) -> bool {
         name == "replace"
-            && self.dialect.has_old_template_syntax()
+            && self.dialect.has_python_3_8_values()
             && text.as_str() == Some("")
             && args.all().next().and_then(Value::as_str) == Some("")
             && args.all().count() > 2

@@ -346,7 +346,7 @@ fn check_include(task: &TaskSpec, node: &Node, handlers: bool, loader: &Loader) 
     };
     let mut given =
         task.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known().keys().filter_map(Value::as_str));
-    let is_too_new = |option: &str| option == "rolespec_validate" && !loader.dialect.has_newer_include_options();
+    let is_too_new = |option: &str| option == "rolespec_validate" && !loader.dialect.validates_role_arguments();
     if let Some(option) =
         given.find(|option| !options.contains(option) || (is_static && *option == "apply") || is_too_new(option))
     {

@@ -1,23 +1,32 @@
-//! Python's `ast.literal_eval`.
+//! Python's `ast.literal_eval`, and Ansible's wider readings of a template's output.
 
 use std::borrow::Cow;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::{parse_float, parse_int};
+use super::{ops, parse_float, parse_int};
 use crate::limits;
 use crate::value::{List, ListKind, Map, Outcome, Value};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Literals {
+    Python,
+    /// Also `true`, `false` and `null`.
+    WithJsonNames,
+    /// Those and `+`, `-`, `*` and `/` between them, but no `set()` and no leading `+`.
+    WithArithmetic,
+}
+
 /// The value that `text` spells in Python, or `None` where Python raises an error. Complex numbers and `...`,
-/// which no value here can hold, also give `None`. With `json_names`, `true`, `false` and `null` are literals too.
-pub fn literal_eval(text: &str, json_names: bool) -> Option<Value> {
+/// which no value here can hold, also give `None`.
+pub fn literal_eval(text: &str, literals: Literals) -> Option<Value> {
     if text.contains('\0') {
         return None;
     }
     let text: Cow<str> =
         if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() };
-    let mut parser = Parser { rest: text.trim_start_matches([' ', '\t']), depth: 0, json_names };
+    let mut parser = Parser { rest: text.trim_start_matches([' ', '\t']), depth: 0, literals };
     parser.blank_lines()?;
     let first = parser.value()?;
     let value = if parser.eat(',') { Value::tuple(parser.items(vec![first], '\n')?) } else { first };
@@ -39,11 +48,13 @@ pub fn set_of(members: impl IntoIterator<Item = Value>) -> Outcome {
     Ok(List::new(ListKind::Set, set.into_iter().collect()).unordered().into())
 }
 
+type Operator = fn(&Value, &Value) -> Outcome;
+
 struct Parser<'a> {
     rest: &'a str,
     /// Open brackets, inside which a line break is only space.
     depth: usize,
-    json_names: bool,
+    literals: Literals,
 }
 
 impl Parser<'_> {
@@ -92,6 +103,29 @@ impl Parser<'_> {
     }
 
     fn value(&mut self) -> Option<Value> {
+        if self.literals != Literals::WithArithmetic {
+            return self.literal();
+        }
+        let product = |parser: &mut Self| parser.chain([('*', ops::mul), ('/', ops::div)], Self::negated);
+        self.chain([('+', ops::add), ('-', ops::sub)], product)
+    }
+
+    /// Operands with operators of one precedence between them.
+    fn chain(&mut self, operators: [(char, Operator); 2], operand: fn(&mut Self) -> Option<Value>) -> Option<Value> {
+        let mut left = operand(self)?;
+        while let Some((_, apply)) = operators.iter().find(|(sign, _)| self.eat(*sign)) {
+            left = apply(&left, &operand(self)?).ok()?;
+        }
+        Some(left)
+    }
+
+    fn negated(&mut self) -> Option<Value> {
+        let signs = std::iter::from_fn(|| self.eat('-').then_some(())).count();
+        let operand = if self.eat('+') { None } else { self.literal() }?;
+        (0..signs).try_fold(operand, |value, _| ops::neg(&value).ok())
+    }
+
+    fn literal(&mut self) -> Option<Value> {
         self.space();
         match self.rest.as_bytes().first()? {
             b'[' => self.bracketed(']', |parser| Some(parser.items(Vec::new(), ']')?.into())),
@@ -178,11 +212,13 @@ impl Parser<'_> {
         let rest = self.rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
         let name = &self.rest[..self.rest.len() - rest.len()];
         self.rest = rest;
-        match (name, self.json_names) {
+        match (name, self.literals != Literals::Python) {
             ("True", _) | ("true", true) => Some(true.into()),
             ("False", _) | ("false", true) => Some(false.into()),
             ("None", _) | ("null", true) => Some(Value::None),
-            ("set", _) if self.eat('(') && self.eat(')') => set_of([]).ok(),
+            ("set", _) if self.literals != Literals::WithArithmetic && self.eat('(') && self.eat(')') => {
+                set_of([]).ok()
+            }
             _ => None,
         }
     }
@@ -263,7 +299,7 @@ pub fn unescape(mut text: &str, bytes: bool, out: &mut String) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::literal_eval;
+    use super::{Literals, literal_eval};
 
     #[test]
     fn reads_literals() {
@@ -279,9 +315,16 @@ mod tests {
             ("set()", "set()"),
             ("'''a\n'b'''", "\"a\\n'b\""),
         ] {
-            assert_eq!(literal_eval(text, false).map(|value| value.to_string()).as_deref(), Some(repr));
+            assert_eq!(literal_eval(text, Literals::Python).map(|value| value.to_string()).as_deref(), Some(repr));
         }
-        assert_eq!(literal_eval("[true, null]", true).unwrap().to_string(), "[True, None]");
+        assert_eq!(literal_eval("[true, null]", Literals::WithJsonNames).unwrap().to_string(), "[True, None]");
+    }
+
+    #[test]
+    fn arithmetic_has_pythons_precedence() {
+        let read = |text| literal_eval(text, Literals::WithArithmetic).map(|value| value.to_string());
+        assert_eq!(read("[1 + 2 * 3, --4 / 8] + ['a'] * 2").as_deref(), Some("[7, 0.5, 'a', 'a']"));
+        assert_eq!(["[1] + 'a'", "[+1]", "[2 ** 3]", "[4 // 2]", "[set()]"].map(read), [const { None }; 5]);
     }
 
     #[test]
@@ -291,7 +334,7 @@ mod tests {
             "0644", "1-2", "1.2.3", "true", "", "a", "--1", "-True", "{[]: 1}", "[,]", "1\n2", "\n 1", "'a' b'c'",
             &deep,
         ] {
-            assert!(literal_eval(text, false).is_none(), "{text}");
+            assert!(literal_eval(text, Literals::Python).is_none(), "{text}");
         }
     }
 }

@@ -16,7 +16,7 @@ pub mod text;
 pub mod time;
 
 pub use fnmatch::{fnmatch, glob_literal};
-pub use literal::{literal_eval, set_of, unescape};
+pub use literal::{Literals, literal_eval, set_of, unescape};
 pub use number::{float_to_int, parse_float, parse_int, to_float};
 pub use sequence::{set_item, sort_by_keys, update};
 pub use shlex::shlex_split;

@@ -20,7 +20,8 @@ impl Simulation<'_, '_> {
     pub(super) fn meta(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
         let (action, dialect, location) =
             (task.meta_action().unwrap_or(""), self.input.loader.dialect, task.spec.location);
-        let is_too_new = ["end_batch", "end_role"].contains(&action) && !dialect.has_newer_meta_actions();
+        let is_too_new =
+            (action == "end_batch" && !dialect.has_end_batch()) || (action == "end_role" && !dialect.has_end_role());
         if is_too_new || (!FOR_EACH_HOST.contains(&action) && !FOR_THE_BATCH.contains(&action)) {
             let problem = Diagnostic::error(format!("'{action}' is not an action of meta")).at(location);
             return Err(problem.suggest(action, FOR_EACH_HOST.into_iter().chain(FOR_THE_BATCH)).into());

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::connection::Delegate;
 use super::roster::HostList;
 use super::scope::{HostScope, owned};
+use crate::dialect::Version;
 use crate::jinja::Owner;
 use crate::playbook::Role;
 use crate::value::{Cause, CauseKind, Dict, List, ListKind, Name, Value, View};
@@ -159,10 +160,10 @@ impl<'a> HostScope<'a> {
             Magic::ConfigFile if !loader.dialect.has_config_file_variable() => None,
             Magic::ConfigFile => owned(loader.config.file.as_deref().map_or(Value::None, path_value)),
             Magic::Version => {
-                let numbers = ["major", "minor", "revision"]
-                    .into_iter()
-                    .zip(loader.dialect.version().map(|part| Value::Int(part.into())));
-                let texts = ["string", "full"].map(|key| (key, loader.dialect.to_string().into()));
+                let Version { major, minor, revision } = loader.version;
+                let numbers = [("major", major), ("minor", minor), ("revision", revision)]
+                    .map(|(key, number)| (key, Value::Int(number.into())));
+                let texts = ["string", "full"].map(|key| (key, loader.version.to_string().into()));
                 owned(Value::dict(texts.into_iter().chain(numbers)))
             }
             Magic::CheckMode => owned(options.check),

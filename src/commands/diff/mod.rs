@@ -6,7 +6,7 @@ mod page;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use playsim_engine::dialect::Dialect;
+use playsim_engine::dialect::Version;
 use playsim_engine::diff::{Pairing, Recorder, Recording, Revision, Secrets, compare, load};
 use playsim_engine::input::Input;
 use playsim_engine::limits;
@@ -14,7 +14,7 @@ use playsim_engine::source::{Diagnostic, World, nearest};
 use playsim_engine::workspace;
 
 use super::{FOUND_SOMETHING, Failure};
-use crate::args::{RunArgs, environment, parse_release};
+use crate::args::{RunArgs, environment};
 use crate::report::secrets;
 use crate::report::style::Verbosity;
 use crate::report::{diagnostic, output};
@@ -38,8 +38,8 @@ pub struct DiffArgs {
     #[arg(long, value_name = "SOURCE", group = "some_base")]
     base_inventory: Vec<String>,
     /// Compare with a run of this Ansible release
-    #[arg(long, value_name = "RELEASE", value_parser = parse_release, group = "some_base")]
-    base_ansible_version: Option<Dialect>,
+    #[arg(long, value_name = "RELEASE", group = "some_base")]
+    base_ansible_version: Option<Version>,
     /// The Python that runs the project's plugins for the base [default: that of --python]
     #[arg(long, value_name = "PATH")]
     base_python: Option<std::path::PathBuf>,

@@ -109,7 +109,7 @@ fn write_line(out: &mut impl Write, line: &impl Serialize) -> io::Result<()> {
 
 impl<'a, W: Write> Lines<'a, W> {
     pub fn start(input: &'a Input, mut out: W) -> io::Result<Self> {
-        let versions = json!({"type": "start", "playsim_version": env!("CARGO_PKG_VERSION"), "ansible_version": input.loader.dialect.to_string()});
+        let versions = json!({"type": "start", "playsim_version": env!("CARGO_PKG_VERSION"), "ansible_version": input.loader.version.to_string()});
         write_line(&mut out, &versions)?;
         Ok(Self { input, out, files: FileNames::new(&*input.loader.world) })
     }

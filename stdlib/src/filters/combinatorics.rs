@@ -38,7 +38,7 @@ fn zipped(context: &dyn Context, lists: &[Cow<[Value]>], length: Option<usize>, 
 
 fn zip(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let (lists, strict) = lists_and(value, args, "strict")?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[strict])?;
+    absent_if(!context.dialect().zip_takes_strict(), &[strict])?;
     if strict.flag_or(false)? && lists.iter().any(|list| list.len() != lists[0].len()) {
         bail!("the lists differ in length");
     }

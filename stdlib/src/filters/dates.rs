@@ -31,7 +31,7 @@ const DAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday",
 
 fn strftime(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [seconds, utc] = args.bind(["second", "utc"])?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[utc])?;
+    absent_if(!context.dialect().strftime_takes_utc(), &[utc])?;
     let seconds = seconds
         .given()
         .map(|seconds| float_of(seconds)?.ok_or_else(|| seconds.mismatch("a number of seconds")))

@@ -115,7 +115,7 @@ fn combine(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     if context.dialect().builtins_see_undefined() {
         terms.iter().try_for_each(|term| term.refuse(Contents::UNDEFINED).map(drop))?;
     }
-    if context.dialect().has_old_builtin_arguments() {
+    if !context.dialect().combine_takes_list_merge() {
         absent_if(true, &[list_merge])?;
         return combine_nested(&terms, merging);
     }

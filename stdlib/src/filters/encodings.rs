@@ -108,7 +108,7 @@ fn hash(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn to_uuid(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [namespace] = args.bind(["namespace"])?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[namespace])?;
+    absent_if(!context.dialect().to_uuid_takes_namespace(), &[namespace])?;
     let namespace = namespace.map_or(Ok(ANSIBLE_NAMESPACE), |given| {
         Uuid::parse_str(given.expect_str()?).map_err(|_| given.mismatch("a UUID"))
     })?;

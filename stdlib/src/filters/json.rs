@@ -178,7 +178,7 @@ pub fn to_nice_json(context: &mut dyn Context, value: &Value, args: Args) -> Out
         ..Json::ansibles(context, indent.or(args.get("indent")).or(Some(&Value::Int(4))), args)?
     };
     match nice.dump(value) {
-        Err(Fault::Error(_)) if context.dialect().has_old_builtin_arguments() => {
+        Err(Fault::Error(_)) if context.dialect().nice_json_falls_back() => {
             Ok(Json { sort_keys: false, ..Json::ansibles(context, None, args)? }.dump(value)?.into())
         }
         dumped => Ok(dumped?.into()),

@@ -142,7 +142,7 @@ impl Flattening {
 
 fn flatten(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [levels, skip_nulls] = args.bind(["levels", "skip_nulls"])?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[skip_nulls])?;
+    absent_if(!context.dialect().flatten_takes_skip_nulls(), &[skip_nulls])?;
     let (items, stops_at_null) = (walk(context, value)?, context.dialect().flatten_stops_at_null());
     let nested = items.iter().any(|item| as_sequence(item).is_some() || item.as_unknown().is_some());
     // Only a nested list makes Ansible look at the levels.

@@ -114,7 +114,7 @@ fn groupby(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 fn extreme(context: &mut dyn Context, value: &Value, args: Args, wanted: Ordering) -> Outcome {
     let [case_sensitive, attribute] = args.bind(["case_sensitive", "attribute"])?;
     // Ansible had filters of its own by these names, which were Python's functions.
-    let pythons = context.dialect().has_old_builtin_arguments();
+    let pythons = context.dialect().min_and_max_are_pythons();
     absent_if(pythons, &[case_sensitive, attribute])?;
     let (path, case_sensitive, items) = (Path::new(attribute), case_sensitive.flag_or(pythons)?, walk(context, value)?);
     let (mut best, mut tied): (Option<(Value, &Value)>, bool) = (None, false);

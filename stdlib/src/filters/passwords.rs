@@ -33,7 +33,7 @@ struct Request {
 
 fn password_hash(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [scheme, salt, _, rounds, ident] = args.bind(["hashtype", "salt", "salt_size", "rounds", "ident"])?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[ident])?;
+    absent_if(!context.dialect().password_hash_takes_ident(), &[ident])?;
     let few = context.dialect().password_hash_has_few_rounds();
     let (scheme, salt_lengths, default_rounds) = match scheme.str_or("sha512")? {
         "md5" | "md5_crypt" => (Scheme::Md5, 1..=8, 1000),

@@ -9,9 +9,8 @@ pub const FILTERS: Table = &[
     entry("regex_escape", escape, "The text as a pattern that matches only itself."),
 ];
 
-/// Only since 2.10 does every one of these filters turn its input into text.
 fn subject<'a>(context: &dyn Context, value: &'a Value) -> Outcome<std::borrow::Cow<'a, Text>> {
-    if context.dialect().has_old_builtin_arguments() {
+    if context.dialect().regex_filters_need_strings() {
         value.expect_str()?;
     }
     decoded_text(value)
@@ -20,7 +19,8 @@ fn subject<'a>(context: &dyn Context, value: &'a Value) -> Outcome<std::borrow::
 fn replace(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [source, replacement, ignorecase, multiline, count, mandatory] =
         args.bind(["pattern", "replacement", "ignorecase", "multiline", "count", "mandatory_count"])?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[multiline, count, mandatory])?;
+    absent_if(!context.dialect().regex_replace_takes_multiline(), &[multiline])?;
+    absent_if(!context.dialect().regex_replace_takes_count(), &[count, mandatory])?;
     let most = match count.int_or(0)? {
         0 => usize::MAX,
         count => count.try_into().unwrap_or(0),

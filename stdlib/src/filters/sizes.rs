@@ -39,7 +39,7 @@ fn human_readable(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn human_to_bytes(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [default_unit, bits] = args.bind(["default_unit", "isbits"])?;
-    let (lenient, written) = (context.dialect().has_old_builtin_arguments(), value.to_text()?);
+    let (lenient, written) = (context.dialect().human_to_bytes_is_lenient(), value.to_text()?);
     let shape =
         fixed_pattern(if lenient { r"\s*([\d.]*)\s*([A-Za-z]+)?" } else { r"([0-9.]*[0-9])\s*([A-Za-z]+)?\s*$" })?;
     let bad = || Fault::error("the text is not a size with a known unit").about(value);

@@ -81,7 +81,7 @@ fn split(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn quote(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
-    if value.is_none() && !context.dialect().has_old_builtin_arguments() {
+    if value.is_none() && context.dialect().quote_of_none_is_empty() {
         return Ok("''".into());
     }
     let word = decoded_text(value)?;

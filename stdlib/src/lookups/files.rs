@@ -56,7 +56,8 @@ fn fileglob(context: &mut dyn Context, args: Args) -> Outcome {
                 context,
                 &paths::join(&folder.to_string_lossy(), paths::split(term.expect_str()?).1),
             )?;
-            let stops = !files.is_empty() || (context.dialect().has_old_builtin_arguments() && !found.is_empty());
+            let stops =
+                !files.is_empty() || (context.dialect().fileglob_stops_after_earlier_terms() && !found.is_empty());
             ordered &= files.len() < 2;
             found.extend(files);
             if stops {

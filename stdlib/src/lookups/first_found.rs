@@ -81,7 +81,7 @@ impl Search {
 }
 
 fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
-    let old = context.dialect().has_old_builtin_arguments();
+    let old = context.dialect().first_found_reads_only_terms();
     let options = if old { Args::default() } else { args };
     options.named.iter().try_for_each(|(_, option)| option.refuse(Contents::UNDEFINED).map(drop))?;
     let paths = options.get("paths").cloned().unwrap_or_default();

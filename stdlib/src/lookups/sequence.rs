@@ -23,7 +23,7 @@ fn parse(term: &str) -> Outcome<Vec<(String, String)>> {
 }
 
 fn sequence(context: &mut dyn Context, args: Args) -> Outcome {
-    let old = context.dialect().has_old_builtin_arguments();
+    let old = !context.dialect().sequence_takes_keywords();
     let only_options = ["".into()];
     let terms = if args.positional.is_empty() && !args.named.is_empty() && context.dialect().sequence_needs_no_term() {
         &only_options

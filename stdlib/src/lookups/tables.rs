@@ -20,7 +20,7 @@ struct Options {
 
 impl Options {
     fn new(context: &dyn Context, args: Args, names: &'static [&'static str]) -> Self {
-        let named = if context.dialect().has_old_builtin_arguments() { &[] } else { args.named };
+        let named = if context.dialect().table_lookups_take_keywords() { args.named } else { &[] };
         Self { names, values: named.iter().cloned().collect() }
     }
 
@@ -69,7 +69,7 @@ fn ini(context: &mut dyn Context, args: Args) -> Outcome {
     let (case_sensitive, interpolates) =
         (switch(options.get("case_sensitive"), false), switch(options.get("interpolation"), true));
     let allows_bare_keys = switch(options.get("allow_no_value").or(options.get("allow_none")), false);
-    let old = context.dialect().has_old_builtin_arguments();
+    let old = !context.dialect().table_lookups_take_keywords();
     for term in args.positional {
         let key = ini_key(term.expect_str()?, &mut options)?;
         let (contents, mut section) =
@@ -117,7 +117,7 @@ fn extend(values: &mut Vec<Value>, found: &Value) {
 fn csvfile(context: &mut dyn Context, args: Args) -> Outcome {
     let names = &["col", "keycol", "default", "delimiter", "file", "encoding"];
     let (mut options, mut values) = (Options::new(context, args, names), Vec::new());
-    if args.positional.is_empty() && !context.dialect().has_old_builtin_arguments() {
+    if args.positional.is_empty() && context.dialect().csvfile_needs_a_term() {
         bail!("the csvfile lookup needs a key");
     }
     for term in args.positional {

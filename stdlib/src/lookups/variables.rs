@@ -63,11 +63,8 @@ fn varnames(context: &mut dyn Context, args: Args) -> Outcome {
 }
 
 fn env(context: &mut dyn Context, args: Args) -> Outcome {
-    let default = args
-        .get("default")
-        .filter(|_| !context.dialect().has_old_builtin_arguments())
-        .cloned()
-        .unwrap_or_else(|| "".into());
+    let default =
+        args.get("default").filter(|_| context.dialect().env_takes_default()).cloned().unwrap_or_else(|| "".into());
     let read = |term: &Value| {
         let Some(name) = text::words(term.expect_str()?).next() else {
             bail!("the name of an environment variable is empty")
@@ -96,8 +93,7 @@ fn config(context: &mut dyn Context, args: Args) -> Outcome {
 fn inventory_hostnames(context: &mut dyn Context, args: Args) -> Outcome {
     let patterns = super::lists::flattened_once(args.positional)?;
     let joined = text::join(",", patterns.iter().map(Value::to_text))?;
-    // Before 2.10 the lookup knew only the names of groups and hosts.
-    if context.dialect().has_old_builtin_arguments() && joined.contains(['*', '?', '[', '~']) {
+    if !context.dialect().inventory_hostnames_takes_patterns() && joined.contains(['*', '?', '[', '~']) {
         return Err(Fault::unsupported("a wildcard in the inventory_hostnames lookup of 2.9"));
     }
     Ok(caught(context.hosts_matching(&joined))?.unwrap_or_default().into_iter().map(Value::from).collect())

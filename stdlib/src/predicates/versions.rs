@@ -52,13 +52,13 @@ fn parse_strict(text: &str) -> Option<([u64; 3], char, u64)> {
 
 fn version(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [other, operator, strict, scheme] = args.bind(["version", "operator", "strict", "version_type"])?;
-    absent_if(context.dialect().has_old_builtin_arguments(), &[scheme])?;
+    absent_if(!context.dialect().version_takes_type(), &[scheme])?;
     let other = other.required("version")?;
     if strict.given().and(scheme.given()).is_some() {
         bail!("strict and version_type cannot go together");
     }
     let (left, right) = (decoded_text(value)?, decoded_text(other)?);
-    let refuses_false = !context.dialect().has_old_builtin_arguments();
+    let refuses_false = context.dialect().version_refuses_false_values();
     if left.is_empty() || right.is_empty() || (refuses_false && !(value.truthy()? && other.truthy()?)) {
         bail!("a version to compare is empty");
     }

@@ -1,6 +1,7 @@
 //! Projects with every construct and every templated keyword.
 
 use fastrand::Rng;
+use playsim_engine::catalog::{self, Keywords};
 use playsim_engine::dialect::Dialect;
 use serde_json::{Map, Value, json};
 
@@ -176,7 +177,6 @@ impl Author {
     }
 
     fn meta(&mut self) -> &'static str {
-        let newer = self.dialect.has_newer_meta_actions();
         self.pick(&[
             &["end_host"],
             if self.is_shared {
@@ -184,8 +184,8 @@ impl Author {
             } else {
                 &[]
             },
-            if self.is_shared && newer { &["end_batch"] } else { &[] },
-            if self.in_role && newer { &["end_role"] } else { &[] },
+            if self.is_shared && self.dialect.has_end_batch() { &["end_batch"] } else { &[] },
+            if self.in_role && self.dialect.has_end_role() { &["end_role"] } else { &[] },
         ])
     }
 
@@ -277,7 +277,7 @@ impl Author {
         self.maybe(&mut control, "extended", 8, Self::switch);
         self.maybe(&mut control, "pause", 30, |_| "{{ ansible_processor_vcpus * 0 }}");
         self.maybe(&mut control, "label", 10, Self::value);
-        if self.dialect.has_newer_meta_actions() {
+        if catalog::keywords(self.dialect, Keywords::LoopControl).contains(&"break_when") {
             self.maybe(&mut control, "break_when", 8, Self::condition);
         }
         task["loop_control"] = control;

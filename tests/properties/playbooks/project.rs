@@ -60,7 +60,12 @@ impl Project {
 
 impl fmt::Display for Project {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "Ansible {}{}", Dialect::ALL[self.release], if self.is_check { " with --check" } else { "" })?;
+        writeln!(
+            f,
+            "Ansible {}{}",
+            Dialect::ALL[self.release].name(),
+            if self.is_check { " with --check" } else { "" }
+        )?;
         self.files.as_object().unwrap().iter().try_for_each(|(name, data)| writeln!(f, "{name}: {data}"))
     }
 }

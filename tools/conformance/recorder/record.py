@@ -38,7 +38,8 @@ CONTROLLER_ACTIONS = {
     "validate_argument_spec",
 }
 IMPURE_LOOKUPS = {"dig", "dnstxt", "lines", "password", "pipe", "random_string", "url"}
-SKIPPED_IN_CHECK_MODE = {"command", "raw", "script", "shell"}
+COMMANDS = {"command", "raw", "script", "shell"}
+WITHOUT_CHECK_MODE = {"expect", "tempfile", "uri", "wait_for"}  # a sample: other modules lack it too
 FORBIDDEN_EVENTS = {
     "os.exec",
     "os.posix_spawn",
@@ -74,6 +75,28 @@ def plain(value: Any) -> Any:
     if isinstance(value, Iterable):
         return [plain(item) for item in value]
     return str(value)
+
+
+def release() -> tuple[int, ...]:
+    from ansible.release import __version__
+
+    return tuple(map(int, __version__.split(".")[:2]))
+
+
+def context(handler: Any) -> Any:
+    """Where and as whom the module would run."""
+    connection, become = handler._connection, handler._connection.become
+    environment: dict[str, Any] = {}
+    handler._compute_environment_string(environment)
+    name = short(connection._load_name)
+    return plain(
+        {
+            "connection": name,
+            "remote_user": None if name == "local" else connection.get_option("remote_user"),
+            "become_user": become and become.get_option("become_user", playcontext=handler._play_context),
+            "environment": environment or None,
+        }
+    )
 
 
 def short(name: str) -> str:
@@ -128,11 +151,10 @@ class World:
             }
             if action == "gather_facts":
                 result["ansible_facts"]["_ansible_facts_gathered"] = True
-        if task.check_mode and action in SKIPPED_IN_CHECK_MODE and not {"creates", "removes"} & set(args):
-            result.update(
-                skipped=True, **({"rc": 0, "stdout": "", "stderr": ""} if action in ("command", "shell") else {})
-            )
-            return with_lines(result)
+        is_unguarded = action in COMMANDS and not {"creates", "removes"} & set(args)
+        if task.check_mode and (is_unguarded or action in WITHOUT_CHECK_MODE):
+            has_output = action in ("command", "shell") and release() > (2, 9)
+            return with_lines(dict(result, skipped=True, **({"rc": 0, "stdout": "", "stderr": ""} if has_output else {})))
         for rule in self.rules_for("results", task_vars):
             args_match = all(matches(glob, args.get(name, "")) for name, glob in rule.get("args", {}).items())
             if (
@@ -152,9 +174,8 @@ def replace_actions(world: World, spool: str) -> None:
     """Each action call leaves its arguments in the spool folder, for the callback to pick up."""
     from ansible.module_utils.parsing.convert_bool import boolean
     from ansible.plugins.action import ActionBase
-    from ansible.release import __version__
 
-    classic = tuple(map(int, __version__.split(".")[:2])) < (2, 19)
+    classic = release() < (2, 19)
     rendering: list[dict[str, Any]] = []
 
     def as_module_output(result: Any) -> Any:
@@ -179,6 +200,8 @@ def replace_actions(world: World, spool: str) -> None:
                 if action == "debug" and call["args"].get("var") in result:
                     call["value"] = plain(result[call["args"]["var"]])
                 return result
+            if os.environ.get("RECORD_CONTEXT"):
+                call.update(context(handler))
             if action == "template":
                 rendering.append(call)
                 try:

@@ -33,7 +33,7 @@ fn refused(problem: Diagnostic) -> ActionResult {
 
 impl Execution<'_> {
     pub(super) fn include_vars(&mut self, args: Options) -> Outcome<ActionResult> {
-        let newer = if self.step.dialect().has_newer_include_options() { &["hash_behaviour"][..] } else { &[] };
+        let newer = if self.step.dialect().include_vars_takes_hash_behaviour() { &["hash_behaviour"][..] } else { &[] };
         let both = args.has_any(&FOR_FOLDERS).and(args.has_any(&FOR_FILES));
         let refusal =
             self.unsupported("include_vars", args, &[&FOR_FOLDERS[..], &FOR_FILES, &["name"], newer].concat());

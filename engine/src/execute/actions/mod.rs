@@ -150,7 +150,7 @@ impl Execution<'_> {
         })));
         let mut answer = ActionResult::ok();
         let file = [RAW_PARAMS, "file"].into_iter().find_map(|name| Options(args).given(name));
-        if let Some(file) = file.filter(|_| !self.step.dialect().unified_results()) {
+        if let Some(file) = file.filter(|_| self.step.dialect().include_results_name_file()) {
             self.field(&mut answer, "include", || file);
             self.field(&mut answer, "include_args", || Dict::default().into());
         }

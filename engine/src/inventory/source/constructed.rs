@@ -55,15 +55,16 @@ pub fn read(builder: &mut Builder, config: &Node, extras: Extras) -> Result<(), 
     let loader = builder.loader;
     let uses_extra_vars = flag(config, "use_extra_vars")
         .or_else(|| Value::from(loader.world.env("ANSIBLE_INVENTORY_USE_EXTRA_VARS")?).as_ansible_bool());
-    let is_newer = loader.dialect.has_newer_inventory_options();
-    let uses_vars_plugins = is_newer && flag(config, "use_vars_plugins") == Some(true);
+    let reads_more = loader.dialect.constructed_reads_more_variables();
+    let uses_vars_plugins = reads_more && flag(config, "use_vars_plugins") == Some(true);
     let vars_plugins = if uses_vars_plugins { VarsPlugin::all(loader, VarsStage::Any)? } else { Vec::new() };
     let plugin = Plugin {
         environment: Environment::new(loader, extras.library),
         strict: flag(config, "strict") == Some(true),
-        leading_separator: !is_newer || flag(config, "leading_separator") != Some(false),
+        leading_separator: !loader.dialect.keyed_groups_take_separator_options()
+            || flag(config, "leading_separator") != Some(false),
         sources: VarsSource::all(&vars_plugins, &builder.read_directories, loader),
-        extra_vars: if is_newer && uses_extra_vars == Some(true) { extras.extra_vars } else { &[] },
+        extra_vars: if reads_more && uses_extra_vars == Some(true) { extras.extra_vars } else { &[] },
         cache: FactCache::open(loader)?,
     };
     let entries = |key| config.get(key).and_then(Node::as_map).unwrap_or_default();
@@ -205,8 +206,8 @@ impl Plugin<'_> {
         let option = |name| options.get(name).filter(|node| !node.is_null()).map(|node| node.to_value().revealed());
         let (default, trailing) =
             (option("default_value").map(|value| text(&value)), flag(options, "trailing_separator"));
-        let is_newer = builder.loader.dialect.has_newer_inventory_options();
-        let (default, trailing) = if is_newer { (default, trailing) } else { (None, None) };
+        let are_known = builder.loader.dialect.keyed_groups_take_separator_options();
+        let (default, trailing) = if are_known { (default, trailing) } else { (None, None) };
         if default.is_some() && trailing.is_some() {
             return refuse("default_value and trailing_separator exclude each other");
         }

@@ -145,7 +145,7 @@ impl Sources<'_> {
     fn configured(&mut self, plugin: &str, root: &Node) -> Parsed {
         let (loader, location) = (self.builder.loader, root.get("plugin").unwrap_or(root).location);
         match plugin.strip_prefix("ansible.builtin.") {
-            Some(short) if !loader.dialect.has_newer_inventory_options() => {
+            Some(short) if !loader.dialect.inventory_plugins_have_full_names() => {
                 let message = format!("Ansible {} knows this plugin only as '{short}'", loader.dialect.name());
                 return Err(Diagnostic::error(message).at(location));
             }

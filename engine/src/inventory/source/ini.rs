@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::Builder;
 use crate::budget::Meter;
 use crate::inventory::GroupId;
-use crate::python::{is_space, literal_eval, shlex_split};
+use crate::python::{Literals, is_space, literal_eval, shlex_split};
 use crate::source::{Diagnostic, FileId, Location};
 use crate::value::{Contents, Definition, List, ListKind, Name, Value, VarTable};
 
@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
                     self.store_vars();
                 }
                 let text = text.trim_matches(is_space);
-                if text.contains(" # ") && literal_eval(text, false).is_none() {
+                if text.contains(" # ") && literal_eval(text, Literals::Python).is_none() {
                     let warning = Diagnostic::warning(format!(
                         "Ansible reads the '#' and what follows as part of {}",
                         name.as_str()
@@ -187,7 +187,7 @@ impl Reader<'_, '_> {
 
     fn definition(&self, text: &str, location: Location) -> Definition {
         let loader = self.builder.loader;
-        let mut value = match literal_eval(text, false) {
+        let mut value = match literal_eval(text, Literals::Python) {
             Some(Value::Bytes(bytes)) if !loader.dialect.renders_ini_bytes() => {
                 let value = loader.as_project(|project| project.unsafe_text(&String::from_utf8_lossy(&bytes)));
                 return Definition { value: if self.encrypted { value.secret() } else { value }, location };

@@ -82,12 +82,12 @@ impl Lowering<'_> {
             }
             ValueKind::Bool => value.is_true().into(),
             ValueKind::Number
-                if self.loader.dialect.has_old_template_syntax()
+                if self.loader.dialect.has_jinja2_2_syntax()
                     && self.written(span).contains(['x', 'X', 'o', 'O', 'b', 'B']) =>
             {
                 return Err(syntax_error(format_args!("'{}' is not a decimal number", self.written(span))));
             }
-            ValueKind::Number => python::literal_eval(self.written(span), false)
+            ValueKind::Number => python::literal_eval(self.written(span), python::Literals::Python)
                 .ok_or_else(|| syntax_error(format_args!("'{}' is not a number", self.written(span))))?,
             _ => Value::None,
         })

@@ -40,7 +40,7 @@ pub fn parse(text: &str, mut syntax: Syntax, loader: &Loader) -> Outcome<Program
         let masked = literal::mask_escapes(source);
         budget::spend(20 * source.len())?;
         let depth = depth_of_chains(&masked, &config)?;
-        if loader.dialect.has_old_template_syntax() && has_plus_at_end_of_block(&masked, &config) {
+        if loader.dialect.has_jinja2_2_syntax() && has_plus_at_end_of_block(&masked, &config) {
             return Err(syntax_error("Jinja2 2.11 has no `+` at the end of a tag"));
         }
         stack::with_room(depth, || {

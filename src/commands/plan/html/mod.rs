@@ -126,7 +126,7 @@ impl<W: Write> Printer for Html<'_, W> {
             .collect();
         let data = json!({
             "title": inert(&input.options.playbooks.join(", ")),
-            "release": input.loader.dialect.to_string(),
+            "release": input.loader.version.to_string(),
             "counts": recap.counts,
             "failed": failed.len(),
             "assumptions": recap.assumptions(input),

@@ -1,0 +1,59 @@
+- hosts: all
+  gather_facts: false
+  ignore_errors: true
+  vars:
+    nothing: null
+  tasks:
+    - debug: {msg: "{{ [1, none, [2]] | flatten(skip_nulls=false) }}"}
+    - debug: {msg: "{{ 'x' | password_hash('md5', 'abcdefgh', ident='2b') }}"}
+    - debug: {msg: "{{ ['a', 'B'] | min }}"}
+    - debug: {msg: "{{ [{'n': 2}, {'n': 1}] | max(attribute='n') }}"}
+    - debug: {msg: "{{ '1 KB more' | human_to_bytes }}"}
+    - debug: {msg: "{{ '1 Kbogus' | human_to_bytes }}"}
+    - debug: {msg: "{{ nothing | quote }}"}
+    - debug: {msg: "{{ {1: 2, 'a': 3} | to_nice_json }}"}
+    - debug: {msg: "{{ {'b': 2, 'a': 3} | to_nice_json(sort_keys=false) }}"}
+    - debug: {msg: "{{ 12 | regex_search('1') }}"}
+    - debug: {msg: "{{ 'a' | regex_replace('^a', 'b', multiline=true) }}"}
+    - debug: {msg: "{{ 'aaa' | regex_replace('a', 'b', count=2) }}"}
+    - debug: {msg: "{{ 'aaa' | regex_replace('a', 'b', mandatory_count=3) }}"}
+    - debug: {msg: "{{ {'a': [1]} | combine({'a': [2]}, list_merge='append') }}"}
+    - debug: {msg: "{{ [1] | zip([2], strict=true) | list }}"}
+    - debug: {msg: "{{ '%Y' | strftime(0, utc=true) }}"}
+    - debug: {msg: "{{ 'a' | to_uuid(namespace='11111111-2222-3333-4444-555555555555') }}"}
+    - debug: {msg: "{{ '1.0.0' is version('1.0.0-a', '>', version_type='semver') }}"}
+    - debug: {msg: "{{ '1.0' is version('1.0rc1', '>', version_type='pep440') }}"}
+    - debug: {msg: "{{ 0 is version('1', '<') }}"}
+    - debug: {msg: "{{ nothing is version('1', '<') }}"}
+    - debug: {msg: "{{ 'a b' | split }}"}
+    - debug: {msg: "{{ ['a', 'b'] | path_join }}"}
+    - debug: {msg: "{{ ['/a/b', '/a/c'] | commonpath }}"}
+    - debug: {msg: "{{ '/a/../b' | normpath }}"}
+    - debug: {msg: "{{ 'a+b%20c' | urldecode }}"}
+    - debug: {msg: "{{ '?>' | b64encode(urlsafe=true) }}"}
+    - debug: {msg: "{{ 'a' is truthy }}"}
+    - debug: {msg: "{{ ['b', 'A', 'a'] | unique }}"}
+    - debug: {msg: "{{ ['b', 'a'] | union(['c']) | sort }}"}
+    - debug: {msg: "{{ {'a': 1} | dict2items(key_name='k') }}"}
+    - debug: {msg: "{{ [{'key': 1}] | items2dict }}"}
+    - debug: {msg: "{{ nothing | bool }}"}
+    - debug: {msg: "{{ 'maybe' | bool }}"}
+    - debug: {msg: "{{ 2 | bool }}"}
+    - debug: {msg: "{{ nothing | from_yaml }}"}
+    - debug: {msg: "{{ nothing | from_yaml_all | list }}"}
+    - debug: {msg: "{{ 'a' | hash('nonesuch') }}"}
+    - debug: {msg: "{{ missing | mandatory(msg='give it') }}"}
+    - debug: {msg: "{{ 'a' | comment('c') }}"}
+    - debug: {msg: "{{ 'a.b' | regex_escape('posix_basic') }}"}
+    - debug: {msg: "{{ {'timedout': {'period': 1}} is timedout }}"}
+    - debug: {msg: "{{ {'a': {'b': 1}} | ansible.builtin.to_yaml }}"}
+    - debug: {msg: "{{ 'a' | ansible.builtin.upper }}"}
+    - debug: {msg: "{{ 'a' | ansible.legacy.quote }}"}
+    - debug: {msg: "{{ [1] | rekey_on_member('a') }}"}
+    - debug: {msg: "{{ true | ternary(1, 2, none_val=3) }}"}
+    - debug: {msg: "{{ 'a' | type_debug }}"}
+    - debug: {msg: "{{ '10.0.0.1/8' | ipaddr('address') }}"}
+    - debug: {msg: "{{ '10.0.0.1' | ipmath(1) }}"}
+    - debug: {msg: "{{ '10.0.0.1/8' | ansible.netcommon.ipaddr('prefix') }}"}
+    - debug: {msg: "{{ '10.0.0.1/8' | ansible.utils.ipaddr('prefix') }}"}
+    - debug: {msg: "{{ 'a' | vault('key', salt='s') | unvault('key') }}"}

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ ansible_loop_var | default(0) }}"}

@@ -1,0 +1,1 @@
+from_role: 1

@@ -1,0 +1,1 @@
+- debug: {msg: "{{ ansible_role_name | default(0) }}"}
