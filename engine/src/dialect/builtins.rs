@@ -4,7 +4,7 @@ behaviours! {
     /// `map`, `select`, `zip` and their kin give generators, which need `| list` to be measured, indexed or shown.
     filters_return_generators: 9,
     /// A filter or test is called with an undefined value, which it may not notice: `missing is string` is false.
-    builtins_see_undefined: ..=18,
+    builtins_see_undefined: 9..=18,
     /// A filter that walks a list stops at an undefined item, and `map` keeps an item's error until the item is used.
     builtins_trip_on_items: 19..,
     /// The result of `string`, `to_json` and `to_yaml` stays text even if it looks like a list or a dictionary.
@@ -18,7 +18,7 @@ behaviours! {
     /// `min` and `max` are Python's, so they tell case apart and take no `attribute`.
     min_and_max_are_pythons: 9,
     /// `human_to_bytes` ignores what follows a size, and a misspelt unit.
-    human_to_bytes_is_lenient: ..=17,
+    human_to_bytes_is_lenient: 9..=17,
     /// `quote` makes an empty string of null.
     quote_of_none_is_empty: 12..,
     /// `to_nice_json` writes as `to_json` does where it would fail, as on keys that cannot be sorted.
@@ -86,17 +86,17 @@ behaviours! {
     /// The IP filters are Ansible's own. They take values of any type, and `host/prefix` gives nothing for a lone address.
     has_own_ip_filters: 9,
     /// `ansible.netcommon`, where the short names lead, has all IP filters, and not only `ipaddr`, `ipv4` and `ipv6`.
-    netcommon_has_all_ip_filters: ..=18,
+    netcommon_has_all_ip_filters: 9..=18,
     /// The functions of `json_query` refuse text that comes from YAML or from a host.
     json_query_refuses_marked_text: 9,
     /// `(?i)` may stand in the middle of a regular expression.
     allows_late_regex_flags: 9,
     /// The `nested`, `together` and `subelements` lookups take a lone text or number for a list of one.
-    lookups_listify_terms: ..=18,
+    lookups_listify_terms: 9..=18,
     /// `first_found` looks in `templates` or `vars` for the tasks that read those, also when called as `lookup`.
     first_found_follows_action: 19..,
     /// The `vars` lookup's `default` also covers a variable whose own value is undefined.
-    vars_default_covers_values: ..=18,
+    vars_default_covers_values: 9..=18,
     /// The `sequence` lookup works with options alone, and needs no term.
     sequence_needs_no_term: 19..,
     /// Ansible's own filters and tests also go by `ansible.legacy.NAME`.

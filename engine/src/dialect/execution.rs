@@ -1,10 +1,10 @@
 behaviours! {
     /// An entry of `environment` is also left out if the undefined value is met in a variable whose template names `ansible_env`.
-    undefined_errors_quote_variables: ..=18,
+    undefined_errors_quote_variables: 9..=18,
     /// `any_errors_fatal` is not rendered, so any template turns it on, and any template in `ignore_errors` turns it off.
-    fatal_errors_are_not_rendered: ..=18,
+    fatal_errors_are_not_rendered: 9..=18,
     /// `run_once` is asked of one host after another until it holds. Otherwise the first host decides.
-    each_host_decides_run_once: ..=18,
+    each_host_decides_run_once: 9..=18,
     /// `include` exists, and is an import unless it has a loop or its file name has variables.
     bare_include: 9,
     /// An include's arguments are rendered with the rest of its task, so its keywords can fail it, and the variables under `apply` are fixed there.
@@ -12,21 +12,21 @@ behaviours! {
     /// Only the `module_defaults` of a task's own module are rendered, so the others cannot fail it.
     lazy_module_defaults: 19..,
     /// The option `cmd` of `command`, `shell` and `script` becomes their free text.
-    cmd_is_free_text: ..=18,
+    cmd_is_free_text: 9..=18,
     /// `with_NAME` on a dict hands the lookup its keys, except for `with_dict`.
-    loop_terms_are_iterated: ..=18,
+    loop_terms_are_iterated: 9..=18,
     /// `group_by` turns the spaces in a group's name into hyphens.
-    group_by_replaces_spaces: ..=18,
+    group_by_replaces_spaces: 9..=18,
     /// `hostvars` lists `localhost` even if the inventory has no such host.
     hostvars_lists_localhost: 12..=18,
     /// `set_fact` turns the strings `true`, `false`, `yes` and `no` into booleans.
-    set_fact_converts_booleans: ..=18,
+    set_fact_converts_booleans: 9..=18,
     /// A variable's name must be ASCII and no Jinja keyword. Otherwise it must be no Python keyword.
     names_avoid_jinja_keywords: 19..,
     /// `debug: var=` takes an expression. Otherwise its text is put in braces and rendered.
     debug_var_is_an_expression: 19..,
     /// `assert` renders its conditions as arguments before it evaluates them.
-    assert_renders_conditions: ..=18,
+    assert_renders_conditions: 9..=18,
     /// `register` may be a dict from names to expressions.
     register_projections: 19..,
     /// A skipped task's result names the condition that was false.
@@ -36,7 +36,7 @@ behaviours! {
     /// A loop's result has `unreachable` if an item's has.
     loop_results_tell_unreachable: 14..,
     /// The result of an unreachable host has a `skip_reason` under `ignore_unreachable`.
-    unreachable_results_have_skip_reason: ..=13,
+    unreachable_results_have_skip_reason: 9..=13,
     /// A loop's result has `skipped` even if it is false.
     loop_results_have_skipped: 12..=18,
     /// The result of a skipped task, a loop or an include has `failed` even if it is false.
@@ -50,9 +50,9 @@ behaviours! {
     /// A result has `changed_when_result`.
     reports_changed_when_result: 19..,
     /// The result of `include_tasks` names its file under `include`.
-    include_results_name_file: ..=18,
+    include_results_name_file: 9..=18,
     /// An error in one item's templates ends the loop. Otherwise only that item fails.
-    errors_end_loops: ..=18,
+    errors_end_loops: 9..=18,
     /// `set_fact` without variables fails.
     refuses_empty_set_fact: 12..,
     /// `retries` without `until` repeats a task until it succeeds.
@@ -110,9 +110,9 @@ behaviours! {
     /// A file of `vars_files` that does not exist is passed over.
     ignores_missing_vars_files: 12..,
     /// An undefined name in `loop_control.label` fails the item, even one that is skipped.
-    labels_fail_items: ..=18,
+    labels_fail_items: 9..=18,
     /// `debug` fails if `var` is a list or a dict, as it is after `var: "{{ users }}"`.
-    debug_var_refuses_collections: ..=18,
+    debug_var_refuses_collections: 9..=18,
     /// `add_host` puts a host in `ansible_play_hosts` whenever it changes that host, and not only when the host is new.
     changed_hosts_join_play: 12..,
     /// An argument spec takes null for an empty text.
@@ -120,7 +120,7 @@ behaviours! {
     /// `include_vars` with a `hash_behaviour` that is not the configured one fails unless each variable is a dict, and was one before.
     merges_only_mappings: 12..=18,
     /// A loop's failure is ignored only if `ignore_errors` holds for each item that fails, and not just for the first.
-    each_failed_item_decides: ..=18,
+    each_failed_item_decides: 9..=18,
     /// A host that `clear_host_errors` lets go on waits until the others have finished the play. Otherwise the hosts fall out of step, and may miss tasks.
     cleared_hosts_wait: 12..,
     /// `clear_host_errors` does not clear a failure in an inner block or an included file.
@@ -132,7 +132,7 @@ behaviours! {
     /// A task's later items and its own conditions see the facts that it returns in `ansible_facts` too, and not only as variables.
     running_task_updates_ansible_facts: 19..,
     /// They see those facts even under `delegate_facts`.
-    running_task_sees_delegated_facts: ..=18,
+    running_task_sees_delegated_facts: 9..=18,
     /// `refresh_inventory` repeats every `add_host`, and then every `group_by`. Otherwise it undoes them.
     refresh_keeps_changes: 12..,
     /// A template file, `debug: var=`, `assert` and the conditions on a result get the connection's variables from its plugin: `ansible_port` follows the keyword `port`, and there is no `ansible_ssh_host` or its kin.

@@ -1,6 +1,6 @@
 behaviours! {
     /// Text read from YAML has the type `AnsibleUnicode`, and `!unsafe` text the type `AnsibleUnsafeText`.
-    marks_loaded_text: ..=18,
+    marks_loaded_text: 9..=18,
     /// A scalar under `!unsafe` is typed as if it had no tag and no quotes, so `!unsafe "5"` is a number.
     types_unsafe_scalars: 19..,
     /// `!unsafe` may stand on a list or a dict.
@@ -12,11 +12,11 @@ behaviours! {
     /// Tuples and sets in an INI inventory become lists.
     ini_sequences_are_lists: 19..,
     /// An inventory named `*.toml` is first tried as INI, which leaves the groups that this attempt made.
-    reads_toml_as_ini_first: ..=18,
+    reads_toml_as_ini_first: 9..=18,
     /// A bytes literal in an INI inventory, such as `b'{{ x }}'`, is rendered like any text.
-    renders_ini_bytes: ..=18,
+    renders_ini_bytes: 9..=18,
     /// Templates in a TOML inventory, and in text that `constructed` composes, are rendered.
-    trusts_inventory_plugins: ..=18,
+    trusts_inventory_plugins: 9..=18,
     /// An inventory plugin may be named in full.
     inventory_plugins_have_full_names: 12..,
     /// `constructed` has the options `use_vars_plugins` and `use_extra_vars`.

@@ -3,17 +3,17 @@ behaviours! {
     /// looks like a list, a dict or a boolean becomes one.
     native_results: 19..,
     /// Output that starts like a list or a dict is evaluated with its `+`, `-`, `*` and `/`, so `"{{ a }} + {{ b }}"` joins two lists.
-    evaluates_arithmetic_in_output: ..=12,
+    evaluates_arithmetic_in_output: 9..=12,
     /// A variable's members are rendered when they are read, so a dict may refer to itself, and a broken member
     /// or a failed filter matters only if its value is used. Otherwise every variable that a template names is
     /// rendered whole before the template runs, even in a branch that is not taken.
     lazy_variables: 19..,
     /// Text with Jinja in it is rendered whenever it is read, wherever it came from, unless it is marked unsafe.
     /// Otherwise only text that was written in the project is a template.
-    unsafe_text: ..=18,
+    unsafe_text: 9..=18,
     /// `omit` is a piece of text that removes the argument that equals it. Otherwise it is a value of its own,
     /// which drops out of any list or dict.
-    omit_is_text: ..=18,
+    omit_is_text: 9..=18,
     /// The output of macros and `set` blocks is converted as a template's result is.
     converts_blocks: 12..,
     /// A filter at the end of the template, such as `string` or `to_json`, is what keeps its result text.
@@ -38,7 +38,7 @@ behaviours! {
     /// `default` nor `is defined` helps.
     undefined_inside_variables_fails: 9,
     /// A template that raises while Jinja2 folds its constants is left as it is written.
-    keeps_uncompilable_text: ..=18,
+    keeps_uncompilable_text: 9..=18,
     /// `keys()`, `values()` and `items()` give lists, and a method that is given an undefined value gives that.
     wraps_calls: 19..,
     /// Under `jinja2_native`, a lone text stays text and is not read as a literal, and a constant becomes text.
@@ -60,7 +60,7 @@ behaviours! {
     /// That object has no length, items or methods, does not support `+` or `in`, and `to_json` writes it encrypted.
     vault_objects_are_opaque: 9,
     /// An inline vault is an object that is no `str`, which `password_hash` and some other filters refuse. `| string` makes it text.
-    vaults_are_objects: ..=18,
+    vaults_are_objects: 9..=18,
     /// `a if b`, with no `else` and a false `b`, is refused as a whole result, and `default` does not replace it.
     refuses_blank_results: 19..,
     /// A number plus unsafe text, such as a module's output, is the text `NotImplemented` and no error.
@@ -72,9 +72,9 @@ behaviours! {
     /// Special methods, such as `__setitem__`, are undefined, so calling one does nothing.
     hides_special_methods: 19..,
     /// Reading a variable makes a list of each tuple in it.
-    variables_lose_tuples: ..=18,
+    variables_lose_tuples: 9..=18,
     /// Inside `{{ }}` outside a template file, `\'` ends a string in single quotes, so that the template does not parse.
-    refuses_escaped_quotes: ..=18,
+    refuses_escaped_quotes: 9..=18,
     /// A file that is included or imported without context fails when it reads a name that it has not set, even that of a function.
     isolated_files_cannot_read_names: 9,
     /// The options of `template`, such as delimiters and `trim_blocks`, also apply to the variables that the file reads.

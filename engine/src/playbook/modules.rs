@@ -221,7 +221,7 @@ impl Modules {
             Some(Routing::Removed) => {
                 return Err(Diagnostic::error(format!(
                     "the module '{name}' was removed before Ansible {}",
-                    loader.dialect
+                    loader.version
                 )));
             }
             None => {}

@@ -173,7 +173,7 @@ impl<'a, W: Write> Text<'a, W> {
 
     fn print_recap(&mut self, recap: &Recap, ending: &Ending) -> io::Result<()> {
         let (counts, number) = (recap.counts, |count: usize| HumanCount(count as u64));
-        writeln!(self.out, "\n{BOLD}RECAP{BOLD:#}, as Ansible {} would run it", self.input.loader.dialect)?;
+        writeln!(self.out, "\n{BOLD}RECAP{BOLD:#}, as Ansible {} would run it", self.input.loader.version)?;
         let ignored = if counts.ignored > 0 { format!(", {} ignored", number(counts.ignored)) } else { String::new() };
         let (run, skip, maybe, fail) =
             (number(counts.run), number(counts.skip), number(counts.maybe), number(counts.fail));
