@@ -19,6 +19,7 @@ from typing import Any
 import ansible
 import jinja2.defaults
 import jinja2.nativetypes
+import plugin_options
 import release_table
 import yaml
 from ansible import constants
@@ -65,8 +66,8 @@ def builtin_names(kind: str) -> set[str]:
     if kind == "action":
         # A leading underscore marks a deprecated module, which is called without it.
         return {file.stem.lstrip("_") for file in plugin_files("modules") + plugin_files("plugins/action")}
-    if kind == "lookup":
-        return {file.stem.lstrip("_") for file in plugin_files("plugins/lookup")}
+    if kind not in ("filter", "test"):
+        return {file.stem.lstrip("_") for file in plugin_files(f"plugins/{kind}")}
     names = set(getattr(jinja2.defaults, f"DEFAULT_{kind.upper()}S"))
     for file in plugin_files(f"plugins/{kind}"):
         module = importlib.import_module(f"ansible.plugins.{kind}.{file.stem}")
@@ -76,7 +77,7 @@ def builtin_names(kind: str) -> set[str]:
 
 def plugins() -> Iterator[tuple[str, ...]]:
     routing = read_yaml("config/ansible_builtin_runtime.yml").get("plugin_routing", {})
-    for kind in ("action", "filter", "test", "lookup"):
+    for kind in ("action", "filter", "test", "lookup", *plugin_options.KINDS):
         routes = {**routing.get(kind, {}), **(routing.get("modules", {}) if kind == "action" else {})}
         targets = {name: REMOVED if "tombstone" in route else route.get("redirect") for name, route in routes.items()}
         targets.update({name: BUILTIN for name in builtin_names(kind) if targets.get(name) != REMOVED})
@@ -87,8 +88,6 @@ def collection_plugins() -> Iterator[tuple[str, ...]]:
     """Every name of the collections whose plugins playsim has, so that a misspelt one is known to be missing."""
     if RELEASE < (2, 14):  # which cannot list them
         return
-    if RELEASE >= (2, 15):
-        importlib.import_module("ansible.plugins.loader").init_plugin_loader()
     list_plugins = importlib.import_module("ansible.plugins.list").list_plugins
     for collection in ("ansible.utils", "community.general"):
         folder = ROOT.parent / "ansible_collections" / collection.replace(".", "/")
@@ -241,9 +240,11 @@ def internal_variables() -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     warnings.simplefilter("ignore")
+    # This comes first, since it also makes the collections importable.
+    rows = set(plugin_options.rows({"ansible.builtin": ROOT, **collection_folders()}, RELEASE))
     tables = [plugins, collection_plugins, action_groups, keywords, settings, facts]
     tables += [modules, own_variables, internal_variables]
-    release_table.replace(TABLE, "{}.{}".format(*RELEASE), {row for table in tables for row in table()})
+    release_table.replace(TABLE, "{}.{}".format(*RELEASE), rows.union(*(table() for table in tables)))
 
 
 if __name__ == "__main__":

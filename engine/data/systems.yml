@@ -2,6 +2,7 @@
 # The last release is the newest. Names lack their `ansible_` prefix, and every mapping may have further keys.
 # `python` is the minor version of the Python 3 that the release comes with.
 # A `*` stands for the point release, and a list in `distribution_version` for the ways that Ansible may spell it.
+# Under `until` is what Ansible says in place of that, up to a release. Null makes a fact unknown.
 
 ubuntu:
   facts: {distribution: Ubuntu, os_family: Debian, pkg_mgr: apt, distribution_file_variety: Debian}
@@ -28,6 +29,7 @@ rhel:
     "10": {python: 12, distribution_release: Coughlan, distribution_version: "10.*"}
 rocky:
   facts: {distribution: Rocky, os_family: RedHat, pkg_mgr: dnf, distribution_file_variety: RedHat}
+  until: {"2.9": {os_family: Rocky}}
   releases:
     "8": {distribution_release: Green Obsidian, distribution_version: "8.*"}
     "9": {python: 9, distribution_release: Blue Onyx, distribution_version: "9.*"}
@@ -40,6 +42,7 @@ alma:
     "10": {python: 12, distribution_version: "10.*"}
 centos-stream:
   facts: {distribution: CentOS, os_family: RedHat, pkg_mgr: dnf, distribution_release: Stream}
+  until: {"2.9": {distribution_release: null}}
   releases:
     "9": {python: 9, distribution_version: "9"}
     "10": {python: 12, distribution_version: "10"}
@@ -51,6 +54,7 @@ oracle:
     "10": {python: 12, distribution_version: "10.*"}
 fedora:
   facts: {distribution: Fedora, os_family: RedHat, pkg_mgr: dnf5, distribution_file_variety: RedHat}
+  until: {"2.14": {pkg_mgr: dnf}}
   releases:
     "41": {python: 13, distribution_version: "41"}
     "42": {python: 13, distribution_version: "42"}
@@ -68,6 +72,7 @@ opensuse-leap:
     "16.0": {python: 13, distribution_version: "16.0"}
 amazon:
   facts: {distribution: Amazon, os_family: RedHat}
+  until: {"2.9": {distribution_version: null, distribution_major_version: null}, "2.12": {pkg_mgr: yum}}
   releases:
     "2": {pkg_mgr: yum, distribution_version: "2"}
     "2023": {python: 9, pkg_mgr: dnf, distribution_version: "2023"}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::kv;
 use crate::loader::Loader;
 use crate::source::{Diagnostic, FileId};
-use crate::value::{Definition, Mark, Name, Text, Value, VarTable};
+use crate::value::{Definition, Name, Text, Value, VarTable};
 
 /// One table for each argument, in their order: a later one wins.
 pub fn load(loader: &Loader, arguments: &[String]) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
@@ -43,7 +43,8 @@ fn table(loader: &Loader, argument: &str) -> Result<VarTable, Diagnostic> {
         loader.warnings.add(warning.help("a value with spaces needs quotes of its own, and a file's name an '@'"));
     }
     let definition = |(key, value): (String, String)| {
-        let value = Value::renderable(Text::new(value, Mark::Plain), Some(location));
+        let value =
+            Value::renderable(Text::new(value, loader.as_project(|project| project.written_mark())), Some(location));
         (Name::new(&key), Definition { value, location })
     };
     Ok(pairs.into_iter().map(definition).collect())

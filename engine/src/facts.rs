@@ -154,7 +154,7 @@ impl FactCache {
             let value = match (object.get("value"), object.get("iso8601").and_then(Value::as_str)) {
                 (Some(Value::Str(vault)), _) if kind == "EncryptedString" => loader.inline_vault(vault, file.whole()),
                 (Some(Value::Str(text)), _) if has_tag("TrustedAsTemplate") => {
-                    Value::renderable(text.clone(), Some(file.whole()))
+                    Value::renderable(text.marked(Mark::Trusted), Some(file.whole()))
                 }
                 (Some(value), _) => value.clone(),
                 (None, Some(stamp)) => yaml::parse_timestamp(stamp).unwrap_or_else(|| stamp.into()),

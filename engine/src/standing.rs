@@ -33,6 +33,10 @@ pub enum Standing {
     PackagedVersion(EcoString),
     /// The full name of a module whose source playsim has not seen.
     SetsNoFacts(EcoString),
+    /// A connection, become or shell plugin whose source playsim has not seen.
+    PluginLoads(EcoString),
+    /// A module of which playsim does not know whether check mode skips it.
+    SupportsCheckMode(EcoString),
     NamesStayInFolder,
     NamesStartWithNoFolder,
     NamesHoldNoComma,
@@ -116,6 +120,16 @@ impl Standing {
                     "{}, which is not on this machine, sets no facts",
                     "modules that are not on this machine set no facts",
                 );
+            }
+            Self::PluginLoads(plugin) => {
+                return about(
+                    plugin,
+                    "{}, which is not on this machine, exists and takes its options",
+                    "plugins that are not on this machine exist and take their options",
+                );
+            }
+            Self::SupportsCheckMode(module) => {
+                return about(module, "{} supports check mode", "modules support check mode");
             }
             Self::NamesStayInFolder => {
                 "the unknown part of a file's or role's name stays inside the search path, and a fact holds no '/'"

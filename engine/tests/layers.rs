@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 const LAYERS: &[&[&str]] = &[
     &["source"],
     &["value", "dialect"],
-    &["reuse", "standing", "fixpoint", "fact_pool", "vault", "bridge", "builtin", "yaml", "kv", "plugin_source"],
+    &["reuse", "standing", "fixpoint", "fact_pool", "vault", "bridge", "builtin", "yaml", "kv"],
     &["python"],
+    &["plugin_source"],
     &["catalog"],
     &["config"],
     &["loader"],

@@ -153,7 +153,7 @@ impl AssumeArgs {
     fn read(&self, loader: &Loader) -> Result<Assumptions, Diagnostic> {
         let mut assumptions = Assumptions::default();
         let path = |name: &str| loader.world.absolute(loader.world.cwd(), name);
-        self.os.iter().try_for_each(|name| assumptions.set_system(name))?;
+        self.os.iter().try_for_each(|name| assumptions.set_system(name, loader.dialect))?;
         self.facts.iter().try_for_each(|folder| assumptions.add_saved_facts(loader, &path(folder)))?;
         self.assume.iter().try_for_each(|file| assumptions.add_file(loader, &path(file)))?;
         self.fact.iter().try_for_each(|assignment| assumptions.add_fact(assignment))?;

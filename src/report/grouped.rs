@@ -46,11 +46,11 @@ impl GroupedPlay {
         self.cursor = None;
     }
 
-    /// Takes the hosts that `wanted` admits.
-    pub fn add(&mut self, event: &TaskEvent, wanted: impl Fn(HostId) -> bool) {
+    /// Takes the hosts that `wanted` admits. `predictions` stand in place of the event's.
+    pub fn add(&mut self, event: &TaskEvent, predictions: &[Prediction], wanted: impl Fn(HostId) -> bool) {
         let (task, host_count) = (event.task, event.step.stage.store.inventory.hosts().len());
         let (rounds, mut last_group) = (self.rounds.entry(task.key()).or_default(), None::<usize>);
-        for (host, prediction) in event.hosts.iter().zip(event.predictions).filter(|(host, _)| wanted(**host)) {
+        for (host, prediction) in event.hosts.iter().zip(predictions).filter(|(host, _)| wanted(**host)) {
             // Nearly always, hosts meet a task once and do as the host before them.
             if let (&[only], Some(group)) = (&rounds[..], last_group)
                 && let entry = &mut self.entries[only]
@@ -171,5 +171,6 @@ fn has_same_values(one: &Resolved, other: &Resolved) -> bool {
         && same(&one.value, &other.value)
         && same(&one.content, &other.content)
         && same(&one.delegate_to, &other.delegate_to)
+        && one.access.as_ref().zip(other.access.as_ref()).is_none_or(|(one, other)| one.is_alike(other))
         && items()
 }

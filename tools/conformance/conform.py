@@ -71,6 +71,8 @@ class Case:
         self.args = [self.expand(arg) for arg in spec.get("args", ["-i", "inventory", "site.yml"])]
         self.env = {name: self.expand(value) for name, value in spec.get("env", {}).items()}
         self.env.update({"RECORD_CONTEXT": "1"} if spec.get("context") else {})
+        self.has_real_modules = bool(spec.get("real_modules")) and not self.project
+        self.env.update({"RECORD_REAL_MODULES": "1"} if self.has_real_modules else {})
         self.playsim_args = [self.expand(arg) for arg in spec.get("playsim_args", [])]
         assume = self.folder / "assume.yml"
         self.assume = ["--assume", str(assume)] if assume.exists() else []
@@ -87,7 +89,7 @@ class Case:
     def expand(self, text: str) -> str:
         return text.replace("$CASE", str(self.folder))
 
-    def run(self, command: list[str | Path], timeout: int) -> subprocess.CompletedProcess[str]:
+    def run(self, command: list[str | Path], timeout: int, cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
         if not self.root.is_dir():
             sys.exit(f"{self.name}: {self.root} is missing; see 'Other projects' in README.md")
         home = Path(tempfile.gettempdir()) / "playsim-home"
@@ -96,7 +98,7 @@ class Case:
         env.update(self.env, PYTHONPYCACHEPREFIX=str(CACHE / "pycache"))
         return subprocess.run(
             command,
-            cwd=self.root,
+            cwd=cwd or self.root,
             env=env,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -114,9 +116,10 @@ class Case:
         recordings.write(self.recordings, texts)
 
     def ask_ansible(self, version: str) -> str:
-        with tempfile.NamedTemporaryFile("r") as raw:
+        with tempfile.NamedTemporaryFile("r") as raw, tempfile.TemporaryDirectory() as scratch:
+            cwd = shutil.copytree(self.root, Path(scratch) / "case") if self.has_real_modules else None
             recorder: list[str | Path] = [ansible_python(version), HERE / "recorder/record.py", raw.name]
-            done = self.run([*recorder, *self.assume, *self.args], 3600)
+            done = self.run([*recorder, *self.assume, *self.args], 3600, cwd)
             events = [json.loads(line) for line in raw]
         if not events or events[-1]["type"] != "end":
             sys.exit(f"{self.name} {version}: the recorder broke\n{done.stderr}")

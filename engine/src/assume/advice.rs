@@ -46,7 +46,9 @@ impl Advice {
         match &cause.kind {
             CauseKind::Fact(name) if name.is_empty() => Self::Flag("--facts DIR".into()),
             CauseKind::Fact(name) => {
-                let example = super::system_facts("ubuntu").ok().and_then(|(_, facts)| facts.get(name)?.public_text());
+                let example = super::system_facts("ubuntu", crate::dialect::Dialect::NEWEST)
+                    .ok()
+                    .and_then(|(_, facts)| facts.get(name)?.public_text());
                 let flag = if example.is_some() { "--os NAME".into() } else { format!("--fact {name}=VALUE") };
                 let entry = format!("{{values: {{{name}: {}}}}}", quoted(example.as_deref().unwrap_or("")));
                 Self::Rule { section: "facts", entry, flag: Some(flag) }

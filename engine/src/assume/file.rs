@@ -23,7 +23,10 @@ pub fn read(assumptions: &mut Assumptions, loader: &Loader, path: &Path) -> Resu
         let [hosts, os, file, values] = node.fields(["hosts", "os", "file", "values"])?;
         let mut layers = Vec::new();
         if let Some(os) = os {
-            layers.push((system_facts(&text(os)?).map_err(|error| error.at(os.location))?.1, os.location));
+            layers.push((
+                system_facts(&text(os)?, loader.dialect).map_err(|error| error.at(os.location))?.1,
+                os.location,
+            ));
         }
         if let Some(file) = file {
             let saved = saved::read_file(loader, &loader.path(path.parent().unwrap_or(path), &text(file)?));

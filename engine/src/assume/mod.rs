@@ -123,8 +123,8 @@ impl Assumptions {
     }
 
     /// `--os`
-    pub fn set_system(&mut self, name: &str) -> Result<(), Diagnostic> {
-        let (name, facts) = system_facts(name)?;
+    pub fn set_system(&mut self, name: &str, dialect: crate::dialect::Dialect) -> Result<(), Diagnostic> {
+        let (name, facts) = system_facts(name, dialect)?;
         self.descriptions.push(format!("hosts run {name}"));
         self.system_files = system_files::system_files(&name);
         self.system = Some((facts, FileId::label(&format!("--os {name}")).whole()));

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
+use crate::dialect::{Dialect, Version};
 use crate::source::Diagnostic;
 use crate::value::{Cause, CauseKind, Dict, List, Map, Parts, Unknown, Value};
 use crate::yaml;
@@ -32,7 +33,7 @@ pub fn system_names() -> Vec<String> {
 }
 
 /// The full name of a system, and its facts. A name without a release means the newest.
-pub fn system_facts(name: &str) -> Result<(String, Arc<Dict>), Diagnostic> {
+pub fn system_facts(name: &str, dialect: Dialect) -> Result<(String, Arc<Dict>), Diagnostic> {
     let lower = name.to_lowercase();
     let (system, wanted) = lower.split_at(lower.find(|c: char| c.is_ascii_digit()).unwrap_or(lower.len()));
     let system = system.trim_end_matches(['-', ' ', '_', ':']);
@@ -50,11 +51,19 @@ pub fn system_facts(name: &str) -> Result<(String, Arc<Dict>), Diagnostic> {
     let major = release.split('.').next().unwrap_or(release);
     let common = [("system", "Linux"), ("service_mgr", "systemd"), ("distribution_major_version", major)];
     let common = common.map(|(name, text)| (name, Value::from(text)));
-    let listed = entries(table.get("facts")).chain(entries(Some(own))).map(|(name, value)| (name, value.clone()));
+    let applies = |until: &str| until.parse::<Version>().is_ok_and(|until| dialect <= until.dialect());
+    let older =
+        entries(table.get("until")).filter(|(until, _)| applies(until)).flat_map(|(_, facts)| entries(Some(facts)));
+    let listed =
+        entries(table.get("facts")).chain(entries(Some(own))).chain(older).map(|(name, value)| (name, value.clone()));
     let mut facts = Dict::default();
     for (name, value) in common.into_iter().chain(listed) {
         let name = format!("ansible_{name}");
         let value = match name.as_str() {
+            _ if value.is_none() => {
+                facts.remove(&name.as_str().into());
+                continue;
+            }
             "ansible_python" => {
                 let version = format!("3.{value}.*").into();
                 facts.insert("ansible_python_version", version_like("ansible_python_version", &version));
@@ -99,7 +108,7 @@ mod tests {
     #[test]
     fn every_system_has_only_facts_that_setup_returns() {
         for name in system_names() {
-            let (full, facts) = system_facts(&name).unwrap();
+            let (full, facts) = system_facts(&name, Dialect::NEWEST).unwrap();
             assert_eq!(full, name);
             assert!(facts.get("ansible_os_family").is_some());
             assert!(facts.known().keys().all(|fact| catalog::is_setup_fact(fact.as_str().unwrap())), "{name}");
@@ -107,11 +116,21 @@ mod tests {
     }
 
     #[test]
+    fn older_releases_say_other_things_of_a_system() {
+        let fact =
+            |system, dialect, name| system_facts(system, dialect).unwrap().1.get(name).map(|it| it.to_text().unwrap());
+        assert_eq!(fact("fedora", Dialect::V2_14, "ansible_pkg_mgr").unwrap(), "dnf");
+        assert_eq!(fact("fedora", Dialect::V2_15, "ansible_pkg_mgr").unwrap(), "dnf5");
+        assert_eq!(fact("rocky-9", Dialect::V2_9, "ansible_os_family").unwrap(), "Rocky");
+        assert_eq!(fact("centos-stream", Dialect::V2_9, "ansible_distribution_release"), None);
+    }
+
+    #[test]
     fn a_point_release_stays_unknown() {
-        let (name, facts) = system_facts("Rocky9").unwrap();
+        let (name, facts) = system_facts("Rocky9", Dialect::NEWEST).unwrap();
         let globs = |fact| facts.get(fact).unwrap().as_unknown().unwrap().patterns();
         assert_eq!(name, "rocky-9");
         assert_eq!([globs("ansible_distribution_version"), globs("ansible_python_version")], [["9.*"], ["3.9.*"]]);
-        assert_eq!(system_facts("ubunto").unwrap_err().help.unwrap(), "did you mean 'ubuntu'?");
+        assert_eq!(system_facts("ubunto", Dialect::NEWEST).unwrap_err().help.unwrap(), "did you mean 'ubuntu'?");
     }
 }

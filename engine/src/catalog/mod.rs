@@ -2,13 +2,18 @@
 
 mod facts;
 mod modules;
+mod options;
+mod specs;
 
 use std::sync::{LazyLock, OnceLock};
 
 use rustc_hash::FxHashSet;
 
 pub use facts::{is_setup_fact, is_volatile_fact, setup_facts};
-pub use modules::{ModuleFacts, collection_version, is_module_fact, module_facts};
+pub use modules::{ModuleFacts, collection_version, is_module_fact, module_facts, module_names};
+pub use options::{ConnectorKind, OptionType, PluginOption};
+pub use options::{connector, connector_names, connector_options, context_options};
+pub use specs::{fragment_name, module_spec, spec_entries};
 
 use crate::builtin::PluginKind;
 use crate::dialect::Dialect;
@@ -19,16 +24,20 @@ const TABLE: &str = include_str!("../../data/ansible.tsv");
 
 /// What follows the leading `fields` in each line that has them, and holds in the release.
 fn rows(dialect: Dialect, fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
+    rows_in(TABLE, dialect, fields)
+}
+
+fn rows_in(table: &'static str, dialect: Dialect, fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
     let holds = move |releases: &str| releases.as_bytes()[dialect as usize] == b'x';
-    rows_by_release(fields).filter(move |(_, releases)| holds(releases)).map(|(row, _)| row)
+    rows_by_release(table, fields).filter(move |(_, releases)| holds(releases)).map(|(row, _)| row)
 }
 
 fn rows_of_any_release(fields: &[&str]) -> impl Iterator<Item = &'static str> + use<> {
-    rows_by_release(fields).map(|(row, _)| row)
+    rows_by_release(TABLE, fields).map(|(row, _)| row)
 }
 
-fn rows_by_release(fields: &[&str]) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
-    let (table, prefix) = (TABLE, fields.join("\t") + "\t");
+fn rows_by_release(table: &'static str, fields: &[&str]) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
+    let prefix = fields.join("\t") + "\t";
     let (mut low, mut high) = (0, table.len());
     while low < high {
         let middle = low.midpoint(high);

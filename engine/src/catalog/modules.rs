@@ -27,7 +27,7 @@ pub fn module_facts(dialect: Dialect, full_name: &str) -> Option<ModuleFacts> {
     let (collection, name) = split_name(full_name)?;
     let exists = match collection {
         "ansible.builtin" => action(dialect, name) == Some(Routing::Builtin),
-        _ => rows(dialect, &["modules", collection]).flat_map(|row| row.split(' ')).any(|member| member == name),
+        _ => module_names(dialect, collection).any(|member| member == name),
     };
     exists.then(|| match rows(dialect, &["sets", full_name]).next().and_then(|row| row.split_once('\t')) {
         _ if matches!(name, "setup" | "gather_facts") => {
@@ -39,6 +39,11 @@ pub fn module_facts(dialect: Dialect, full_name: &str) -> Option<ModuleFacts> {
             ModuleFacts::Named { globs: globs.split(' ').map(Into::into).collect(), always: when == "always" }
         }
     })
+}
+
+/// The modules of a collection that comes with the release.
+pub fn module_names(dialect: Dialect, collection: &str) -> impl Iterator<Item = &'static str> + use<> {
+    rows(dialect, &["modules", collection]).flat_map(|row| row.split(' '))
 }
 
 /// The version of a collection that comes with the release.

@@ -1,5 +1,6 @@
 //! Ansible's settings, from `ansible.cfg` and the `ANSIBLE_*` variables.
 
+pub mod coverage;
 mod ini;
 mod settings;
 
@@ -9,6 +10,7 @@ use ini::Ini;
 use settings::Settings;
 pub use settings::resolve_path;
 
+use crate::catalog::PluginOption;
 use crate::dialect::Dialect;
 use crate::source::{Diagnostic, FileId, Location, World, decode, extension_of};
 use crate::value::Value;
@@ -57,6 +59,9 @@ pub struct Config {
     pub invalid_task_attribute_failed: bool,
     pub conditional_bare_vars: bool,
     pub forks: usize,
+    pub verbosity: i64,
+    pub no_log: bool,
+    pub allow_unsafe_lookups: bool,
     pub transport: String,
     pub remote_user: Option<String>,
     pub duplicate_keys: DuplicateKeys,
@@ -67,6 +72,7 @@ pub struct Config {
     /// What Ansible would silently misread.
     pub warnings: Vec<Diagnostic>,
     settings: Lookup,
+    ini: Ini,
 }
 
 /// Typed access to settings. One that the release does not have is false or empty.
@@ -160,6 +166,9 @@ impl Config {
             invalid_task_attribute_failed: all.flag("INVALID_TASK_ATTRIBUTE_FAILED"),
             conditional_bare_vars: all.flag("CONDITIONAL_BARE_VARS"),
             forks: all.value("DEFAULT_FORKS").and_then(Value::as_int).unwrap_or_default().max(1) as usize,
+            verbosity: all.value("DEFAULT_VERBOSITY").and_then(Value::as_int).unwrap_or_default(),
+            no_log: all.flag("DEFAULT_NO_LOG"),
+            allow_unsafe_lookups: all.flag("DEFAULT_ALLOW_UNSAFE_LOOKUPS"),
             transport: text("DEFAULT_TRANSPORT").unwrap_or_default(),
             remote_user: text("DEFAULT_REMOTE_USER"),
             duplicate_keys: match all.text("DUPLICATE_YAML_DICT_KEY") {
@@ -172,6 +181,7 @@ impl Config {
                 .or_else(|| Some(ini.get("vars_host_group_vars", "stage")?.0.clone())),
             warnings,
             settings: all,
+            ini,
         })
     }
 
@@ -181,6 +191,16 @@ impl Config {
             return Some(self.file.as_ref().map_or(Value::None, |file| file.to_string_lossy().as_ref().into()));
         }
         self.settings.value(name).cloned()
+    }
+
+    /// What the environment or `ansible.cfg` says of a plugin's option, and where.
+    pub fn plugin_setting(&self, world: &dyn World, option: &PluginOption) -> Option<(String, Location)> {
+        let from_env = |name: &ecow::EcoString| Some((world.env(name)?, FileId::label(&format!("${name}")).whole()));
+        option.env.iter().rev().find_map(from_env).or_else(|| {
+            let mut keys = option.ini.iter().rev().filter_map(|entry| entry.split_once('.'));
+            let (text, location) = keys.find_map(|(section, key)| self.ini.get(section, key))?;
+            Some((crate::kv::unquote(text).to_owned(), *location))
+        })
     }
 
     pub fn all(&self) -> &Lookup {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::coverage;
 use super::ini::Ini;
 use crate::dialect::Dialect;
 use crate::source::{Diagnostic, FileId, Location, World};
@@ -43,7 +44,11 @@ pub fn resolve(
         };
         let setting = match from_env.or_else(from_file) {
             Some((text, origin)) => {
-                Setting { value: given(world, &definition, &text, origin, warnings)?, origin: Some(origin) }
+                let value = given(world, &definition, &text, origin, warnings)?;
+                if !value.identical(&default(world, &definition, "")) {
+                    warnings.extend(coverage::warning(coverage::SETTINGS, definition.name).map(|it| it.at(origin)));
+                }
+                Setting { value, origin: Some(origin) }
             }
             None => {
                 let home = settings.get("ANSIBLE_HOME").and_then(|home| home.value.as_str());

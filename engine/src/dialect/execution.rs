@@ -6,7 +6,7 @@ behaviours! {
     /// `run_once` is asked of one host after another until it holds. Otherwise the first host decides.
     each_host_decides_run_once: 9..=18,
     /// `include` exists, and is an import unless it has a loop or its file name has variables.
-    bare_include: 9,
+    bare_include: 9..=15,
     /// An include's arguments are rendered with the rest of its task, so its keywords can fail it, and the variables under `apply` are fixed there.
     includes_render_keywords: 19..,
     /// Only the `module_defaults` of a task's own module are rendered, so the others cannot fail it.
@@ -142,7 +142,7 @@ behaviours! {
     /// `ansible_ssh_executable`, `ansible_ssh_common_args` and their kin are always defined in a task.
     has_ssh_option_variables: 9,
     /// In a loop, `ansible_host`, `ansible_user` and their kin keep the first value that an item's connection gives them.
-    connection_variables_outlast_item: 9,
+    connection_variables_outlast_item: 9..=12,
     /// An item of a loop takes the full name of the connection plugin of the item before it as its `connection`.
     items_inherit_connection: 19..,
     /// `loop_var` and `index_var` must be valid names, even without a loop. Otherwise `loop_var` is rendered as the default label, which may fail the item.
@@ -173,4 +173,28 @@ behaviours! {
     errors_lack_changed: 9,
     /// The registered result of `include_vars` holds the templates of the file as they are written.
     included_results_are_unsafe: 9,
+    /// The connection `smart` stands for `ssh`.
+    has_smart_connection: 9..,
+    /// An undefined name in a delegate's connection variable fails the task only if a plugin reads that variable.
+    delegates_skip_context: 12..,
+    /// A keyword or option that is an integer refuses `2.5`, and takes `"2.0"`. Otherwise it is the other way round.
+    integers_refuse_fractions: 18..,
+    /// `delay` may have a fraction.
+    delay_takes_fractions: 17..,
+    /// A `command` or `shell` that check mode skips returns `rc: 0`, its `cmd` and empty output. Otherwise it has only a `msg`.
+    skipped_commands_have_output: 12..,
+    /// A plugin's options see the variables that the connection defines. So the login is always a string, and the setting `remote_port` beats the keyword `port`.
+    plugins_read_context: 9..=12,
+    /// The keyword `port` has no effect, and an `ansible_user` that is null hides the keyword and the setting.
+    ssh_asks_context: 9,
+    /// A become plugin that is named in full does not find its options.
+    qualified_become_lacks_options: 9,
+    /// An `ansible_pipelining` that is no boolean fails the task.
+    pipelining_must_be_boolean: 12..,
+    /// In check mode, a task with `async` fails.
+    async_refuses_check_mode: 9..=16,
+    /// An inherited `remote_user`, `become` or the like that gives `omit` is taken as it is written, braces and all.
+    inherited_omit_keeps_template: 14..=18,
+    /// A `command` or `shell` that check mode skips is reported as changed.
+    skipped_commands_change: 12,
 }

@@ -47,4 +47,6 @@ behaviours! {
     register_name_is_checked_late: 9,
     /// A list or a dict that is written inside the list of `tags` keeps the file from loading.
     tags_are_hashed_when_loaded: 19..,
+    /// `vars` may be a list of dicts.
+    vars_may_be_a_list: 9..=17,
 }

@@ -81,4 +81,8 @@ behaviours! {
     file_options_apply_to_variables: 9,
     /// The `template` lookup leaves a file as it is, with its header, unless it has a tag in the delimiters that hold before the header.
     template_lookup_needs_a_tag: 9,
+    /// A string is evaluated as a condition, or by `debug: var=`, only if it is as it was written in the project.
+    expressions_need_trust: 19..,
+    /// A template in a dict's key is rendered once a loop or `set_fact` has made a value of it.
+    keys_are_rendered_as_values: 19..,
 }

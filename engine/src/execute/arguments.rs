@@ -55,7 +55,15 @@ impl Execution<'_> {
         if !dialect.lazy_module_defaults() {
             step.defaults.others.iter().try_for_each(|raw| self.render(Part::Surroundings, raw).map(drop))?;
         }
-        let mut own = self.layer(&written.written)?;
+        let mut own = match self.squashed_argument.clone() {
+            Some((name, names)) => {
+                let mut raw = written.written.expect_dict()?.clone();
+                raw.remove(&name.into());
+                raw.insert("name", names);
+                self.layer(&raw.into())?
+            }
+            None => self.layer(&written.written)?,
+        };
         for raw in written.templated.iter().rev() {
             own = stacked(&*self.layer(raw)?, &own);
         }
@@ -118,7 +126,7 @@ impl Execution<'_> {
     }
 }
 
-fn stacked(weaker: &Dict, stronger: &Dict) -> Arc<Dict> {
+pub(super) fn stacked(weaker: &Dict, stronger: &Dict) -> Arc<Dict> {
     let mut all = weaker.clone();
     if let Some(more) = stronger.more() {
         weaker.known().keys().for_each(|key| all.insert(key.clone(), Value::unknown(more.cause.clone())));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::names::{Named, Takes};
 use super::prediction::{Failure, FailureKind, Prediction, Risk, Skip, Verdict};
 use super::results::{ActionResult, ActionStatus, NO_MESSAGE, NO_TRACEBACK, open_fields};
-use super::{Change, Effect, Execution, Held, Part};
+use super::{Access, Change, Effect, Execution, Held, Part};
 use crate::name;
 use crate::playbook::{Keyword, ModuleKind, check_variable_name};
 use crate::value::{Cause, Contents, Dict, ErrorKind, Fault, Outcome, Truth, Unknown, Value};
@@ -131,7 +131,11 @@ impl Execution<'_> {
     }
 
     pub(super) fn delegate(&mut self) -> Outcome<()> {
-        let Some(name) = self.keyword(Keyword::DelegateTo)? else { return Ok(()) };
+        let name = match (self.keyword(Keyword::DelegateTo)?, self.step.task.keywords.get(Keyword::DelegateTo)) {
+            (Some(name), _) => name,
+            (None, Some(raw)) if self.render(Part::Keyword(Keyword::DelegateTo), raw)?.is_none() => "".into(),
+            (None, _) => return Ok(()),
+        };
         let name = match name {
             _ if name.holds(Contents::UNKNOWN) => name,
             Value::Secret(_) => Value::from(name.to_text()?).secret(),
@@ -150,26 +154,37 @@ impl Execution<'_> {
     }
 
     /// Renders what Ansible renders before any action, since an error there fails the task.
-    fn prepare(&mut self) -> Outcome<()> {
+    fn prepare(&mut self) -> Outcome<Option<Access>> {
         let (step, task) = (self.step, self.step.task);
         if self.delegate.is_none() {
             self.delegate()?;
         }
-        if self.delegate.is_none() {
-            step.connection_variables
-                .iter()
-                .try_for_each(|variable| self.render(Part::Surroundings, variable).map(drop))?;
-        }
+        self.check_context()?;
         if task.kind().is_include() && !step.dialect().includes_render_keywords() {
-            return Ok(());
+            return Ok(None);
         }
         for &keyword in step.fallible_keywords.iter().filter(|keyword| **keyword != Keyword::DelegateTo) {
-            if keyword.is_boolean() { drop(self.flag(keyword, false)?) } else { drop(self.keyword(keyword)?) }
+            if keyword.is_boolean() {
+                self.flag(keyword, false)?;
+            } else if let Some(value) = self.keyword(keyword)?.filter(|_| keyword.is_number()) {
+                self.check_number(keyword.name(), &value)?;
+            }
         }
-        task.spec.timing.iter().try_for_each(|raw| self.render(Part::Surroundings, raw).map(drop))?;
+        self.check_timing()?;
         self.check_loop_names(&task.spec.unused_loop_names)?;
         self.check_inherited_tags()?;
-        self.render_environment()
+        self.access()
+    }
+
+    /// Renders the environment and loads the plugins. It gives what they come to if the step keeps that.
+    pub(super) fn access(&mut self) -> Outcome<Option<Access>> {
+        let environment = self.environment()?;
+        if self.step.task.kind().is_include() {
+            return Ok(None);
+        }
+        let mut access = self.connect()?;
+        access.settings.extend(environment);
+        Ok(self.step.conditions.keeps_access.then_some(access))
     }
 
     fn check_inherited_tags(&mut self) -> Outcome<()> {
@@ -191,10 +206,26 @@ impl Execution<'_> {
             return ActionResult::ok();
         }
         let first_effect = self.effects.len();
-        let mut answer = self.prepare().and_then(|()| self.act()).unwrap_or_else(|fault| match fault {
-            Fault::Unknown(unknown) => self.worst_case_of_task(&unknown.cause),
+        let mut access = None;
+        let acted = self.prepare().and_then(|prepared| {
+            access = prepared;
+            self.act()
+        });
+        let mut answer = acted.unwrap_or_else(|fault| match fault {
+            Fault::Unknown(unknown) => {
+                access = access
+                    .take()
+                    .or_else(|| self.step.conditions.keeps_access.then(|| Access::unknown(&unknown.cause)));
+                self.worst_case_of_task(&unknown.cause)
+            }
             fault => ActionResult::raised(fault),
         });
+        let kind = self.step.task.kind();
+        if let Some(access) = access.filter(|_| !answer.raised && (kind.runs_on_host() || kind == ModuleKind::Pause))
+            && let Some(resolved) = self.resolved(&mut answer)
+        {
+            resolved.access = Some(Arc::new(access));
+        }
         self.complete_failure(&mut answer);
         self.see_facts(first_effect);
         if !answer.raised

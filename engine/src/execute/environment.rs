@@ -1,25 +1,54 @@
-//! The `environment` keyword, which matters only if it fails.
+//! The `environment` keyword.
 
-use super::{Execution, Part};
+use super::arguments::{is_omit, stacked};
+use super::{Aspect, Execution, Origin, Part, Setting};
 use crate::jinja::{Step, StepKind};
 use crate::playbook::ModuleKind;
-use crate::value::{Fault, Outcome, Undefined, Value};
+use crate::value::{Contents, Dict, Fault, Outcome, Undefined, Value};
 
 impl Execution<'_> {
-    pub(super) fn render_environment(&mut self) -> Outcome<()> {
-        for raw in &self.step.task.keywords.environment {
-            let Value::Dict(entries) = raw else {
-                self.render(Part::Surroundings, raw)?;
-                continue;
-            };
-            for raw in entries.known().values() {
-                match self.render(Part::Surroundings, raw) {
-                    Err(Fault::Undefined(missing)) if self.is_left_out(raw, &missing) => {}
-                    outcome => drop(outcome?),
-                }
+    /// All its levels, merged, if the step keeps that. Otherwise it matters only if it fails.
+    pub(super) fn environment(&mut self) -> Outcome<Option<Setting>> {
+        let (step, mut all) = (self.step, std::sync::Arc::new(Dict::default()));
+        for raw in &step.task.keywords.environment {
+            let level = self.environment_level(raw)?;
+            if step.conditions.keeps_access {
+                all = stacked(&all, &level);
             }
         }
-        Ok(())
+        // Where no entry is certain to be there, there may be no environment at all.
+        let value = match all.known().values().all(|value| matches!(value, Value::Unknown(_))) {
+            false => self.stated_arguments(&all),
+            true => match all.known().values().find_map(Value::as_unknown).or(all.more()) {
+                Some(unknown) => Value::unknown(unknown.cause.clone()),
+                None => return Ok(None),
+            },
+        };
+        Ok(Some(Setting::new(Aspect::Environment, value, Origin::Keyword(step.task.keywords.environment_location))))
+    }
+
+    /// Ansible passes over a level that is no dict.
+    fn environment_level(&mut self, raw: &Value) -> Outcome<Dict> {
+        let Value::Dict(entries) = raw else {
+            let level = self.render(Part::Surroundings, raw)?;
+            return Ok(match level.revealed() {
+                Value::Dict(_) if matches!(level, Value::Secret(_)) => {
+                    level.revealed().map_children(|value| value.clone().secret()).expect_dict()?.clone()
+                }
+                Value::Dict(_) => level.expect_dict()?.clone(),
+                Value::Unknown(unknown) => Dict::default().with_more(Some(unknown)),
+                _ => Dict::default(),
+            });
+        };
+        let mut level = Dict::default();
+        for (name, raw) in entries.known() {
+            match self.render(Part::Surroundings, raw) {
+                Err(Fault::Undefined(missing)) if self.is_left_out(raw, &missing) => {}
+                Ok(value) if value.holds(Contents::OMIT) && is_omit(&value) => {}
+                value => level.insert(name.clone(), value?),
+            }
+        }
+        Ok(level)
     }
 
     /// Ansible leaves out an entry that builds on the host's own environment, so that this can be gathered. It tells

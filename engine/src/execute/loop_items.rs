@@ -14,6 +14,16 @@ impl Execution<'_> {
         let Some(lookup) = each.lookup.as_ref() else { return self.render(Part::Loop, &each.items).map(spread_secret) };
         let terms = match lookup.rsplit('.').next() {
             Some("first_found") => self.render_what_is_defined(&each.items)?.unwrap_or_else(|| Vec::new().into()),
+            // The lookup then gets a term that is a template as it is written.
+            _ if let Value::List(terms) = &each.items
+                && !self.step.environment.loader.config.allow_embedded_templates =>
+            {
+                let term = |raw: &Value| match raw {
+                    Value::Template(_) => Ok(raw.unrendered()),
+                    _ => self.render(Part::Loop, raw),
+                };
+                terms.members().iter().map(term).collect::<Outcome>()?
+            }
             _ => self.render(Part::Loop, &each.items)?,
         };
         self.look_up(lookup, terms).map(spread_secret)

@@ -9,7 +9,7 @@ use super::results::ActionResult;
 use super::{Change, Effect, Execution, Held, Part, Target};
 use crate::name;
 use crate::playbook::Loop;
-use crate::value::{Cause, Contents, Dict, Fault, Name, Outcome, Truth, Unknown, Value};
+use crate::value::{Cause, Contents, Dict, Fault, Name, Outcome, Truth, Types, Unknown, Value};
 use crate::vars::Level;
 
 /// `loop_control`, rendered.
@@ -47,9 +47,15 @@ impl Execution<'_> {
             }
             (Err(fault), _) => return self.broken_loop(fault),
         };
+        let items = self.squashed(each, items, &control);
         let may_fail = self.may_fail;
         let is_guarded = may_fail && items.as_list().is_some() && self.may_skip_without_items();
         let mut attempt = match &items {
+            Value::Unknown(unknown)
+                if unknown.shape.is(Types::STR) && !unknown.may_be_undefined && each.lookup.is_none() =>
+            {
+                self.broken_loop(Fault::type_error("loop needs a list, but this is a string"))
+            }
             Value::Unknown(unknown) => self.unknown_loop(unknown, &control),
             Value::List(list) if list.members().is_empty() => self.empty_loop(),
             Value::List(list) => match list.items() {

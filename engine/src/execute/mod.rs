@@ -4,12 +4,15 @@
 
 #![deny(clippy::disallowed_methods)]
 
+mod access;
 mod actions;
 mod arguments;
 mod attempt;
+mod connecting;
 mod effect;
 mod environment;
 mod hosts;
+mod keyword_types;
 mod loop_items;
 mod loop_names;
 mod looping;
@@ -18,14 +21,17 @@ mod prediction;
 mod results;
 mod retry;
 mod running;
+mod squash;
 mod step;
 mod unknown_loop;
 mod unordered_loop;
+mod usual;
 mod whole;
 mod worst_case;
 
 use std::sync::Arc;
 
+pub use access::{Access, Aspect, Origin, Setting};
 pub(crate) use actions::has_local_connection;
 pub use effect::{AddedHost, Change, Effect, Effects, IncludeRequest, Target};
 pub use names::Named;
@@ -51,8 +57,10 @@ pub enum Part {
     /// The position in the task's own and inherited `when`.
     Condition(usize),
     Keyword(Keyword),
-    /// `environment`, `module_defaults` of other modules, connection variables and the like.
+    /// `environment`, `module_defaults` of other modules and the like.
     Surroundings,
+    /// A variable of the connection, become or shell plugin.
+    Connection,
     Arguments,
     /// The position in `that`.
     Assertion(usize),
@@ -128,6 +136,8 @@ struct Execution<'a> {
     at_start: Option<AtStart>,
     delegate: Option<(Value, Option<HostId>)>,
     is_connected: bool,
+    /// The argument that holds all the names of a squashed loop.
+    squashed_argument: Option<(&'static str, Value)>,
     /// Whether a template of the current item can fail, depending on an unknown.
     may_fail: bool,
     /// Why the host may not answer, where the task is written to find that out.
@@ -158,6 +168,7 @@ impl<'a> Execution<'a> {
             at_start: None,
             delegate: None,
             is_connected: false,
+            squashed_argument: None,
             may_fail: false,
             may_be_unreachable: None,
             effects: Vec::new(),
@@ -284,11 +295,13 @@ impl<'a> Execution<'a> {
         }
     }
 
-    /// A value as a variable holds it. Before 2.19, text with Jinja in it is rendered again when it is read.
+    /// A value as a variable holds it. A string with Jinja in it is rendered again when it is read, unless it is unsafe
+    /// or, since 2.19, not trusted.
     fn as_variable(&self, value: &Value) -> Value {
-        match self.step.dialect().unsafe_text() {
-            true => value.with_templates(Some(self.step.task.spec.location)),
-            false => value.clone(),
+        let location = Some(self.step.task.spec.location);
+        match self.step.dialect().keys_are_rendered_as_values() {
+            true => value.with_trusted_templates(location),
+            false => value.with_templates(location),
         }
     }
 }

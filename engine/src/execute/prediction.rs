@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::{Access, Aspect};
 use crate::source::{Location, Message};
 use crate::value::{Cause, ErrorKind, Fault, Name, Value};
 
@@ -85,6 +86,8 @@ pub struct Resolved {
     /// Of `template`.
     pub content: Option<Value>,
     pub delegate_to: Option<Value>,
+    /// Of a module.
+    pub access: Option<Arc<Access>>,
     pub items: Option<Items>,
 }
 
@@ -219,6 +222,11 @@ impl Prediction {
         resolved.args = resolved.args.take().map(|args| args.map_children(|value| value.clone().secret()));
         resolved.value = resolved.value.take().map(Value::secret);
         resolved.content = resolved.content.take().map(Value::secret);
+        for setting in resolved.access.iter_mut().flat_map(|access| &mut Arc::make_mut(access).settings) {
+            if setting.aspect == Aspect::Environment {
+                setting.value = setting.value.map_children(|value| value.clone().secret());
+            }
+        }
         if let Some(Items::Listed { items, .. }) = &mut resolved.items {
             for item in items {
                 item.value = std::mem::take(&mut item.value).secret();

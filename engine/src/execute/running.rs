@@ -87,7 +87,9 @@ impl Execution<'_> {
         let (dialect, task) = (self.step.dialect(), self.step.task);
         let is_computed = |keyword| task.keywords.get(keyword).is_some_and(|raw| raw.holds(Contents::TEMPLATE));
         let differs_by_item = [Keyword::DelegateTo, Keyword::Connection].into_iter().any(is_computed);
-        if dialect.connection_variables_outlast_item() && (differs_by_item || is_computed(Keyword::RemoteUser)) {
+        if dialect.connection_variables_outlast_item()
+            && (differs_by_item || is_computed(Keyword::RemoteUser) || !self.step.suspects.is_empty())
+        {
             for (name, raw) in self.connected_scope().variables_of_connection() {
                 let value = self.settled(&raw);
                 self.set_local(name, value);

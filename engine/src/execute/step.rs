@@ -7,14 +7,14 @@ use ecow::EcoString;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::{Execution, Part, Scratch, TaskResult, Traced, unless_unknown};
+use super::{Execution, Part, Scratch, TaskResult, Traced, connecting, unless_unknown};
 use crate::catalog::ModuleFacts;
 use crate::dialect::Dialect;
 use crate::jinja::{Environment, Expression, Memo};
 use crate::name;
 use crate::playbook::{Defaults, Keyword, ModuleKind, Modules, Task};
 use crate::source::Message;
-use crate::value::{Cause, CauseKind, Contents, HostId, Mark, Name, Template, Text, Truth, Value};
+use crate::value::{Cause, CauseKind, Contents, HostId, Name, Template, Truth, Value};
 use crate::vars::{ResolutionCache, Stage, Volatile};
 
 /// What a step depends on besides its variables.
@@ -24,6 +24,8 @@ pub struct Conditions {
     pub rescuable: bool,
     /// Whether predictions carry their arguments and other values.
     pub keeps_values: bool,
+    /// Whether those values say where and as whom a module runs.
+    pub keeps_access: bool,
     pub keeps_reads: bool,
     /// Whether one host's results may serve another. It never changes an answer.
     pub reuses: bool,
@@ -39,7 +41,9 @@ pub struct Step<'a> {
     pub(super) defaults: Defaults,
     /// Whatever else Ansible renders, which matters only if it fails.
     pub(super) fallible_keywords: Vec<Keyword>,
-    pub(super) connection_variables: Vec<Value>,
+    /// The variables of the usual connection, become and shell plugins that can fail it.
+    pub(super) suspects: Vec<&'a str>,
+    pub(super) names_usual_plugins: bool,
     /// Whether anything reads the task's result.
     pub(super) needs_result: bool,
     /// Whether later items, or its own checks, can read what it sets.
@@ -61,7 +65,6 @@ impl<'a> Step<'a> {
         conditions: Conditions,
     ) -> Self {
         let spec = &task.spec;
-        let read = |name: Name| Value::renderable(Text::new(format!("{{{{ {name} }}}}"), Mark::Plain), None);
         let has_checks = !(spec.changed_when.is_empty() && spec.failed_when.is_empty() && spec.until.is_empty());
         let reads_itself =
             spec.each.is_some() || has_checks || spec.register.iter().any(|register| register.projection.is_some());
@@ -76,7 +79,8 @@ impl<'a> Step<'a> {
             || stage.overrides_connection();
         Self {
             may_be_local,
-            connection_variables: stage.templated_connection_variables().into_iter().map(read).collect(),
+            suspects: connecting::suspects(&stage, &modules.connectors),
+            names_usual_plugins: connecting::names_usual_plugins(&stage),
             defaults: Defaults::of(task, modules, environment),
             fallible_keywords: task.keywords.fallible(),
             needs_result: !spec.register.is_empty() || has_checks || conditions.rescuable,

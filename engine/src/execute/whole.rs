@@ -35,7 +35,9 @@ impl Execution<'_> {
             let cause = attempt.failed.cause().unwrap_or_else(|| self.step.result_cause());
             self.doubt_effects(0, cause);
         }
-        if !self.flag_or_false(Keyword::NoLog).is_false() {
+        let is_quiet_by_default =
+            self.step.environment.loader.config.no_log && self.step.task.keywords.get(Keyword::NoLog).is_none();
+        if is_quiet_by_default || !self.flag_or_false(Keyword::NoLog).is_false() {
             self.keep_secret(&mut attempt);
         }
         if self.step.needs_result {

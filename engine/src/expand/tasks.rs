@@ -190,7 +190,7 @@ impl Expander<'_> {
         name: EcoString,
         path: &Path,
         vars: Arc<VarTable>,
-        applied: Option<Arc<VarTable>>,
+        applied: Option<(Keywords, Arc<VarTable>)>,
         place: &mut PlayContext,
     ) -> Result<Vec<TaskNode>, Diagnostic> {
         self.tasks = 0;
@@ -203,7 +203,7 @@ impl Expander<'_> {
         task: &Task,
         role: &RoleUse,
         folder: &Path,
-        applied: Option<Arc<VarTable>>,
+        applied: Option<(Keywords, Arc<VarTable>)>,
         place: &mut PlayContext,
     ) -> Result<Vec<TaskNode>, Diagnostic> {
         self.tasks = 0;
@@ -251,16 +251,19 @@ pub(super) fn check_depth(frame: &Frame) -> Result<(), Diagnostic> {
 }
 
 /// A dynamic include passes on its variables and its `apply`, and none of its keywords.
-/// `applied` stands for the variables under `apply`, where those are rendered already.
-fn include_frame(task: &Task, kind: FrameKind, vars: Arc<VarTable>, applied: Option<Arc<VarTable>>) -> Arc<Frame> {
+/// `applied` stands for the keywords and variables under `apply`, where those are rendered already.
+fn include_frame(
+    task: &Task,
+    kind: FrameKind,
+    vars: Arc<VarTable>,
+    applied: Option<(Keywords, Arc<VarTable>)>,
+) -> Arc<Frame> {
     let frame = Arc::new(task.frame.nest(kind, task.spec.location, &Keywords::default(), vars));
     match &task.spec.apply {
-        Some(apply) => Arc::new(frame.nest(
-            FrameKind::Block,
-            apply.location,
-            &apply.keywords,
-            applied.unwrap_or_else(|| apply.vars.clone()),
-        )),
+        Some(apply) => {
+            let (keywords, vars) = applied.unwrap_or_else(|| (apply.keywords.clone(), apply.vars.clone()));
+            Arc::new(frame.nest(FrameKind::Block, apply.location, &keywords, vars))
+        }
         None => frame,
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::ast::{Expr, ExprKind, Program, Stmt};
-use super::definedness::is_reference;
 use super::environment::Form;
 use super::evaluator::{Evaluator, Flags};
 use super::finish::Conversion;
@@ -19,12 +18,18 @@ pub struct Expression {
     pub location: Option<Location>,
     /// The text again, to be compiled without braces.
     bare: Option<Arc<Template>>,
+    is_computed: bool,
 }
 
 impl Expression {
     pub fn new(written: Value, location: Option<Location>) -> Self {
         let bare = written.as_str().map(|text| Arc::new(Template::new(Text::new(text.trim(), Mark::Plain), location)));
-        Self { written, location, bare }
+        Self { written, location, bare, is_computed: false }
+    }
+
+    /// One that a template has given.
+    pub fn computed(given: Value, location: Option<Location>) -> Self {
+        Self { is_computed: true, ..Self::new(given, location) }
     }
 
     /// For people.
@@ -50,13 +55,6 @@ fn is_bare_choice(program: &Program, text: &str) -> bool {
     });
     matches!(program.body.as_slice(), [Stmt::Emit(Expr { kind: ExprKind::Conditional { .. }, .. })])
         && depths.position(|depth| depth == 0) != Some(text.chars().count() - 1)
-}
-
-fn prints_only_text(statements: &[Stmt]) -> bool {
-    statements.iter().all(|statement| match statement {
-        Stmt::If { then, otherwise, .. } => prints_only_text(then) && prints_only_text(otherwise),
-        other => matches!(other, Stmt::Text(_)),
-    })
 }
 
 fn is_identifier(text: &str) -> bool {
@@ -170,13 +168,22 @@ impl Evaluator<'_> {
                     condition.written.type_name()
                 )));
             }
+            _ if condition.is_computed
+                && let Err(fault) = self.check_trust(&condition.written) =>
+            {
+                return Err(fault);
+            }
             Some(text) if is_wholly_a_template(text) => {
                 let rendered =
                     self.force(&Value::renderable(Text::new(text, Mark::Plain), condition.location), self.owner)?;
                 match rendered.revealed() {
                     Value::None => return self.empty_condition(),
                     Value::Str(text) if text.trim().is_empty() => return self.empty_condition(),
-                    Value::Str(text) => self.made_of(&rendered, |this| this.indirect_condition(condition, text))?,
+                    Value::Str(text) => {
+                        self.check_trust(&rendered)?;
+                        let expression = Expression::new(text.into(), condition.location);
+                        self.made_of(&rendered, |this| this.value_of(&expression, true))?
+                    }
                     // A string is evaluated, so its own truth says nothing.
                     Value::Unknown(open) if open.truth == Some(true) && open.known_shape().may_be(Types::TEXT) => {
                         Value::Unknown(open.without_candidates())
@@ -189,28 +196,18 @@ impl Evaluator<'_> {
         self.verdict(value)
     }
 
-    /// `when: "{{ name }}"`, where the variable holds an expression. Only text written in the project is trusted.
-    fn indirect_condition(&mut self, condition: &Expression, text: Text) -> Outcome {
-        let program = self.environment.program(&condition.text(), Form::Template)?;
-        let is_written = |this: &mut Self, name| {
-            this.raw_variable(this.owner, name).is_some_and(|raw| !raw.revealed().holds(Contents::TEMPLATE))
-        };
-        let is_trusted = match program.body.as_slice() {
-            [Stmt::Emit(Expr { kind: ExprKind::Binary(..), .. })] | [_, _, ..] => Some(false),
-            [Stmt::Emit(Expr { kind: ExprKind::Var(name), .. })] => is_written(self, *name).then_some(true),
-            [Stmt::Emit(expr)] => (is_reference(expr) || matches!(expr.kind, ExprKind::Const(_))).then_some(true),
-            body => prints_only_text(body).then_some(false),
-        };
-        match is_trusted {
-            Some(true) => {}
-            Some(false) => {
-                return Err(refuse(
-                    "a condition in braces gave a string that was computed, which is not trusted as an expression",
-                ));
+    /// Refuses the text of an expression that a template has given, unless it is as the project wrote it.
+    pub fn check_trust(&self, source: &Value) -> Outcome<()> {
+        match source {
+            Value::Str(text) if text.mark() != Mark::Trusted && self.dialect.expressions_need_trust() => {
+                // A plugin in Python may have handed a trusted string on.
+                Err(match self.environment.loader.python {
+                    Some(_) => Fault::unsupported("whether a string is still trusted as an expression"),
+                    None => refuse("the string was computed, so it is not trusted as an expression").about(source),
+                })
             }
-            None => return Err(Fault::unsupported("whether the text that a condition in braces gave is trusted")),
+            _ => Ok(()),
         }
-        self.value_of(&Expression::new(text.into(), condition.location), true)
     }
 
     /// Evaluates an expression whose text is `source`. If that is a secret, so are its steps and the names in it.

@@ -38,7 +38,7 @@ enum Purpose {
 /// Whether the value is the same text alone as inside another text.
 pub(super) fn is_plain_text(value: &Value) -> bool {
     match value {
-        Value::Str(text) => matches!(text.mark(), Mark::Plain | Mark::Yaml | Mark::Unsafe),
+        Value::Str(text) => matches!(text.mark(), Mark::Plain | Mark::Trusted | Mark::Yaml | Mark::Unsafe),
         Value::Unknown(unknown) if unknown.candidates.is_empty() => unknown.shape.is(Types::STR),
         Value::Unknown(unknown) => unknown.candidates.iter().all(|one| one.is_undefined() || is_plain_text(one)),
         _ => false,
@@ -339,6 +339,14 @@ impl Evaluator<'_> {
                 return Ok(value);
             }
             Value::Str(_) => {}
+            // It prints with its address, in angle brackets.
+            Value::Object(_)
+                if conversion == Conversion::Literals
+                    && let Err(Fault::Unknown(unknown)) = value.to_text() =>
+            {
+                self.flags |= Flags::MAY_FAIL;
+                return Ok(Value::of_type(&unknown.cause, Types::STR));
+            }
             Value::Unknown(unknown) => return self.convert_unknown(unknown, conversion),
             _ if conversion == Conversion::NativeLiterals => return Ok(value),
             Value::Bool(_) if conversion == Conversion::Literals => return Ok(value),

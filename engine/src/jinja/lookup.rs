@@ -91,6 +91,7 @@ impl Evaluator<'_> {
         if self.dialect.unsafe_text() && (is_joined || may_fail) {
             return Err(Fault::unsupported("an undefined value among the results of a lookup"));
         }
+        let allows_unsafe = allows_unsafe || self.environment.loader.config.allow_unsafe_lookups;
         let taints = self.dialect.unsafe_text() && !allows_unsafe;
         self.render.read_unsafe |= taints;
         if taints {

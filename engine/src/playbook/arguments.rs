@@ -47,6 +47,10 @@ fn key_values(text: &str, action: &str, node: &Node) -> Result<Dict, Diagnostic>
     let written = node.to_value();
     // Text that is not a template as a whole, such as `!unsafe`, has no template in its parts either.
     let value = |text: String| match written.revealed() {
+        Value::Str(whole) if whole.mark() == Mark::Trusted => Text::new(text, Mark::Trusted).into(),
+        Value::Template(whole) if whole.text.mark() == Mark::Trusted => {
+            Value::renderable(Text::new(text, Mark::Trusted), Some(node.location))
+        }
         Value::Str(whole) => Text::new(text, whole.mark().inherited()).into(),
         _ => Value::renderable(Text::new(text, Mark::Plain), Some(node.location)),
     };

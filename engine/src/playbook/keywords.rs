@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::catalog;
+use crate::config::coverage;
 use crate::jinja::Expression;
 use crate::loader::Loader;
 use crate::source::{Diagnostic, Location};
@@ -62,6 +63,10 @@ impl Keyword {
         SPELLINGS[self as usize].0
     }
 
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Port | Self::Throttle | Self::Timeout)
+    }
+
     pub fn is_boolean(self) -> bool {
         use Keyword::*;
         matches!(
@@ -85,11 +90,13 @@ pub struct Keywords {
     pub when: Vec<Expression>,
     pub tags: Vec<Value>,
     pub environment: Vec<Value>,
+    /// That of the innermost level.
+    pub environment_location: Option<Location>,
     /// Each is a dict from modules to their arguments.
     pub module_defaults: Vec<Value>,
     pub collections: Vec<String>,
     /// Outermost first. The outer ones are kept, because `omit` falls back to them.
-    single: Vec<(Keyword, Value)>,
+    single: Vec<(Keyword, Value, Option<Location>)>,
 }
 
 /// One node, or each node of a list.
@@ -110,8 +117,7 @@ pub fn conditions(node: Option<&Node>) -> Vec<Expression> {
 pub fn variables(owner: &Node, loader: &Loader) -> Result<Arc<VarTable>, Diagnostic> {
     let Some(node) = owner.get("vars") else { return Ok(Arc::default()) };
     let mut table = VarTable::default();
-    // A list of dicts is an old spelling, which ended with 2.18.
-    for part in if loader.dialect.bare_include() { one_or_many(node) } else { std::slice::from_ref(node) } {
+    for part in if loader.dialect.vars_may_be_a_list() { one_or_many(node) } else { std::slice::from_ref(node) } {
         table.extend(part.to_table()?);
     }
     for (name, definition) in &table {
@@ -171,6 +177,7 @@ impl Keywords {
         let mut keywords = Self { when: conditions(owner.get("when")), ..Self::default() };
         let values = |key| owner.get(key).map_or(&[][..], one_or_many).iter().map(Node::to_value);
         keywords.environment.extend(values("environment"));
+        keywords.environment_location = owner.get("environment").map(|node| node.location);
         keywords.module_defaults.extend(values("module_defaults"));
         keywords.collections.extend(values("collections").filter_map(|name| name.as_str().map(String::from)));
         if let Some(tags) = owner.get("tags") {
@@ -182,9 +189,13 @@ impl Keywords {
             }
         }
         for (key, value) in owner.as_map().unwrap_or(&[]) {
+            if !value.is_null() && value.as_str() != Some("never") {
+                let warning = key.as_str().and_then(|name| coverage::warning(coverage::KEYWORDS, name));
+                warning.into_iter().for_each(|warning| loader.warnings.add(warning.at(key.location)));
+            }
             let spelt = key.as_str().map(|key| if key == "user" { "remote_user" } else { key });
             if let Some((_, keyword)) = SPELLINGS.iter().find(|(name, _)| Some(*name) == spelt) {
-                keywords.set(*keyword, value.to_value().revealed());
+                keywords.single.push((*keyword, value.to_value().revealed(), Some(key.location)));
             }
         }
         Ok(keywords)
@@ -195,27 +206,51 @@ impl Keywords {
     }
 
     pub fn set(&mut self, keyword: Keyword, value: Value) {
-        self.single.push((keyword, value));
+        self.single.push((keyword, value, None));
     }
 
     /// The values written for a keyword, innermost first.
     pub fn values(&self, keyword: Keyword) -> impl Iterator<Item = &Value> {
-        self.single.iter().rev().filter(move |(known, _)| *known == keyword).map(|(_, value)| value)
+        self.single.iter().rev().filter(move |(known, ..)| *known == keyword).map(|(_, value, _)| value)
+    }
+
+    /// Where the innermost value is written.
+    pub fn location(&self, keyword: Keyword) -> Option<Location> {
+        self.single.iter().rfind(|(known, ..)| *known == keyword)?.2
     }
 
     pub fn get(&self, keyword: Keyword) -> Option<&Value> {
         self.values(keyword).next().filter(|value| !value.is_none())
     }
 
-    /// The keywords whose innermost value can fail a task: it is a template, or it is no boolean where one is needed.
+    /// The keywords whose innermost value can fail a task: it is a template, or may have the wrong type.
     pub fn fallible(&self) -> Vec<Keyword> {
         let is_fallible = |keyword: &Keyword| {
             let bad = |value: &Value| {
-                value.holds(Contents::TEMPLATE) || (keyword.is_boolean() && value.as_ansible_bool().is_none())
+                value.holds(Contents::TEMPLATE)
+                    || (keyword.is_boolean() && value.as_ansible_bool().is_none())
+                    || (keyword.is_number() && value.as_int().is_none())
             };
             self.get(*keyword).is_some_and(bad)
         };
         SPELLINGS.iter().map(|(_, keyword)| *keyword).filter(is_fallible).collect()
+    }
+
+    /// With what `given` says of each keyword that is written as a template.
+    pub fn rendered(&self, given: impl Fn(&str) -> Value) -> Self {
+        let (mut keywords, is_template) = (self.clone(), |value: &Value| value.holds(Contents::TEMPLATE));
+        for (keyword, value, _) in keywords.single.iter_mut().filter(|(_, value, _)| is_template(value)) {
+            *value = given(keyword.name());
+        }
+        for (name, levels) in
+            [("environment", &mut keywords.environment), ("module_defaults", &mut keywords.module_defaults)]
+        {
+            if levels.iter().any(is_template) {
+                let value = given(name);
+                *levels = value.as_list().map_or_else(|| vec![value.clone()], |list| list.members().to_vec());
+            }
+        }
+        keywords
     }
 
     /// These keywords, for something written inside `outer`.
@@ -230,6 +265,7 @@ impl Keywords {
             when,
             tags: joined(&outer.tags, &self.tags),
             environment: joined(&outer.environment, &self.environment),
+            environment_location: self.environment_location.or(outer.environment_location),
             module_defaults: joined(&outer.module_defaults, &self.module_defaults),
             collections: if self.collections.is_empty() { outer.collections.clone() } else { self.collections.clone() },
             single: joined(&outer.single, &self.single),

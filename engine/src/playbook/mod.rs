@@ -2,10 +2,12 @@
 
 pub mod argument_spec;
 mod arguments;
+mod connectors;
 mod defaults;
 mod graph;
 mod keywords;
 mod module_facts;
+mod module_specs;
 mod modules;
 pub mod paths;
 mod play;
@@ -13,10 +15,12 @@ mod role;
 mod task;
 
 pub use arguments::Arguments;
+pub use connectors::{Connector, Connectors, is_usual_connector};
 pub use defaults::Defaults;
 pub(crate) use graph::RoleIdentity;
 pub use graph::{Block, Frame, FrameKind, FromDependencies, Play, PlayRole, PlayRoles, Role, Task, TaskKey, TaskNode};
 pub use keywords::{Keyword, Keywords, check_variable_name};
+pub use module_specs::read_fragment;
 pub use modules::{Module, ModuleKind, Modules};
 pub use play::{PlaySpec, PlaybookEntry, PlaybookImport, Prompt, read_playbook};
 pub use role::{FromFiles, RoleFolder, RoleMeta, RoleRef};

@@ -1,16 +1,20 @@
 //! What a module's name means.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ecow::EcoString;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
+use super::connectors::Connectors;
 use super::module_facts::FactsReader;
+use super::module_specs::spec_of;
 use crate::catalog::{self, ModuleFacts, Routing};
-use crate::collections;
+use crate::collections::{self, Route};
 use crate::jinja::Environment;
+use crate::loader::Loader;
+use crate::plugin_source::ModuleSpec;
 use crate::source::Diagnostic;
 use crate::standing::Standing;
 
@@ -88,6 +92,16 @@ pub struct Module {
     /// The name that redirects lead to, to compare with the keys of `module_defaults`.
     pub full_name: EcoString,
     pub facts: ModuleFacts,
+    /// The module and its action plugin, as far as they are on disk.
+    files: Vec<PathBuf>,
+    spec: OnceLock<Option<ModuleSpec>>,
+}
+
+impl Module {
+    /// `None` if it is neither on disk nor in the catalog.
+    pub fn spec(&self, loader: &Loader) -> Option<&ModuleSpec> {
+        self.spec.get_or_init(|| spec_of(&self.full_name, &self.files, loader)).as_ref()
+    }
 }
 
 /// The modules that the project brings, and the names resolved so far.
@@ -98,6 +112,7 @@ pub struct Modules {
     folders: RwLock<Vec<PathBuf>>,
     resolved: RwLock<FxHashMap<Query, Arc<Module>>>,
     facts: FactsReader,
+    pub connectors: Connectors,
 }
 
 /// A name, and the collections to look in.
@@ -158,6 +173,8 @@ impl Modules {
             short_name: short_name.into(),
             full_name: full_name.into(),
             facts: self.facts.of_module(full_name, files, environment),
+            files: files.to_vec(),
+            spec: OnceLock::new(),
         };
         let in_collection = |collection: &str, module: &str| {
             let folder = collections::find(loader, &environment.plugins.playbook_folders(), collection)?;
@@ -177,16 +194,27 @@ impl Modules {
             collections::split_name(name).filter(|(collection, _)| !own.contains(collection))
         {
             let route = collections::route(loader, &environment.plugins.playbook_folders(), "modules", name);
-            if let Some(collections::Route::Redirect(target)) = route {
-                return self
-                    .search(&target, &[], environment)
-                    .map(|found| Module { short_name: short_name.into(), ..found });
-            }
-            let files = in_collection(collection, module);
-            if files.is_none() {
-                loader.warnings.add(collections::missing(collection));
-            }
-            return Ok(remote(name, &files.unwrap_or_default()));
+            let redirected = |target: &str| {
+                self.search(target, &[], environment).map(|found| Module { short_name: short_name.into(), ..found })
+            };
+            return match (route, in_collection(collection, module)) {
+                (Some(Route::Redirect(target)), _) => redirected(&target),
+                (Some(Route::Removed), _) => {
+                    Err(Diagnostic::error(format!("the module '{module}' was removed from {collection}")))
+                }
+                (None, Some(files)) if files.is_empty() => {
+                    match collections::route(loader, &environment.plugins.playbook_folders(), "action", name) {
+                        Some(Route::Redirect(target)) => redirected(&target),
+                        _ => Err(not_in_collection(collection, module, environment)),
+                    }
+                }
+                (None, Some(files)) => Ok(remote(name, &files)),
+                (None, None) => {
+                    loader.warnings.add(collections::missing(collection));
+                    warn_if_not_packaged(name, loader);
+                    Ok(remote(name, &[]))
+                }
+            };
         }
         let searched =
             collections.iter().filter(|collection| name == short_name && !own.contains(&collection.as_str()));
@@ -196,7 +224,7 @@ impl Modules {
             }
             let full_name = format!("{collection}.{name}");
             let route = collections::route(loader, &environment.plugins.playbook_folders(), "modules", &full_name);
-            if matches!(route, Some(collections::Route::Redirect(_))) {
+            if matches!(route, Some(Route::Redirect(_))) {
                 return self.search(&full_name, &[], environment);
             }
         }
@@ -216,7 +244,13 @@ impl Modules {
             Some(Routing::Redirect(target)) => {
                 let files =
                     collections::split_name(target).and_then(|(collection, name)| in_collection(collection, name));
-                return Ok(remote(target, &files.unwrap_or_default()));
+                return match files {
+                    // The collection may have passed it on, or removed it.
+                    Some(files) if files.is_empty() => self
+                        .search(target, &[], environment)
+                        .map(|found| Module { short_name: short_name.into(), ..found }),
+                    files => Ok(remote(target, &files.unwrap_or_default())),
+                };
             }
             Some(Routing::Removed) => {
                 return Err(Diagnostic::error(format!(
@@ -238,5 +272,29 @@ impl Modules {
             .map(|name| -> &str { name })
             .chain(local.keys().map(EcoString::as_str));
         Err(Diagnostic::error(format!("there is no module named '{name}'")).suggest(short_name, known))
+    }
+}
+
+fn not_in_collection(collection: &str, module: &str, environment: &Environment) -> Diagnostic {
+    let loader = environment.loader;
+    let folder = collections::find(loader, &environment.plugins.playbook_folders(), collection).unwrap_or_default();
+    let files = loader.python_files(&folder.join("plugins/modules"));
+    Diagnostic::error(format!(
+        "the collection {collection} in '{}' has no module named '{module}'",
+        loader.show(&folder)
+    ))
+    .suggest(module, files.iter().filter_map(|file| file.file_stem()?.to_str()))
+}
+
+/// The controller may have another version of the collection, so this proves nothing.
+fn warn_if_not_packaged(full_name: &str, loader: &Loader) {
+    let Some((collection, module)) = collections::split_name(full_name) else { return };
+    let Some(version) = catalog::collection_version(loader.dialect, collection) else { return };
+    if catalog::module_facts(loader.dialect, full_name).is_none() {
+        let release = loader.dialect.name();
+        let problem =
+            format!("{collection} {version}, which comes with Ansible {release}, has no module named '{module}'");
+        let known = catalog::module_names(loader.dialect, collection).map(|name| -> &str { name });
+        loader.warnings.add(Diagnostic::warning(problem).suggest(module, known));
     }
 }

@@ -106,8 +106,8 @@ pub struct TaskSpec {
     pub failed_when: Vec<Expression>,
     pub until: Vec<Expression>,
     pub retries: Option<Value>,
-    /// `delay`, `async`, `poll` and `retries`, whose templates can fail the task before its action.
-    pub timing: Vec<Value>,
+    /// `delay`, `async`, `poll` and `retries`, which can fail the task before its action.
+    pub timing: Vec<(&'static str, Value)>,
     /// Whether it has the keyword `async`.
     pub is_async: bool,
     pub listen: Vec<EcoString>,
@@ -296,7 +296,7 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
         failed_when: conditions(node.get("failed_when")),
         until: conditions(node.get("until")),
         retries: value("retries"),
-        timing: ["delay", "async", "poll", "retries"].into_iter().filter_map(value).collect(),
+        timing: ["delay", "async", "poll", "retries"].into_iter().filter_map(|key| Some((key, value(key)?))).collect(),
         is_async: value("async").is_some(),
         listen: listen.collect(),
         assertions: Vec::new(),

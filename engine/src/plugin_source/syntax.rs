@@ -13,6 +13,7 @@ pub enum Token<'a> {
     Text {
         body: &'a str,
         is_formatted: bool,
+        is_raw: bool,
     },
     Operator(&'a str),
     /// An opening bracket, and all up to the closing one.
@@ -30,7 +31,19 @@ impl<'a> Token<'a> {
     /// The value of a string literal that is what it looks like.
     pub fn plain_text(&self) -> Option<&'a str> {
         match self {
-            Self::Text { body, is_formatted: false } if !body.contains('\\') => Some(body),
+            Self::Text { body, is_formatted: false, .. } if !body.contains('\\') => Some(body),
+            _ => None,
+        }
+    }
+
+    /// The value of any string literal that computes nothing.
+    pub fn text_value(&self) -> Option<String> {
+        match self {
+            Self::Text { body, is_formatted: false, is_raw: true } => Some((*body).to_owned()),
+            Self::Text { body, is_formatted: false, .. } => {
+                let mut text = String::new();
+                crate::python::unescape(body, false, &mut text).map(|()| text)
+            }
             _ => None,
         }
     }
@@ -65,7 +78,8 @@ pub fn parse(source: &str) -> Option<Vec<Statement<'_>>> {
             _ if word.chars().all(|c| "rRbBuUfF".contains(c)) && rest[word.len()..].starts_with(['\'', '"']) => {
                 let quoted = &rest[word.len()..];
                 let (body, end) = string_literal(quoted)?;
-                tokens.push(Token::Text { body: &quoted[body], is_formatted: word.contains(['f', 'F']) });
+                let (is_formatted, is_raw) = (word.contains(['f', 'F']), word.contains(['r', 'R']));
+                tokens.push(Token::Text { body: &quoted[body], is_formatted, is_raw });
                 length = word.len() + end;
             }
             _ if !word.is_empty() => {

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use super::hosts::{Status, Survival};
+use super::open_blocks::{OpenBlock, Section};
 use super::{Member, Simulation};
 use crate::playbook::Task;
 use crate::value::{Cause, HostId, Truth};
+use crate::vars::Loss;
 
 /// `max_fail_percentage`
 #[derive(Clone, Default)]
@@ -22,7 +24,13 @@ impl Simulation<'_, '_> {
         self.hosts[host].rests_in_always = false;
         self.hosts[host].resumes_at = (status == Status::Unreachable).then_some(self.batch.missed.len());
         if self.batch.rescues.is_empty() || status == Status::Unreachable {
-            self.play.roster.set_removed(host, Truth::True);
+            let has_always = |open: &OpenBlock| open.section != Section::Always && !open.block.always.is_empty();
+            let loss = match status {
+                Status::Unreachable => Loss::Unreachable,
+                _ if self.batch.open_blocks.iter().any(has_always) => Loss::FailedBeforeAlways,
+                _ => Loss::Failed,
+            };
+            self.play.roster.lose(host, loss);
         }
     }
 

@@ -14,7 +14,7 @@ use super::schedule::Schedule;
 use super::{Flow, Member, Simulation};
 use crate::execute::{Change, Failure, FailureKind, IncludeRequest, Risk, Verdict};
 use crate::expand::{PlayContext, RoleUse};
-use crate::playbook::{FrameKind, ModuleKind, Task, TaskNode, paths};
+use crate::playbook::{FrameKind, Keywords, ModuleKind, Task, TaskNode, paths};
 use crate::source::Diagnostic;
 use crate::standing::Standing;
 use crate::value::{Cause, Contents, Definition, Fault, HostId, Truth, Value, VarTable};
@@ -225,16 +225,19 @@ impl Simulation<'_, '_> {
         vars
     }
 
-    /// The variables under `apply`, as they were rendered with the include's other arguments.
-    fn applied(task: &Task, request: &IncludeRequest) -> Option<Arc<VarTable>> {
+    /// The keywords and variables under `apply`, as they were rendered with the include's other arguments.
+    fn applied(task: &Task, request: &IncludeRequest) -> Option<(Keywords, Arc<VarTable>)> {
         let entry = |of: &Value, key: &str| of.as_dict()?.lookup(&key.into());
-        let (mut vars, rendered) =
-            (task.spec.apply.as_ref()?.vars.clone(), entry(&entry(&request.arguments, "apply")?, "vars")?);
+        let (apply, rendered) = (task.spec.apply.as_ref()?, entry(&request.arguments, "apply")?);
+        let given = |of: &Value, key: &str| match entry(of, key) {
+            Some(value) if request.is_secret => value.secret(),
+            value => value.unwrap_or(Value::Omit),
+        };
+        let (mut vars, rendered_vars) = (apply.vars.clone(), entry(&rendered, "vars").unwrap_or_default());
         for (name, definition) in Arc::make_mut(&mut vars) {
-            let value = entry(&rendered, name.as_str()).unwrap_or(Value::Omit);
-            definition.value = if request.is_secret { value.secret() } else { value };
+            definition.value = given(&rendered_vars, name.as_str());
         }
-        Some(vars)
+        Some((apply.keywords.rendered(|keyword| given(&rendered, keyword)), vars))
     }
 
     pub(super) fn folders(&self, task: &Task) -> Vec<PathBuf> {

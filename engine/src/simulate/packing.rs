@@ -37,7 +37,7 @@ impl<'a> Packing<'a> {
     }
 }
 
-fn pack(Resolved { args, value, content, delegate_to, items }: &mut Resolved, packer: &Packer) {
+fn pack(Resolved { args, value, content, delegate_to, items, access: _ }: &mut Resolved, packer: &Packer) {
     for value in [args, value, content, delegate_to].into_iter().flatten() {
         *value = packer(value);
     }

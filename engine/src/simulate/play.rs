@@ -319,8 +319,17 @@ impl Simulation<'_, '_> {
         let files = loader.plugin_files("strategy_plugins", &loader.config.all().paths("DEFAULT_STRATEGY_PLUGIN_PATH"));
         // A configured path may lead into a package that only the real controller has.
         let is_configured = loader.config.all().origin("DEFAULT_STRATEGY_PLUGIN_PATH").is_some();
-        if name.contains('.')
-            || is_configured
+        let in_collection = crate::collections::split_name(name).is_some_and(|(collection, own)| {
+            let folders = loader.playbook_folders();
+            let is_there = |folder: std::path::PathBuf| {
+                loader.world.is_file(&folder.join(format!("plugins/strategy/{}.py", own.replace('.', "/"))))
+                    || crate::collections::route(loader, &folders, "strategy", name).is_some()
+            };
+            collection != "ansible.builtin"
+                && crate::collections::find(loader, &folders, collection).is_none_or(is_there)
+        });
+        if in_collection
+            || (is_configured && !name.contains('.'))
             || files.iter().any(|file| file.file_stem().is_some_and(|stem| stem == name))
         {
             loader.relies.on(crate::standing::Standing::ActsAsBuiltin(format!("the strategy {name}").into()));
@@ -328,7 +337,7 @@ impl Simulation<'_, '_> {
         }
         Err(Diagnostic::error(format!("there is no strategy '{name}'"))
             .at(play.spec.location)
-            .suggest(name, OWN)
+            .suggest(name.rsplit('.').next().unwrap_or(name), OWN)
             .into())
     }
 

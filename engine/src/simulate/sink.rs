@@ -158,6 +158,8 @@ bitflags::bitflags! {
         const LEFT_OUT = 1 << 2;
         /// [`Sink::assigned`], [`Sink::notified`], [`Sink::included`] and [`Sink::loaded`]
         const RESOLVED = 1 << 3;
+        /// [`Resolved::access`](crate::execute::Resolved::access), together with `VALUES`
+        const ACCESS = 1 << 4;
     }
 }
 

@@ -19,6 +19,7 @@ macro_rules! step_of {
         let conditions = Conditions {
             rescuable: !$simulation.batch.rescues.is_empty(),
             keeps_values: $simulation.tells(Wants::VALUES),
+            keeps_access: $simulation.tells(Wants::ACCESS),
             keeps_reads: $simulation.tells(Wants::READS),
             reuses: $simulation.options.reuses,
         };
@@ -36,6 +37,7 @@ struct Reach<'a> {
 
 impl Simulation<'_, '_> {
     pub(super) fn task(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
+        self.check_strategy_allows(task, hosts)?;
         let is_fatal = self.is_fatal(task, hosts);
         let (members, for_all) = match task.keywords.get(Keyword::RunOnce) {
             _ if task.kind().runs_once() => self.turns(hosts, || Truth::True),
@@ -52,6 +54,24 @@ impl Simulation<'_, '_> {
         };
         self.leave_task_out(task, &hosts[members.len()..], LeftOut::RunOnce);
         self.guarded(&members, |this, hosts| this.run(task, hosts, Reach { for_all: &for_all, is_fatal }))
+    }
+
+    /// The strategy `free` stops at a module that runs once for all hosts, whatever its `when`.
+    fn check_strategy_allows(&self, task: &Task, hosts: &[HostId]) -> Flow {
+        if !task.kind().runs_once() || self.batch.schedule.is_free.is_false() || hosts.is_empty() {
+            return Ok(());
+        }
+        let problem =
+            format!("the strategy free cannot run {}, which runs once for all hosts", task.spec.core_action());
+        let problem = Diagnostic::error(problem).at(task.spec.location).help("move the task to a play of its own");
+        let is_reached = hosts.iter().any(|host| self.doubt_of(&(*host, None)).is_none());
+        if is_reached && self.batch.schedule.is_free.cause().is_none() {
+            return Err(problem.into());
+        }
+        if self.silence == 0 {
+            self.input.loader.warnings.add(problem);
+        }
+        Ok(())
     }
 
     /// A keyword as the first host to meet the task renders it, whichever that is.
@@ -105,11 +125,16 @@ impl Simulation<'_, '_> {
                 let notifies = || effects.iter().any(|effect| matches!(effect.change, Change::Notify(_)));
                 prediction.opaque |= self.play.roles.unknown.is_some() && notifies();
             }
-            // Ansible stops at a missing handler before it reports the task.
-            hosts
-                .iter()
-                .zip(&results.effects)
-                .try_for_each(|(host, effects)| self.check_notifications(task, *host, effects))?;
+            for (at, host) in hosts.iter().enumerate() {
+                let Err(stop) = self.check_notifications(task, *host, &results.effects[at]) else { continue };
+                // Ansible stops at a missing handler before it reports the task for that host.
+                results.predictions.truncate(at);
+                results.effects.truncate(at);
+                if at > 0 {
+                    self.announce(task, &hosts[..at], &results)?;
+                }
+                return Err(stop);
+            }
         }
         self.announce(task, hosts, &results)?;
         Ok(results)

@@ -8,13 +8,15 @@ use ecow::EcoString;
 use super::{Contents, Value};
 use crate::source::Location;
 
-/// Which of Ansible's subclasses of `str` a string is. Releases since 2.19 have none.
+/// Which of Ansible's subclasses of `str` a string is, or which tag it has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Mark {
     #[default]
     Plain,
     /// `AnsibleUnicode`: read from YAML.
     Yaml,
+    /// As it was written in the project, and so trusted as an expression or a template.
+    Trusted,
     /// `AnsibleUnsafeText`: never rendered as a template.
     Unsafe,
     /// `NativeJinjaText`: never turned into the literal that it looks like.
@@ -65,7 +67,7 @@ impl Text {
     #[inline(always)]
     pub(super) fn contents(&self) -> Contents {
         match self.mark {
-            Mark::Plain => Contents::empty(),
+            Mark::Plain | Mark::Trusted => Contents::empty(),
             Mark::Unsafe => Contents::UNSAFE,
             Mark::Yaml | Mark::Native | Mark::Vault => Contents::MARKED,
             Mark::Markup | Mark::Address => Contents::MARKED | Contents::NO_LITERAL,

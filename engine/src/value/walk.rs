@@ -143,6 +143,14 @@ impl Value {
         })
     }
 
+    /// With every trusted text that has Jinja in it turned into a template.
+    pub fn with_trusted_templates(&self, location: Option<Location>) -> Self {
+        self.map_leaves_where(&|value| value.holds_text(TextContents::JINJA), &|leaf| match leaf {
+            Self::Str(text) if text.mark() == Mark::Trusted => Self::renderable(text.clone(), location),
+            other => other.clone(),
+        })
+    }
+
     pub fn holds_text(&self, any_of: TextContents) -> bool {
         self.text_contents().intersects(any_of)
     }

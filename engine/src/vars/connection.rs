@@ -6,7 +6,7 @@ use super::scope::{HostScope, owned};
 use super::stage::Stage;
 use crate::jinja::Owner;
 use crate::playbook::Keyword;
-use crate::value::{Cause, CauseKind, Contents, HostId, Name, Unknown, Value};
+use crate::value::{Cause, CauseKind, HostId, Name, Unknown, Value};
 
 /// Whom a task connects to.
 #[derive(Clone, Copy)]
@@ -97,26 +97,6 @@ impl Stage<'_> {
             || self.bands.iter().flatten().any(|layer| layer.table.contains_key(&name))
             || self.store.assigned.has(name)
             || self.store.included.has(name)
-    }
-
-    /// The connection variables that are written as a template somewhere. One that fails makes every task fail.
-    pub fn templated_connection_variables(&self) -> Vec<Name> {
-        let of_become = [
-            "ansible_become",
-            "ansible_become_user",
-            "ansible_become_method",
-            "ansible_become_pass",
-            "ansible_become_password",
-        ];
-        // Only a plugin that has these options renders them.
-        let of_all = SETTINGS.iter().filter(|(one, _)| !matches!(one, Setting::SshExecutable | Setting::SshArguments));
-        let names = of_all.flat_map(|(_, names)| names.iter().copied()).chain(of_become).filter_map(Name::find);
-        let is_templated = |name: &Name| {
-            let mut written = self.bands.iter().flatten().filter_map(|layer| layer.table.get(name));
-            self.store.sources().any(|source| source.templated.contains(name))
-                || written.any(|one| one.value.holds(Contents::TEMPLATE))
-        };
-        names.filter(is_templated).collect()
     }
 }
 

@@ -67,7 +67,11 @@ fn read_entry(
     for name in names {
         let name = match Evaluator::new(environment, &scope, &mut memo).render(name) {
             Ok(name) => name.revealed(),
-            // Ansible tries again for each task, and passes over the entry until its variables exist.
+            // Ansible tries again for each task, and passes over the entry until the host has its facts.
+            Err(fault @ Fault::Undefined(_)) if host.is_some_and(|host| stage.store.has_run_setup(host)) => {
+                let problem = fault.into_diagnostic().context("a name in vars_files").or_at(location);
+                return Err(problem.help("Ansible passes over such a name only until it has gathered facts"));
+            }
             Err(Fault::Undefined(_)) => return Ok((layers, unknown_file)),
             Err(fault) => return Err(fault.into_diagnostic().or_at(location)),
         };

@@ -36,11 +36,13 @@ magic! {
     CheckMode: "ansible_check_mode",
     CollectionName: "ansible_collection_name",
     ConfigFile: "ansible_config_file",
+    CurrentHosts: "ansible_current_hosts",
     DelegatedVars: "ansible_delegated_vars",
     DependentRoleNames: "ansible_dependent_role_names",
     DiffMode: "ansible_diff_mode",
     Environment: "environment",
     Facts: "ansible_facts",
+    FailedHosts: "ansible_failed_hosts",
     Forks: "ansible_forks",
     FullRoleName: "ansible_role_name",
     GroupNames: "group_names",
@@ -169,7 +171,7 @@ impl<'a> HostScope<'a> {
             Magic::CheckMode => owned(options.check),
             Magic::DiffMode => owned(options.diff),
             Magic::Forks => owned(options.forks),
-            Magic::Verbosity => owned(0_i64),
+            Magic::Verbosity => owned(loader.config.verbosity),
             Magic::Limit => owned(options.limit.as_deref()?),
             Magic::RunTags => owned(unordered(options.tags.iter().map(String::as_str))),
             Magic::SkipTags => owned(unordered(options.skip_tags.iter().map(String::as_str))),
@@ -178,6 +180,9 @@ impl<'a> HostScope<'a> {
             }
             Magic::PlayName if let Some(cause) = &play()?.name_doubt => owned(Value::unknown(cause.clone())),
             Magic::PlayName => owned(&play()?.name),
+            Magic::CurrentHosts | Magic::FailedHosts => {
+                stage.task.and(owned(play()?.roster.batch_by_failure(magic == Magic::FailedHosts, store)))
+            }
             Magic::PlayHostsAll => Some(play()?.roster.value(HostList::All, store)),
             Magic::PlayHosts => Some(play()?.roster.value(HostList::Remaining, store)),
             Magic::PlayBatch => Some(play()?.roster.value(HostList::Batch, store)),

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::store::Store;
-use crate::value::{Cause, HostId, List, Truth, Value};
+use crate::value::{Cause, CauseKind, HostId, List, Truth, Value};
 
 /// Each list is a part of the one before it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +15,14 @@ pub enum HostList {
     All,
     Remaining,
     Batch,
+}
+
+#[derive(Clone, Copy)]
+pub enum Loss {
+    Failed,
+    /// Ansible counts this only when the batch ends.
+    FailedBeforeAlways,
+    Unreachable,
 }
 
 #[derive(Clone, Default)]
@@ -25,6 +33,8 @@ pub struct Roster {
     batch: Vec<HostId>,
     /// Those that have failed, are unreachable or have ended the play.
     removed: FxHashSet<HostId>,
+    /// Those of `removed` that have failed or are unreachable in this play.
+    lost: FxHashMap<HostId, Loss>,
     /// The first of the lists whose order is unknown.
     pub unordered_from: Option<HostList>,
     /// By [`HostList`]: why it is unknown, and its value once it has been read.
@@ -64,13 +74,38 @@ impl Roster {
     pub fn set_removed(&mut self, host: HostId, is_removed: Truth) {
         let has_changed = match is_removed {
             Truth::True => self.removed.insert(host),
-            Truth::False => self.removed.remove(&host),
+            Truth::False => self.lost.remove(&host).is_some() | self.removed.remove(&host),
             // A host that is alone has not left if it gets to ask.
             Truth::Maybe(_) if self.hosts == [host] => false,
             Truth::Maybe(cause) => return self.doubt(HostList::Remaining, &cause),
         };
         if has_changed {
             self.forget(HostList::Remaining);
+        }
+    }
+
+    pub fn lose(&mut self, host: HostId, loss: Loss) {
+        self.set_removed(host, Truth::True);
+        self.lost.insert(host, loss);
+    }
+
+    /// `ansible_failed_hosts`, or else `ansible_current_hosts`.
+    pub(super) fn batch_by_failure(&self, wants_failed: bool, store: &Store) -> Value {
+        let is_unexplained = |host: &HostId| self.removed.contains(host) && !self.lost.contains_key(host);
+        let unexplained =
+            || Cause::new(CauseKind::Unsupported, "which hosts count as failed after meta or an earlier play");
+        let doubt = self.lists[HostList::Batch as usize].0.clone();
+        if let Some(cause) = doubt.or_else(|| self.batch.iter().any(is_unexplained).then(unexplained)) {
+            return Value::unknown(cause);
+        }
+        let is_listed = |host: &HostId| match self.lost.get(host) {
+            Some(Loss::Failed) => wants_failed,
+            Some(Loss::Unreachable) => false,
+            Some(Loss::FailedBeforeAlways) | None => !wants_failed,
+        };
+        match store.host_names(self.batch.iter().copied().filter(is_listed)) {
+            Value::List(names) if self.unordered_from.is_some() => List::clone(&names).unordered().into(),
+            ordered => ordered,
         }
     }
 

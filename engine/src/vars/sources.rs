@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::Forms;
 use crate::inventory::{GroupId, Inventory, VarsDirectory, VarsPlugin, VarsSource};
 use crate::loader::Loader;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Contents, Definition, HostId, NameMap, NameSet, VarTable};
+use crate::value::{Cause, Definition, HostId, NameMap, VarTable};
 
 /// In load order: a later one wins.
 pub type Definitions = SmallVec<[Definition; 1]>;
@@ -22,8 +23,8 @@ pub struct Source {
     folder: Option<Arc<VarsSource>>,
     pub groups: NameMap<FxHashMap<GroupId, Definitions>>,
     pub hosts: NameMap<FxHashMap<HostId, Definitions>>,
-    /// The names of which some definition holds a template.
-    pub templated: NameSet,
+    /// Of the names that start with `ansible_`.
+    pub forms: NameMap<Forms>,
     /// Ansible reads a file only for a host that it runs on, so a broken one matters only then.
     pub broken_groups: FxHashMap<GroupId, Diagnostic>,
     pub broken_hosts: FxHashMap<HostId, Diagnostic>,
@@ -58,7 +59,7 @@ impl Source {
             let (id, group) = (GroupId(at as u32), &groups[at]);
             match folder.as_ref().map_or_else(|| Ok(group.vars.clone()), |folder| folder.group(loader, inventory, id)) {
                 Ok(tables) => {
-                    tables.iter().for_each(|table| index(&mut self.groups, &mut self.templated, id, table));
+                    tables.iter().for_each(|table| index(&mut self.groups, &mut self.forms, id, table));
                     self.vault_groups.extend(first_vault(&tables, loader).map(|cause| (id, cause)));
                 }
                 Err(problem) => drop(self.broken_groups.insert(id, problem)),
@@ -96,7 +97,7 @@ impl Source {
     }
 
     pub fn add_host_table(&mut self, host: HostId, table: &VarTable) {
-        index(&mut self.hosts, &mut self.templated, host, table);
+        index(&mut self.hosts, &mut self.forms, host, table);
     }
 }
 
@@ -106,13 +107,13 @@ fn first_vault(tables: &[Arc<VarTable>], loader: &Loader) -> Option<Arc<Cause>> 
 
 fn index<K: Copy + Eq + std::hash::Hash>(
     by_name: &mut NameMap<FxHashMap<K, Definitions>>,
-    templated: &mut NameSet,
+    forms: &mut NameMap<Forms>,
     owner: K,
     table: &VarTable,
 ) {
     for (name, definition) in table {
-        if definition.value.holds(Contents::TEMPLATE) {
-            templated.insert(*name);
+        if name.as_str().starts_with("ansible_") {
+            *forms.entry(*name).or_default() |= Forms::of(&definition.value);
         }
         by_name.entry(*name).or_default().entry(owner).or_default().push(definition.clone());
     }

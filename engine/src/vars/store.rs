@@ -501,6 +501,16 @@ impl Store {
         has_gathered
     }
 
+    /// Whether it is certain that the host has the mark that `setup` returns.
+    pub(super) fn has_run_setup(&self, host: HostId) -> bool {
+        let mut has_run = false;
+        self.fact_definitions(host, &["module_setup"], crate::jinja::Owner::Host(host), &mut |mark| {
+            has_run |= mark.doubt.is_none() && matches!(*mark.value, Value::Bool(true));
+            std::ops::ControlFlow::Continue(())
+        });
+        has_run
+    }
+
     pub fn host_names(&self, hosts: impl IntoIterator<Item = HostId>) -> Value {
         hosts.into_iter().map(|host| self.inventory.host(host).name.clone().into()).collect()
     }

@@ -65,7 +65,7 @@ impl Build for Nodes<'_> {
     }
 
     fn text(&self, text: &str, at: Location) -> Node {
-        let text = Text::new(text, Mark::Plain);
+        let text = Text::new(text, self.0.as_ref().map_or(Mark::Plain, Project::written_mark));
         Node::scalar(if self.0.is_some() { Value::renderable(text, Some(at)) } else { text.into() }, at)
     }
 

@@ -36,8 +36,13 @@ pub struct Project<'a> {
 
 impl Project<'_> {
     fn yaml_text(&self, text: &str, location: Location) -> Value {
-        let mark = if self.dialect.marks_loaded_text() { Mark::Yaml } else { Mark::Plain };
+        let mark = if self.dialect.marks_loaded_text() { Mark::Yaml } else { self.written_mark() };
         Value::renderable(Text::new(text, mark), Some(location))
+    }
+
+    /// The mark of a string that the project has outside YAML, as in JSON, INI or `-e`.
+    pub(crate) fn written_mark(&self) -> Mark {
+        if self.dialect.expressions_need_trust() { Mark::Trusted } else { Mark::Plain }
     }
 
     /// Text that is never rendered.

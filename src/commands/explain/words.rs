@@ -26,6 +26,7 @@ pub fn part(part: Part) -> &'static str {
         Part::Condition(_) => "when",
         Part::Keyword(keyword) => keyword.name(),
         Part::Surroundings => "settings",
+        Part::Connection => "connection",
         Part::Arguments => "arguments",
         Part::Assertion(_) => "that",
         Part::Variable => "var",

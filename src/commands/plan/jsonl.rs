@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use playsim_engine::execute::{Item, Items, Prediction, Verdict};
+use playsim_engine::execute::{Access, Item, Items, Prediction, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Task;
 use playsim_engine::simulate::{Ending, PlayStart, TaskEvent, Wants};
@@ -12,6 +12,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Printer;
+use super::access::AccessFields;
 use super::recap::Recap;
 use crate::report::json::{Json, Tagged};
 use crate::report::phrases;
@@ -62,6 +63,8 @@ struct Outcome<'a> {
     content: Option<Json<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     delegate_to: Option<Json<'a>>,
+    #[serde(flatten)]
+    access: Option<AccessFields<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     items: Option<ItemList<'a>>,
 }
@@ -75,10 +78,17 @@ enum ItemList<'a> {
 }
 
 impl<'a> Outcome<'a> {
-    fn of(task: &Task, prediction: &'a Prediction, item: Option<&'a Value>) -> Self {
+    fn of(
+        task: &Task,
+        prediction: &'a Prediction,
+        item: Option<&'a Value>,
+        fields: &mut impl FnMut(&'a Access) -> AccessFields<'a>,
+    ) -> Self {
         let (resolved, verdict) = (prediction.resolved.as_deref(), &prediction.verdict);
-        let listed =
-            |items: &'a [Item]| items.iter().map(|item| Self::of(task, &item.prediction, Some(&item.value))).collect();
+        let access = resolved.and_then(|resolved| resolved.access.as_deref()).map(&mut *fields);
+        let mut listed = |items: &'a [Item]| {
+            items.iter().map(|item| Self::of(task, &item.prediction, Some(&item.value), fields)).collect()
+        };
         Self {
             status: verdict.name(),
             item: item.map(Json),
@@ -93,6 +103,7 @@ impl<'a> Outcome<'a> {
                 .map(|value| Json(value.find(Contents::UNDEFINED).unwrap_or(value))),
             content: resolved.and_then(|resolved| resolved.content.as_ref()).map(Json),
             delegate_to: resolved.and_then(|resolved| resolved.delegate_to.as_ref()).map(Json),
+            access,
             items: resolved.and_then(|resolved| resolved.items.as_ref()).map(|items| match items {
                 Items::Listed { items, ordered: true } => ItemList::Ordered(listed(items)),
                 Items::Listed { items, ordered: false } => ItemList::AnyOrder(Tagged("$any_order", listed(items))),
@@ -129,7 +140,7 @@ impl<'a, W: Write> Lines<'a, W> {
 
 impl<W: Write> Printer for Lines<'_, W> {
     fn wants(&self) -> Wants {
-        Wants::VALUES
+        Wants::VALUES | Wants::ACCESS
     }
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()> {
@@ -141,7 +152,8 @@ impl<W: Write> Printer for Lines<'_, W> {
     fn task(&mut self, event: &TaskEvent, shown: Option<HostId>) -> io::Result<()> {
         let (task, inventory) = (event.task, &event.step.stage.store.inventory);
         let location = Some(task.spec.location).filter(|_| !task.spec.implicit);
-        let (file, role) = (location.map(|at| self.files.of(at.file)), task.role().map(|role| role.folder.full_name()));
+        let file = location.map(|at| self.files.of(at.file).to_owned());
+        let (role, mut scratch) = (task.role().map(|role| role.folder.full_name()), event.step.scratch());
         let (mut name, is_templated) = (event.name(), task.spec.name.holds(Contents::TEMPLATE));
         for (host, prediction) in
             event.hosts.iter().zip(event.predictions).filter(|(host, _)| shown.is_none_or(|shown| shown == **host))
@@ -149,16 +161,18 @@ impl<W: Write> Printer for Lines<'_, W> {
             if is_templated {
                 name = event.step.name(*host);
             }
+            let mut fields =
+                |access| AccessFields::new(access, event.step.address(*host, access, &mut scratch), &mut self.files);
             let line = TaskLine {
                 r#type: "task",
                 play: event.play,
                 host: &inventory.host(*host).name,
-                file,
+                file: file.as_deref(),
                 line: location.map(|at| at.line),
                 name: secrets::text(&name),
                 action: task.module.as_ref().map_or(task.spec.core_action(), |module| &module.short_name),
                 role: role.as_deref(),
-                outcome: Outcome::of(task, prediction, None),
+                outcome: Outcome::of(task, prediction, None, &mut fields),
             };
             write_line(&mut self.out, &line)?;
         }

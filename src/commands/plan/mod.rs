@@ -1,5 +1,6 @@
 //! `playsim plan`: what a run would do.
 
+mod access;
 mod assumptions;
 mod html;
 mod jsonl;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use indicatif::HumanCount;
-use playsim_engine::execute::{Failure, Items, Prediction, Resolved, Verdict};
+use playsim_engine::execute::{Access, Failure, Items, Origin, Prediction, Resolved, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
 use playsim_engine::playbook::{Keyword, Task};
@@ -13,6 +13,7 @@ use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{HostId, Value};
 
 use super::Printer;
+use super::access::{self, Usual};
 use super::recap::Recap;
 use crate::report::assumed;
 use crate::report::diagnostic::{inert, source_line};
@@ -27,6 +28,7 @@ const INDENT: &str = "         ";
 const WIDTH: usize = 200;
 const MOST_FAILED_NAMES: usize = 20;
 const MOST_ITEMS: usize = 20;
+const MOST_USUAL: usize = 8;
 const MOST_UNKNOWNS: usize = 5;
 
 pub struct Text<'a, W> {
@@ -36,6 +38,7 @@ pub struct Text<'a, W> {
     /// As the current play starts with it.
     inventory: Cow<'a, Inventory>,
     play: GroupedPlay,
+    usual: Usual,
     hosts: HostSet,
 }
 
@@ -47,6 +50,7 @@ impl<'a, W: Write> Text<'a, W> {
             verbosity,
             inventory: Cow::Borrowed(&input.inventory),
             play: GroupedPlay::default(),
+            usual: Usual::default(),
             hosts: HostSet::new(),
         }
     }
@@ -61,10 +65,32 @@ impl<'a, W: Write> Text<'a, W> {
             std::mem::replace(&mut self.inventory, Cow::Borrowed(&self.input.inventory)),
         );
         let mut names = HostNames::new(&inventory, std::mem::take(&mut self.hosts));
+        self.print_usual(&mut names)?;
         play.entries().try_for_each(|entry| self.print_entry(entry, &mut names, &inventory))?;
         drop(names);
         self.inventory = inventory;
         Ok(())
+    }
+
+    /// Where and as whom the play's modules run, as far as that is not Ansible's default.
+    fn print_usual(&mut self, names: &mut HostNames) -> io::Result<()> {
+        let mut groups = std::mem::take(&mut self.usual).groups;
+        groups.iter_mut().for_each(|(access, _)| *access = access.only(|setting| setting.origin != Origin::Default));
+        groups.retain(|(access, _)| !access.settings.is_empty());
+        for (access, hosts) in groups.iter().take(MOST_USUAL) {
+            writeln!(self.out, "  {DIM}usual{DIM:#}  {}", names.of(hosts))?;
+            self.print_access(access, INDENT)?;
+        }
+        if groups.len() > MOST_USUAL {
+            writeln!(self.out, "  {DIM}other hosts have settings of their own; --host shows one host's{DIM:#}")?;
+        }
+        Ok(())
+    }
+
+    fn print_access(&mut self, access: &Access, indent: &str) -> io::Result<()> {
+        let (cwd, most) = (self.input.loader.world.cwd(), if self.verbosity > 1 { usize::MAX } else { WIDTH });
+        let mut lines = access.settings.iter().map(|setting| one_line(&access::sentence(setting, cwd), most));
+        lines.try_for_each(|line| writeln!(self.out, "{indent}{DIM}@{DIM:#} {line}"))
     }
 
     fn print_entry(&mut self, entry: &Entry, names: &mut HostNames, inventory: &Inventory) -> io::Result<()> {
@@ -141,6 +167,7 @@ impl<'a, W: Write> Text<'a, W> {
         for (label, value) in [("delegate_to:", &resolved.delegate_to), ("=>", &resolved.value)] {
             value.iter().try_for_each(|value| writeln!(self.out, "{indent}{label} {}", shown(value)))?;
         }
+        resolved.access.iter().try_for_each(|access| self.print_access(access, indent))?;
         if let Some(content) = resolved.content.as_ref().filter(|_| self.verbosity > 1) {
             let lines = phrases::file_lines(content).unwrap_or_else(|| vec![shown(content)]);
             lines.iter().try_for_each(|line| writeln!(self.out, "{indent}{DIM}|{DIM:#} {line}"))?;
@@ -229,7 +256,7 @@ pub fn values(input: &Input, task: &Task, resolved: &Resolved) -> String {
 
 impl<W: Write> Printer for Text<'_, W> {
     fn wants(&self) -> Wants {
-        if self.verbosity > 0 { Wants::VALUES } else { Wants::empty() }
+        if self.verbosity > 0 { Wants::VALUES | Wants::ACCESS } else { Wants::empty() }
     }
 
     fn play(&mut self, start: &PlayStart) -> io::Result<()> {
@@ -266,7 +293,15 @@ impl<W: Write> Printer for Text<'_, W> {
     }
 
     fn task(&mut self, event: &TaskEvent, shown: Option<HostId>) -> io::Result<()> {
-        self.play.add(event, |host| shown.is_none_or(|shown| shown == host));
+        let wanted = |host| shown.is_none_or(|shown| shown == host);
+        if self.verbosity == 0 {
+            self.play.add(event, event.predictions, wanted);
+            return Ok(());
+        }
+        self.usual.meet(event, wanted);
+        let mut predictions = event.predictions.to_vec();
+        event.hosts.iter().zip(&mut predictions).for_each(|(host, prediction)| self.usual.subtract(*host, prediction));
+        self.play.add(event, &predictions, wanted);
         Ok(())
     }
 

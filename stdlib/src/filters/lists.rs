@@ -14,7 +14,7 @@ pub const FILTERS: Table = &[
     jinja("slice", slice, "The items in a given number of columns.").accepting(Accepts::PARTIAL),
     entry("flatten", flatten, "Nested lists as one list, without nulls.").accepting(LOOSE),
     entry("subelements", subelements, "Each item paired with each member of a list inside it.")
-        .accepting(Accepts::PARTIAL),
+        .accepting(Accepts::PARTIAL.union(Accepts::UNDEFINED)),
 ];
 
 fn length(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
@@ -160,10 +160,14 @@ fn flatten(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     Ok(list_of(ListKind::List, flat.items, flat.ordered))
 }
 
-fn subelements(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+fn subelements(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [path, skip_missing] = args.bind(["subelements", "skip_missing"])?;
     let elements = match value {
         Value::Dict(dict) => dict.entries()?.values().cloned().collect(),
+        // It is refused for its type, so neither `default` nor a false `when` helps.
+        Value::Undefined(missing) if context.dialect().builtins_see_undefined() => {
+            return Err(Fault::type_error(missing.message.clone()));
+        }
         _ => as_plain_list(value).ok_or_else(|| value.mismatch("a list or a dict"))?.items()?.to_vec(),
     };
     let path: Vec<Value> = match path.required("subelements")? {

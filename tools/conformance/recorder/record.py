@@ -3,7 +3,7 @@
     PYTHON_OF_AN_ANSIBLE_VENV record.py OUT.jsonl [--assume FILE] ANSIBLE_PLAYBOOK_ARGS...
 
 Ansible's own inventory, precedence, templating and strategy code all run. No
-module, process or network connection does. ../README.md describes the output.
+network connection does, and no module or process unless the case asks for real modules. ../README.md describes the output.
 """
 
 from __future__ import annotations
@@ -38,6 +38,8 @@ CONTROLLER_ACTIONS = {
     "validate_argument_spec",
 }
 IMPURE_LOOKUPS = {"dig", "dnstxt", "lines", "password", "pipe", "random_string", "url"}
+# For this project's own cases about what modules return. They run on this machine, in a scratch folder.
+REAL_MODULES = bool(os.environ.get("RECORD_REAL_MODULES"))
 COMMANDS = {"command", "raw", "script", "shell"}
 WITHOUT_CHECK_MODE = {"expect", "tempfile", "uri", "wait_for"}  # a sample: other modules lack it too
 FORBIDDEN_EVENTS = {
@@ -53,6 +55,8 @@ FORBIDDEN_EVENTS = {
 
 
 def forbid_processes_and_network(event: str, args: Any) -> None:
+    if REAL_MODULES and event == "subprocess.Popen":
+        return
     reaches_out = event in ("socket.connect", "socket.sendto") and args[0].family != socket.AF_UNIX
     if reaches_out or event in FORBIDDEN_EVENTS:
         raise PermissionError("the recorder does not allow " + event)
@@ -89,10 +93,21 @@ def context(handler: Any) -> Any:
     environment: dict[str, Any] = {}
     handler._compute_environment_string(environment)
     name = short(connection._load_name)
+
+    def option(*names: str) -> Any:
+        """As the plugin reads it. At 2.9, `ssh` has these options and asks the play's context."""
+        if release() == (2, 9) and name == "ssh":
+            return getattr(handler._play_context, names[-1])
+        return next((connection._options[one] for one in names if one in connection._options), None)
+
+    is_remote = name != "local"
     return plain(
         {
             "connection": name,
-            "remote_user": None if name == "local" else connection.get_option("remote_user"),
+            "address": option("host", "remote_addr") if is_remote else None,
+            "port": option("port") if is_remote else None,
+            "remote_user": option("remote_user") if is_remote else None,
+            "become_method": become and short(become._load_name),
             "become_user": become and become.get_option("become_user", playcontext=handler._play_context),
             "environment": environment or None,
         }
@@ -195,7 +210,7 @@ def replace_actions(world: World, spool: str) -> None:
         if task.delegate_to:
             call["delegate_to"] = plain(task.delegate_to)
         try:
-            if action in CONTROLLER_ACTIONS:
+            if action in CONTROLLER_ACTIONS or REAL_MODULES:
                 result = real_run(task_vars=task_vars)
                 if action == "debug" and call["args"].get("var") in result:
                     call["value"] = plain(result[call["args"]["var"]])
@@ -242,7 +257,8 @@ def replace_actions(world: World, spool: str) -> None:
 
     TaskExecutor._execute = execute
     ActionBase.__init__ = init
-    ActionBase._make_tmp_path = lambda *args, **kwargs: None
+    if not REAL_MODULES:
+        ActionBase._make_tmp_path = lambda *args, **kwargs: None
 
 
 def replace_lookups(world: World) -> None:

@@ -11,7 +11,19 @@ pub enum Level {
 
 pub type Judgement = (Level, String);
 
-const COMPARED: [&str; 4] = ["args", "value", "content", "delegate_to"];
+const COMPARED: [&str; 11] = [
+    "args",
+    "value",
+    "content",
+    "delegate_to",
+    "connection",
+    "address",
+    "port",
+    "remote_user",
+    "become_method",
+    "become_user",
+    "environment",
+];
 
 fn worst(judgements: impl IntoIterator<Item = Judgement>) -> Judgement {
     judgements

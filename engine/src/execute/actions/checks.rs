@@ -29,8 +29,9 @@ impl Execution<'_> {
             {
                 return Ok(refusal);
             }
+            let verbosity = self.step.environment.loader.config.verbosity;
             match args.text("verbosity") {
-                Ok(Some(level)) if level.trim() != "0" && !level.starts_with('-') => {
+                Ok(Some(level)) if !level.trim().parse().is_ok_and(|level: i64| level <= verbosity) => {
                     let mut answer = ActionResult::of(ActionStatus::Skipped(Skip::Verbosity));
                     self.field(&mut answer, "skipped_reason", || "Verbosity threshold not met.".into());
                     return Ok(answer);
@@ -97,6 +98,9 @@ impl Execution<'_> {
             }
             _ => return Ok(Value::undefined("var is no variable's name")),
         };
+        if !matches!(variable, Value::Str(text) if text.mark() == Mark::Trusted) {
+            self.evaluate(Part::Variable, |evaluator| evaluator.check_trust(variable))?;
+        }
         let compiled = step.compiled_variable(&text, || match step.dialect().debug_var_is_an_expression() {
             true => Expression::new(text.clone().into(), location),
             false => Expression::new(
@@ -185,8 +189,13 @@ impl Execution<'_> {
             None => self.arguments()?.lookup(&"that".into()).ok_or_else(|| Fault::error("assert needs `that`"))?,
         };
         let condition = |written: &Value| Expression::new(written.clone(), Some(spec.location));
-        Ok(Some(match self.render(Part::Arguments, &raw).map(|value| value.revealed()) {
-            Ok(Value::List(list)) => list.items()?.iter().map(condition).collect(),
+        let rendered = self.render(Part::Arguments, &raw);
+        let is_secret = rendered.as_ref().is_ok_and(|value| value.holds(Contents::SECRET));
+        let member = |given: &Value| {
+            if is_secret { condition(given) } else { Expression::computed(given.clone(), Some(spec.location)) }
+        };
+        Ok(Some(match rendered.map(|value| value.revealed()) {
+            Ok(Value::List(list)) => list.items()?.iter().map(member).collect(),
             Ok(Value::Unknown(unknown)) => return Err(Fault::Unknown(unknown)),
             Err(fault) if is_fatal(&fault) => return Err(fault),
             _ => vec![condition(&raw)],

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use ecow::EcoString;
 
 use super::Options;
-use crate::execute::{Change, Execution, Part, unless_unknown};
+use crate::execute::connecting::Reader;
+use crate::execute::{Change, Execution, unless_unknown};
 use crate::jinja::{Owner, Scope};
 use crate::name;
 use crate::playbook::{Keyword, Module, ModuleKind};
@@ -62,16 +63,8 @@ impl Execution<'_> {
         if !self.step.may_be_local {
             return Truth::False;
         }
-        let owner = match &self.delegate {
-            None => Some(Owner::Task),
-            Some((Value::Unknown(name), _)) => return Truth::Maybe(name.cause.clone()),
-            Some((_, host)) => host.map(Owner::Host),
-        };
         let (may_fail, trace) = (self.may_fail, self.trace.take());
-        let written = owner.and_then(|owner| {
-            self.scope().variable(owner, name!("ansible_connection")).map(|value| value.into_owned())
-        });
-        let by_variable = written.map(|raw| self.render(Part::Surroundings, &raw)).transpose();
+        let by_variable = self.variable_of_target("ansible_connection", Reader::Choice);
         let by_keyword = match self.running.connection.clone() {
             Some(EarlierConnection { name: Some(name), doubt: None }) => Ok(Some(name)),
             Some(EarlierConnection { name: Some(_), doubt: Some(cause) }) => Ok(Some(Value::unknown(cause))),

@@ -1,6 +1,7 @@
 //! What each kind of module does. Those that Ansible runs on the controller are mirrored; the rest are assumed.
 
 mod argument_spec;
+mod check_mode;
 mod checks;
 mod controller;
 mod facts;

@@ -19,7 +19,11 @@ const NEVER_CHANGE: [&str; 7] = ["find", "getent", "package_facts", "ping", "ser
 
 impl Execution<'_> {
     pub(super) fn remote(&mut self, module: &Module, args: Options) -> Outcome<ActionResult> {
-        let (mut content, mut may_skip) = (None, None);
+        let may_skip = match self.is_skipped_by_check_mode(module, args)? {
+            Truth::True => return Ok(self.skipped_by_check_mode(module, args)),
+            unsure => unsure.cause().cloned(),
+        };
+        let mut content = None;
         match module.kind {
             ModuleKind::Template => match self.template(args)? {
                 Ok(text) => content = Some(text),
@@ -28,15 +32,6 @@ impl Execution<'_> {
             ModuleKind::Copy => {
                 if let Some(refusal) = self.check_source(args) {
                     return Ok(refusal);
-                }
-            }
-            ModuleKind::Command => {
-                let is_check = self.flag(Keyword::CheckMode, self.step.stage.input.options.check)?;
-                let is_skipped =
-                    if is_check.is_false() { is_check } else { is_check.and(!args.has_any(&["creates", "removes"])) };
-                match is_skipped {
-                    Truth::True => return Ok(self.skipped_command(module)),
-                    unsure => may_skip = unsure.cause().cloned(),
                 }
             }
             _ => {}
@@ -119,16 +114,7 @@ impl Execution<'_> {
         }
     }
 
-    fn skipped_command(&self, module: &Module) -> ActionResult {
-        let mut answer = ActionResult::of(ActionStatus::Skipped(Skip::CheckMode));
-        if matches!(module.short_name.as_str(), "command" | "shell") {
-            let empty = [("rc", Value::Int(0)), ("stdout", "".into()), ("stderr", "".into())];
-            answer.fields = self.as_module_output(empty.into_iter().collect());
-        }
-        answer
-    }
-
-    fn as_module_output(&self, mut fields: Dict) -> Dict {
+    pub(super) fn as_module_output(&self, mut fields: Dict) -> Dict {
         for (stream, lines) in [("stdout", "stdout_lines"), ("stderr", "stderr_lines")] {
             let split = match fields.lookup(&stream.into()) {
                 Some(Value::Str(text)) => text.lines().map(Value::from).collect(),

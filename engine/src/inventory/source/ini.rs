@@ -198,6 +198,9 @@ impl Reader<'_, '_> {
         if loader.dialect.ini_sequences_are_lists() {
             value = with_plain_lists(&value);
         }
+        let mark = loader.as_project(|project| project.written_mark());
+        value =
+            value.map_leaves(&|leaf| if let Value::Str(text) = leaf { text.marked(mark).into() } else { leaf.clone() });
         value = value.with_templates(Some(location));
         if self.encrypted {
             value = value.map_leaves(&|leaf| leaf.clone().secret());

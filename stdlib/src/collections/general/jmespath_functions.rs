@@ -76,7 +76,9 @@ fn refuse_marked_text(name: &str, arguments: &[Value]) -> Outcome<()> {
         ("max" | "min" | "sort" | "join", [rest @ .., array]) => rest.iter().chain(items(array)?).collect(),
         _ => Vec::new(),
     };
-    let marked = checked.into_iter().find(|value| matches!(value, Value::Str(text) if text.mark() != Mark::Plain));
+    let marked = checked
+        .into_iter()
+        .find(|value| matches!(value, Value::Str(text) if !matches!(text.mark(), Mark::Plain | Mark::Trusted)));
     marked.map_or(Ok(()), |text| {
         Err(Fault::type_error(format!("{name} takes only plain text; add `| to_json | from_json` before")).about(text))
     })

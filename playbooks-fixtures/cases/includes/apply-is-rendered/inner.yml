@@ -1,0 +1,1 @@
+- {ping: , vars: {who: inner}}

@@ -1,0 +1,32 @@
+- hosts: all
+  gather_facts: false
+  tasks:
+    - {tempfile: {state: directory}, register: result}
+    - debug: {var: result}
+    - {without: , register: result}
+    - debug: {var: result}
+    - {command: "true 'a b' c", register: result}
+    - debug: {var: result}
+    - {command: {argv: ["true", a]}, register: result}
+    - debug: {var: result}
+    - {shell: "true | true", register: result}
+    - debug: {var: result}
+    - {raw: "true", register: result}
+    - debug: {msg: "{{ [result.skipped, result.rc is defined] }}"}
+    - {uri: {url: "file:///dev/null"}, register: result}
+    - debug: {msg: "{{ [result.skipped, result.status is defined] }}"}
+    - wait_for: {timeout: 0}
+    - wait_for_connection: {timeout: 1}
+    - expect: {command: "true", responses: {}}
+    - fetch: {src: parts/one, dest: fetched}
+    - assemble: {src: parts, dest: whole}
+    - supported:
+    - ping:
+    - stat: {path: parts}
+    - slurp: {src: parts/one}
+    - find: {paths: parts}
+    - file: {path: parts, state: directory}
+    - lineinfile: {path: parts/one, line: x}
+    - replace: {path: parts/one, regexp: y}
+    - {tempfile: {path: .}, check_mode: false}
+    - {ping: , async: 5, poll: 0, ignore_errors: true}

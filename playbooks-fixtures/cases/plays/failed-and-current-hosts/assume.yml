@@ -1,0 +1,2 @@
+complete: true
+results: [{action: ping, hosts: h2, result: {unreachable: true}}]

@@ -1,0 +1,52 @@
+- hosts: h1
+  gather_facts: false
+  ignore_errors: true
+  tasks:
+    - {debug: {msg: x}, port: "5"}
+    - {debug: {msg: x}, port: " 5 "}
+    - {debug: {msg: x}, port: 2.5}
+    - {debug: {msg: x}, port: "2.5"}
+    - {debug: {msg: x}, port: "2.0"}
+    - {debug: {msg: x}, port: 2.0}
+    - {debug: {msg: x}, port: true}
+    - {debug: {msg: x}, port: x}
+    - {debug: {msg: x}, port: ""}
+    - {debug: {msg: x}, port: [1]}
+    - {debug: {msg: x}, port: "{{ none }}"}
+    - {debug: {msg: x}, port: "{{ omit }}"}
+    - {debug: {msg: x}, delay: "5"}
+    - {debug: {msg: x}, delay: " 5 "}
+    - {debug: {msg: x}, delay: 2.5}
+    - {debug: {msg: x}, delay: "2.5"}
+    - {debug: {msg: x}, delay: "2.0"}
+    - {debug: {msg: x}, delay: 2.0}
+    - {debug: {msg: x}, delay: true}
+    - {debug: {msg: x}, delay: x}
+    - {debug: {msg: x}, delay: ""}
+    - {debug: {msg: x}, delay: [1]}
+    - {debug: {msg: x}, delay: "{{ none }}"}
+    - {debug: {msg: x}, delay: "{{ omit }}"}
+    - {debug: {msg: x}, poll: "5"}
+    - {debug: {msg: x}, poll: " 5 "}
+    - {debug: {msg: x}, poll: 2.5}
+    - {debug: {msg: x}, poll: "2.5"}
+    - {debug: {msg: x}, poll: "2.0"}
+    - {debug: {msg: x}, poll: 2.0}
+    - {debug: {msg: x}, poll: true}
+    - {debug: {msg: x}, poll: x}
+    - {debug: {msg: x}, poll: ""}
+    - {debug: {msg: x}, poll: [1]}
+    - {debug: {msg: x}, poll: "{{ none }}"}
+    - {debug: {msg: x}, poll: "{{ omit }}"}
+    - {debug: {msg: x}, retries: "5"}
+    - {debug: {msg: x}, retries: " 5 "}
+    - {debug: {msg: x}, retries: 2.5}
+    - {debug: {msg: x}, retries: "2.5"}
+    - {debug: {msg: x}, retries: "2.0"}
+    - {debug: {msg: x}, retries: 2.0}
+    - {debug: {msg: x}, retries: true}
+    - {debug: {msg: x}, retries: x}
+    - {debug: {msg: x}, retries: ""}
+    - {debug: {msg: x}, retries: [1]}
+    - {debug: {msg: x}, retries: "{{ none }}"}
+    - {debug: {msg: x}, retries: "{{ omit }}"}

@@ -1,0 +1,60 @@
+- hosts: all
+  gather_facts: false
+  ignore_errors: true
+  vars: {rule: 1 == 1, keyed: {1 == 1: x}, listed: "[1 == 1]", jsoned: '["1 == 1"]'}
+  vars_files: [more.json]
+  tasks:
+    - set_fact: of_pair="1 == 1"
+    - set_fact: {of_fact: "{{ rule }}"}
+    - debug: {var: "{{ rule }}"}
+    - debug: {var: "{{ rule | string }}"}
+    - debug: {var: "{{ rule | default('x') }}"}
+    - debug: {var: "{{ missing | default(rule) }}"}
+    - debug: {var: "{{ rule | trim }}"}
+    - debug: {var: "{{ rule | lower }}"}
+    - debug: {var: "{{ rule | mandatory }}"}
+    - debug: {var: "{{ rule | replace('x', 'y') }}"}
+    - debug: {var: "{{ rule | regex_replace('x', 'y') }}"}
+    - debug: {var: "{{ rule | safe }}"}
+    - debug: {var: "{{ rule ~ '' }}"}
+    - debug: {var: "{{ rule + '' }}"}
+    - debug: {var: "{{ rule[0:] }}"}
+    - debug: {var: "{{ rule.strip() }}"}
+    - debug: {var: "{{ rule | format }}"}
+    - debug: {var: "{{ rule | from_yaml }}"}
+    - debug: {var: "{{ rule | to_json | from_json }}"}
+    - debug: {var: "{{ rule | b64encode | b64decode }}"}
+    - debug: {var: "{{ rule | basename }}"}
+    - debug: {var: "{{ rule | expanduser }}"}
+    - debug: {var: "{{ [rule] | first }}"}
+    - debug: {var: "{{ [rule] | join }}"}
+    - debug: {var: "{{ [rule] | max }}"}
+    - debug: {var: "{{ [rule] | random }}"}
+    - debug: {var: "{{ [rule] | unique | last }}"}
+    - debug: {var: "{{ [rule] | sort | first }}"}
+    - debug: {var: "{{ [[rule]] | flatten | first }}"}
+    - debug: {var: "{{ [rule] | map('string') | first }}"}
+    - debug: {var: "{{ [rule] | select | first }}"}
+    - debug: {var: "{{ ([rule] | union([]))[0] }}"}
+    - debug: {var: "{{ true | ternary(rule, '') }}"}
+    - debug: {var: "{{ rule if true else '' }}"}
+    - debug: {var: "{{ false or rule }}"}
+    - debug: {var: "{{ ({'k': rule} | combine({})).k }}"}
+    - debug: {var: "{{ ({'k': rule} | dict2items)[0].value }}"}
+    - debug: {var: "{{ keyed | first }}"}
+    - debug: {var: "{{ listed | from_yaml | first }}"}
+    - debug: {var: "{{ jsoned | from_json | first }}"}
+    - debug: {var: "{{ lookup('vars', 'rule') }}"}
+    - debug: {var: "{{ lookup('items', [rule]) }}"}
+    - debug: {var: "{{ hostvars.h1.of_ini }}"}
+    - debug: {var: "{{ of_flag }}"}
+    - debug: {var: "{{ of_pair }}"}
+    - debug: {var: "{{ of_fact }}"}
+    - debug: {var: "{{ of_json }}"}
+    - debug: {var: "{{ rule.split(',')[0] }}"}
+    - debug: {var: "{{ rule | split(',') | first }}"}
+    - debug: {var: "{{ rule | truncate(80) }}"}
+    - debug: {var: "{{ rule | indent }}"}
+    - debug: {var: "{{ rule | center(1) }}"}
+    - debug: {var: "{{ '1 == 1' }}"}
+    - {debug: 'var="{{ item }}"', with_items: [rule]}
