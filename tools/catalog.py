@@ -86,17 +86,27 @@ def plugins() -> Iterator[tuple[str, ...]]:
 
 def collection_plugins() -> Iterator[tuple[str, ...]]:
     """Every name of the collections whose plugins playsim has, so that a misspelt one is known to be missing."""
-    if RELEASE < (2, 14):  # which cannot list them
-        return
-    list_plugins = importlib.import_module("ansible.plugins.list").list_plugins
-    for collection in ("ansible.utils", "community.general"):
+    for collection in ("ansible.netcommon", "ansible.utils", "community.crypto", "community.general"):
         folder = ROOT.parent / "ansible_collections" / collection.replace(".", "/")
         routing = read_yaml(str(folder / "meta/runtime.yml")).get("plugin_routing", {})
-        for kind in ("filter", "test", "lookup"):
-            names = {name.rsplit(".", 1)[-1] for name in list_plugins(kind, collection)} | set(routing.get(kind, {}))
+        for kind in ("filter", "test", "lookup") if folder.is_dir() else ():
+            routes = routing.get(kind, {})
             # A plugin whose library is missing is not listed, but has a file of its own name.
-            names |= {file.stem for file in (folder / "plugins" / kind).glob("[!_]*.*")}
+            names = {file.stem for file in (folder / "plugins" / kind).glob("[!_]*.*")} | set(routes)
+            names |= listed_plugins(kind, collection, folder)
+            names -= {name for name, route in routes.items() if "tombstone" in route}
             yield from (("member", f"{kind} {collection}", name) for name in names)
+
+
+def listed_plugins(kind: str, collection: str, folder: Path) -> set[str]:
+    if RELEASE >= (2, 14):
+        listed = importlib.import_module("ansible.plugins.list").list_plugins(kind, collection)
+        return {name.rsplit(".", 1)[-1] for name in listed}
+    names: set[str] = set()
+    for file in (folder / "plugins" / kind).glob("[!_]*.py") if kind != "lookup" else ():
+        module = importlib.import_module(f"ansible_collections.{collection}.plugins.{kind}.{file.stem}")
+        names.update(getattr(getattr(module, f"{kind.title()}Module")(), f"{kind}s")())
+    return names
 
 
 def action_groups() -> Iterator[tuple[str, ...]]:

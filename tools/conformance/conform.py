@@ -53,7 +53,9 @@ def ansible_python(version: str) -> Path:
             if not found:
                 sys.exit(f"Ansible {version} needs Python {python}")
             subprocess.run([found, "-m", "venv", venv], check=True)
-            extras = ["netaddr", "jmespath", "passlib"]
+            # The collections up to Ansible 9 need the netaddr of their time, and Python 3.11 was the first to read TOML.
+            netaddr = "netaddr<1" if version in ("2.12", "2.13", "2.14", "2.15", "2.16") else "netaddr"
+            extras = [netaddr, "jmespath", "passlib", *(["toml"] if python == "3.10" else [])]
             subprocess.run([venv / "bin/pip", "-q", "install", "--no-compile", *packages, *extras], check=True)
             (venv / "ready").touch()
     return venv / "bin/python"

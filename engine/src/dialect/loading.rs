@@ -8,7 +8,7 @@ behaviours! {
     /// `-e` refuses an argument that starts with `/` or `.`, as a file name that lacks its `@`.
     refuses_bare_extra_vars_file: 12..,
     /// A lookup in a subfolder of a role's `tasks` also finds the files in `tasks` itself.
-    role_lookups_search_tasks: 12..,
+    role_lookups_search_tasks: 16..,
     /// Tuples and sets in an INI inventory become lists.
     ini_sequences_are_lists: 19..,
     /// An inventory named `*.toml` is first tried as INI, which leaves the groups that this attempt made.
@@ -18,7 +18,7 @@ behaviours! {
     /// Templates in a TOML inventory, and in text that `constructed` composes, are rendered.
     trusts_inventory_plugins: 9..=18,
     /// An inventory plugin may be named in full.
-    inventory_plugins_have_full_names: 12..,
+    inventory_plugins_have_full_names: 13..,
     /// `constructed` has the options `use_vars_plugins` and `use_extra_vars`.
     constructed_reads_more_variables: 12..,
     /// `constructed` has the options `leading_separator`, `trailing_separator` and `default_value`.
@@ -44,9 +44,13 @@ behaviours! {
     /// A variable's name may have letters outside ASCII.
     names_may_be_unicode: 9,
     /// An invalid name in `register` fails the task when it has run. Otherwise the playbook does not load.
-    register_name_is_checked_late: 9,
+    register_name_is_checked_late: 9..=15,
     /// A list or a dict that is written inside the list of `tags` keeps the file from loading.
-    tags_are_hashed_when_loaded: 19..,
+    tags_are_hashed_when_loaded: 20..,
     /// `vars` may be a list of dicts.
     vars_may_be_a_list: 9..=17,
+    /// A file of `vars_files` that does not exist stops the run before its first play, if its own play has roles or imports.
+    missing_vars_file_stops_loading: 9,
+    /// An `include` in an included file stops the run. In the other releases that lack it, it fails the hosts.
+    removed_include_stops_run: 18,
 }

@@ -226,7 +226,10 @@ impl Execution<'_> {
         {
             resolved.access = Some(Arc::new(access));
         }
-        self.complete_failure(&mut answer);
+        let completes_last = self.step.dialect().failures_are_completed_last();
+        if !completes_last {
+            self.complete_failure(&mut answer);
+        }
         self.see_facts(first_effect);
         if !answer.raised
             && !self.step.task.kind().is_include()
@@ -234,6 +237,9 @@ impl Execution<'_> {
         {
             answer = ActionResult { resolved: answer.resolved.take(), ..ActionResult::refused(fault.into()) };
             answer.lacks_changed = self.step.dialect().errors_lack_changed();
+        }
+        if completes_last {
+            self.complete_failure(&mut answer);
         }
         answer
     }
@@ -304,7 +310,7 @@ impl Execution<'_> {
 
     fn override_failure(&self, answer: &mut ActionResult, failed: Truth) {
         let dialect = self.step.dialect();
-        let has_exception = dialect.failures_have_exception();
+        let has_exception = dialect.failures_have_exception() && !dialect.failures_are_completed_last();
         answer.fields.insert("failed_when_result", failed.clone().into());
         answer.status = match failed {
             Truth::False => {

@@ -212,9 +212,9 @@ impl Execution<'_> {
 
     fn keyword_setting(&mut self, aspect: Aspect) -> Outcome<Option<Setting>> {
         let Some(keyword) = aspect.keyword() else { return Ok(None) };
-        let value = match (keyword, &self.running.connection) {
+        let value = match (keyword, self.running.connection.clone()) {
             (Keyword::Connection, Some(EarlierConnection { name: Some(name), doubt })) => {
-                Some(doubt.clone().map_or_else(|| name.clone(), Value::unknown))
+                Some(doubt.map_or(name, Value::unknown))
             }
             _ if let Some(raw) = self.inherited_omit(keyword)? => {
                 Some(if keyword == Keyword::Become { true.into() } else { raw.unrendered() })

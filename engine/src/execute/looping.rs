@@ -18,6 +18,8 @@ pub(super) struct Control {
     index_variable: Option<Name>,
     extended: Truth,
     all_items: Truth,
+    /// What ends the loop before its second item.
+    bad_pause: Option<Fault>,
 }
 
 impl Control {
@@ -48,7 +50,7 @@ impl Execution<'_> {
             (Err(fault), _) => return self.broken_loop(fault),
         };
         let items = self.squashed(each, items, &control);
-        let may_fail = self.may_fail;
+        let may_fail = self.may_fail || (control.bad_pause.is_some() && items.as_list().is_none());
         let is_guarded = may_fail && items.as_list().is_some() && self.may_skip_without_items();
         let mut attempt = match &items {
             Value::Unknown(unknown)
@@ -120,6 +122,7 @@ impl Execution<'_> {
         {
             return Err(number.mismatch("a variable's name"));
         }
+        let is_checked_late = self.step.dialect().pause_is_checked_late();
         let mut option = |raw: &Option<Value>| raw.as_ref().map(|raw| self.render(Part::Loop, raw)).transpose();
         let name = |value: Option<Value>| value.map(|name| name.to_text().map(|name| Name::new(&name))).transpose();
         let flag = |value: Option<Value>, otherwise: bool| match value.map(|flag| flag.ansible_truth()) {
@@ -127,8 +130,10 @@ impl Execution<'_> {
             _ => otherwise.into(),
         };
         let is_number = |pause: &Value| pause.to_text().map_or(true, |text| text.trim().parse::<f64>().is_ok());
-        if let Some(pause) = option(&each.pause)?.filter(|pause| !is_omit(pause) && !is_number(pause)) {
-            return Err(pause.mismatch("a number of seconds"));
+        let bad_pause = option(&each.pause)?.filter(|pause| !is_omit(pause) && !is_number(pause));
+        let bad_pause = bad_pause.map(|pause| pause.mismatch("a number of seconds"));
+        if let Some(fault) = bad_pause.clone().filter(|_| !is_checked_late) {
+            return Err(fault);
         }
         let variable = name(option(&each.variable)?)?;
         Ok(Control {
@@ -136,6 +141,7 @@ impl Execution<'_> {
             index_variable: name(option(&each.index_variable)?)?,
             extended: flag(option(&each.extended)?, false),
             all_items: flag(option(&each.all_items)?, true),
+            bad_pause,
         })
     }
 
@@ -203,6 +209,11 @@ impl Execution<'_> {
         let all_items = has_all_items.then(|| Value::from(items.to_vec()));
         let mut stopped: Option<Arc<Cause>> = None;
         for (at, item) in items.iter().enumerate() {
+            if let Some(fault) = control.bad_pause.clone().filter(|_| at > 0) {
+                let mut attempt = self.broken_loop(fault);
+                attempt.prediction.resolved = tally.resolved(step.conditions.keeps_values);
+                return attempt;
+            }
             self.item = Some(at);
             self.enter_item(control, item, at.into(), || position(items, at, all_items.as_ref()));
             before_item(self);

@@ -169,6 +169,11 @@ impl<'a> Step<'a> {
         Execution::new(self, self.scratch().parts(), host).render(Part::Name, &self.task.spec.name)
     }
 
+    /// The module's name, as it renders outside the loop.
+    pub fn try_action(&self, host: HostId) -> crate::value::Outcome {
+        Execution::new(self, self.scratch().parts(), host).render(Part::Arguments, &self.task.spec.action)
+    }
+
     /// What `debug: var=` names, compiled once for all hosts.
     pub(super) fn compiled_variable(&self, text: &str, compile: impl FnOnce() -> Expression) -> Expression {
         if let Some(known) = self.variables.read().get(text) {

@@ -26,7 +26,7 @@ pub struct Expander<'a> {
     default_collection: Option<String>,
     /// How many tasks the current playbook or include has come to.
     tasks: usize,
-    /// Whether the last error was a role or an imported file that does not exist.
+    /// Whether the last error was a role, an imported file or a removed module that does not exist.
     pub lacks_file: bool,
 }
 

@@ -179,7 +179,7 @@ impl Expander<'_> {
             // Roles that were imported on the way come after all of the play's own.
             let loader = &self.input.loader;
             let is_public = !loader.config.private_role_vars || loader.dialect.role_defaults_are_never_private();
-            place.play.roles.roles.insert(at, PlayRole { role: loaded.role, is_public, doubt: None });
+            place.play.roles.roles.insert(at, PlayRole { role: loaded.role, is_public, is_listed: true, doubt: None });
             at += 1;
             tasks.extend(loaded.tasks);
             handlers.extend(loaded.handlers);

@@ -168,6 +168,10 @@ impl Expander<'_> {
             inherited: OnceLock::new(),
             folder,
         });
+        let validations = &mut place.play.roles.validations;
+        validations.resize(validations.len().max(role.identity + 1), used.validates);
+        let validates =
+            if loader.dialect.roles_keep_validation() { validations[role.identity] } else { used.validates };
         let kind = if used.is_dependency { FrameKind::Dependency } else { FrameKind::Role };
         let mut frame = outer.nest(kind, reference.location, &reference.keywords, Arc::default());
         // A role does not inherit the `collections` of the play that uses it.
@@ -184,7 +188,7 @@ impl Expander<'_> {
         check_depth(&frame)?;
 
         let mut loaded = self.dependencies(role, &meta, used, &frame, place)?;
-        if let Some(check) = self.argument_check(used, &meta, &loaded.role) {
+        if let Some(check) = self.argument_check(used, &meta, &loaded.role).filter(|_| validates) {
             loaded.tasks.push(TaskNode::Task(self.task(Arc::new(check), &frame)?));
         }
         for file in
@@ -245,7 +249,7 @@ impl Expander<'_> {
     /// The task that Ansible puts first in a role with an argument spec.
     fn argument_check(&self, used: &RoleUse, meta: &RoleMeta, role: &Role) -> Option<TaskSpec> {
         let entry_point = used.from.tasks.as_deref().unwrap_or("main");
-        let validates = used.validates && self.input.loader.dialect.validates_role_arguments();
+        let validates = self.input.loader.dialect.validates_role_arguments();
         let spec =
             meta.argument_specs.as_ref().filter(|_| validates)?.get(entry_point).filter(|spec| !spec.is_falsy())?;
         let description = spec.get("short_description").and_then(|text| text.as_str()).map(|text| format!(" - {text}"));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::{Expander, PlayContext, RoleUse};
+use crate::catalog::{self, Routing};
 use crate::limits;
 use crate::playbook::{Block, Entry, Frame, FrameKind, FromFiles, Keywords, PlayRole, Task, TaskNode, TaskSpec, paths};
 use crate::source::{Diagnostic, Location};
@@ -43,7 +44,13 @@ impl Expander<'_> {
                             nodes.extend(self.import_tasks(spec, frame, place)?)
                         }
                         "import_role" => nodes.extend(self.import_role(spec, frame, place)?),
-                        _ => nodes.push(TaskNode::Task(self.task(spec.clone(), frame)?)),
+                        action => {
+                            let dialect = self.input.loader.dialect;
+                            let is_removed = catalog::action(dialect, action) == Some(Routing::Removed);
+                            let task = self.task(spec.clone(), frame);
+                            self.lacks_file |= task.is_err() && is_removed && !dialect.removed_include_stops_run();
+                            nodes.push(TaskNode::Task(task?));
+                        }
                     }
                 }
             }
@@ -228,6 +235,7 @@ impl Expander<'_> {
         place.play.roles.roles.push(PlayRole {
             role: loaded.role,
             is_public: role.public.unwrap_or(by_default),
+            is_listed: false,
             doubt: None,
         });
         place.play.roles.handlers.extend(loaded.handlers);

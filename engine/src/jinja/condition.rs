@@ -87,6 +87,14 @@ impl Evaluator<'_> {
         {
             return Err(Fault::of_kind(ErrorKind::Syntax, "`a if b else c` needs parentheses in a condition"));
         }
+        if let Ok(program) = compiled
+            && is_condition
+            && self.dialect.conditions_are_if_tests()
+            && self.dialect.missing_plugins_in_branches()
+        {
+            // All of it is inside an `if`.
+            program.required_found.store(true, std::sync::atomic::Ordering::Relaxed);
+        }
         let run = |this: &mut Self| {
             this.run_once(template, |this| {
                 this.run_expression(compiled.as_ref().map_err(Fault::clone)?, renders_constants)
@@ -234,7 +242,7 @@ impl Evaluator<'_> {
         if written.is_none() || written.as_str() == Some("") {
             return Ok(Truth::True);
         }
-        if self.dialect.conditions_are_if_tests() && matches!(written, Value::List(_) | Value::Dict(_)) {
+        if self.dialect.conditions_refuse_collections() && matches!(written, Value::List(_) | Value::Dict(_)) {
             return Err(refuse(format!("a condition must be a string, but this is of type {}", written.type_name())));
         }
         let bare = self.dialect.bare_conditions() && self.environment.loader.config.conditional_bare_vars;

@@ -328,7 +328,10 @@ impl Evaluator<'_> {
     }
 
     fn convert_value(&mut self, value: Value, conversion: Conversion) -> Outcome {
-        let keeps_native_text = conversion != Conversion::Text && !self.dialect.string_filters_by_spelling();
+        let keeps_native_text = match conversion {
+            Conversion::NativeLiterals => !self.dialect.files_are_native(),
+            _ => conversion != Conversion::Text && !self.dialect.string_filters_by_spelling(),
+        };
         match &value {
             Value::Str(text) if text.mark() == Mark::Native && keeps_native_text => return Ok(value),
             Value::Str(text)
@@ -377,7 +380,7 @@ impl Evaluator<'_> {
             }
             Conversion::NativeLiterals if !text.starts_with([' ', '\t']) => {
                 literal_eval(&text, Literals::Python).map(|literal| match &literal {
-                    Value::Str(inner) if !self.dialect.native_keeps_lone_text() => {
+                    Value::Str(inner) if !self.dialect.native_strips_quotes() => {
                         format!("{0}{1}{0}", &text[..text.ceil_char_boundary(1)], inner.as_str()).into()
                     }
                     _ => literal,

@@ -258,7 +258,19 @@ impl<'a> Plugins<'a> {
             }
             open.extend((!table.is_complete && !local_name.contains('.')).then_some(file.path.as_path()));
         }
-        if let Some(builtin) = self.builtin(kind, name) {
+        let full_name = match catalog::plugin(loader.dialect, kind, local_name.trim_start_matches("ansible.builtin.")) {
+            Some(Routing::Redirect(target)) => target,
+            _ => local_name,
+        };
+        let absent = collections::split_name(full_name).map(|(collection, _)| collection).filter(|collection| {
+            *collection != "ansible.builtin" && collections::find(loader, &playbook_folders, collection).is_none()
+        });
+        if let Some(collection) = absent.filter(|_| catalog::collection_lacks(loader.dialect, kind, full_name)) {
+            loader.relies.on(Standing::PackagedVersion(collection.into()));
+            return Ok(self.perhaps_defined(kind, name, &open));
+        }
+        let is_installed = absent.is_none_or(|one| catalog::collection_version(loader.dialect, one).is_some());
+        if let Some(builtin) = self.builtin(kind, name).filter(|_| is_installed) {
             open.iter()
                 .for_each(|file| loader.relies.on(Standing::OverridesNoBuiltin(loader.show(file).to_string().into())));
             return Ok(Some(builtin));
@@ -278,10 +290,6 @@ impl<'a> Plugins<'a> {
         };
         Ok(match collections::find(loader, &playbook_folders, collection) {
             Some(folder) => Some(python(Some(folder.join("plugins").join(kind.name())))),
-            None if catalog::collection_lacks(loader.dialect, kind, short_name) => {
-                loader.relies.on(Standing::PackagedVersion(collection.into()));
-                None
-            }
             None => {
                 loader.warnings.add(collections::missing(collection));
                 Some(unavailable("whose collection is not on this machine"))

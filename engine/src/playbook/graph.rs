@@ -232,6 +232,8 @@ pub struct PlayRole {
     pub role: Arc<Role>,
     /// Whether the whole play sees its variables.
     pub is_public: bool,
+    /// Whether it stands under `roles:`.
+    pub is_listed: bool,
     /// Why it may not have been included, or not as public.
     pub doubt: Option<Arc<Cause>>,
 }
@@ -245,6 +247,8 @@ pub struct PlayRoles {
     /// In groups as they were written, since a name is looked for in the last group first.
     pub handlers: Vec<Vec<Arc<Task>>>,
     pub(crate) identities: indexmap::IndexSet<RoleIdentity>,
+    /// The `rolespec_validate` of each identity's first use.
+    pub(crate) validations: Vec<bool>,
 }
 
 impl PlayRoles {

@@ -418,6 +418,7 @@ fn read_register(node: Option<&Node>, loader: &Loader) -> Result<Vec<Register>, 
     };
     match node.as_map().filter(|_| loader.dialect.register_projections()) {
         Some(projections) => projections.iter().map(|(name, expression)| register(name, Some(expression))).collect(),
+        None if node.as_map().is_some() || node.as_seq().is_some() => Err(node.mismatch("a variable's name")),
         None => Ok(vec![register(node, None)?]),
     }
 }

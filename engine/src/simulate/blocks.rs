@@ -85,7 +85,8 @@ impl Simulation<'_, '_> {
                 (Status::Failed, _) if !misses_it => {
                     self.hosts[host].status = Status::Active;
                     self.hosts[host].has_nested_failure = false;
-                    let stays_out = self.hosts[host].is_written_off && self.input.loader.dialect.handlers_are_tasks();
+                    let stays_out =
+                        self.hosts[host].is_written_off && self.input.loader.dialect.spread_failure_marks_hosts();
                     self.play.roster.set_removed(host, stays_out.into());
                     members.push((host, None));
                     rescued.push(host);

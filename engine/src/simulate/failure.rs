@@ -63,8 +63,8 @@ impl Simulation<'_, '_> {
             Truth::from(!is_caught).and(!self.batch.schedule.is_free.clone()).and(self.has_too_many_failed());
         let is_fatal = is_fatal.and(self.batch.schedule.is_lockstep());
         let spreads = for_all.clone().or(is_fatal.clone()).or(is_too_many.clone());
-        let misses_section =
-            for_all.and((dialect.handlers_are_tasks() && !task.kind().runs_once() && self.batch.catches(task)).into());
+        let misses_section = for_all
+            .and((dialect.spread_failure_marks_hosts() && !task.kind().runs_once() && self.batch.catches(task)).into());
         let mut doubtful: Vec<Member> = Vec::new();
         for host in self.hosts.with_status(self.play.roster.batch(), Status::Active) {
             match (spreads.clone().and(Truth::unless(self.absence_of(host))), &misses_section) {
@@ -73,7 +73,7 @@ impl Simulation<'_, '_> {
                 (_, Truth::Maybe(cause)) => doubtful.push((host, Some(cause.clone()))),
                 (Truth::True, misses_section) => {
                     self.fail(host, Status::Failed);
-                    self.hosts[host].is_written_off = dialect.handlers_are_tasks();
+                    self.hosts[host].is_written_off = dialect.spread_failure_marks_hosts();
                     self.hosts[host].misses_section = !misses_section.is_false();
                 }
             }
@@ -83,7 +83,7 @@ impl Simulation<'_, '_> {
             self.doubt_the_rest(&hosts, cause);
             self.note_possible_failure(task, &hosts, &mut None);
         }
-        let is_final = is_fatal.and((!dialect.handlers_are_tasks() && !is_caught).into());
+        let is_final = is_fatal.and((!dialect.spread_failure_marks_hosts() && !is_caught).into());
         self.batch.ends_playbook = self.batch.ends_playbook.clone().or(is_too_many).or(is_final);
     }
 

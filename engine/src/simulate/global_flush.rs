@@ -79,12 +79,26 @@ impl Simulation<'_, '_> {
 
     /// Under `force_handlers`, each handler runs on the hosts that have failed, even in the handler before it.
     pub(super) fn force_failed_hosts(&mut self, hosts: &[HostId]) -> Forced {
-        let is_forced = self.batch.forces_handlers.clone().and(self.input.loader.dialect.flush_is_one_step().into());
+        // One that waits for a `rescue` does not count as failed.
+        let goes_on = self.batch.forces_handlers.clone().or((!self.batch.rescues.is_empty()).into());
+        let is_forced = goes_on.and(self.input.loader.dialect.flush_is_one_step().into());
         let Some(doubt) = is_forced.if_possible() else { return Forced::default() };
         let hosts = self.hosts.with_status(hosts, Status::Failed);
         hosts.iter().for_each(|host| self.hosts[*host].status = Status::Active);
         let regions = self.open(&Vec::from_iter(hosts.iter().map(|host| (*host, doubt.clone()))));
         Forced { hosts, regions }
+    }
+
+    /// After an explicit flush of the others.
+    pub(super) fn flush_failed_hosts(&mut self) -> Flow {
+        let joins = self.input.loader.dialect.failed_hosts_join_flush() && self.batch.rescues.is_empty();
+        let Some(doubt) = self.batch.forces_handlers.clone().and(joins.into()).if_possible() else { return Ok(()) };
+        let hosts = self.hosts.with_status(self.play.roster.batch(), Status::Failed);
+        hosts.iter().for_each(|host| self.hosts[*host].status = Status::Active);
+        let regions = self.open(&Vec::from_iter(hosts.iter().map(|host| (*host, doubt.clone()))));
+        let flow = self.run_handlers(&hosts);
+        self.release_forced_hosts(Forced { hosts, regions });
+        flow
     }
 
     pub(super) fn release_forced_hosts(&mut self, Forced { hosts, regions }: Forced) {

@@ -10,10 +10,10 @@ use super::hosts::Status;
 use super::{Flow, LeftOut, Member, Simulation, Wants, tags};
 use crate::execute::{Change, Effect};
 use crate::jinja::{Evaluator, Memo, Owner};
-use crate::playbook::{Task, TaskNode};
+use crate::playbook::{Keyword, Task, TaskNode};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Contents, Fault, HostId, Truth, Unknown, Value};
+use crate::value::{Cause, CauseKind, Contents, Fault, HostId, Truth, Unknown, Value};
 use crate::vars::{HostScope, PathCondition, ResolutionCache, Stage, Transition};
 
 #[derive(Clone, Default)]
@@ -109,9 +109,10 @@ impl Simulation<'_, '_> {
         }
     }
 
-    /// Since 2.14, a name is resolved at the flush, when the play may have more handlers. An unknown one always is.
+    /// Since 2.15, a name is resolved at the flush, when the play may have more handlers. An unknown one always is.
     pub(super) fn resolves_at_once(&self, name: &Value) -> bool {
-        matches!(name, Value::Str(_)) && (self.batch.is_flushing || !self.input.loader.dialect.handlers_are_tasks())
+        matches!(name, Value::Str(_))
+            && (self.batch.is_flushing || !self.input.loader.dialect.notifications_resolve_at_flush())
     }
 
     fn handlers_for_text(&mut self, notification: &EcoString) -> Vec<Reached> {
@@ -129,7 +130,9 @@ impl Simulation<'_, '_> {
         let mut listeners = indexmap::IndexMap::<_, Vec<_>>::new();
         let listening: Vec<_> = all().filter(|handler| handler.spec.listen.contains(notification)).collect();
         // Of the listeners that have one name, only the first runs.
-        let name_of = |listener| self.handler_name(listener).filter(|_| self.input.loader.dialect.handlers_are_tasks());
+        let name_of = |listener| {
+            self.handler_name(listener).filter(|_| self.input.loader.dialect.notifications_resolve_at_flush())
+        };
         let mut unnamed = None;
         for (at, listener) in listening.iter().enumerate() {
             let name = name_of(listener);
@@ -281,7 +284,17 @@ impl Simulation<'_, '_> {
             let members = Vec::from_iter(hosts.iter().map(|host| (*host, Some(cause.clone()))));
             self.any_number_of_rounds(&cause, location, |this| this.guarded(&members, Self::run_notified))?;
         }
-        self.run_notified(hosts)
+        if !self.input.loader.dialect.interrupted_flush_is_erratic() {
+            return self.run_notified(hosts);
+        }
+        let erratic = Cause::new(CauseKind::Unsupported, "which handlers a host runs after one of them has failed it");
+        let mut members = Vec::new();
+        for &host in hosts {
+            let run = &mut self.hosts[host];
+            run.has_broken_flush |= std::mem::take(&mut run.handlers_passed) > 0;
+            members.push((host, run.has_broken_flush.then(|| erratic.clone())));
+        }
+        self.guarded(&members, Self::run_notified)
     }
 
     /// For hosts that wait with the same names.
@@ -324,6 +337,7 @@ impl Simulation<'_, '_> {
             let mut here = self.hosts.with_status(hosts, Status::Active);
             here.retain(|host| !starts.iter().any(|(late, start)| late == host && at < *start));
             let (members, others) = self.take_notified(&handler, &here);
+            self.keep_notified_for_later(&handler, &members);
             others.iter().for_each(|host| self.hosts[*host].handlers_passed += 1);
             self.leave_out_inactive(&TaskNode::Task(handler.clone()), hosts);
             self.leave_idle_handler_out(&handler, &others);
@@ -333,6 +347,27 @@ impl Simulation<'_, '_> {
         (self.batch.is_flushing, self.start_at) = (was_flushing, start_at);
         self.rewind_handlers(hosts);
         Ok(())
+    }
+
+    /// In one release, `run_once` uses up only the first host's notification.
+    fn keep_notified_for_later(&mut self, handler: &Arc<Task>, members: &[Member]) {
+        let runs_once = handler.keywords.get(Keyword::RunOnce).map(|raw| raw.ansible_truth());
+        if !self.input.loader.dialect.handlers_run_once_per_flush()
+            || matches!(runs_once, None | Some(Ok(Truth::False)))
+        {
+            return;
+        }
+        let is_computed = !matches!(runs_once, Some(Ok(Truth::True)));
+        let unsure =
+            members.iter().find_map(|member| self.doubt_of(member)).or(self.batch.schedule.is_in_order.cause());
+        let doubt = unsure
+            .cloned()
+            .or(self.batch.schedule.race())
+            .or_else(|| is_computed.then(|| Cause::new(CauseKind::Unsupported, "a handler's computed run_once")));
+        let (key, path) = (self.key_of(handler), PathCondition::default().and_maybe(doubt.as_ref()));
+        for (host, _) in members.iter().skip(usize::from(doubt.is_none())) {
+            self.batch.notified.hosts.entry(key).or_default().insert(*host, path.clone());
+        }
     }
 
     /// The hosts that have got through a flush start the next one at the first handler.
@@ -373,7 +408,6 @@ impl Simulation<'_, '_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::value::CauseKind;
     use crate::vars::{Region, RegionKind};
 
     #[test]

@@ -47,6 +47,8 @@ pub(super) struct HostRun {
     pub misses_section: bool,
     /// How many handlers its flush has got past. After a handler fails, the next flush starts there.
     pub handlers_passed: usize,
+    /// Whether a handler has failed it in this play, where that leaves its later flushes unknown.
+    pub has_broken_flush: bool,
     /// After its failure: where in the batch's list of missed nodes `clear_host_errors` would let it go on.
     pub resumes_at: Option<usize>,
     /// Why it may not go on from there: whether it has been through an `always` section is unknown.

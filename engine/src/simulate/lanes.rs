@@ -23,6 +23,13 @@ pub(super) struct Results {
 }
 
 impl Results {
+    /// Those of the first hosts.
+    pub fn first(mut self, hosts: usize) -> Self {
+        self.predictions.truncate(hosts);
+        self.effects.truncate(hosts);
+        self
+    }
+
     fn with_capacity(hosts: usize) -> Self {
         Self { predictions: Vec::with_capacity(hosts), effects: Vec::with_capacity(hosts), reads: Reads::default() }
     }

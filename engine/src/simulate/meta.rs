@@ -77,6 +77,9 @@ impl Simulation<'_, '_> {
                     doubt.take_if(|cause| path.iter().any(|region| Arc::ptr_eq(&region.cause, cause)));
                 }
                 self.guarded(&members, |this, hosts| this.flush(hosts))?;
+                if members.iter().any(|member| self.doubt_of(member).is_none()) {
+                    self.flush_failed_hosts()?;
+                }
                 self.rewind_handlers(&members.iter().map(|(host, _)| *host).collect::<Vec<_>>());
             }
             "end_host" => self.end(&members, Status::Ended, true),

@@ -7,7 +7,7 @@ use super::hosts::{Status, Survival};
 use super::lanes::Results;
 use super::{Flow, LeftOut, Simulation, Stop, TaskEvent, Wants, heard};
 use crate::execute::{Change, Conditions, FailureKind, Prediction, Risk, Step, Verdict};
-use crate::playbook::{Keyword, Task};
+use crate::playbook::{Keyword, Task, check_variable_name};
 use crate::source::Diagnostic;
 use crate::standing::Standing;
 use crate::value::{Contents, HostId, Truth, Value};
@@ -37,7 +37,9 @@ struct Reach<'a> {
 
 impl Simulation<'_, '_> {
     pub(super) fn task(&mut self, task: &Arc<Task>, hosts: &[HostId]) -> Flow {
-        self.check_strategy_allows(task, hosts)?;
+        if let Some((problem, holds)) = self.objection_of_strategy(task, hosts) {
+            self.stop_if_reached(problem.at(task.spec.location), holds, hosts)?;
+        }
         let is_fatal = self.is_fatal(task, hosts);
         let (members, for_all) = match task.keywords.get(Keyword::RunOnce) {
             _ if task.kind().runs_once() => self.turns(hosts, || Truth::True),
@@ -56,20 +58,29 @@ impl Simulation<'_, '_> {
         self.guarded(&members, |this, hosts| this.run(task, hosts, Reach { for_all: &for_all, is_fatal }))
     }
 
-    /// The strategy `free` stops at a module that runs once for all hosts, whatever its `when`.
-    fn check_strategy_allows(&self, task: &Task, hosts: &[HostId]) -> Flow {
-        if !task.kind().runs_once() || self.batch.schedule.is_free.is_false() || hosts.is_empty() {
-            return Ok(());
+    /// What stops the run before a task is handed to any host, whatever its `when`.
+    fn objection_of_strategy(&self, task: &Task, hosts: &[HostId]) -> Option<(Diagnostic, Truth)> {
+        if task.kind().runs_once() {
+            let problem =
+                format!("the strategy free cannot run {}, which runs once for all hosts", task.spec.core_action());
+            let problem = Diagnostic::error(problem).help("move the task to a play of its own");
+            return Some((problem, self.batch.schedule.is_free.clone()));
         }
-        let problem =
-            format!("the strategy free cannot run {}, which runs once for all hosts", task.spec.core_action());
-        let problem = Diagnostic::error(problem).at(task.spec.location).help("move the task to a play of its own");
+        let first =
+            hosts.first().filter(|_| task.module.is_none() && self.input.loader.dialect.strategy_renders_action())?;
+        let fault = step_of!(self, task).try_action(*first).err()?;
+        Some((fault.into_diagnostic().context("the module's name"), Truth::True))
+    }
+
+    /// If it is not certain, it is a warning.
+    fn stop_if_reached(&self, problem: Diagnostic, holds: Truth, hosts: &[HostId]) -> Flow {
         let is_reached = hosts.iter().any(|host| self.doubt_of(&(*host, None)).is_none());
-        if is_reached && self.batch.schedule.is_free.cause().is_none() {
-            return Err(problem.into());
-        }
-        if self.silence == 0 {
-            self.input.loader.warnings.add(problem);
+        match holds {
+            Truth::True if is_reached => return Err(problem.into()),
+            Truth::True | Truth::Maybe(_) if self.silence == 0 && !hosts.is_empty() => {
+                self.input.loader.warnings.add(problem)
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -128,13 +139,19 @@ impl Simulation<'_, '_> {
             for (at, host) in hosts.iter().enumerate() {
                 let Err(stop) = self.check_notifications(task, *host, &results.effects[at]) else { continue };
                 // Ansible stops at a missing handler before it reports the task for that host.
-                results.predictions.truncate(at);
-                results.effects.truncate(at);
                 if at > 0 {
-                    self.announce(task, &hosts[..at], &results)?;
+                    self.announce(task, &hosts[..at], &results.first(at))?;
                 }
                 return Err(stop);
             }
+        }
+        if self.input.loader.dialect.bad_register_name_stops_run()
+            && let Some(register) = task.spec.register.first()
+            && let Err(problem) = check_variable_name(register.name.as_str(), &self.input.loader)
+            && hosts.iter().any(|host| self.doubt_of(&(*host, None)).is_none())
+        {
+            self.announce(task, &hosts[..1], &results.first(1))?;
+            return Err(Diagnostic::error(problem).at(register.location).into());
         }
         self.announce(task, hosts, &results)?;
         Ok(results)

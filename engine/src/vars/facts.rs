@@ -262,6 +262,15 @@ impl HostFacts {
     }
 
     /// Whether a module other than `setup` has returned facts that are unknown.
+    /// Whether it is certain that a `setup` without a filter has run, of which nothing is known.
+    pub(super) fn has_gathered_all(&self, host: HostId) -> bool {
+        let mut since_cleared = self.layers.iter().rev().take_while(|(layer, ..)| !matches!(layer, FactLayer::Cleared));
+        since_cleared.any(|(layer, path, _)| {
+            matches!(layer, FactLayer::Open(OpenFacts::Gathered { filter, .. }) if filter.is_empty())
+                && path.doubt(Owner::Host(host)).is_none()
+        })
+    }
+
     pub fn has_facts_of_modules(&self) -> bool {
         self.open().any(|open| !matches!(open, OpenFacts::Gathered { .. } | OpenFacts::Interpreter))
     }

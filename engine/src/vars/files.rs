@@ -26,6 +26,7 @@ impl PlayVars {
         environment: &Environment,
     ) -> Result<(), Diagnostic> {
         let depends_on_host = entries.iter().flat_map(|(names, _)| names).any(|name| name.holds(Contents::TEMPLATE));
+        let must_exist = !hosts.is_empty() || input.loader.dialect.missing_vars_file_stops_loading();
         let hosts = hosts.iter().copied().filter(|_| depends_on_host).map(Some);
         for host in [None].into_iter().chain(hosts) {
             let mut files = Vec::new();
@@ -34,7 +35,7 @@ impl PlayVars {
                 self.put_files(host, files.clone());
                 let mut stage = Stage::new(input, store, Some(self), None);
                 stage.sees_assignments = false;
-                let (layers, unknown_file) = read_entry(names, *location, host, &stage, environment)?;
+                let (layers, unknown_file) = read_entry(names, *location, (host, must_exist), &stage, environment)?;
                 files.extend(layers);
                 self.unknown_file = self.unknown_file.take().or(unknown_file);
             }
@@ -56,7 +57,7 @@ impl PlayVars {
 fn read_entry(
     names: &[Value],
     location: Location,
-    host: Option<HostId>,
+    (host, must_exist): (Option<HostId>, bool),
     stage: &Stage,
     environment: &Environment,
 ) -> Result<(Vec<FileLayer>, Option<Arc<Cause>>), Diagnostic> {
@@ -108,7 +109,7 @@ fn read_entry(
         loader
             .warnings
             .add(Diagnostic::warning(missing).at(location).help("Ansible goes on without it, and says nothing"));
-    } else {
+    } else if must_exist {
         return Err(Diagnostic::error(missing).at(location));
     }
     Ok((layers, unknown_file))

@@ -115,7 +115,11 @@ impl<'a> HostScope<'a> {
         let lists_private = loader.dialect.lists_private_roles();
         let roles = || {
             play().map(|play| {
-                play.roles.roles.iter().filter(|used| used.is_public || lists_private).map(|used| &*used.role)
+                play.roles
+                    .roles
+                    .iter()
+                    .filter(|used| used.is_public || used.is_listed || lists_private)
+                    .map(|used| &*used.role)
             })
         };
         let dependencies = || Some(roles()?.flat_map(|role| role.dependencies().names.iter().cloned()));

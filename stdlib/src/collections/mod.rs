@@ -5,6 +5,7 @@ mod general;
 mod ip;
 
 use playsim_engine::builtin::PluginKind;
+use playsim_engine::catalog;
 use playsim_engine::dialect::Dialect;
 
 use crate::lookups::Lookups;
@@ -18,8 +19,7 @@ pub const GENERAL_FILTERS: &[Table] =
     &[general::dictionaries::FILTERS, general::json_query::FILTERS, general::lists::FILTERS, general::texts::FILTERS];
 pub const GENERAL_LOOKUPS: &[Lookups] = &[general::lookups::LOOKUPS];
 
-/// Whether `ansible.netcommon`, where a filter of `ansible.utils` was before, still answers to its name.
+/// Whether a plugin of `ansible.utils` was in `ansible.netcommon` before.
 pub fn is_in_netcommon(kind: PluginKind, name: &str, dialect: Dialect) -> bool {
-    let kept = matches!(name, "ipaddr" | "ipv4" | "ipv6") || dialect.netcommon_has_all_ip_filters();
-    kind == PluginKind::Filter && kept && !matches!(name, "ipcut" | "ipv6form" | "usable_range")
+    kind == PluginKind::Filter && !catalog::collection_lacks(dialect, kind, &format!("ansible.netcommon.{name}"))
 }

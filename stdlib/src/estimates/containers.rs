@@ -136,7 +136,7 @@ fn as_sets(context: &mut dyn Context, call: UnknownCall, operate: impl Fn(&Slots
         return None;
     }
     let slots = operate(&call.input.walked().ok()?, &other.walked().ok()?);
-    Some(list(call, types_of_set(context, call), distinct(&slots, context.dialect().set_filters_keep_order())))
+    Some(list(call, types_of_set(context, call), distinct(&slots, context.dialect().set_filters_ignore_case())))
 }
 
 /// The items of `left` that are, or are not, in `right`.

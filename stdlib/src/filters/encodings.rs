@@ -115,8 +115,12 @@ fn to_uuid(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     Ok(Uuid::new_v5(&namespace, &encoded_bytes(value)?).to_string().into())
 }
 
-fn encrypt(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
-    let [secret, salt, id, wrapped] = args.bind(["secret", "salt", "vault_id", "wrap_object"])?;
+fn vault_id(context: &dyn Context) -> &'static str {
+    if context.dialect().vault_filters_spell_vault_id() { "vault_id" } else { "vaultid" }
+}
+
+fn encrypt(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+    let [secret, salt, id, wrapped] = args.bind(["secret", "salt", vault_id(context), "wrap_object"])?;
     let (plain, secret) = (value.expect_str()?, secret.required("secret")?.expect_str()?);
     if wrapped.flag_or(false)? {
         return Err(Fault::unsupported("the vault filter with wrap_object"));
@@ -135,7 +139,7 @@ fn encrypt(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 }
 
 fn decrypt(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
-    let [secret, _] = args.bind(["secret", "vault_id"])?;
+    let [secret, _] = args.bind(["secret", vault_id(context)])?;
     let (text, secret) = (value.expect_str()?, secret.required("secret")?.expect_str()?);
     if !vault::is_encrypted(text.as_bytes()) {
         return Ok(value.clone());

@@ -71,7 +71,7 @@ fn is_hashable_type(value: &Value) -> bool {
 
 fn unique(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [case_sensitive, attribute] = args.bind(["case_sensitive", "attribute"])?;
-    let (old, sensitive) = (context.dialect().set_filters_keep_order(), case_sensitive.flag_or(false)?);
+    let (old, sensitive) = (context.dialect().set_filters_ignore_case(), case_sensitive.flag_or(false)?);
     // With these options Ansible has no second try, and reports any failure of the first as its own.
     let needs_hashing =
         attribute.flag_or(false)? || if old { sensitive } else { matches!(case_sensitive, Some(Value::Bool(false))) };
@@ -119,7 +119,7 @@ fn operate(context: &mut dyn Context, left: &Value, args: Args, operation: Opera
         }
     };
     if !as_sets {
-        let items = in_order(left, right, operation, !old)?;
+        let items = in_order(left, right, operation, !context.dialect().set_filters_ignore_case())?;
         return Ok(list_of(
             ListKind::List,
             items,

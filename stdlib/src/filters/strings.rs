@@ -22,10 +22,15 @@ pub const FILTERS: Table = &[
     entry("quote", quote, "The text as one word for a POSIX shell."),
 ];
 
-pub fn string(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
+pub fn string(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
     let text = soft_text(value)?;
-    Ok(if text.mark() == Mark::Vault { text.marked(Mark::Plain) } else { text.into_owned() }.into())
+    Ok(if text.mark() == Mark::Vault && !context.dialect().string_keeps_vaults() {
+        text.marked(Mark::Plain)
+    } else {
+        text.into_owned()
+    }
+    .into())
 }
 
 fn converted(value: &Value, args: Args, convert: fn(&str) -> String) -> Outcome {
@@ -57,6 +62,10 @@ fn replace(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn format(_: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let arguments = match (args.positional, args.named) {
+        // Python gives the same string back, which is still trusted.
+        ([], []) if matches!(value, Value::Str(text) if text.mark() == Mark::Trusted && !text.contains('%')) => {
+            return Ok(value.clone());
+        }
         (positional, []) => Value::tuple(positional.to_vec()),
         ([], named) => Value::dict(named.iter().cloned()),
         _ => bail!("the arguments go either by position or by name"),

@@ -20,7 +20,19 @@ pub const FILTERS: Table = &[
 fn from_yaml(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     no_arguments(args)?;
     refuse_markup(value)?;
-    unless_intercepted(context, value)?.as_str().map_or_else(|| Ok(value.clone()), yaml::from_yaml)
+    unless_intercepted(context, value)?
+        .as_str()
+        .map_or_else(|| Ok(value.clone()), |text| Ok(as_trusted_as(value, yaml::from_yaml(text)?)))
+}
+
+/// The strings in trusted YAML are trusted too.
+fn as_trusted_as(source: &Value, parsed: Value) -> Value {
+    match source {
+        Value::Str(text) if text.mark() == Mark::Trusted => parsed.map_leaves(&|leaf| {
+            if let Value::Str(text) = leaf { text.marked(Mark::Trusted).into() } else { leaf.clone() }
+        }),
+        _ => parsed,
+    }
 }
 
 fn from_yaml_all(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {

@@ -17,17 +17,20 @@ struct Search {
     candidates: Vec<Value>,
     paths: Value,
     skip: bool,
-    /// Before 2.10 only a lone text is split, at spaces too, and a dict with no paths replaces what came before.
-    old: bool,
+    /// Only a lone string is split, and at spaces too.
+    splits_at_spaces: bool,
+    /// The keyword arguments, where a string is one whole name and a dict with no paths replaces what came before.
+    options_of_strings: Option<Dict>,
 }
 
 impl Search {
     fn names(&self, names: &Value, separators: &[char], nested: bool) -> Outcome<Vec<Value>> {
         Ok(match names {
-            Value::Str(_) if self.old && nested => vec![names.clone()],
-            Value::Str(text) => {
-                text.split(|c| separators.contains(&c) || (self.old && c == ' ')).map(Value::from).collect()
-            }
+            Value::Str(_) if self.splits_at_spaces && nested => vec![names.clone()],
+            Value::Str(text) => text
+                .split(|c| separators.contains(&c) || (self.splits_at_spaces && c == ' '))
+                .map(Value::from)
+                .collect(),
             Value::None if !nested => Vec::new(),
             Value::Undefined(_) | Value::Unknown(_) => vec![names.clone()],
             _ => names
@@ -48,7 +51,13 @@ impl Search {
                 self.names(options.get("files").unwrap_or(&Value::None), &[',', ';'], false)?
             }
             Value::List(terms) => return terms.items()?.iter().try_for_each(|term| self.add(term)),
-            _ if self.old => {
+            _ if let Some(options) = self.options_of_strings.clone() => {
+                if options.get("files").or(options.get("paths")).is_some() {
+                    return self.add(&options.into());
+                }
+                if !self.splits_at_spaces {
+                    self.skip = switch(options.get("skip"), false);
+                }
                 self.candidates.push(term.clone());
                 return Ok(());
             }
@@ -56,7 +65,7 @@ impl Search {
         };
         let folders = self.names(&self.paths, &[',', ':', ';'], false)?;
         if folders.is_empty() {
-            self.candidates.truncate(if self.old { 0 } else { usize::MAX });
+            self.candidates.truncate(if self.options_of_strings.is_some() { 0 } else { usize::MAX });
             self.candidates.extend(files.iter().cloned());
         }
         for (folder, file) in folders.iter().flat_map(|folder| files.iter().map(move |file| (folder, file))) {
@@ -81,11 +90,20 @@ impl Search {
 }
 
 fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
-    let old = context.dialect().first_found_reads_only_terms();
-    let options = if old { Args::default() } else { args };
+    let (dialect, has_terms) = (context.dialect(), !args.positional.is_empty());
+    let ignores_options = dialect.first_found_reads_only_terms()
+        || if has_terms { dialect.first_found_terms_hide_options() } else { !dialect.first_found_needs_no_term() };
+    let options = if ignores_options { Args::default() } else { args };
     options.named.iter().try_for_each(|(_, option)| option.refuse(Contents::UNDEFINED).map(drop))?;
     let paths = options.get("paths").cloned().unwrap_or_default();
-    let mut search = Search { candidates: Vec::new(), paths, skip: switch(options.get("skip"), false), old };
+    let mut search = Search {
+        candidates: Vec::new(),
+        paths,
+        skip: switch(options.get("skip"), false),
+        splits_at_spaces: dialect.first_found_reads_only_terms(),
+        options_of_strings: (dialect.first_found_keeps_terms_whole() && has_terms)
+            .then(|| options.named.iter().cloned().collect()),
+    };
     let terms = if args.positional.is_empty() {
         options.get("files").map_or(&[][..], std::slice::from_ref)
     } else {
@@ -100,7 +118,11 @@ fn first_found(context: &mut dyn Context, args: Args) -> Outcome {
     let action =
         if context.dialect().first_found_follows_action() { context.task_action() } else { context.looping_action() };
     let kind = ["template", "var"].into_iter().find(|kind| action.is_some_and(|action| action.contains(kind)));
-    let subfolder = format!("{}s", kind.unwrap_or("file"));
+    let subfolder = match action.is_none() && dialect.first_found_lookup_skips_files() {
+        // Ansible has none, and makes a string of that.
+        true => "None".to_owned(),
+        false => format!("{}s", kind.unwrap_or("file")),
+    };
     let (mut found, mut doubt, mut is_certain) = (Vec::new(), None, false);
     for candidate in search.candidates.iter().filter(|candidate| !candidate.is_undefined()) {
         if let Value::Unknown(name) = candidate {

@@ -14,14 +14,20 @@ pub const LOOKUPS: Lookups = &[
 
 /// The options given by name, over which those written inside a term are laid.
 struct Options {
-    names: &'static [&'static str],
+    names: Vec<&'static str>,
     values: Dict,
 }
 
 impl Options {
     fn new(context: &dyn Context, args: Args, names: &'static [&'static str]) -> Self {
         let named = if context.dialect().table_lookups_take_keywords() { args.named } else { &[] };
-        Self { names, values: named.iter().cloned().collect() }
+        let exists = |name: &str| match name {
+            "keycol" => context.dialect().csvfile_takes_keycol(),
+            "interpolation" => context.dialect().ini_takes_interpolation(),
+            _ => true,
+        };
+        let values = named.iter().filter(|(name, _)| exists(name)).cloned().collect();
+        Self { names: names.iter().copied().filter(|name| exists(name)).collect(), values }
     }
 
     fn set(&mut self, name: &str, value: &str) -> Outcome<()> {

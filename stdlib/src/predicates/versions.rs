@@ -82,7 +82,9 @@ fn version(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
         "semver" | "semantic" => by(sides, |text| {
             semver::Version::parse(text).ok().map(|found| (found.major, found.minor, found.patch, found.pre))
         }),
-        "pep440" => by(sides, |text| text.parse::<pep440_rs::Version>().ok()),
+        "pep440" if context.dialect().version_takes_pep440() => {
+            by(sides, |text| text.parse::<pep440_rs::Version>().ok())
+        }
         other => bail!("'{other}' is not a version_type"),
     };
     Ok(holds(order.ok_or_else(|| Fault::error(format!("a version is not of the type {scheme}")).about(value))?).into())

@@ -15,6 +15,7 @@ import json
 import math
 import os
 import runpy
+import shlex
 import shutil
 import socket
 import sys
@@ -129,6 +130,18 @@ def with_lines(result: Any) -> dict[str, Any]:
     return result
 
 
+def skipped_command(action: str, args: Any) -> dict[str, Any]:
+    """What check mode makes of a command, as the case modules/check-mode shows."""
+    if action not in ("command", "shell"):
+        return {}
+    if release() == (2, 9):
+        return {"msg": "skipped, running in check mode"}
+    text = args.get("_raw_params") or args.get("cmd")
+    command = args.get("argv") or (text if action == "shell" else shlex.split(text))
+    result = {"cmd": command, "msg": "Command would have run if not in check mode", "rc": 0, "stdout": "", "stderr": ""}
+    return {**result, "start": None, "end": None, "delta": None, "changed": release() == (2, 12)}
+
+
 class World:
     """What the assumptions file says that hosts, modules and lookups answer."""
 
@@ -166,10 +179,11 @@ class World:
             }
             if action == "gather_facts":
                 result["ansible_facts"]["_ansible_facts_gathered"] = True
+        if task.check_mode and task.async_val and release() <= (2, 16):
+            return {"failed": True}
         is_unguarded = action in COMMANDS and not {"creates", "removes"} & set(args)
         if task.check_mode and (is_unguarded or action in WITHOUT_CHECK_MODE):
-            has_output = action in ("command", "shell") and release() > (2, 9)
-            return with_lines(dict(result, skipped=True, **({"rc": 0, "stdout": "", "stderr": ""} if has_output else {})))
+            return with_lines({**result, "skipped": True, **skipped_command(action, args)})
         for rule in self.rules_for("results", task_vars):
             args_match = all(matches(glob, args.get(name, "")) for name, glob in rule.get("args", {}).items())
             if (
@@ -233,8 +247,9 @@ def replace_actions(world: World, spool: str) -> None:
                 and not boolean(task.args.get("remote_src"), strict=False)
             ):
                 handler._find_needle("files", source)  # raises when the project lacks the file
+            result = world.result(task, call["args"], task_vars)
             task.async_val = 0
-            return as_module_output(world.result(task, call["args"], task_vars))
+            return as_module_output(result)
         finally:
             if not getattr(task, "_recorded", False):  # `until` calls the action again
                 task._recorded = True

@@ -89,6 +89,9 @@ impl Execution<'_> {
         let (step, location) = (self.step, Some(self.step.task.spec.location));
         let text = match variable.revealed() {
             unknown @ Value::Unknown(_) => return Ok(unknown),
+            Value::Str(text) if text.mark() == Mark::Unsafe && step.dialect().debug_var_skips_unsafe_text() => {
+                return Ok(Text::new(format!("{{{{{}}}}}", text.as_str()), Mark::Unsafe).into());
+            }
             Value::Str(text) => text,
             other if step.dialect().debug_var_is_an_expression() => {
                 return Err(other.mismatch("the text of an expression in var"));

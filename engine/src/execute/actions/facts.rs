@@ -16,8 +16,6 @@ use crate::standing::Standing;
 use crate::value::{Cause, Dict, Fault, Outcome, Truth, Unknown, Value};
 use crate::vars::{FactLayer, FactSource, OpenFacts};
 
-/// What every `setup` returns, unless it has a filter.
-static SETUP_MARK: LazyLock<Arc<Dict>> = LazyLock::new(|| Arc::new(Dict::from_iter([("module_setup", true.into())])));
 /// What the smallest gathering returns on every system that `--os` names.
 const ALWAYS_ON_LINUX: &[&str] = &[
     "architecture",
@@ -137,10 +135,6 @@ impl Execution<'_> {
                 step.environment.loader.relies.on(Standing::CachedFactsHold);
             }
             self.add_facts(FactLayer::Open(open.clone()));
-            if filter.is_empty() && !has_others {
-                let (facts, location) = (SETUP_MARK.clone(), step.task.spec.location);
-                self.add_facts(FactLayer::Known { facts, location, source: FactSource::Assumed });
-            }
         }
         let mut all = Dict::default();
         for (mut facts, location) in assumed.values {

@@ -226,7 +226,10 @@ impl Execution<'_> {
             .map(|pattern| compile(&format!("{pattern}$")))
             .collect::<Outcome<Vec<_>>>()?;
         let wanted = compile(&args.text("files_matching")?.unwrap_or_default())?;
-        let extensions = if args.given("extensions").is_some() {
+        let extensions = if let Some(given) = args.value("extensions") {
+            if !matches!(given, Value::List(_) | Value::Unknown(_)) {
+                return Ok(Err(Diagnostic::error("the option extensions must be a list")));
+            }
             texts("extensions")?
         } else {
             ["yaml", "yml", "json"].map(Into::into).into()

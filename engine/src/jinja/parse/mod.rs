@@ -17,11 +17,12 @@ use crate::loader::Loader;
 use crate::value::{ErrorKind, Fault, Name, Outcome};
 use crate::{budget, limits, stack};
 
-/// Whether 2.9 keeps the result text: a string filter that stands on the first line ends a tag.
-fn ends_in_string_filter(source: &str) -> bool {
-    const FILTER: &str = r"^.*?\|\s*(?:string|to_json|to_nice_json|to_yaml|ppretty|json)(?:\([^|]*\))?\s*\)?\s*\}\}";
+/// Whether an old release keeps the result text: a string filter that stands on the first line ends a tag.
+fn ends_in_string_filter(source: &str, has_nice_yaml: bool) -> bool {
+    const FILTER: &str =
+        r"^.*?\|\s*(string|to_json|to_nice_json|to_yaml|to_nice_yaml|ppretty|json)(?:\([^|]*\))?\s*\)?\s*\}\}";
     static PATTERN: LazyLock<fancy_regex::Regex> = LazyLock::new(|| FILTER.parse().expect("the pattern is valid"));
-    PATTERN.is_match(source).unwrap_or(false)
+    PATTERN.captures(source).ok().flatten().is_some_and(|found| has_nice_yaml || &found[1] != "to_nice_yaml")
 }
 
 fn syntax_error(message: impl std::fmt::Display) -> Fault {
@@ -187,7 +188,7 @@ impl<'a> Lowering<'a> {
             only_name,
             depth,
             ends_in_string_filter: self.loader.dialect.string_filters_by_spelling()
-                && ends_in_string_filter(self.source),
+                && ends_in_string_filter(self.source, self.loader.dialect.nice_yaml_stays_text()),
         })
     }
 
