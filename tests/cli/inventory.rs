@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use playsim_engine::dialect::Dialect;
 use playsim_engine::source::FileId;
 use playsim_engine::yaml;
 use serde_json::Value;
@@ -25,10 +26,13 @@ fn agree(args: &[&str], real: &str, ours: &str) -> bool {
     }
 }
 
-fn check(version: &str) {
-    let recordings = fs::read_to_string(support::fixtures().join(format!("inventories/{version}.jsonl"))).unwrap();
+fn differences(version: &str) -> Vec<String> {
+    let recordings = fs::read_to_string(support::fixtures().join("inventories/listings.jsonl")).unwrap();
     let mut differences = Vec::new();
     for recording in support::json_lines(&recordings).unwrap() {
+        if !support::releases_in(recording["releases"].as_str().unwrap()).contains(&version) {
+            continue;
+        }
         let folder = support::fixtures().join(recording["case"].as_str().unwrap());
         let args: Vec<_> = recording["args"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
         if version == "2.9" && args.iter().any(|arg| arg.ends_with(".toml")) {
@@ -44,23 +48,14 @@ fn check(version: &str) {
         {
             let first = real.lines().zip(ours.lines()).position(|(real, ours)| real != ours).unwrap_or(0);
             let [real, ours] = [real, &ours].map(|text| Vec::from_iter(text.lines().skip(first).take(8)).join("\n"));
-            differences.push(format!("{} {args:?}\nAnsible:\n{real}\nplaysim:\n{ours}", recording["case"]));
+            differences.push(format!("{version} {} {args:?}\nAnsible:\n{real}\nplaysim:\n{ours}", recording["case"]));
         }
     }
+    differences
+}
+
+#[test]
+fn prints_what_each_release_prints() {
+    let differences = Dialect::ALL.map(|dialect| differences(dialect.name())).concat();
     assert!(differences.is_empty(), "{}", differences.join("\n"));
-}
-
-#[test]
-fn prints_what_2_21_prints() {
-    check("2.21");
-}
-
-#[test]
-fn prints_what_2_18_prints() {
-    check("2.18");
-}
-
-#[test]
-fn prints_what_2_9_prints() {
-    check("2.9");
 }

@@ -13,14 +13,7 @@ use std::path::{Path, PathBuf};
 use libtest_mimic::{Arguments, Failed, Trial};
 use playsim_engine::dialect::Dialect;
 use serde_json::Value;
-
-/// The releases of a name such as `2.9,2.12-2.16`.
-fn releases_in(name: &str) -> Vec<&'static str> {
-    let all = Dialect::ALL.map(Dialect::name);
-    let position = |version| all.iter().position(|one| *one == version).unwrap();
-    let spans = name.split(',').map(|span| span.split_once('-').unwrap_or((span, span)));
-    spans.flat_map(|(first, last)| all[position(first)..=position(last)].to_vec()).collect()
-}
+use support::releases_in;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Depth {

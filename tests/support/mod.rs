@@ -44,3 +44,11 @@ pub fn transcript(folder: &Path, args: &str) -> String {
     let printed = printed.replace(folder.canonicalize().unwrap().to_str().unwrap(), "$ROOT");
     format!("$ playsim {}\n{printed}[{}]\n", args.trim(), output.status)
 }
+
+/// The releases of a name such as `2.9,2.12-2.16`.
+pub fn releases_in(name: &str) -> Vec<&'static str> {
+    let all = playsim_engine::dialect::Dialect::ALL.map(|dialect| dialect.name());
+    let position = |version| all.iter().position(|one| *one == version).unwrap();
+    let spans = name.split(',').map(|span| span.split_once('-').unwrap_or((span, span)));
+    spans.flat_map(|(first, last)| all[position(first)..=position(last)].to_vec()).collect()
+}

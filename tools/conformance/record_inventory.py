@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from conform import FIXTURES, RELEASES, Case, ansible_python
+from recordings import name_for
 
 CASES = [
     "inventories/*",
@@ -35,14 +36,19 @@ def listings(folder: Path, version: str) -> Iterator[str]:
         for action in ACTIONS:
             done = case.run([ansible_python(version).with_name("ansible-inventory"), *flags, *action], 60)
             listing = {"case": str(folder.relative_to(FIXTURES)), "args": flags + action, "status": done.returncode}
-            yield json.dumps({**listing, "stdout": done.stdout.replace(str(case.root), "$ROOT")}) + "\n"
+            yield json.dumps({**listing, "stdout": done.stdout.replace(str(case.root), "$ROOT")})
 
 
 def main() -> None:
     folders = [folder for pattern in CASES for folder in sorted(FIXTURES.glob(pattern)) if folder.is_dir()]
-    for version in RELEASES:
-        lines = [line for folder in folders for line in listings(folder, version)]
-        (FIXTURES / "inventories" / f"{version}.jsonl").write_text("".join(lines))
+    # Releases that print the same share a line.
+    releases: dict[str, list[str]] = {}
+    for folder in folders:
+        for version in RELEASES:
+            for listing in listings(folder, version):
+                releases.setdefault(listing, []).append(version)
+    lines = (json.dumps({"releases": name_for(names), **json.loads(listing)}) for listing, names in releases.items())
+    (FIXTURES / "inventories/listings.jsonl").write_text("".join(f"{line}\n" for line in lines))
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ behaviours! {
     extract_needs_its_key: 9,
     /// `groupby` gives pairs whose parts are also named `grouper` and `list`.
     groups_have_names: 13..,
-    /// `groupby` takes `default` and `case_sensitive`, and ignores case unless it is told otherwise.
+    /// `groupby` takes `default` and `case_sensitive`.
     groupby_takes_options: 13..,
     /// `hash` gives null for an algorithm that does not exist.
     hash_ignores_bad_algorithm: 9,
@@ -121,4 +121,14 @@ behaviours! {
     ini_takes_interpolation: 18..,
     /// `string` leaves an inline vault as it is, so `to_yaml` still writes it encrypted.
     string_keeps_vaults: 19..=20,
+    /// The IP filters may run on a netaddr before 1.0, which reads `10.1` as an address and has other private ranges. playsim calls those answers unknown.
+    may_have_old_netaddr: 12..=16,
+    /// `ipaddr`, `ipv4` and `ipv6` refuse a number.
+    ip_filters_refuse_numbers: 12,
+    /// `urlsplit` may run on a Python before 3.11, which takes a scheme that starts with a digit. playsim calls that unknown.
+    may_have_old_urlsplit: 9..=13,
+    /// A lookup's option that is a string in quotes may lose them. playsim calls that unknown.
+    lookup_options_lose_quotes: 12..=14,
+    /// An undefined value among a lookup's terms fails it, at any depth.
+    lookup_terms_refuse_undefined: 12..,
 }

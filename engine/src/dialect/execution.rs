@@ -217,4 +217,6 @@ behaviours! {
     failed_hosts_join_flush: 14..=15,
     /// A role that is included again in the same way keeps the `rolespec_validate` of its first use.
     roles_keep_validation: 9..=14,
+    /// A host that another's failure has sent into a `rescue` stays out of `ansible_play_hosts`.
+    failed_for_all_stay_unlisted: 14..,
 }

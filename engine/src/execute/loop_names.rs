@@ -17,6 +17,10 @@ impl Execution<'_> {
     /// The label of an item that has none is its variable's name, as a template. `None` where that cannot fail.
     pub(super) fn fallible_default_label(&self) -> Option<Value> {
         let (variable, item) = self.locals.first().filter(|(name, _)| *name != name!("item"))?;
+        let loader = self.step.environment.loader;
+        if loader.dialect.names_avoid_jinja_keywords() {
+            return check_variable_name(variable.as_str(), loader).err().map(Value::undefined);
+        }
         let is_word = variable.as_str().chars().all(|c| c.is_alphanumeric() || c == '_');
         // A lone word that holds one of these is looked up, and not parsed.
         let is_looked_up = is_word && matches!(item, Value::None | Value::Bool(_) | Value::Int(_) | Value::Float(_));

@@ -122,6 +122,9 @@ impl Evaluator<'_> {
             }
             (_, Value::Undefined(missing)) => return Err(Fault::Undefined(missing.clone())),
             _ if is_vault(&value) && self.dialect.vault_objects_are_opaque() => None,
+            (Value::Dict(_), _) if objects::is_blank(key) => {
+                Some(self.settle(Fault::unsupported("an inline `if` with no `else` as a key"))?)
+            }
             (Value::View(view), _) => return self.view_member(*view, key, access),
             (Value::Object(object), _) => self.object_member(object, key)?,
             (Value::Dict(dict), Value::Str(name)) if access == Access::Item || !methods::has_method(&value, name) => {

@@ -136,7 +136,8 @@ impl Evaluator<'_> {
 
     /// The outcome of a builtin that can tell the object of an inline vault from its text.
     pub(super) fn on_vault_object(&self, kind: PluginKind, name: &str, input: &Value) -> Option<Outcome> {
-        if !self.dialect.vaults_are_objects() || !input.holds(Contents::MARKED) {
+        let writes_vaults = self.dialect.string_keeps_vaults() && name.ends_with("_yaml");
+        if !(self.dialect.vaults_are_objects() || writes_vaults) || !input.holds(Contents::MARKED) {
             return None;
         }
         let is_opaque = self.dialect.vault_objects_are_opaque();

@@ -127,10 +127,10 @@ impl Evaluator<'_> {
         }
         let rendered = self.force(&term.with_templates(self.location()), self.owner)?;
         let rendered = self.usable(rendered)?;
-        if rendered.is_undefined() && self.dialect.nested_undefined_fails() {
+        if rendered.is_undefined() && self.dialect.lookup_terms_refuse_undefined() {
             rendered.known()?;
         }
-        if self.dialect.unsafe_text() && self.dialect.nested_undefined_fails() {
+        if self.dialect.unsafe_text() && self.dialect.lookup_terms_refuse_undefined() {
             self.note_use_of_members(&rendered);
             refuse_undefined_members(&rendered)?;
         }

@@ -98,6 +98,23 @@ fn is_flat_list(value: &Value) -> bool {
     value.as_list().is_some_and(|list| list.members().iter().all(|it| !matches!(it, Value::List(_) | Value::Dict(_))))
 }
 
+fn is_address_filter(name: &str) -> bool {
+    let name = name.rsplit('.').next().unwrap_or(name);
+    name.starts_with("ip") || lists(ADDRESS_ARITHMETIC, name) || matches!(name, "cidr_merge" | "usable_range")
+}
+
+/// Such as `10.1`.
+fn has_partial_address(value: &Value) -> bool {
+    let is_partial = |text: &str| {
+        let address = text.split('/').next().unwrap_or(text);
+        matches!(address.split('.').count(), 2 | 3) && address.split('.').all(|part| part.parse::<u32>().is_ok())
+    };
+    match value {
+        Value::List(list) => list.members().iter().any(has_partial_address),
+        other => matches!(other, Value::Float(_)) || other.as_str().is_some_and(is_partial),
+    }
+}
+
 fn unmirrored(what: &str, name: &str) -> Option<Fault> {
     Some(Fault::unsupported(format!("{what} as an operand of {name}")))
 }
@@ -152,6 +169,9 @@ impl Evaluator<'_> {
         // The collection copies its operands, which Python cannot do with these.
         if name.starts_with("ansible.utils.") && any(&|value| has(value, Contents::EXOTIC_LIST, &is_dictionary_view)) {
             return unmirrored("the keys, values or items of a dictionary", name);
+        }
+        if self.dialect.may_have_old_netaddr() && is_address_filter(name) && any(&has_partial_address) {
+            return unmirrored("a part of an address, which only some versions of netaddr read,", name);
         }
         if !is_zero && !input.holds(odd) && !args.all().any(|value| value.holds(odd)) {
             return None;
@@ -250,6 +270,15 @@ impl Evaluator<'_> {
             _ if args.all().any(|term| has_mark(term, Mark::Markup)) => "text that is marked as HTML",
             _ if args.all().any(|term| has_mark(term, Mark::Address)) => "an address object",
             _ if args.all().any(has_blank) => "an inline `if` with no `else`",
+            _ if self.dialect.lookup_options_lose_quotes()
+                && args
+                    .named
+                    .iter()
+                    .filter_map(|(_, option)| option.as_str())
+                    .any(|text| crate::kv::unquote(text) != text) =>
+            {
+                "an option in quotes"
+            }
             // It is used up by the first time that the lookup goes through it.
             _ if combines && args.all().skip(1).any(is_generator) => "a generator",
             _ if (name == "together" || (combines && self.dialect.lazy_variables()))

@@ -86,7 +86,7 @@ impl Simulation<'_, '_> {
                     self.hosts[host].status = Status::Active;
                     self.hosts[host].has_nested_failure = false;
                     let stays_out =
-                        self.hosts[host].is_written_off && self.input.loader.dialect.spread_failure_marks_hosts();
+                        self.hosts[host].is_written_off && self.input.loader.dialect.failed_for_all_stay_unlisted();
                     self.play.roster.set_removed(host, stays_out.into());
                     members.push((host, None));
                     rescued.push(host);

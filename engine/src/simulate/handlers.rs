@@ -271,10 +271,17 @@ impl Simulation<'_, '_> {
     }
 
     pub(super) fn flush(&mut self, hosts: &[HostId]) -> Flow {
-        if !self.input.loader.dialect.flush_is_one_step() {
-            return self.run_handlers(hosts);
+        let dialect = self.input.loader.dialect;
+        if dialect.flush_is_one_step() {
+            return self.flush_as_one_step(hosts);
         }
-        self.flush_as_one_step(hosts)
+        match self.batch.ends_playbook.clone().and((!dialect.spread_failure_marks_hosts()).into()) {
+            Truth::True => Ok(()),
+            Truth::False => self.run_handlers(hosts),
+            Truth::Maybe(cause) => {
+                self.guarded(&Vec::from_iter(hosts.iter().map(|host| (*host, Some(cause.clone())))), Self::run_handlers)
+            }
+        }
     }
 
     pub(super) fn run_handlers(&mut self, hosts: &[HostId]) -> Flow {

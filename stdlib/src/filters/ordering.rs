@@ -82,8 +82,8 @@ fn dictsort(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
 
 fn groupby(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     let [attribute, default, case_sensitive] = args.bind(["attribute", "default", "case_sensitive"])?;
-    let old = !context.dialect().groupby_takes_options();
-    absent_if(old, &[default, case_sensitive])?;
+    let old = context.dialect().has_jinja2_2_filters();
+    absent_if(!context.dialect().groupby_takes_options(), &[default, case_sensitive])?;
     let (path, case_sensitive) = (Path::new(Some(attribute.required("attribute")?)), case_sensitive.flag_or(old)?);
     let mut keyed = Vec::new();
     for item in walk(context, value)?.iter() {

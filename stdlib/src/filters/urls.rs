@@ -83,7 +83,7 @@ fn urlsplit(context: &mut dyn Context, value: &Value, args: Args) -> Outcome {
     }
     refuse_markup(value)?;
     let start = value.expect_str()?.split_once(':').map(|(start, _)| start.trim_start());
-    if context.dialect().has_jinja2_2_filters() && start.is_some_and(|start| start.starts_with(char::is_numeric)) {
+    if context.dialect().may_have_old_urlsplit() && start.is_some_and(|start| start.starts_with(char::is_numeric)) {
         return Err(Fault::unsupported("a URL whose scheme starts with a digit, where Python's releases differ"));
     }
     let url = Url::parse(value.expect_str()?)?;

@@ -40,7 +40,15 @@ fn query_all(context: &mut dyn Context, value: &Value, query: Option<&Value>, ve
     {
         return Err(value.mismatch("an address or a list of addresses"));
     }
+    if context.dialect().ip_filters_refuse_numbers()
+        && matches!(value, Value::Int(_) | Value::BigInt(_) | Value::Bool(_))
+    {
+        return Err(value.mismatch("an address or a list of addresses"));
+    }
     let query = text_argument(query)?;
+    if context.dialect().may_have_old_netaddr() && matches!(query.as_str(), "private" | "public" | "6to4") {
+        return Err(Fault::unsupported("this query, whose answer depends on the version of netaddr"));
+    }
     Query { text: &query, version, old }.apply(value)
 }
 
