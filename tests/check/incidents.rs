@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use playsim_engine::dialect::Dialect;
 use serde_json::Value as Json;
 use tempfile::TempDir;
 
@@ -67,7 +68,7 @@ const INCIDENTS: &[Incident] = &[
         &[Replace("ansible.cfg", ".ini", ".ini, .bak")],
     ),
     Incident {
-        harmless_at: Some("2.21"),
+        harmless_at: Some("2.19-2.21"),
         ..incident(
             "provider-list-turns-unsafe",
             "certain-failure",
@@ -120,11 +121,11 @@ fn each_cause_is_found_and_each_mended_copy_is_clean() {
         let args = texts("args").map_or("-i inventory site.yml".into(), |args| args.join(" "));
         let assume = if case.join("assume.yml").exists() { "--assume assume.yml" } else { "" };
         let mended = mended(&case, incident.mends);
-        for release in texts("versions").unwrap() {
+        for release in Dialect::ALL.map(Dialect::name) {
             let args = format!("{args} {assume} --ansible-version {release}");
             let (found, (rule, place)) = (findings(&case, &args), incident.cause);
             let names_cause = |line: &String| line.starts_with(rule) && line.split(' ').any(|at| at.ends_with(place));
-            match incident.harmless_at == Some(release) {
+            match incident.harmless_at.is_some_and(|releases| support::releases_in(releases).contains(&release)) {
                 true => assert_eq!(found, [""; 0], "{name} at {release}"),
                 false => assert!(found.iter().any(names_cause), "{name} at {release}: {found:#?}"),
             }

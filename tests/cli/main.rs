@@ -1,5 +1,6 @@
 //! Tests of the command line. They are one program, since each would otherwise link the engine anew.
 
+mod access;
 mod assumed;
 mod containment;
 mod diff;
@@ -11,6 +12,7 @@ mod inputs;
 mod inventory;
 mod limits;
 mod manual;
+mod modules;
 mod outputs;
 mod plan;
 mod probes;

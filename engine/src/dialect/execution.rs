@@ -219,4 +219,6 @@ behaviours! {
     roles_keep_validation: 9..=14,
     /// A host that another's failure has sent into a `rescue` stays out of `ansible_play_hosts`.
     failed_for_all_stay_unlisted: 14..,
+    /// `assert` refuses a `quiet` that is no boolean.
+    assert_checks_quiet: 19..,
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Options;
+use crate::execute::arguments::is_omit;
 use crate::execute::prediction::{Failure, FailureKind, Skip, is_fatal};
 use crate::execute::results::{ActionResult, ActionStatus, open_fields};
 use crate::execute::{Execution, Held, Part};
@@ -137,6 +138,10 @@ impl Execution<'_> {
         let args = Options(&args);
         if let Some(refusal) = self.unsupported("assert", args, &["that", "fail_msg", "msg", "success_msg", "quiet"]) {
             return Ok(refusal);
+        }
+        let is_odd = |quiet: Value| quiet.ansible_truth().is_err() && !is_omit(&quiet);
+        if step.dialect().assert_checks_quiet() && args.value("quiet").is_some_and(is_odd) {
+            return Ok(ActionResult::bad_arguments("the option quiet of assert must be a boolean"));
         }
         let computed = self.computed_assertions()?;
         let conditions = computed.as_deref().unwrap_or(&spec.assertions);

@@ -1,0 +1,1 @@
+- {name: tell, debug: {msg: "handler {{ round }}"}}

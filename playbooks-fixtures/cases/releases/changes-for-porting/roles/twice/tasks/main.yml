@@ -1,0 +1,1 @@
+- {debug: {msg: "task {{ round }}"}, changed_when: true, notify: tell}
