@@ -17,7 +17,7 @@ pub struct Input {
     pub options: RunOptions,
 }
 
-/// The command line, with the settings of `ansible.cfg` where it is silent.
+/// The command line. Where it is silent, the settings of `ansible.cfg` stand in, but for the login and `become`.
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     pub playbooks: Vec<String>,

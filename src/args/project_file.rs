@@ -67,7 +67,9 @@ impl TryFrom<Text> for Release {
     type Error = String;
 
     fn try_from(Text(text): Text) -> Result<Self, String> {
-        text.parse().map(Self)
+        // YAML reads 2.20 as the number 2.2.
+        let zero = if matches!(text.as_str(), "2.1" | "2.2" | "2.3") { "0" } else { "" };
+        (text + zero).parse().map(Self)
     }
 }
 

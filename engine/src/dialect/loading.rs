@@ -24,7 +24,7 @@ behaviours! {
     /// `constructed` has the options `leading_separator`, `trailing_separator` and `default_value`.
     keyed_groups_take_separator_options: 12..,
     /// `ansible-inventory --yaml` writes a group out under each of its parents, even if it is empty.
-    repeats_listed_groups: 9,
+    repeats_listed_groups: 9..=14,
     /// `ansible-inventory --export` includes the variables under `--playbook-dir`.
     exports_playbook_variables: 12..,
     /// A fact cache holds typed values in files named `s1_HOST`. Files of the older format are ignored.
@@ -32,7 +32,7 @@ behaviours! {
     /// A relative `fact_caching_connection` starts at `ansible.cfg`, and not at the working directory.
     fact_cache_is_beside_config: 12..,
     /// `ansible-inventory` sorts hosts and child groups by name.
-    sorts_inventory_listing: 9,
+    sorts_inventory_listing: 9..=13,
     /// `ansible-inventory --list` names its JSON profile under `_meta`.
     inventory_listing_has_profile: 19..,
     /// A keyed group of the `constructed` plugin uses `default_value` when its key is null, and not only when it is empty.

@@ -138,7 +138,7 @@ impl Execution<'_> {
     }
 
     fn own_variable(&mut self, name: Name, is_connected: bool) -> Outcome<Option<Value>> {
-        match self.scope().variable(Owner::Task, name).map(Cow::into_owned) {
+        match self.cache.quietly(|| self.scope().variable(Owner::Task, name).map(Cow::into_owned)) {
             Some(raw) if raw.holds(Contents::TEMPLATE) => {
                 self.render_option(&self.step.modules.connectors.read_of(name.as_str()), is_connected).map(Some)
             }

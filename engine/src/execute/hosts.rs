@@ -30,7 +30,7 @@ impl Step<'_> {
             let scope = HostScope::new(&self.stage, cache, Some(host));
             let read = |input, memo: &mut _| match input {
                 Input::Condition(at) => Execution::new(self, (cache, memo), host).class_of_condition(at),
-                _ => scope.class_of(input),
+                _ => cache.quietly(|| scope.class_of(input)),
             };
             let (result, inputs) = match results.find(|input| read(input, memo)) {
                 Lookup::Hit(result) => {
@@ -44,7 +44,7 @@ impl Step<'_> {
                 _ => (Execution::new(self, (cache, memo), host).run().0, None),
             };
             if let Some(mut inputs) = inputs {
-                inputs.retain(|input| scope.differs_by_host(*input));
+                cache.quietly(|| inputs.retain(|input| scope.differs_by_host(*input)));
                 results.keep(&inputs, |input| read(input, memo), result.clone());
             }
             each(result);

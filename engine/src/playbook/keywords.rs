@@ -193,7 +193,9 @@ impl Keywords {
                 let warning = key.as_str().and_then(|name| coverage::warning(coverage::KEYWORDS, name));
                 warning.into_iter().for_each(|warning| loader.warnings.add(warning.at(key.location)));
             }
-            let spelt = key.as_str().map(|key| if key == "user" { "remote_user" } else { key });
+            // In a task, that is the module.
+            let is_play = || owner.get("hosts").is_some();
+            let spelt = key.as_str().map(|key| if key == "user" && is_play() { "remote_user" } else { key });
             if let Some((_, keyword)) = SPELLINGS.iter().find(|(name, _)| Some(*name) == spelt) {
                 keywords.single.push((*keyword, value.to_value().revealed(), Some(key.location)));
             }

@@ -1,7 +1,7 @@
 //! Per-task cache of where each name is defined, and the reads of the current host that go through it.
 
 use std::borrow::Cow;
-use std::cell::{LazyCell, OnceCell, RefCell};
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 
 use ecow::EcoString;
 use elsa::FrozenMap;
@@ -31,11 +31,14 @@ pub struct ResolutionCache {
     /// How many hosts a column has room for.
     slots: usize,
     task: OnceCell<Revision>,
+    is_quiet: Cell<bool>,
 }
 
 struct Variable {
     resolution: Resolution,
     column: OnceCell<Box<Column>>,
+    /// Whether it has been read only [quietly](ResolutionCache::quietly).
+    is_quiet: Cell<bool>,
 }
 
 /// A value, or its index in a column.
@@ -72,7 +75,17 @@ impl ResolutionCache {
 
     /// The variables that were read.
     pub fn names(&self) -> NameSet {
-        self.keys.borrow().iter().filter(|(_, member)| member.is_none()).map(|(name, _)| *name).collect()
+        let counts = |name: &Name| self.variables.get(name).is_some_and(|variable| !variable.is_quiet.get());
+        self.keys.borrow().iter().filter(|(_, member)| member.is_none()).map(|(name, _)| *name).filter(counts).collect()
+    }
+
+    /// What `read` reads does not count among [`Self::names`], which must not depend on what a sink asks for.
+    #[inline]
+    pub fn quietly<T>(&self, read: impl FnOnce() -> T) -> T {
+        let was_quiet = self.is_quiet.replace(true);
+        let value = read();
+        self.is_quiet.set(was_quiet);
+        value
     }
 
     /// The keys of `ansible_facts` that were read.
@@ -95,11 +108,13 @@ impl ResolutionCache {
 impl<'a> HostScope<'a> {
     #[inline]
     fn cached(&self, name: Name) -> &'a Variable {
-        self.cache.variables.get(&name).unwrap_or_else(|| {
+        let variable = self.cache.variables.get(&name).unwrap_or_else(|| {
             self.cache.keys.borrow_mut().push((name, None));
-            let resolution = Resolution::of(name, self.stage);
-            self.cache.variables.insert(name, Box::new(Variable { resolution, column: OnceCell::new() }))
-        })
+            let (resolution, is_quiet) = (Resolution::of(name, self.stage), Cell::new(true));
+            self.cache.variables.insert(name, Box::new(Variable { resolution, column: OnceCell::new(), is_quiet }))
+        });
+        variable.is_quiet.set(variable.is_quiet.get() & self.cache.is_quiet.get());
+        variable
     }
 
     #[inline]

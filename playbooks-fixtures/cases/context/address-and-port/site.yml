@@ -1,7 +1,7 @@
 - hosts: all
   gather_facts: false
   tasks:
-    - ping:
+    - user: {name: not-the-login}
     - {ping: , port: "2300", remote_user: keyword}
     - {ping: , remote_user: "{{ omit }}"}
     - {ping: , vars: {ansible_host: "via-{{ item }}"}, loop: [a, b]}
