@@ -119,7 +119,9 @@ impl Case {
         let printed = String::from_utf8(output.stdout)?;
         let prediction = support::json_lines(&printed.replace(self.folder.to_str().unwrap(), "$ROOT"))?;
 
-        let score = playsim_judge::compare(&recording, &prediction, blind, &self.list("settled", &[]));
+        let is_unsettled = self.spec["unsettled_at"].as_str().is_some_and(|name| releases_in(name).contains(&version));
+        let settled = if is_unsettled { Vec::new() } else { self.list("settled", &[]) };
+        let score = playsim_judge::compare(&recording, &prediction, blind, &settled);
         let mut problems = score.wrong;
         if !blind && score.undecided.len() > self.undecided(version) {
             problems.extend(score.undecided);

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow::{self, Continue};
 use std::sync::Arc;
 
+use playsim_engine::dialect::Dialect;
 use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
@@ -95,7 +96,7 @@ fn run(sink: &mut dyn Sink) {
         ("roles/app/vars/more.yml", "w: 1"),
         ("roles/app/handlers/main.yml", "- {name: restart, ping: }"),
     ];
-    let loader = crate::sandbox::loader(2, &files.map(|(name, text)| (name, text.as_bytes())));
+    let loader = crate::sandbox::loader(Dialect::ALL.len() - 1, &files.map(|(name, text)| (name, text.as_bytes())));
     assert_eq!(loader.dialect.name(), "2.21");
     let inventory =
         Inventory::load(&loader, &["inventory".into()], Extras { library: &Stdlib, extra_vars: &[] }).unwrap();

@@ -109,7 +109,7 @@ fn arguments_and_literals() {
         r#"{'a': [1, -0x1F, 1_0.5e3, (None,), {2}], "b": b'\x00\101' r'\n', 'c': '''\u00e9\N{DASH}''', 1: 1+2j}"#,
         "[!a-c]*?[]]",
     ];
-    let loader = loader(2, &[]);
+    let loader = loader(Dialect::ALL.len() - 1, &[]);
     survives(4000, SAMPLES, |text, release| {
         drop((kv::parse_kv(text, release == 0), kv::unquote(text), extra_vars::load(&loader, &[text.to_owned()])));
         (

@@ -1,4 +1,4 @@
-//! Which task of one run is which task of the other. FileLines play no part, so moved lines are no change.
+//! Which task of one run is which task of the other. Moved lines are no change.
 
 use std::collections::VecDeque;
 use std::hash::Hash;
@@ -46,6 +46,11 @@ pub(super) fn align(base: &Side, base_host: usize, head: &Side, head_host: usize
     });
     matching.by(|side, at, _| (side.prints[at], &side.recording.tasks[at].title));
     matching.by(|side, at, _| side.prints[at]);
+    // One task can have several prints: some releases fix what an include's `apply` gives it.
+    matching.by(|side, at, _| {
+        let task = &side.recording.tasks[at];
+        (&task.action, &task.title, &task.place)
+    });
     // A task that both sides have as it is, on whichever host, is no edit of another.
     let written: [FxHashSet<_>; 2] = [base, head].map(|side| side.prints.iter().collect());
     let unedited = |print: Print| written.iter().all(|side| side.contains(&print)).then_some(print);

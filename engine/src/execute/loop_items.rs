@@ -7,7 +7,7 @@ use super::{Execution, Part};
 use crate::builtin::PluginKind;
 use crate::jinja::Plugin;
 use crate::playbook::Loop;
-use crate::value::{Dict, Fault, List, Outcome, Shape, Slots, Types, Value};
+use crate::value::{Dict, Fault, List, Outcome, Shape, Slots, Types, Unknown, Value};
 
 impl Execution<'_> {
     pub(super) fn loop_items(&mut self, each: &Loop) -> Outcome {
@@ -90,6 +90,10 @@ impl Execution<'_> {
 fn spread_secret(value: Value) -> Value {
     match &value {
         Value::Secret(inner) if inner.as_list().is_some() => inner.map_children(|item| item.clone().secret()),
+        Value::Unknown(unknown) if unknown.candidates.iter().any(|one| matches!(one, Value::Secret(_))) => {
+            let candidates = unknown.candidates.iter().cloned().map(spread_secret).collect();
+            Value::Unknown(Unknown { candidates, ..Unknown::clone(unknown) }.into())
+        }
         _ => value,
     }
 }

@@ -14,12 +14,18 @@ impl Execution<'_> {
         Ok(())
     }
 
+    /// Some releases check the name only where it is the default label, and then fail the whole loop.
+    pub(super) fn check_item_name(&mut self, name: Option<&Value>) -> Outcome<()> {
+        let loader = self.step.environment.loader;
+        let Some(raw) = name.filter(|_| loader.dialect.names_avoid_jinja_keywords()) else { return Ok(()) };
+        check_variable_name(&self.render(Part::Loop, raw)?.to_text()?, loader).map_err(Fault::error)
+    }
+
     /// The label of an item that has none is its variable's name, as a template. `None` where that cannot fail.
     pub(super) fn fallible_default_label(&self) -> Option<Value> {
         let (variable, item) = self.locals.first().filter(|(name, _)| *name != name!("item"))?;
-        let loader = self.step.environment.loader;
-        if loader.dialect.names_avoid_jinja_keywords() {
-            return check_variable_name(variable.as_str(), loader).err().map(Value::undefined);
+        if self.step.dialect().names_avoid_jinja_keywords() {
+            return None;
         }
         let is_word = variable.as_str().chars().all(|c| c.is_alphanumeric() || c == '_');
         // A lone word that holds one of these is looked up, and not parsed.

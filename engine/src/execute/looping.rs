@@ -117,6 +117,7 @@ impl Execution<'_> {
 
     fn control(&mut self, each: &Loop) -> Outcome<Control> {
         self.check_loop_names(each.variable.iter().chain(&each.index_variable))?;
+        self.check_item_name(each.variable.as_ref().filter(|_| each.label.is_none()))?;
         if let Some(number @ (Value::Int(_) | Value::Float(_))) = &each.variable
             && self.step.dialect().loop_var_must_be_text()
         {

@@ -85,8 +85,8 @@ impl Simulation<'_, '_> {
                 (Status::Failed, _) if !misses_it => {
                     self.hosts[host].status = Status::Active;
                     self.hosts[host].has_nested_failure = false;
-                    let stays_out =
-                        self.hosts[host].is_written_off && self.input.loader.dialect.failed_for_all_stay_unlisted();
+                    let stays_out = (self.hosts[host].is_written_off || self.hosts[host].has_failed_with_another)
+                        && self.input.loader.dialect.failed_for_all_stay_unlisted();
                     self.play.roster.set_removed(host, stays_out.into());
                     members.push((host, None));
                     rescued.push(host);

@@ -73,7 +73,8 @@ impl Simulation<'_, '_> {
                 (_, Truth::Maybe(cause)) => doubtful.push((host, Some(cause.clone()))),
                 (Truth::True, misses_section) => {
                     self.fail(host, Status::Failed);
-                    self.hosts[host].is_written_off = dialect.failed_for_all_stay_unlisted();
+                    self.hosts[host].is_written_off = dialect.spread_failure_marks_hosts();
+                    self.hosts[host].has_failed_with_another = true;
                     self.hosts[host].misses_section = !misses_section.is_false();
                 }
             }

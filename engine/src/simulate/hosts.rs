@@ -38,6 +38,8 @@ pub(super) struct HostRun {
     pub status: Status,
     /// It failed along with another host. A `rescue` lets it finish the play, but it counts as failed in the next.
     pub is_written_off: bool,
+    /// Another host's failure in this batch has spread to it.
+    pub has_failed_with_another: bool,
     pub survival: Survival,
     /// Why it may not be in the batch at all.
     pub absence: Option<Arc<Cause>>,

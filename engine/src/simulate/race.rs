@@ -167,6 +167,10 @@ impl Simulation<'_, '_> {
         let doubted: Writes<HostId> = hosts.filter(|_| may_stop).collect();
         let doubted = Vec::from_iter(doubted.into_iter().map(|host| (host, Some(cause.clone()))));
         let body = |this: &mut Self| if may_stop { this.guarded(&doubted, |this, _| body(this)) } else { body(this) };
+        // It may also have left the play by then.
+        if tasks().any(|task| task.kind() == ModuleKind::Fail || task.meta_action() == Some("end_host")) {
+            self.play.roster.doubt(HostList::Remaining, cause);
+        }
         let raced: Vec<_> = tasks().flat_map(|task| may_write(task)).collect();
         if raced.is_empty() {
             return body(self);

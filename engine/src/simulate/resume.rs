@@ -34,6 +34,11 @@ impl Simulation<'_, '_> {
         if !has_failed {
             return Ok(());
         }
+        // If it is not cleared it goes to the `rescue`. In doubt, that also stands for going nowhere.
+        if doubt.is_some() && run.status == Status::Failed && run.resumes_at.is_none() && !self.batch.rescues.is_empty()
+        {
+            return Ok(());
+        }
         let Some(first) = run.resumes_at else {
             run.status = Status::Ended;
             return Ok(());

@@ -66,10 +66,14 @@ impl Simulation<'_, '_> {
             let problem = Diagnostic::error(problem).help("move the task to a play of its own");
             return Some((problem, self.batch.schedule.is_free.clone()));
         }
-        let first =
-            hosts.first().filter(|_| task.module.is_none() && self.input.loader.dialect.strategy_renders_action())?;
-        let fault = step_of!(self, task).try_action(*first).err()?;
-        Some((fault.into_diagnostic().context("the module's name"), Truth::True))
+        if task.module.is_some() || !self.input.loader.dialect.strategy_renders_action() {
+            return None;
+        }
+        // The first host to meet the task decides, whichever that is.
+        let (step, asked) = (step_of!(self, task), self.turns(hosts, || Truth::True).0);
+        let faults: Vec<_> = asked.iter().filter_map(|(host, _)| step.try_action(*host).err()).collect();
+        let doubt = asked.iter().find_map(|member| self.doubt_of(member)).filter(|_| faults.len() < asked.len());
+        Some((faults.into_iter().next()?.into_diagnostic().context("the module's name"), Truth::unless(doubt)))
     }
 
     /// If it is not certain, it is a warning.

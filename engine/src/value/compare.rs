@@ -178,7 +178,8 @@ impl Value {
             }
             (Self::Dict(left), Self::Dict(right)) => {
                 let alike = left.known().len() == right.known().len()
-                    && left.more().map(|more| &more.cause) == right.more().map(|more| &more.cause);
+                    && left.more().map(|more| &more.cause) == right.more().map(|more| &more.cause)
+                    && left.absent().is_same(right.absent());
                 let mut pairs = left.known().iter().zip(right.known());
                 Arc::ptr_eq(left, right) || (alike && pairs.all(|(a, b)| a.0.identical(b.0) && a.1.identical(b.1)))
             }

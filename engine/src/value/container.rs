@@ -212,6 +212,16 @@ pub enum Absent {
 }
 
 impl Absent {
+    /// Two copies of one function may count as different, which only costs some reuse.
+    pub(super) fn is_same(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Nothing, Self::Nothing) => true,
+            (Self::Keys(one), Self::Keys(other)) => one == other,
+            (Self::Where(one), Self::Where(other)) => std::ptr::fn_addr_eq(one, other),
+            _ => false,
+        }
+    }
+
     fn contains(self, key: &str) -> bool {
         match self {
             Self::Nothing => false,

@@ -102,7 +102,9 @@ impl Resolution {
         let below_roles = in_host_files || (!has(Band::Play) && (in_inventory || may_be_missing));
         let below_params = places.intersects(Places::ASSIGNED | Places::INCLUDED) || (!has(Band::Inner) && below_roles);
         let is_fixed_magic = magic.is_some_and(|magic| magic.rank() == Rank::Top);
-        let differs_by_host = !is_fixed_magic && !has(Band::Extra) && !has(Band::Params) && below_params;
+        // In a race it may be missing whatever defines it, and then each host's facts have a say.
+        let is_raced = is_open && store.race().is_some_and(|race| race.delegated.contains(name));
+        let differs_by_host = is_raced || (!is_fixed_magic && !has(Band::Extra) && !has(Band::Params) && below_params);
         let is_password = is_password_name(text);
         Self { first, places, magic, differs_by_host, is_password }
     }

@@ -11,7 +11,7 @@ use crate::playbook::{Keyword, Module, ModuleKind};
 use crate::plugin_source::CheckMode;
 use crate::python::shlex_split;
 use crate::standing::Standing;
-use crate::value::{Cause, Dict, Fault, Outcome, Truth, Unknown, Value};
+use crate::value::{Absent, Cause, Dict, Fault, Outcome, Truth, Unknown, Value};
 
 impl Execution<'_> {
     pub(super) fn is_skipped_by_check_mode(&mut self, module: &Module, args: Options) -> Outcome<Truth> {
@@ -66,9 +66,8 @@ impl Execution<'_> {
             _ => Dict::from_iter([("msg", Value::Unknown(Unknown::new(cause.clone()).or_undefined()))]),
         };
         if !step.stage.input.assumptions.complete {
-            for key in ["ansible_facts", "deprecations", "warnings"] {
-                fields.insert(key, Value::Unknown(Unknown::new(cause.clone()).or_undefined()));
-            }
+            let is_absent = |key: &str| !["ansible_facts", "deprecations", "warnings"].contains(&key);
+            fields = fields.with_more(Some(Unknown::new(cause.clone()))).without(Absent::Where(is_absent));
         }
         answer.fields = self.as_module_output(fields);
         answer
