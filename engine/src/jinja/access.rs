@@ -28,7 +28,12 @@ impl Evaluator<'_> {
             ExprKind::Var(name) => self.variable(*name)?,
             ExprKind::Attribute(base, key) => self.eval_member(base, key, Access::Attribute)?,
             ExprKind::Item(base, key) => {
-                let key = self.operand(key)?;
+                let key = match self.eval(key)? {
+                    blank if objects::is_blank(&blank) => {
+                        self.settle(Fault::unsupported("an inline `if` with no `else` as a key"))?
+                    }
+                    key => self.usable(key)?,
+                };
                 self.eval_member(base, &key, Access::Item)?
             }
             _ => return self.eval(expr).map(Lazy::from),
@@ -122,9 +127,6 @@ impl Evaluator<'_> {
             }
             (_, Value::Undefined(missing)) => return Err(Fault::Undefined(missing.clone())),
             _ if is_vault(&value) && self.dialect.vault_objects_are_opaque() => None,
-            (Value::Dict(_), _) if objects::is_blank(key) => {
-                Some(self.settle(Fault::unsupported("an inline `if` with no `else` as a key"))?)
-            }
             (Value::View(view), _) => return self.view_member(*view, key, access),
             (Value::Object(object), _) => self.object_member(object, key)?,
             (Value::Dict(dict), Value::Str(name)) if access == Access::Item || !methods::has_method(&value, name) => {

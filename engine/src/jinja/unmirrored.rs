@@ -110,7 +110,9 @@ fn has_partial_address(value: &Value) -> bool {
         matches!(address.split('.').count(), 2 | 3) && address.split('.').all(|part| part.parse::<u32>().is_ok())
     };
     match value {
-        Value::List(list) => list.members().iter().any(has_partial_address),
+        Value::List(list) => {
+            list.members().iter().any(|item| matches!(item, Value::Int(0..256)) || has_partial_address(item))
+        }
         other => matches!(other, Value::Float(_)) || other.as_str().is_some_and(is_partial),
     }
 }
