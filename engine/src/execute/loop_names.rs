@@ -7,18 +7,18 @@ use crate::value::{Fault, Mark, Outcome, Text, Value};
 
 impl Execution<'_> {
     pub(super) fn check_loop_names<'v>(&mut self, names: impl IntoIterator<Item = &'v Value>) -> Outcome<()> {
-        let loader = self.step.environment.loader;
-        for raw in names.into_iter().filter(|_| loader.dialect.loop_control_names_are_checked()) {
-            check_variable_name(&self.render(Part::Loop, raw)?.to_text()?, loader).map_err(Fault::error)?;
-        }
-        Ok(())
+        let is_checked = self.step.dialect().loop_control_names_are_checked();
+        names.into_iter().filter(|_| is_checked).try_for_each(|raw| self.check_name(raw))
     }
 
     /// Some releases check the name only where it is the default label, and then fail the whole loop.
     pub(super) fn check_item_name(&mut self, name: Option<&Value>) -> Outcome<()> {
-        let loader = self.step.environment.loader;
-        let Some(raw) = name.filter(|_| loader.dialect.names_avoid_jinja_keywords()) else { return Ok(()) };
-        check_variable_name(&self.render(Part::Loop, raw)?.to_text()?, loader).map_err(Fault::error)
+        name.filter(|_| self.step.dialect().names_avoid_jinja_keywords()).map_or(Ok(()), |raw| self.check_name(raw))
+    }
+
+    fn check_name(&mut self, raw: &Value) -> Outcome<()> {
+        let name = self.render(Part::Loop, raw)?.to_text()?;
+        check_variable_name(&name, self.step.environment.loader).map_err(Fault::error)
     }
 
     /// The label of an item that has none is its variable's name, as a template. `None` where that cannot fail.

@@ -6,7 +6,7 @@ use super::call::Arguments;
 use super::corners::{refuse_dictionary_views, unrolled, with_sequences_as_lists};
 use super::evaluator::Evaluator;
 use super::plugins::Plugin;
-use super::unmirrored::has;
+use super::unmirrored::has_mark;
 use crate::builtin::{Args, PluginKind};
 use crate::value::{Contents, ErrorKind, Fault, List, ListKind, Mark, Outcome, Template, Value};
 
@@ -98,12 +98,7 @@ impl Evaluator<'_> {
         if taints {
             refuse_dictionary_views(&found)?;
             // A text has one mark here, and this one would need two.
-            let is_kept_as_text = |it: &Value| matches!(it, Value::Str(text) if text.mark() == Mark::Native);
-            if list
-                .members()
-                .iter()
-                .any(|item| item.as_str().is_none() && has(item, Contents::MARKED, &is_kept_as_text))
-            {
+            if list.members().iter().any(|item| item.as_str().is_none() && has_mark(item, Mark::Native)) {
                 return Err(Fault::unsupported("the result of to_json or its kin, inside an item of a lookup"));
             }
         }

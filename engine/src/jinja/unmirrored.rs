@@ -51,7 +51,7 @@ pub(super) fn has(value: &Value, within: Contents, wanted: &impl Fn(&Value) -> b
 }
 
 pub(super) fn has_mark(value: &Value, mark: Mark) -> bool {
-    has(value, Contents::NO_LITERAL, &|it| matches!(it, Value::Str(text) if text.mark() == mark))
+    has(value, Contents::MARKED, &|it| matches!(it, Value::Str(text) if text.mark() == mark))
 }
 
 fn is_dictionary_view(value: &Value) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::hosts::Status;
 use super::{Flow, Member, Simulation};
-use crate::value::{HostId, Truth};
+use crate::value::{Cause, HostId, Truth};
 use crate::vars::Region;
 
 /// Failed hosts that are active for one handler.
@@ -83,7 +83,10 @@ impl Simulation<'_, '_> {
         let goes_on = self.batch.forces_handlers.clone().or((!self.batch.rescues.is_empty()).into());
         let is_forced = goes_on.and(self.input.loader.dialect.flush_is_one_step().into());
         let Some(doubt) = is_forced.if_possible() else { return Forced::default() };
-        let hosts = self.hosts.with_status(hosts, Status::Failed);
+        self.force(self.hosts.with_status(hosts, Status::Failed), doubt)
+    }
+
+    fn force(&mut self, hosts: Vec<HostId>, doubt: Option<Arc<Cause>>) -> Forced {
         hosts.iter().for_each(|host| self.hosts[*host].status = Status::Active);
         let regions = self.open(&Vec::from_iter(hosts.iter().map(|host| (*host, doubt.clone()))));
         Forced { hosts, regions }
@@ -93,11 +96,9 @@ impl Simulation<'_, '_> {
     pub(super) fn flush_failed_hosts(&mut self) -> Flow {
         let joins = self.input.loader.dialect.failed_hosts_join_flush() && self.batch.rescues.is_empty();
         let Some(doubt) = self.batch.forces_handlers.clone().and(joins.into()).if_possible() else { return Ok(()) };
-        let hosts = self.hosts.with_status(self.play.roster.batch(), Status::Failed);
-        hosts.iter().for_each(|host| self.hosts[*host].status = Status::Active);
-        let regions = self.open(&Vec::from_iter(hosts.iter().map(|host| (*host, doubt.clone()))));
-        let flow = self.run_handlers(&hosts);
-        self.release_forced_hosts(Forced { hosts, regions });
+        let forced = self.force(self.hosts.with_status(self.play.roster.batch(), Status::Failed), doubt);
+        let flow = self.run_handlers(&forced.hosts);
+        self.release_forced_hosts(forced);
         flow
     }
 
