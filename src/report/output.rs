@@ -46,7 +46,9 @@ pub fn stdout() -> impl Write {
 
 /// For people: colours are stripped where they are not wanted. The caller flushes it.
 pub fn styled_stdout() -> impl Write {
-    buffered(anstream::stdout().lock())
+    // Stripping hands on small pieces, and the standard output would make a system call for each line of them.
+    let below: Box<dyn Write> = Box::new(stdout());
+    BufWriter::new(anstream::AutoStream::new(below, anstream::AutoStream::choice(&io::stdout())))
 }
 
 pub fn print(text: impl AsRef<[u8]>) -> io::Result<()> {

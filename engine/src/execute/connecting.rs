@@ -17,13 +17,10 @@ use crate::value::{Cause, CauseKind, Contents, Fault, HostId, Name, Outcome, Tru
 use crate::vars::{EarlierConnection, Forms, Stage};
 
 /// The variables of the usual plugins that can fail a task. Without any, most tasks need not look at their plugins.
-pub(super) fn suspects<'a>(stage: &Stage, connectors: &'a Connectors) -> Vec<&'a str> {
-    let mut suspects = Vec::new();
-    for option in connectors.usual_options(&stage.input.loader) {
-        let is_suspect = |name: &&EcoString| stage.forms_of(name).intersects(Forms::refused_by(option));
-        suspects.extend(option.variables.iter().filter(is_suspect).map(EcoString::as_str));
-    }
-    suspects
+pub(super) fn suspects(stage: &Stage, connectors: &Connectors) -> Vec<&'static str> {
+    let variables = connectors.usual_variables(&stage.input.loader);
+    let suspects = variables.filter(|(name, option)| stage.forms_of(*name).intersects(Forms::refused_by(option)));
+    suspects.map(|(name, _)| name.as_str()).collect()
 }
 
 /// Whether the keywords and the settings name only usual plugins.
@@ -335,7 +332,9 @@ impl Execution<'_> {
             let can_fail = !plugin.is_usual || self.can_fail_by(option);
             let mut aspect = Aspect::of_option(&option.name).filter(|one| aspects.contains(one));
             // Nearly every host has an address of its own, so reading it would keep hosts from sharing a result.
-            let is_plain = |name: &EcoString| !self.step.stage.forms_of(name).contains(Forms::COMPUTED);
+            let is_plain = |name: &EcoString| {
+                Name::find(name).is_none_or(|name| !self.step.stage.forms_of(name).contains(Forms::COMPUTED))
+            };
             if aspect == Some(Aspect::Address)
                 && self.delegate.is_none()
                 && (!can_fail || (!plugin.is_usual && option.variables.iter().all(is_plain)))

@@ -9,6 +9,9 @@ use crate::value::{Contents, Dict, Fault, Outcome, Undefined, Value};
 impl Execution<'_> {
     /// All its levels, merged, if the step keeps that. Otherwise it matters only if it fails.
     pub(super) fn environment(&mut self) -> Outcome<Option<Setting>> {
+        if self.step.task.keywords.environment.is_empty() {
+            return Ok(None);
+        }
         let (step, mut all) = (self.step, std::sync::Arc::new(Dict::default()));
         for raw in &step.task.keywords.environment {
             let level = self.environment_level(raw)?;

@@ -142,6 +142,8 @@ struct Execution<'a> {
     may_fail: bool,
     /// Why the host may not answer, where the task is written to find that out.
     may_be_unreachable: Option<Arc<Cause>>,
+    /// The task's own conditions that are known to hold, and to have no risk, as bits.
+    held: u64,
     effects: Vec<Effect>,
     item: Option<usize>,
     trace: Option<Vec<Traced>>,
@@ -171,6 +173,7 @@ impl<'a> Execution<'a> {
             squashed_argument: None,
             may_fail: false,
             may_be_unreachable: None,
+            held: 0,
             effects: Vec::new(),
             item: None,
             trace: None,
@@ -213,7 +216,13 @@ impl<'a> Execution<'a> {
     }
 
     /// The innermost value that is not `omit`.
+    #[inline]
     fn keyword(&mut self, keyword: Keyword) -> Outcome<Option<Value>> {
+        // Most tasks have none of those that are asked for on every host.
+        if self.step.task.keywords.values(keyword).next().is_none() { Ok(None) } else { self.written_keyword(keyword) }
+    }
+
+    fn written_keyword(&mut self, keyword: Keyword) -> Outcome<Option<Value>> {
         let (mut possible, mut doubt, mut last) = (Vec::new(), None, Value::None);
         for raw in self.step.task.keywords.values(keyword) {
             match self.render(Part::Keyword(keyword), raw)? {
@@ -244,6 +253,9 @@ impl<'a> Execution<'a> {
 
     /// As [`Self::flag`], where a broken keyword has failed the task already.
     fn flag_or_false(&mut self, keyword: Keyword) -> Truth {
+        if self.step.task.keywords.values(keyword).next().is_none() {
+            return Truth::False;
+        }
         let may_fail = self.may_fail;
         self.swap_with_start();
         let flag = self.flag(keyword, false);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use ecow::{EcoString, eco_format};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 use crate::catalog::{self, ConnectorKind, OptionType, PluginOption, Routing};
@@ -12,8 +12,9 @@ use crate::collections::{self, Route};
 use crate::loader::Loader;
 use crate::plugin_source::documentation;
 use crate::source::Diagnostic;
+use crate::source::intern::NAMES;
 use crate::standing::Standing;
-use crate::value::{Mark, Text, Value};
+use crate::value::{Mark, Name, Text, Value};
 use crate::yaml::Node;
 
 /// The plugins that nearly every task has. A step knows which of their variables can fail it.
@@ -44,6 +45,8 @@ pub struct Connectors {
     resolved: RwLock<FxHashMap<(ConnectorKind, EcoString), Arc<Connector>>>,
     context: OnceLock<Vec<PluginOption>>,
     usual: OnceLock<Vec<PluginOption>>,
+    /// With the number of names that there were then.
+    usual_variables: Mutex<Option<(u64, Arc<[(Name, usize)]>)>>,
     reads: RwLock<FxHashMap<EcoString, Value>>,
 }
 
@@ -63,11 +66,20 @@ impl Connectors {
     }
 
     /// Those, and the options of the usual plugins.
-    pub fn usual_options(&self, loader: &Loader) -> &[PluginOption] {
+    fn usual_options(&self, loader: &Loader) -> &[PluginOption] {
         self.usual.get_or_init(|| {
             let options = |(kind, name)| catalog::connector_options(loader.dialect, kind, &builtin(name));
             USUAL.into_iter().filter_map(options).flatten().chain(self.context(loader).iter().cloned()).collect()
         })
+    }
+
+    /// The variables of those options that anything names at all, which few of them are.
+    pub fn usual_variables(&self, loader: &Loader) -> impl Iterator<Item = (Name, &PluginOption)> {
+        let (options, names, mut kept) = (self.usual_options(loader), NAMES.additions(), self.usual_variables.lock());
+        kept.take_if(|(then, _)| *then != names);
+        let named = |at: usize| options[at].variables.iter().filter_map(move |name| Some((Name::find(name)?, at)));
+        let found = kept.get_or_insert_with(|| (names, (0..options.len()).flat_map(named).collect())).1.clone();
+        (0..found.len()).map(move |at| (found[at].0, &options[found[at].1]))
     }
 
     /// A template that reads one variable, so that an explanation leads through its definition.

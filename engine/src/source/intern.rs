@@ -40,6 +40,7 @@ struct Index<T: ?Sized + 'static> {
     numbers: FxHashMap<&'static T, u32>,
     held: FxHashMap<Holder, FixedBitSet>,
     free: Vec<u32>,
+    additions: u64,
 }
 
 impl<T: ?Sized> Index<T> {
@@ -53,7 +54,7 @@ where
     for<'a> Box<T>: From<&'a T>,
 {
     fn new() -> Self {
-        let index = Index { numbers: FxHashMap::default(), held: FxHashMap::default(), free: Vec::new() };
+        let index = Index { numbers: FxHashMap::default(), held: FxHashMap::default(), free: Vec::new(), additions: 0 };
         Self { index: RwLock::new(index), values: boxcar::Vec::new() }
     }
 
@@ -76,7 +77,13 @@ where
             number
         });
         index.held.entry(holder).or_default().grow_and_insert(number as usize);
+        index.additions += 1;
         number
+    }
+
+    /// While it stays the same, [`Self::find`] finds nothing new.
+    pub fn additions(&self) -> u64 {
+        self.index.read().additions
     }
 
     pub fn get(&self, number: u32) -> &'static T {

@@ -20,7 +20,7 @@ use crate::value::{HostId, Name, NameSet, Value};
 pub struct ResolutionCache {
     pub log: ReadLog,
     /// Of the conditions that cannot fail, and of those that can.
-    pub verdicts: LazyCell<[Classes; 2]>,
+    verdicts: LazyCell<[Classes; 2]>,
     variables: FrozenMap<Name, Box<Variable>, FxBuildHasher>,
     /// By the variable and the key.
     members: FrozenMap<(Name, Name), Box<Column>, FxBuildHasher>,
@@ -93,6 +93,11 @@ impl ResolutionCache {
         let keys = self.keys.borrow();
         let of_facts = keys.iter().filter(|(name, _)| *name == name!("ansible_facts"));
         of_facts.filter_map(|(_, key)| Some(key.as_ref()?.as_str().into())).collect()
+    }
+
+    pub fn class_of_verdict(&self, verdict: &Value, may_fail: bool) -> Class {
+        let classes = &self.verdicts[usize::from(may_fail)];
+        classes.class(classes.index_of(Some(verdict)))
     }
 
     pub(super) fn slot_of(&self, host: HostId) -> usize {

@@ -64,8 +64,7 @@ impl Forms {
 
 impl Stage<'_> {
     /// Of the definitions of an `ansible_*` variable, on any host.
-    pub fn forms_of(&self, name: &str) -> Forms {
-        let Some(name) = Name::find(name) else { return Forms::empty() };
+    pub fn forms_of(&self, name: Name) -> Forms {
         let in_host_files = self.play.is_some_and(|play| play.host_file_names.contains(&name));
         if in_host_files || self.store.assigned.has(name) || self.store.included.has(name) {
             return Forms::all();
