@@ -193,6 +193,8 @@ pub trait Context {
     fn unwritten(&self, path: &Path, role: FileRole) -> Outcome<()>;
     /// The files in `folders` that an unknown name may mean. It is unknown if there may be others.
     fn files_fitting(&mut self, folders: &[PathBuf], name: &crate::value::Unknown) -> Outcome<Vec<PathBuf>>;
+    /// Says that a glob has found a file, which is thus part of what the task reads.
+    fn has_listed(&mut self, path: &Path);
     /// Says that the real lookup writes a file, which is relative to the playbook.
     fn will_write(&mut self, name: &str);
     /// A file's contents, decrypted if it is a vault.

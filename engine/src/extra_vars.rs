@@ -27,10 +27,10 @@ fn table(loader: &Loader, argument: &str) -> Result<VarTable, Diagnostic> {
         if node.is_null() {
             return Err(Diagnostic::error("a file of extra variables cannot be empty").at(FileId::new(&path).whole()));
         }
-        return node.to_table();
+        return loader.table(&node);
     }
     if argument.starts_with(['[', '{']) {
-        return loader.parse(argument, label)?.to_table();
+        return loader.table(&loader.parse(argument, label)?);
     }
     let location = label.whole();
     if argument.starts_with(['/', '.']) && loader.dialect.refuses_bare_extra_vars_file() {

@@ -12,10 +12,11 @@ use crate::bridge::Bridge;
 use crate::config::{self, Config};
 use crate::dialect::{Dialect, Version};
 use crate::fact_pool::FactPool;
+use crate::secret_names::SecretNames;
 use crate::source::{Diagnostic, FileId, FileKind, Location, Warnings, WarnsOfUnreadable, World};
 pub use crate::source::{decode, extension_of};
 use crate::standing::{Relied, Standing};
-use crate::value::{Cause, CauseKind, Value, VarTable};
+use crate::value::{Cause, CauseKind, Contents, Value, VarTable};
 use crate::vault::{self, Vault, VaultError};
 use crate::{kv, limits, yaml};
 
@@ -32,6 +33,7 @@ pub struct Loader {
     /// The standing assumptions that the results so far rest on.
     pub relies: Relied,
     pub vault: Vault,
+    pub secret_names: SecretNames,
     /// For writing values out again: an inline vault stays `{"__ansible_vault": TEXT}`, and `!unsafe` text is marked.
     pub keep_tags: bool,
     /// Set only if the user allows the project's scripts to run.
@@ -62,6 +64,7 @@ impl Loader {
             warnings,
             relies: Relied::default(),
             vault: Vault::default(),
+            secret_names: SecretNames::default(),
             keep_tags: false,
             scripts: None,
             python: None,
@@ -179,6 +182,11 @@ impl Loader {
         })
     }
 
+    /// A dict as variables, with the secrets inside their values marked.
+    pub fn table(&self, node: &yaml::Node) -> Result<VarTable, Diagnostic> {
+        node.to_table().map(|table| self.secret_names.marked_table(table))
+    }
+
     /// A file of variables. Each call for the same file gives the same table.
     pub fn vars_file(&self, path: &Path) -> Result<Arc<VarTable>, Diagnostic> {
         let table = self.scoped_vars_file(path)?;
@@ -193,7 +201,10 @@ impl Loader {
             return Ok(known.clone());
         }
         let node = self.yaml_uncached(path)?;
-        let table = if node.is_falsy() { VarTable::default() } else { node.to_table()? };
+        let mut table = if node.is_falsy() { VarTable::default() } else { self.table(&node)? };
+        if table.values().any(|one| has_secret_dict(&one.value)) && self.is_encrypted(path) {
+            table.values_mut().for_each(|one| one.value = with_secret_keys(&one.value));
+        }
         let mut tables = self.tables.write();
         let table = tables.entry(file).or_insert(Arc::new(table)).clone();
         if node.is_null() && self.skipped(path).is_some() {
@@ -249,6 +260,11 @@ impl Loader {
         }
         drop(self.contents(path));
         self.skipped.write().entry(path.to_owned()).or_default().clone()
+    }
+
+    /// The files that have stayed encrypted so far.
+    pub fn skipped_files(&self) -> Vec<PathBuf> {
+        self.skipped.read().iter().filter(|(_, cause)| cause.is_some()).map(|(path, _)| path.clone()).collect()
     }
 
     /// The skipped vault that an empty table of [`Self::vars_file`] stands for.
@@ -323,4 +339,13 @@ impl Loader {
         }
         files
     }
+}
+
+fn has_secret_dict(value: &Value) -> bool {
+    value.holds(Contents::SECRET) && matches!(value, Value::Dict(_) | Value::List(_))
+}
+
+/// In a vault, the keys of a dict are as secret as its values.
+fn with_secret_keys(value: &Value) -> Value {
+    if value.as_dict().is_some() { value.clone().secret() } else { value.map_children(with_secret_keys) }
 }

@@ -96,7 +96,10 @@ impl Vault {
         match self.decrypt(text) {
             Ok(plain) => Value::from(Text::new(String::from_utf8_lossy(&plain).as_ref(), Mark::Vault)).secret(),
             Err(VaultError::NoPassword | VaultError::WrongPassword) if self.skip => {
-                Value::unknown(Cause::at(CauseKind::Vault, format!("the vault value at {}", place()), Some(location)))
+                let mut cause = Cause::at(CauseKind::Vault, format!("the vault value at {}", place()), Some(location));
+                let digits: String = text.split_whitespace().collect();
+                Arc::make_mut(&mut cause).digest = Some(xxhash_rust::xxh3::xxh3_64(digits.as_bytes()));
+                Value::unknown(cause)
             }
             Err(cause) => {
                 let (message, location) = (format!("cannot decrypt the value at {}: {cause}", place()), Some(location));

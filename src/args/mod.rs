@@ -96,6 +96,9 @@ pub struct SecretArgs {
     /// Show secret values, which are masked otherwise
     #[arg(long)]
     pub show_secrets: bool,
+    /// Also mask the variables, keys and arguments whose names match; may be repeated
+    #[arg(long = "secret-name", value_name = "GLOB")]
+    pub secret_names: Vec<String>,
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]

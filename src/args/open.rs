@@ -13,6 +13,7 @@ use playsim_engine::input::{Input, RunOptions};
 use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
 use playsim_engine::loader::Loader;
+use playsim_engine::secret_names::SecretNames;
 use playsim_engine::source::{Diagnostic, World};
 
 use super::installed::Installed;
@@ -41,7 +42,8 @@ impl RunArgs {
         }
         prepare(&mut loader);
         let read = vault::unlock(&mut loader, &args.secrets, &self.secrets).and_then(|()| {
-            let mut extra_vars = Vec::from_iter(project_vars.map(Arc::new));
+            let mut extra_vars =
+                Vec::from_iter(project_vars.map(|table| Arc::new(loader.secret_names.marked_table(table))));
             extra_vars.extend(extra_vars::load(&loader, &args.extra_vars)?);
             let configured: Vec<_> = loader.config.inventory.iter().map(|path| path.display().to_string()).collect();
             let sources = if args.inventory.is_empty() { &configured } else { &args.inventory };
@@ -88,6 +90,8 @@ impl RunArgs {
         }
         let mut loader = Loader::new(world, dialect, config);
         loader.version = version;
+        loader.secret_names = SecretNames::new(&self.secrets.secret_names);
+        crate::report::excerpt::hide(SecretNames::new(&self.secrets.secret_names), loader.config.no_log);
         if self.code.allow_scripts {
             loader.scripts = Some(Arc::new(script::run));
         }

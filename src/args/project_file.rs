@@ -40,6 +40,7 @@ struct ProjectFile {
     vault_id: Option<Texts>,
     vault_password_file: Option<Texts>,
     skip_vault: Option<bool>,
+    secret_names: Option<Texts>,
     user: Option<Text>,
     connection: Option<Text>,
     r#become: Option<bool>,
@@ -174,6 +175,7 @@ pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, 
     prepend(&mut args.assume.fact, file.fact);
     prepend(&mut args.secrets.vault_id, file.vault_id);
     prepend(&mut args.secrets.vault_password_file, file.vault_password_file);
+    prepend(&mut args.secrets.secret_names, file.secret_names);
     prepend(&mut args.ansible.module_path, file.module_path);
     default(&mut args.limit, file.limit);
     default(&mut args.start_at_task, file.start_at_task);

@@ -5,10 +5,9 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use playsim_engine::loader::Loader;
-use playsim_engine::source::{Diagnostic, Location, Severity, World};
-use playsim_engine::vault;
+use playsim_engine::source::{Diagnostic, Severity, World};
 
-use super::secrets;
+use super::{excerpt, secrets};
 
 /// Further warnings are only counted.
 const MOST_WARNINGS: usize = 50;
@@ -30,7 +29,7 @@ pub fn render(diagnostic: &Diagnostic, world: &dyn World) -> String {
     let mut group = Group::with_title(level.primary_title(inert(secrets::text(&diagnostic.message))));
     if let Some(location) = diagnostic.location {
         let path = inert(&location.file.relative_to(world.cwd()).to_string_lossy()).into_owned();
-        group = match source_line(location, world) {
+        group = match excerpt::line(location, diagnostic.is_quiet, world) {
             Some(line) => {
                 let marked = AnnotationKind::Primary.span(marked_part(&line, location.column));
                 group.element(Snippet::source(line).line_start(location.line as usize).path(path).annotation(marked))
@@ -65,15 +64,6 @@ pub fn print_warnings(loader: &Loader) {
     }
 }
 
-/// The line at a place, with passwords masked. An encrypted file has none to show.
-pub fn source_line(location: Location, world: &dyn World) -> Option<String> {
-    let index = (location.line as usize).checked_sub(1).filter(|_| !location.file.is_label())?;
-    let stored = world.read(location.file.path()).ok().filter(|stored| !vault::is_encrypted(stored))?;
-    let line = String::from_utf8_lossy(stored.split(|&byte| byte == b'\n').nth(index)?);
-    let line = line.trim_start_matches('\u{feff}').trim_end();
-    (!line.is_empty()).then(|| inert(&without_passwords(line)).into_owned())
-}
-
 /// From a column to the end of the line; for column 0, all of the line.
 fn marked_part(line: &str, column: u32) -> Range<usize> {
     let start = match column.checked_sub(1) {
@@ -83,28 +73,12 @@ fn marked_part(line: &str, column: u32) -> Range<usize> {
     start..line.len()
 }
 
-/// Cuts the line at the value of a key that is named like a password, unless that value is a template.
-fn without_passwords(line: &str) -> Cow<'_, str> {
-    let secret = line.match_indices([':', '=']).find(|&(at, _)| {
-        let key = line[..at].trim_end_matches([' ', '"', '\'']).rsplit(|c: char| !c.is_alphanumeric()).next();
-        let value = line[at + 1..].trim_start_matches([' ', '"', '\'']);
-        let is_password =
-            key.is_some_and(|key| ["password", "passwd", "pass", "passphrase"].contains(&&*key.to_lowercase()));
-        is_password && !value.is_empty() && !value.starts_with("{{") && !value.starts_with(['=', '!', '|'])
-    });
-    secret.map_or(line.into(), |(at, sign)| {
-        format!("{}{sign}{}********", &line[..at], if sign == ":" { " " } else { "" }).into()
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn escapes_and_passwords_do_not_reach_the_terminal() {
+    fn escapes_do_not_reach_the_terminal() {
         assert_eq!(inert("a\x1b[2Jb\n"), "a\\u{1b}[2Jb\n");
-        assert_eq!(without_passwords("web1 ansible_ssh_pass='a b' x"), "web1 ansible_ssh_pass=********");
-        assert_eq!(without_passwords("db_password: \"{{ other }}\""), "db_password: \"{{ other }}\"");
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod assumed;
 pub mod diagnostic;
+pub mod excerpt;
 pub mod grouped;
 pub mod hosts;
 pub mod json;

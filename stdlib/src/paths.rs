@@ -51,7 +51,7 @@ pub fn on_disk(world: &dyn World, path: &str) -> Option<PathBuf> {
 }
 
 /// The files that match a pattern, in no particular order.
-pub fn glob_files(context: &dyn Context, pattern: &str) -> Outcome<Vec<Value>> {
+pub fn glob_files(context: &mut dyn Context, pattern: &str) -> Outcome<Vec<Value>> {
     let (world, mut found) = (context.world(), vec![String::new()]);
     for part in pattern.split_inclusive('/') {
         let (name, slash) = part.strip_suffix('/').map_or((part, ""), |name| (name, "/"));
@@ -73,5 +73,6 @@ pub fn glob_files(context: &dyn Context, pattern: &str) -> Outcome<Vec<Value>> {
     }
     found.iter().try_for_each(|path| context.unwritten(path.as_ref(), FileRole::Data))?;
     found.retain(|path| on_disk(world, path).is_some_and(|path| world.is_file(&path)));
+    found.iter().for_each(|path| context.has_listed(path.as_ref()));
     Ok(found.into_iter().map(Value::from).collect())
 }

@@ -13,7 +13,7 @@ use crate::jinja::Owner;
 use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::{Contents, HostId, Name, NameMap, NameSet, Value};
-use crate::vars::{Basis, Holder, HostScope, Level, ResolutionCache, is_password_name};
+use crate::vars::{Basis, Holder, HostScope, Level, ResolutionCache};
 
 /// They hold other variables, whose own names are read too.
 const VIEWS: [&str; 3] = ["hostvars", "vars", "ansible_facts"];
@@ -183,7 +183,9 @@ impl Readings {
         let number = entry.index();
         entry.or_insert_with(|| {
             let origins = origins(scope, Owner::Task, name, None);
-            if is_password_name(name.as_str()) || origins.iter().any(|one| one.written.holds(Contents::SECRET)) {
+            if scope.stage.input.loader.secret_names.has(name.as_str())
+                || origins.iter().any(|one| one.written.holds(Contents::SECRET))
+            {
                 self.secret.insert(name);
             }
             self.boolean_texts.extend(origins.first().and_then(|winner| boolean_in(&winner.written)).map(|_| name));

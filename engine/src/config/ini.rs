@@ -65,6 +65,13 @@ impl Ini {
         self.sections.get(section)?.get(key).or_else(|| self.sections.get(SHARED)?.get(key))
     }
 
+    /// Each as its section, its key and its value.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.sections.iter().flat_map(|(section, entries)| {
+            entries.iter().map(move |(key, (value, _))| (section.as_str(), key.as_str(), value.as_str()))
+        })
+    }
+
     /// Each section's name with the place of one of its keys.
     pub fn sections(&self) -> impl Iterator<Item = (&str, Location)> {
         self.sections.iter().filter_map(|(name, entries)| {

@@ -203,6 +203,11 @@ impl Config {
         })
     }
 
+    /// All that [`Self::file`] says, as sections, keys and values.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.ini.entries()
+    }
+
     pub fn all(&self) -> &Lookup {
         &self.settings
     }

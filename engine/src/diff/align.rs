@@ -46,16 +46,16 @@ pub(super) fn align(base: &Side, base_host: usize, head: &Side, head_host: usize
     });
     matching.by(|side, at, _| (side.prints[at], &side.recording.tasks[at].title));
     matching.by(|side, at, _| side.prints[at]);
-    // One task can have several prints: some releases fix what an include's `apply` gives it.
-    matching.by(|side, at, _| {
-        let task = &side.recording.tasks[at];
-        (&task.action, &task.title, &task.place)
-    });
     // A task that both sides have as it is, on whichever host, is no edit of another.
     let written: [FxHashSet<_>; 2] = [base, head].map(|side| side.prints.iter().collect());
     let unedited = |print: Print| written.iter().all(|side| side.contains(&print)).then_some(print);
     matching.by(|side, at, _| {
         (&side.recording.tasks[at].action, &side.recording.tasks[at].title, unedited(side.prints[at]))
+    });
+    // An edit that changes the name too keeps the place.
+    matching.by(|side, at, _| {
+        let task = &side.recording.tasks[at];
+        (&task.action, &task.place, unedited(side.prints[at]))
     });
     let Matching { left: [removed, added], mut pairs, .. } = matching;
     pairs.sort_unstable();

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::data::Data;
 use super::long_text::ChunkPool;
-use super::recording::Print;
+use super::recording::{Format, Print};
 use crate::source::Disclosure;
-use crate::value::{Cause, Contents, Part, Value};
+use crate::value::{Cause, CauseKind, Contents, Dict, Part, Value};
 
 /// A smaller list or dict is converted again for each host that has it.
 const LEAST_SHARED_PARTS: usize = 64;
@@ -34,14 +34,15 @@ impl Secrets {
 
 pub(super) struct Converter {
     pub secrets: Secrets,
+    pub format: Format,
     pool: ChunkPool,
     /// The large containers of the current task, by address. Each is kept so that its address stays taken.
     shared: Mutex<FxHashMap<usize, (Value, Data)>>,
 }
 
 impl Converter {
-    pub fn new(secrets: Secrets) -> Self {
-        Self { secrets, pool: ChunkPool::default(), shared: Mutex::default() }
+    pub fn new(secrets: Secrets, format: Format) -> Self {
+        Self { secrets, format, pool: ChunkPool::default(), shared: Mutex::default() }
     }
 
     pub fn end_task(&self) {
@@ -58,8 +59,22 @@ impl Converter {
         self.data(value.find(Contents::UNDEFINED).unwrap_or(value))
     }
 
+    pub fn text(&self, text: &str) -> Data {
+        Data::text(text.into(), &self.pool)
+    }
+
+    pub fn secret(&self, inner: impl FnOnce() -> Data) -> Data {
+        match self.secrets {
+            Secrets::Plain => inner(),
+            Secrets::Compared => Data::Secret(Some(inner().into())),
+            Secrets::LeftOut => Data::Secret(None),
+        }
+    }
+
     pub fn print(&self, value: &Value) -> Print {
-        let data = self.data(value);
+        // Encrypting a value does not change it.
+        let value = if self.secrets == Secrets::LeftOut { value.clone() } else { value.revealed() };
+        let data = self.data(&if self.format == Format::One { value.clone() } else { spelt_out(&value) });
         let data = if value.holds(Contents::UNKNOWN) { data.without_parts() } else { data };
         if self.secrets != Secrets::Compared {
             return Print::of(serde_json::to_vec(&data).unwrap_or_default());
@@ -103,6 +118,9 @@ impl Converter {
             ),
             Value::Unknown(unknown) => {
                 let cause = named(&unknown.cause);
+                if self.secrets == Secrets::Compared && value.holds(Contents::SECRET) {
+                    return self.secret(|| self.data(&value.revealed()));
+                }
                 let Some(parts) = unknown.shown_parts().filter(|_| !value.holds(Contents::SECRET)) else {
                     return Data::unknown(cause);
                 };
@@ -113,14 +131,33 @@ impl Converter {
                 Data::partial_text(cause, texts, &self.pool)
             }
             Value::Undefined(_) => Data::Undefined,
-            Value::Secret(inner) => match self.secrets {
-                Secrets::Compared if !inner.holds(Contents::UNKNOWN) => {
-                    Data::Secret(Some(self.data(&inner.revealed()).into()))
-                }
-                _ => Data::Secret(None),
-            },
+            Value::Secret(_) => self.secret(|| self.data(&value.revealed())),
             Value::Omit | Value::View(_) | Value::Object(_) => Data::unknown(format!("how Ansible prints {value}")),
             other => text(other.to_text().unwrap_or_default()),
         }
+    }
+}
+
+/// With each unknown replaced by all that is known of it, and by nothing that a moved line or a new name changes.
+fn spelt_out(value: &Value) -> Value {
+    let identity = |cause: &Cause| match (&cause.kind, cause.digest) {
+        (_, Some(digest)) => Value::Int(digest as i64),
+        (CauseKind::Result { action, .. }, _) => action.clone().into(),
+        (CauseKind::Vault, _) => "vault".into(),
+        _ => Value::from(&cause.description),
+    };
+    match value {
+        _ if !value.holds(Contents::UNKNOWN) => value.clone(),
+        Value::Secret(inner) => spelt_out(inner).secret(),
+        Value::Unknown(unknown) => {
+            let parts = unknown.shown_parts().map_or(Value::None, |parts| parts.glob().into());
+            let candidates = unknown.candidates.iter().map(spelt_out);
+            Value::tuple([identity(&unknown.cause), parts].into_iter().chain(candidates).collect())
+        }
+        Value::Dict(dict) => {
+            let known: Dict = dict.known().iter().map(|(key, item)| (key.clone(), spelt_out(item))).collect();
+            Value::tuple([known.into()].into_iter().chain(dict.more().map(|more| identity(&more.cause))).collect())
+        }
+        other => other.map_children(spelt_out),
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ecow::EcoString;
 
 use super::long_text::{ChunkPool, LongText};
+use super::recording::Print;
 use crate::value::Object;
 
 /// Stands for a gap among the known parts of a string. UTF-8 has no such byte.
@@ -30,6 +31,8 @@ pub enum Data {
     Dict(Arc<Dict>),
     Unknown(Arc<Unknown>),
     Undefined,
+    /// A file that is no text, or too large to show: its size, and its print.
+    Binary(u64, Print),
     /// With its value, where that is kept to be compared. It is never written out.
     Secret(Option<Arc<Data>>),
 }
@@ -98,12 +101,12 @@ impl Data {
         }
     }
 
-    pub(super) fn get(&self, key: &str) -> Option<&Self> {
+    pub fn get(&self, key: &str) -> Option<&Self> {
         let Self::Dict(dict) = self else { return None };
         dict.entries.iter().rfind(|(known, _)| known == key).map(|(_, value)| value)
     }
 
-    pub(super) fn members(&self) -> Option<&[Self]> {
+    pub fn members(&self) -> Option<&[Self]> {
         if let Self::List(members) | Self::AnyOrder(members) = self { Some(members) } else { None }
     }
 
@@ -117,8 +120,25 @@ impl Data {
         match self {
             Self::List(members) | Self::AnyOrder(members) => members.iter().any(Self::is_partial),
             Self::Dict(dict) => dict.more.is_some() || dict.entries.iter().any(|(_, value)| value.is_partial()),
+            Self::Secret(Some(inner)) => inner.is_partial(),
             other => other.is_open(),
         }
+    }
+
+    /// The first value, at any depth, for which `is_wanted` holds.
+    pub(super) fn find(&self, is_wanted: &impl Fn(&Self) -> bool) -> Option<&Self> {
+        match self {
+            _ if is_wanted(self) => Some(self),
+            Self::List(members) | Self::AnyOrder(members) => members.iter().find_map(|member| member.find(is_wanted)),
+            Self::Dict(dict) => {
+                dict.entries.iter().map(|(_, value)| value).chain(&dict.more).find_map(|value| value.find(is_wanted))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn has_secret(&self) -> bool {
+        self.find(&|part| matches!(part, Self::Secret(_))).is_some()
     }
 
     fn map_children(&self, change: impl Fn(&Self) -> Self) -> Self {

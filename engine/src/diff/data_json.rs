@@ -1,4 +1,4 @@
-//! [`Data`] as JSON, with `$unknown`, `$more`, `$any_order`, `$undefined` and `$secret` for what JSON has no word for.
+//! [`Data`] as JSON, with `$unknown`, `$more`, `$any_order`, `$undefined`, `$binary` and `$secret` for what JSON has no word for.
 //! Saved plans hold this text and hashes of it, so it cannot change.
 
 use ecow::EcoString;
@@ -35,6 +35,7 @@ impl Serialize for Data {
                 map.end()
             }
             Self::Undefined => out.collect_map([("$undefined", true)]),
+            Self::Binary(size, print) => out.collect_map([("$binary", (size, print))]),
             Self::Secret(_) => out.collect_map([("$secret", true)]),
         }
     }
@@ -62,6 +63,7 @@ fn read(raw: &RawValue, pool: &ChunkPool, depth: usize) -> Result<Data> {
             match (tag, entries.get("$unknown")) {
                 (Some(("$undefined", "true")), _) => Data::Undefined,
                 (Some(("$secret", "true")), _) => Data::Secret(None),
+                (Some(("$binary", about)), _) if let Ok((size, print)) = from_str(about) => Data::Binary(size, print),
                 (Some(("$any_order", list)), _) if list.starts_with('[') => Data::AnyOrder(members(list)?),
                 (_, Some(cause)) => {
                     let cause: EcoString = from_str(cause.get()).unwrap_or_default();

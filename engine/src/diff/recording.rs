@@ -1,16 +1,18 @@
 //! A run, reduced to what a comparison needs. `docs/diff.md` describes it as a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
 use ecow::EcoString;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::trace::Trace;
 use super::values::Values;
 
 /// Stands for a value or a string, and is the same in every release of playsim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Print(u64);
 
 impl Print {
@@ -31,14 +33,32 @@ pub struct FileLine {
     pub line: u32,
 }
 
+impl FileLine {
+    pub fn whole(file: &EcoString) -> Self {
+        Self { file: file.clone(), line: 0 }
+    }
+}
+
 impl fmt::Display for FileLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.line == 0 { f.write_str(&self.file) } else { write!(f, "{}:{}", self.file, self.line) }
     }
 }
 
+/// What a recording holds. A run is recorded in the format of the saved plan that it is compared with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Without keywords, delivered files, `meta` tasks, or anything about what it leaves unknown.
+    One = 1,
+    #[default]
+    Two = 2,
+}
+
+/// The fields with a default are not in format 1.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Recording {
+    #[serde(skip)]
+    pub format: Format,
     pub ansible_version: String,
     pub hosts: Vec<Host>,
     /// In the order first met.
@@ -51,6 +71,42 @@ pub struct Recording {
     /// The standing assumptions that it rests on. A plan that an earlier playsim saved has none.
     #[serde(default)]
     pub assumptions: Vec<String>,
+    /// The hosts that fail, or that a failure keeps from a play.
+    #[serde(default)]
+    pub cut_short: BTreeSet<u32>,
+    /// Of the members of all groups, in their order.
+    #[serde(default)]
+    pub groups: Option<Print>,
+    #[serde(default)]
+    pub unexamined: Vec<Unexamined>,
+    /// Whether it may have read a vault, with its password or without.
+    #[serde(default)]
+    pub has_vaults: bool,
+    /// The lines that its templates spell out. One of them is no secret in a file that holds some.
+    #[serde(skip)]
+    pub literal_lines: FxHashSet<Print>,
+    /// For each time that a host which was to be traced meets a task at some place.
+    #[serde(skip)]
+    pub(super) traces: FxHashMap<(FileLine, EcoString), Vec<Trace>>,
+}
+
+/// Something that the run depends on, and whose effect playsim does not work out.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Unexamined {
+    pub file: EcoString,
+    pub kind: UnexaminedKind,
+    pub print: Print,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UnexaminedKind {
+    Vault,
+    /// A module, a plugin or an inventory script.
+    Code,
+    Requirements,
+    /// One of `ansible.cfg`, by its section and key.
+    Setting(EcoString),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,8 +145,40 @@ pub struct Task {
     pub hosts: ByHost,
     /// Each variable that it reads, with a position in [`Recording::winners`].
     pub reads: Vec<(EcoString, u32)>,
-    /// The template files that it reads.
+    /// The files that it reads, delivers or finds with a glob.
     pub files: Vec<(EcoString, Print)>,
+    /// Each keyword that holds for it, its own or inherited, as it is written.
+    #[serde(default)]
+    pub keywords: Vec<(EcoString, FileLine, Print)>,
+    /// As `reads`: the variables that it names and has not read, which an unknown may make it read.
+    #[serde(default)]
+    pub may_read: Vec<(EcoString, u32)>,
+    /// The positions of the tasks that notify it.
+    #[serde(default)]
+    pub notifiers: BTreeSet<u32>,
+    #[serde(default)]
+    pub is_meta: bool,
+    /// Whether it is in a block with a `rescue`.
+    #[serde(default)]
+    pub is_rescuable: bool,
+    #[serde(default)]
+    pub reach: Reach,
+}
+
+/// What a task may depend on that the recording cannot list.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Reach {
+    /// It brings in tasks or hosts that cannot be named.
+    pub any_task: bool,
+    pub any_variable: bool,
+    /// Through `hostvars`.
+    pub reads_other_hosts: bool,
+    /// Its search path, if it may read a file whose name is unknown.
+    #[serde(skip)]
+    pub folders: Vec<EcoString>,
+    /// The names of files and folders that it mentions, if it runs a lookup or a module on the controller.
+    #[serde(skip)]
+    pub file_names: FxHashSet<EcoString>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -114,6 +202,16 @@ pub struct Outcome {
     pub values: Values,
     /// Whether some of them are unknown, or left out as secret.
     pub is_partial: bool,
+    /// Whether an unknown decides if it fails, or if it reports a change.
+    #[serde(default)]
+    pub is_unsettled: bool,
+}
+
+impl Outcome {
+    /// Whether two tasks that both have this outcome may yet turn out differently.
+    pub fn is_open(&self) -> bool {
+        self.is_partial || self.is_unsettled || self.status == Status::Maybe
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -128,6 +226,12 @@ pub struct Definition {
     pub of_group: bool,
     /// The position of the task that made it.
     pub made_by: Option<u32>,
+    /// Whether it holds a template, an unknown or a secret.
+    #[serde(default)]
+    pub is_computed: bool,
+    /// Set for a host's address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<EcoString>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -201,12 +305,30 @@ impl ByHost {
 }
 
 impl Task {
+    /// Each variable that it reads or may read, with its position in [`Recording::winners`].
+    pub fn variables(&self) -> impl Iterator<Item = &(EcoString, u32)> + Clone {
+        self.reads.iter().chain(&self.may_read)
+    }
+
+    pub fn winners_of(&self, name: &str) -> Option<u32> {
+        self.variables().find(|(known, _)| known == name).map(|(_, winners)| *winners)
+    }
+
+    /// For a sentence.
+    pub fn described(&self) -> String {
+        self.place.as_ref().map_or_else(|| format!("'{}'", self.title), |place| format!("'{}' ({place})", self.title))
+    }
+
     pub fn outcome(&self, host: usize) -> Option<&Outcome> {
         self.hosts.get(host).map(|at| &self.outcomes[at])
     }
 }
 
 impl Recording {
+    pub fn winner(&self, winners: u32, host: usize) -> Option<&Definition> {
+        self.winners[winners as usize].get(host).map(|at| &self.definitions[at])
+    }
+
     /// What a comparison with `base` rests on.
     pub fn assumptions_with(&self, base: &Self) -> Vec<String> {
         let only_in_base = base.assumptions.iter().filter(|assumption| !self.assumptions.contains(assumption));
@@ -222,7 +344,8 @@ impl Recording {
             fits(&task.hosts, task.outcomes.len())
                 && !task.parts.is_empty()
                 && task.include.is_none_or(|include| (include as usize) < at)
-                && task.reads.iter().all(|(_, winners)| (*winners as usize) < self.winners.len())
+                && task.variables().all(|(_, winners)| (*winners as usize) < self.winners.len())
+                && task.notifiers.iter().all(|notifier| (*notifier as usize) < self.tasks.len())
         };
         let winners_fit = |winners: &Winners| match winners {
             Winners::All(winner) => winner.is_none_or(|at| (at as usize) < self.definitions.len()),

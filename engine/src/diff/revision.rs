@@ -1,99 +1,66 @@
-//! The project as a git revision has it. Files that git does not track come from the working tree.
+//! The project as git has it. Files that git does not track come from the working tree.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io;
 use std::ops::Bound;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, OnceLock, RwLock};
 use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
-use crate::source::{Diagnostic, FileKind, Metadata, Status, World, normalize};
+use super::git::Repository;
+use crate::source::{FileKind, Metadata, Status, World, normalize};
 
 /// As many as the kernel follows.
 const MOST_LINKS: usize = 40;
 
-/// A path that differs between the revision and the working tree, as the revision has it.
-enum Stored {
+/// A path that differs from the working tree's, as the revision has it.
+#[derive(Clone)]
+pub(super) enum Stored {
     Absent,
-    File { object: String, executable: bool },
+    File(Blob),
     Link(PathBuf),
+}
+
+#[derive(Clone)]
+pub(super) struct Blob {
+    pub repository: Arc<Repository>,
+    pub object: String,
+    pub executable: bool,
+    /// Whether git converts the line ends of the working tree's file, or would if there were one.
+    pub converts: bool,
 }
 
 pub struct Revision {
     tree: Arc<dyn World>,
-    root: PathBuf,
     changed: BTreeMap<PathBuf, Stored>,
     /// Folders, with their links resolved.
     folders: RwLock<FxHashMap<PathBuf, PathBuf>>,
-    /// Submodules that have moved, which are read from the working tree.
-    pub submodules: Vec<PathBuf>,
-}
-
-fn git(folder: &Path, args: &[&str]) -> io::Result<Vec<u8>> {
-    let mut git = Command::new("git");
-    git.current_dir(folder).args([
-        "--no-optional-locks",
-        "-c",
-        "diff.autoRefreshIndex=false",
-        "-c",
-        "core.fsmonitor=false",
-    ]);
-    // A partial clone would fetch what it lacks.
-    let output = git.args(args).env("GIT_NO_LAZY_FETCH", "1").stdin(Stdio::null()).output()?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    if output.status.success() {
-        Ok(output.stdout)
-    } else {
-        Err(io::Error::other(complaint.lines().next().unwrap_or("there is no such commit").to_owned()))
-    }
-}
-
-fn path_of(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
+    /// The first file that git has and could not give, with the reason.
+    pub(super) unreadable: OnceLock<(PathBuf, String)>,
 }
 
 impl Revision {
-    pub fn open(tree: Arc<dyn World>, name: &str) -> Result<Self, Diagnostic> {
-        Self::read(tree, name)
-            .map_err(|error| Diagnostic::error(format!("cannot read the git revision '{name}': {error}")))
+    pub(super) fn new(tree: Arc<dyn World>, changed: BTreeMap<PathBuf, Stored>) -> Self {
+        Self { tree, changed, folders: RwLock::default(), unreadable: OnceLock::new() }
     }
 
-    fn read(tree: Arc<dyn World>, name: &str) -> io::Result<Self> {
-        let root = tree.real_path(path_of(git(tree.cwd(), &["rev-parse", "--show-toplevel"])?.trim_ascii_end()));
-        let commit =
-            git(&root, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{name}^{{commit}}")])?;
-        let listing =
-            git(&root, &["diff-index", "--raw", "-z", "--no-renames", String::from_utf8_lossy(&commit).trim(), "--"])?;
-        let (mut changed, mut submodules) = (BTreeMap::new(), Vec::new());
-        let mut fields = listing.split(|byte| *byte == 0);
-        while let (Some(about), Some(file)) = (fields.next(), fields.next()) {
-            let (about, path) = (String::from_utf8_lossy(about), root.join(path_of(file)));
-            let stored = match about.split(' ').collect::<Vec<_>>()[..] {
-                [":160000", ..] | [_, "160000", ..] => {
-                    submodules.push(path);
-                    continue;
-                }
-                [":120000", _, object, ..] => {
-                    Stored::Link(path_of(&git(&root, &["cat-file", "blob", object])?).to_owned())
-                }
-                [mode @ (":100644" | ":100755"), _, object, ..] => {
-                    Stored::File { object: object.to_owned(), executable: mode == ":100755" }
-                }
-                _ => Stored::Absent,
-            };
-            changed.insert(path, stored);
+    fn contents(&self, path: &Path, blob: &Blob) -> io::Result<Vec<u8>> {
+        let (repository, own) = (&blob.repository, self.tree.read(path).ok());
+        let stored = repository.blob(&blob.object, path, blob.converts)?;
+        if let Some(large) = repository.behind_pointer(&stored, own.as_deref()) {
+            return Ok(large);
         }
-        Ok(Self { tree, root, changed, folders: RwLock::default(), submodules })
-    }
-
-    /// The files that differ, by their full paths.
-    pub fn changed_files(&self) -> impl Iterator<Item = &Path> {
-        self.changed.keys().map(PathBuf::as_path)
+        if let Some(filter) = repository.filter_of(path).filter(|filter| filter != "lfs") {
+            return Err(io::Error::other(format!("it needs git's filter '{filter}', and playsim runs none")));
+        }
+        // An editor may have saved the working tree's file with other line ends than a checkout gives it.
+        let has_crlf = |text: &[u8]| text.windows(2).any(|pair| pair == b"\r\n");
+        Ok(match own.is_some_and(|own| blob.converts && has_crlf(&own)) && !has_crlf(&stored) {
+            true => stored.split(|byte| *byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]),
+            false => stored,
+        })
     }
 
     fn link(&self, path: &Path) -> Option<PathBuf> {
@@ -132,7 +99,7 @@ impl Revision {
     /// `path` has no links in it.
     fn is_present(&self, path: &Path) -> bool {
         match self.changed.get(path) {
-            Some(Stored::File { .. } | Stored::Link(_)) => true,
+            Some(Stored::File(_) | Stored::Link(_)) => true,
             // git keeps no empty folder, so one that holds only new files is new itself.
             _ if self.changed_under(path).next().is_some() => self.list(path).is_ok_and(|names| !names.is_empty()),
             Some(Stored::Absent) => false,
@@ -157,16 +124,9 @@ impl World for Revision {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let real = self.resolve(path, 0);
         match self.changed.get(&real) {
-            // As a checkout would write it, with its line ends converted.
-            Some(Stored::File { object, .. }) => git(
-                &self.root,
-                &[
-                    "cat-file",
-                    "--filters",
-                    &format!("--path={}", real.strip_prefix(&self.root).unwrap_or(&real).display()),
-                    object,
-                ],
-            ),
+            Some(Stored::File(blob)) => self.contents(&real, blob).inspect_err(|error| {
+                self.unreadable.get_or_init(|| (real.clone(), error.to_string()));
+            }),
             Some(_) => Err(io::ErrorKind::NotFound.into()),
             None => self.tree.read(&real),
         }
@@ -190,7 +150,7 @@ impl World for Revision {
         let real = self.resolve(path, 0);
         let stored = |kind, executable| Metadata { kind, modified: self.now(), executable, world_writable: false };
         match self.changed.get(&real) {
-            Some(Stored::File { executable, .. }) => Some(Metadata {
+            Some(Stored::File(Blob { executable, .. })) => Some(Metadata {
                 modified: self.tree.metadata(&real).map_or(self.now(), |own| own.modified),
                 ..stored(FileKind::File, *executable)
             }),

@@ -8,12 +8,9 @@ use flate2::write::GzEncoder;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
-use super::recording::Recording;
+use super::recording::{Format, Recording};
 use crate::limits;
 use crate::source::{Diagnostic, World};
-
-/// Every later release has to open files of this version.
-const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Saved<T> {
@@ -23,7 +20,7 @@ struct Saved<T> {
 
 pub fn save(recording: &Recording, out: &mut dyn Write) -> io::Result<()> {
     let mut out = BufWriter::new(GzEncoder::new(out, Compression::fast()));
-    serde_json::to_writer(&mut out, &Saved { playsim_plan: FORMAT, plan: recording })?;
+    serde_json::to_writer(&mut out, &Saved { playsim_plan: recording.format as u32, plan: recording })?;
     out.into_inner().map_err(io::IntoInnerError::into_error)?.finish().map(drop)
 }
 
@@ -49,15 +46,15 @@ pub fn load(name: &str, world: &dyn World) -> Result<Recording, Diagnostic> {
     let parsed = parse::<Recording>(&stored);
     as_text::POOL.take();
     // A later format need not have the fields of this one.
-    let format = match &parsed {
+    let number = match &parsed {
         Ok(saved) => saved.playsim_plan,
-        Err(_) => parse::<IgnoredAny>(&stored).map_or(FORMAT, |saved| saved.playsim_plan),
+        Err(_) => parse::<IgnoredAny>(&stored).map_or(Format::default() as u32, |saved| saved.playsim_plan),
     };
-    match parsed {
-        _ if format != FORMAT => Err(refuse(&format!("it has format {format}, which a later playsim writes"))),
-        Ok(saved) if saved.plan.is_consistent() => Ok(saved.plan),
-        Err(error) => Err(damaged(&error)),
-        Ok(_) => Err(damaged(&"its parts do not fit together")),
+    match (parsed, [Format::One, Format::Two].into_iter().find(|format| *format as u32 == number)) {
+        (_, None) => Err(refuse(&format!("it has format {number}, which a later playsim writes"))),
+        (Ok(saved), Some(format)) if saved.plan.is_consistent() => Ok(Recording { format, ..saved.plan }),
+        (Err(error), _) => Err(damaged(&error)),
+        (Ok(_), _) => Err(damaged(&"its parts do not fit together")),
     }
 }
 

@@ -1,21 +1,23 @@
 //! What a task does on one host, apart from its verdict: its arguments, its rendered file, its items and so on.
 
-use super::converter::Converter;
+use ecow::EcoString;
+
 use super::data::Data;
-use crate::execute::{self, Prediction, Verdict};
+use crate::execute::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Field {
     Args,
-    /// Of `template`.
+    /// What `template` renders, or what `copy` and its kin deliver: a text, or a dict of them for a folder.
     Content,
     DelegateTo,
     /// Of `debug: var=`.
     Value,
+    Keywords,
 }
 
 impl Field {
-    pub const ALL: [Self; 4] = [Self::Args, Self::Content, Self::DelegateTo, Self::Value];
+    pub const ALL: [Self; 5] = [Self::Args, Self::Content, Self::DelegateTo, Self::Value, Self::Keywords];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -23,6 +25,7 @@ impl Field {
             Self::Content => "content",
             Self::DelegateTo => "delegate_to",
             Self::Value => "value",
+            Self::Keywords => "keywords",
         }
     }
 }
@@ -42,6 +45,8 @@ pub enum Items {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Item {
     pub verdict: ItemVerdict,
+    /// A few words of the item, to tell it from the others. It is not compared.
+    pub label: Option<EcoString>,
     pub values: Values,
 }
 
@@ -56,7 +61,7 @@ pub enum ItemVerdict {
 impl ItemVerdict {
     const ALL: [Self; 4] = [Self::Run, Self::Skip, Self::Maybe, Self::Fail];
 
-    fn of(verdict: &Verdict) -> Self {
+    pub(super) fn of(verdict: &Verdict) -> Self {
         match verdict {
             Verdict::Run => Self::Run,
             Verdict::Skip(_) => Self::Skip,
@@ -71,34 +76,24 @@ impl ItemVerdict {
 }
 
 impl Values {
-    pub(super) fn of(prediction: &Prediction, converter: &Converter) -> Self {
-        let Some(resolved) = prediction.resolved.as_ref().filter(|_| !matches!(prediction.verdict, Verdict::Skip(_)))
-        else {
-            return Self::default();
-        };
-        let field = |field| {
-            let value = match field {
-                // Whether a failing task gets as far as its arguments says nothing about the fleet.
-                _ if matches!(prediction.verdict, Verdict::Fail(_)) => return None,
-                Field::Args => &resolved.args,
-                Field::Content => &resolved.content,
-                Field::DelegateTo => &resolved.delegate_to,
-                Field::Value => &resolved.value,
-            };
-            Some((field, converter.of_task(value.as_ref()?)))
-        };
-        let item = |execute::Item { prediction, .. }: &execute::Item| Item {
-            verdict: ItemVerdict::of(&prediction.verdict),
-            values: Self::of(prediction, converter),
-        };
-        let items = match &resolved.items {
-            Some(execute::Items::Listed { items, ordered }) if !items.is_empty() => {
-                Some(Items::Listed { items: items.iter().map(item).collect(), is_ordered: *ordered })
-            }
-            Some(execute::Items::Unknown(_)) => Some(Items::Unknown),
-            _ => None,
-        };
-        Self { fields: Field::ALL.into_iter().filter_map(field).collect(), items: items.map(Box::new) }
+    pub(super) fn new(fields: impl IntoIterator<Item = (Field, Data)>, items: Option<Items>) -> Self {
+        Self { fields: fields.into_iter().collect(), items: items.map(Box::new) }
+    }
+
+    pub(super) fn take(&mut self, field: Field) -> Option<Data> {
+        let taken = self.get(field).cloned()?;
+        self.fields = self.fields.iter().filter(|(known, _)| *known != field).cloned().collect();
+        Some(taken)
+    }
+
+    pub(super) fn listed(&self) -> &[Item] {
+        if let Some(Items::Listed { items, .. }) = self.items.as_deref() { items } else { &[] }
+    }
+
+    /// The first value, of the task or of an item, for which `is_wanted` holds.
+    pub(super) fn find(&self, is_wanted: &impl Fn(&Data) -> bool) -> Option<&Data> {
+        let own = self.fields.iter().find_map(|(_, data)| data.find(is_wanted));
+        own.or_else(|| self.listed().iter().find_map(|item| item.values.find(is_wanted)))
     }
 
     pub fn get(&self, field: Field) -> Option<&Data> {
@@ -115,18 +110,20 @@ impl Values {
             }
     }
 
-    /// As one dict, which is how they are saved. `verdict` is that of an item.
-    pub(super) fn to_data(&self, verdict: Option<ItemVerdict>) -> Data {
-        let verdict = verdict.map(|verdict| ("status".into(), verdict.to_data()));
+    /// As one dict, which is how they are saved. `item` is the one that they belong to.
+    pub(super) fn to_data(&self, item: Option<&Item>) -> Data {
+        let verdict = item.map(|item| ("status".into(), item.verdict.to_data()));
+        let label = item.and_then(|item| Some(("item".into(), Data::Text(item.label.clone()?))));
         let fields = self.fields.iter().map(|(field, data)| (field.name().into(), data.clone()));
         let items = self.items.as_ref().map(|items| ("items".into(), items.to_data()));
-        Data::dict(verdict.into_iter().chain(fields).chain(items), None)
+        Data::dict(verdict.into_iter().chain(label).chain(fields).chain(items), None)
     }
 
     pub(super) fn from_data(data: &Data) -> Self {
         let item = |data: &Data| {
             let verdict = ItemVerdict::ALL.into_iter().find(|one| data.get("status") == Some(&one.to_data()));
-            Item { verdict: verdict.unwrap_or(ItemVerdict::Maybe), values: Self::from_data(data) }
+            let label = data.get("item").and_then(Data::as_text).map(EcoString::from);
+            Item { verdict: verdict.unwrap_or(ItemVerdict::Maybe), label, values: Self::from_data(data) }
         };
         let items = data.get("items").map(|items| match items.members() {
             Some(members) => {
@@ -141,7 +138,7 @@ impl Values {
 
 impl Item {
     pub(super) fn to_data(&self) -> Data {
-        self.values.to_data(Some(self.verdict))
+        self.values.to_data(Some(self))
     }
 }
 

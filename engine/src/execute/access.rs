@@ -89,6 +89,8 @@ pub struct Setting {
 #[derive(Clone, Debug, Default)]
 pub struct Access {
     pub settings: Vec<Setting>,
+    /// The plugins' other options that a variable sets, by its name. Only [`super::Resolved::keywords`] needs them.
+    pub(super) options: Vec<(EcoString, Value)>,
     /// The connection plugin, where the address is left to [`super::Step::address`] so that hosts can share the rest.
     pub(super) addressed_by: Option<Arc<Connector>>,
 }
@@ -123,7 +125,7 @@ impl Setting {
 
 impl Access {
     pub(super) fn unknown(cause: &Arc<Cause>) -> Self {
-        Self { settings: Aspect::ALL.map(|aspect| Setting::unknown(aspect, cause)).into(), addressed_by: None }
+        Self { settings: Aspect::ALL.map(|aspect| Setting::unknown(aspect, cause)).into(), ..Self::default() }
     }
 
     /// Whether the two read the same.
@@ -134,6 +136,6 @@ impl Access {
 
     /// The settings for which `wanted` holds.
     pub fn only(&self, wanted: impl Fn(&Setting) -> bool) -> Self {
-        Self { settings: self.settings.iter().filter(|one| wanted(one)).cloned().collect(), addressed_by: None }
+        Self { settings: self.settings.iter().filter(|one| wanted(one)).cloned().collect(), ..Self::default() }
     }
 }

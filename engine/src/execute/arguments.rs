@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Execution, Part};
+use crate::secret_names::can_be_secret;
 use crate::value::{Cause, CauseKind, Contents, Dict, Fault, OMIT_PLACEHOLDER, Outcome, TextContents, Unknown, Value};
-use crate::vars::is_password_name;
 
 pub(super) fn is_omit(value: &Value) -> bool {
     match value {
@@ -103,23 +103,25 @@ impl Execution<'_> {
 
     /// A value as the output states it.
     pub(super) fn stated(&self, value: &Value) -> Value {
+        /// A larger one comes from variables, which were marked when they were loaded.
+        const MOST_SEARCHED_PARTS: usize = 512;
+        let names = &self.step.environment.loader.secret_names;
+        let value = if value.parts() > MOST_SEARCHED_PARTS { value.clone() } else { names.marked(value.clone()) };
         let has_token = |value: &Value| value.holds_text(TextContents::OMIT_INSIDE);
-        if !self.step.dialect().omit_is_text() || !has_token(value) {
-            return value.clone();
+        if !self.step.dialect().omit_is_text() || !has_token(&value) {
+            return value;
         }
         let unknown = Value::unknown(Cause::new(CauseKind::Random, "the random text that `omit` stands for"));
         value.map_leaves_where(&has_token, &|_| unknown.clone())
     }
 
-    /// As [`Self::stated`], with the arguments that are named like passwords kept secret.
+    /// As [`Self::stated`], with the secret arguments marked.
     pub(super) fn stated_arguments(&self, arguments: &Arc<Dict>) -> Value {
-        let is_password = |(key, value): (&Value, &Value)| {
-            matches!(key, Value::Str(key) if is_password_name(key))
-                && !matches!(value, Value::Bool(_) | Value::None)
-                && !value.holds(Contents::SECRET)
+        let is_secret = |(key, value): (&Value, &Value)| {
+            matches!(key, Value::Str(key) if self.step.is_secret_argument(key)) && can_be_secret(value)
         };
         let mut stated = arguments.clone();
-        for (key, value) in arguments.known().iter().filter(|entry| is_password(*entry)) {
+        for (key, value) in arguments.known().iter().filter(|entry| is_secret(*entry)) {
             Arc::make_mut(&mut stated).insert(key.clone(), value.clone().secret());
         }
         self.stated(&Value::Dict(stated))

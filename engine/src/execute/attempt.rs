@@ -76,7 +76,7 @@ impl Execution<'_> {
 
     fn skipped(&self, at: usize, earlier_doubt: Option<Arc<Cause>>) -> ItemResult {
         let condition =
-            || earlier_doubt.map_or_else(|| self.step.task.keywords.when[at].written.unrendered(), Value::unknown);
+            || earlier_doubt.map_or_else(|| self.step.task.keywords.when[at].marked().unrendered(), Value::unknown);
         let result = if self.step.needs_result { self.false_condition_result(condition).into() } else { Value::None };
         let prediction = Prediction::of(Verdict::Skip(Skip::Condition(at)));
         ItemResult { prediction, result, changed: Truth::False, failed: Truth::False, raised: false }
@@ -184,7 +184,7 @@ impl Execution<'_> {
         }
         let mut access = self.connect()?;
         access.settings.extend(environment);
-        Ok(self.step.conditions.keeps_access.then_some(access))
+        Ok(self.keeps_access().then_some(access))
     }
 
     fn check_inherited_tags(&mut self) -> Outcome<()> {
@@ -213,9 +213,7 @@ impl Execution<'_> {
         });
         let mut answer = acted.unwrap_or_else(|fault| match fault {
             Fault::Unknown(unknown) => {
-                access = access
-                    .take()
-                    .or_else(|| self.step.conditions.keeps_access.then(|| Access::unknown(&unknown.cause)));
+                access = access.take().or_else(|| self.keeps_access().then(|| Access::unknown(&unknown.cause)));
                 self.worst_case_of_task(&unknown.cause)
             }
             fault => ActionResult::raised(fault),
@@ -225,6 +223,10 @@ impl Execution<'_> {
             && let Some(resolved) = self.resolved(&mut answer)
         {
             resolved.access = Some(Arc::new(access));
+        }
+        if self.step.conditions.keeps_keywords && !answer.raised && !kind.is_include() {
+            let keywords = self.keyword_values();
+            self.resolved(&mut answer).into_iter().for_each(|resolved| resolved.keywords = Some(keywords.clone()));
         }
         let completes_last = self.step.dialect().failures_are_completed_last();
         if !completes_last {

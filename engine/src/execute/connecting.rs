@@ -112,7 +112,7 @@ impl Execution<'_> {
                         self.may_fail |= delegate.may_fail;
                         value?
                     }
-                    plain => plain,
+                    plain => self.presumed(plain),
                 }
             }
             Some((stranger, None)) => match step.stage.variable_of_stranger(&stranger.to_text()?, name) {
@@ -121,9 +121,17 @@ impl Execution<'_> {
                     let what = "the variables of a delegate that is not in the inventory";
                     Some(Value::unknown(Cause::new(CauseKind::Unsupported, what)))
                 }
-                plain => plain,
+                plain => self.presumed(plain),
             },
         })
+    }
+
+    /// A skipped vault may define any variable, which would leave nothing of any connection to compare.
+    fn presumed(&self, written: Option<Value>) -> Option<Value> {
+        let is_only_possible = |value: &Value| {
+            value.as_unknown().is_some_and(|unknown| unknown.may_be_undefined && unknown.candidates.is_empty())
+        };
+        written.filter(|value| !(self.is_describing && is_only_possible(value)))
     }
 
     /// `is_connected`: whether a template sees the variables that the connection itself defines.
@@ -139,7 +147,7 @@ impl Execution<'_> {
             Some(raw) if raw.holds(Contents::TEMPLATE) => {
                 self.render_option(&self.step.modules.connectors.read_of(name.as_str()), is_connected).map(Some)
             }
-            plain => Ok(plain),
+            plain => Ok(self.presumed(plain)),
         }
     }
 
@@ -342,9 +350,14 @@ impl Execution<'_> {
                 access.addressed_by = Some(plugin.clone());
                 continue;
             }
-            aspect.take_if(|_| !self.step.conditions.keeps_access);
-            if can_fail || aspect.is_some() {
+            aspect.take_if(|_| !self.keeps_access());
+            let is_given = |name: &EcoString| self.step.connection_variables().contains(&name.as_str());
+            let is_described = self.is_describing
+                && Aspect::of_option(&option.name).is_none()
+                && (!plugin.is_usual || option.variables.iter().any(is_given));
+            if can_fail || aspect.is_some() || is_described {
                 let winner = self.winner(option, Reader::Plugin)?;
+                access.options.extend(winner.found.clone().filter(|_| is_described));
                 let setting = aspect.map(|aspect| self.setting(aspect, winner, Some(option))).transpose()?;
                 access.settings.extend(setting.flatten());
             }
@@ -379,13 +392,13 @@ impl Execution<'_> {
             self.may_fail |= can_fail;
             return Ok(Access::unknown(&delegate.cause).only(|setting| setting.aspect != Aspect::Environment));
         }
-        if !can_fail && !step.conditions.keeps_access {
+        if !can_fail && !self.keeps_access() {
             return Ok(access);
         }
         if let Some(connection) = self.choice("connection", Aspect::Connection)? {
             self.add_plugin(ConnectorKind::Connection, connection, &mut access)?;
         }
-        if can_fail {
+        if can_fail || self.is_describing {
             let name = self
                 .variable_of_target("ansible_shell_type", Reader::Choice)?
                 .filter(|name| name.may_be_undefined().is_none());

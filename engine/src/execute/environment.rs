@@ -15,7 +15,7 @@ impl Execution<'_> {
         let (step, mut all) = (self.step, std::sync::Arc::new(Dict::default()));
         for raw in &step.task.keywords.environment {
             let level = self.environment_level(raw)?;
-            if step.conditions.keeps_access {
+            if self.keeps_access() {
                 all = stacked(&all, &level);
             }
         }

@@ -13,6 +13,7 @@ mod effect;
 mod environment;
 mod hosts;
 mod keyword_types;
+mod keyword_values;
 mod loop_items;
 mod loop_names;
 mod looping;
@@ -35,7 +36,7 @@ pub use access::{Access, Aspect, Origin, Setting};
 pub(crate) use actions::has_local_connection;
 pub use effect::{AddedHost, Change, Effect, Effects, IncludeRequest, Target};
 pub use names::Named;
-pub use prediction::{Failure, FailureKind, Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
+pub use prediction::{Delivery, Failure, FailureKind, Item, Items, Prediction, Resolved, Risk, Skip, Verdict};
 pub use step::{Conditions, Step};
 
 use crate::jinja::{self, Evaluator, Memo};
@@ -99,6 +100,8 @@ pub struct Reads {
     /// Keys of `ansible_facts`.
     pub facts: Vec<ecow::EcoString>,
     pub files: Vec<std::path::PathBuf>,
+    /// Those that a glob has found.
+    pub listed: Vec<std::path::PathBuf>,
 }
 
 impl Reads {
@@ -106,13 +109,19 @@ impl Reads {
         self.names.extend(more.names);
         self.facts.extend(more.facts);
         self.files.extend(more.files);
+        self.listed.extend(more.listed);
     }
 }
 
 impl Scratch {
     pub fn reads(&self, step: &Step) -> Reads {
         let files = self.memo.files().cloned().chain(step.files.read().values().flatten().cloned()).collect();
-        Reads { names: self.cache.names(), facts: self.cache.facts(), files }
+        Reads {
+            names: self.cache.names(),
+            facts: self.cache.facts(),
+            files,
+            listed: self.memo.listed().cloned().collect(),
+        }
     }
 
     fn parts(&mut self) -> (&ResolutionCache, &mut Memo) {
@@ -136,6 +145,8 @@ struct Execution<'a> {
     at_start: Option<AtStart>,
     delegate: Option<(Value, Option<HostId>)>,
     is_connected: bool,
+    /// Set while it works out [`Resolved::keywords`], for which a source that was not read defines nothing.
+    is_describing: bool,
     /// The argument that holds all the names of a squashed loop.
     squashed_argument: Option<(&'static str, Value)>,
     /// Whether a template of the current item can fail, depending on an unknown.
@@ -170,6 +181,7 @@ impl<'a> Execution<'a> {
             at_start: None,
             delegate: None,
             is_connected: false,
+            is_describing: false,
             squashed_argument: None,
             may_fail: false,
             may_be_unreachable: None,
@@ -293,6 +305,10 @@ impl<'a> Execution<'a> {
             }
         }
         Ok(doubt.map_or(Held::Yes, Held::Maybe))
+    }
+
+    fn keeps_access(&self) -> bool {
+        self.step.conditions.keeps_access || self.is_describing
     }
 
     /// For a use of the host other than through its variables.

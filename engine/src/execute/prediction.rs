@@ -88,7 +88,22 @@ pub struct Resolved {
     pub delegate_to: Option<Value>,
     /// Of a module.
     pub access: Option<Arc<Access>>,
+    /// The keywords, the connection and the environment, by their names.
+    pub keywords: Option<Value>,
+    pub delivery: Option<Delivery>,
     pub items: Option<Items>,
+}
+
+/// What `copy`, `script` and their kin take from the controller.
+#[derive(Clone, Debug)]
+pub enum Delivery {
+    /// A file or a folder, with whether the copy gets its permissions.
+    Path {
+        path: std::path::PathBuf,
+        keeps_mode: bool,
+    },
+    Secret(Box<Delivery>),
+    Unknown(Arc<Cause>),
 }
 
 #[derive(Clone, Debug)]
@@ -172,6 +187,11 @@ impl Failure {
         Self { kind, message: message.into(), location: None, value: None, missing: None, ignored: false }
     }
 
+    /// Whether a run that goes on past failures goes on past this one. A check that fails is meant to stop its host.
+    pub fn is_accident(&self) -> bool {
+        matches!(self.kind, FailureKind::Template(_) | FailureKind::Arguments) && !self.ignored
+    }
+
     /// Whether it says nothing of Ansible, and so ends the prediction.
     pub fn is_fatal(&self) -> bool {
         self.kind == FailureKind::Template(ErrorKind::Limit)
@@ -222,6 +242,12 @@ impl Prediction {
         resolved.args = resolved.args.take().map(|args| args.map_children(|value| value.clone().secret()));
         resolved.value = resolved.value.take().map(Value::secret);
         resolved.content = resolved.content.take().map(Value::secret);
+        resolved.delivery = resolved.delivery.take().map(|delivery| Delivery::Secret(delivery.into()));
+        if let Some(Value::Dict(keywords)) = &mut resolved.keywords
+            && let Some(environment) = keywords.lookup(&"environment".into())
+        {
+            Arc::make_mut(keywords).insert("environment", environment.map_children(|value| value.clone().secret()));
+        }
         for setting in resolved.access.iter_mut().flat_map(|access| &mut Arc::make_mut(access).settings) {
             if setting.aspect == Aspect::Environment {
                 setting.value = setting.value.map_children(|value| value.clone().secret());

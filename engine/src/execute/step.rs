@@ -26,7 +26,11 @@ pub struct Conditions {
     pub keeps_values: bool,
     /// Whether those values say where and as whom a module runs.
     pub keeps_access: bool,
+    /// Whether they hold its keywords, and the files that it delivers.
+    pub keeps_keywords: bool,
     pub keeps_reads: bool,
+    /// As [`crate::simulate::Options::goes_on`].
+    pub goes_on: bool,
     /// Whether one host's results may serve another. It never changes an answer.
     pub reuses: bool,
 }
@@ -52,6 +56,8 @@ pub struct Step<'a> {
     pub(super) may_be_local: bool,
     /// The files found so far, by their subfolder and the name that the task gives.
     pub(super) files: RwLock<FxHashMap<(&'static str, EcoString), Option<PathBuf>>>,
+    pub(super) connection_variables: OnceLock<Vec<&'static str>>,
+    pub(super) fixed_keywords: OnceLock<Vec<(EcoString, Value)>>,
     variables: RwLock<FxHashMap<EcoString, Expression>>,
     result_cause: OnceLock<Arc<Cause>>,
 }
@@ -86,6 +92,8 @@ impl<'a> Step<'a> {
             needs_result: !spec.register.is_empty() || has_checks || conditions.rescuable,
             reads_itself,
             files: RwLock::default(),
+            connection_variables: OnceLock::new(),
+            fixed_keywords: OnceLock::new(),
             variables: RwLock::default(),
             result_cause: OnceLock::new(),
             stage,
@@ -98,6 +106,13 @@ impl<'a> Step<'a> {
 
     pub(super) fn dialect(&self) -> Dialect {
         self.environment.loader.dialect
+    }
+
+    /// Whether an argument is named like a secret, or the module marks it `no_log`.
+    pub fn is_secret_argument(&self, name: &str) -> bool {
+        let loader = self.environment.loader;
+        let is_marked = || Some(self.task.module.as_ref()?.spec(loader)?.option(name)?.is_secret);
+        loader.secret_names.has(name) || is_marked() == Some(true)
     }
 
     pub fn scratch(&self) -> Scratch {

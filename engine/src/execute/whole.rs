@@ -35,6 +35,13 @@ impl Execution<'_> {
             let cause = attempt.failed.cause().unwrap_or_else(|| self.step.result_cause());
             self.doubt_effects(0, cause);
         }
+        if let Verdict::Fail(failure) = &attempt.prediction.verdict
+            && self.step.conditions.goes_on
+            && !self.step.conditions.rescuable
+            && failure.is_accident()
+        {
+            attempt.result = self.as_if_mended();
+        }
         let is_quiet_by_default =
             self.step.environment.loader.config.no_log && self.step.task.keywords.get(Keyword::NoLog).is_none();
         if is_quiet_by_default || !self.flag_or_false(Keyword::NoLog).is_false() {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::names::Named;
 use super::prediction::{Items, Resolved};
 use super::results::{ActionResult, ActionStatus, open_fields};
-use super::{AddedHost, Change, Execution, IncludeRequest};
+use super::{AddedHost, Change, Execution, IncludeRequest, Target};
 use crate::playbook::ModuleKind;
-use crate::value::{Cause, Dict, Truth, Unknown, Value};
+use crate::value::{Cause, Definition, Dict, Name, Template, Truth, Unknown, Value};
 use crate::vars::{FactLayer, Level, OpenFacts, Wildcard, Written};
 
 impl AddedHost {
@@ -92,6 +92,30 @@ impl Execution<'_> {
             *resolved = Arc::new(Resolved { items: Some(Items::Unknown(cause.clone())), ..Resolved::default() });
         }
         attempt
+    }
+
+    /// For a task that fails in a run that goes on: what it would set is unknown, and so fails nothing further.
+    /// It gives the result.
+    pub(super) fn as_if_mended(&mut self) -> Value {
+        let (task, cause) = (self.step.task, self.step.task.result_cause("what the task {} does once it is mended"));
+        let keys = task.spec.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known().keys());
+        let names: Vec<_> = keys.filter_map(|key| key.to_text().ok()).filter(|name| name != "cacheable").collect();
+        let is_spelt_out = task.spec.arguments.templated.is_empty() && !names.iter().any(|name| Template::is_in(name));
+        match task.kind() {
+            ModuleKind::SetFact if is_spelt_out => {
+                for name in names {
+                    let definition = Definition { value: Value::unknown(cause.clone()), location: task.spec.location };
+                    let (level, name, target) = (Level::SetFact, Name::new(&name), Target::Own);
+                    self.effect(Change::Set { level, name, definition, target });
+                }
+            }
+            ModuleKind::SetFact => self.set_any(Level::SetFact, &cause),
+            ModuleKind::IncludeVars | ModuleKind::IncludeRole | ModuleKind::IncludeTasks => {
+                self.set_any(Level::IncludeVars, &cause);
+            }
+            _ => {}
+        }
+        open_fields(&cause).into()
     }
 
     pub(super) fn set_any(&mut self, level: Level, cause: &Arc<Cause>) {

@@ -137,6 +137,10 @@ impl Expander<'_> {
         self.count_task(reference.location)?;
         let folder = self.find_role(used, outer, place).inspect_err(|_| self.lacks_file = true)?;
         let meta = folder.meta(loader)?;
+        let entry_points = meta.argument_specs.iter().flat_map(|specs| specs.as_map().unwrap_or_default());
+        entry_points
+            .filter_map(|(_, spec)| spec.get("options"))
+            .for_each(|all| loader.secret_names.declare(&all.to_value()));
         if folder.collection.is_none() {
             self.add_plugins_of(&folder.path);
         }
@@ -194,13 +198,13 @@ impl Expander<'_> {
         for file in
             loaded.role.folder.files("tasks", used.from.tasks.as_deref(), loader).map_err(located)?.iter().take(1)
         {
-            let entries = self.files.file(file, false)?;
+            let entries = self.entries_of(file, false, &frame)?;
             loaded.tasks.extend(self.entries(&entries, &frame, place)?);
         }
         for file in
             loaded.role.folder.files("handlers", used.from.handlers.as_deref(), loader).map_err(located)?.iter().take(1)
         {
-            let entries = self.files.file(file, true)?;
+            let entries = self.entries_of(file, true, &frame)?;
             loaded.handlers.extend(self.handlers(&entries, &frame, place)?);
         }
         if !(loader.dialect.only_listed_roles_finish() && frame.is_in_role_of_task()) {

@@ -46,9 +46,9 @@ impl Expander<'_> {
                         "import_role" => nodes.extend(self.import_role(spec, frame, place)?),
                         action => {
                             let dialect = self.input.loader.dialect;
-                            let is_removed = catalog::action(dialect, action) == Some(Routing::Removed);
+                            let is_removed = || catalog::action(dialect, action) == Some(Routing::Removed);
                             let task = self.task(spec.clone(), frame);
-                            self.lacks_file |= task.is_err() && is_removed && !dialect.removed_include_stops_run();
+                            self.lacks_file |= task.is_err() && is_removed() && !dialect.removed_include_stops_run();
                             nodes.push(TaskNode::Task(task?));
                         }
                     }
@@ -80,8 +80,11 @@ impl Expander<'_> {
             .collect()
     }
 
-    pub fn task(&self, spec: Arc<TaskSpec>, frame: &Arc<Frame>) -> Result<Arc<Task>, Diagnostic> {
+    pub fn task(&self, mut spec: Arc<TaskSpec>, frame: &Arc<Frame>) -> Result<Arc<Task>, Diagnostic> {
         let keywords = spec.keywords.inside(&frame.keywords);
+        if !spec.vars.is_empty() && keywords.may_be_quiet(&self.input.loader) {
+            Arc::make_mut(&mut spec).vars = crate::playbook::secret_table(&spec.vars);
+        }
         let module = match &spec.action {
             Value::Str(name) => Some(
                 self.modules
@@ -156,8 +159,20 @@ impl Expander<'_> {
 
     fn file(&mut self, path: &Path, frame: Arc<Frame>, place: &mut PlayContext) -> Result<Vec<TaskNode>, Diagnostic> {
         check_depth(&frame)?;
-        let entries = self.files.file(path, frame.in_handlers).map_err(|problem| problem.or_at(frame.location))?;
+        let entries =
+            self.entries_of(path, frame.in_handlers, &frame).map_err(|problem| problem.or_at(frame.location))?;
         self.entries(&entries, &frame, place)
+    }
+
+    /// A file of tasks that is read inside `frame`, whose `no_log` keeps its lines out of an error.
+    pub(super) fn entries_of(
+        &mut self,
+        path: &Path,
+        handlers: bool,
+        frame: &Frame,
+    ) -> Result<Arc<[Entry]>, Diagnostic> {
+        let is_quiet = frame.keywords.may_be_quiet(&self.input.loader);
+        self.files.file(path, handlers).map_err(|problem| Diagnostic { is_quiet, ..problem })
     }
 
     fn import_role(

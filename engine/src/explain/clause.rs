@@ -7,8 +7,8 @@ use super::variable::{Variable, hidden};
 use crate::execute::{self, Part, Traced};
 use crate::jinja::{Expression, Step, StepKind, Term, TermKind};
 use crate::source::Location;
-use crate::value::{HostId, NameSet, Outcome, Value};
-use crate::vars::{HostScope, ResolutionCache, is_password_name};
+use crate::value::{Contents, HostId, NameSet, Outcome, Value};
+use crate::vars::{HostScope, ResolutionCache};
 
 /// One condition, or one other part of a task, such as its arguments.
 #[derive(Clone, Debug)]
@@ -162,5 +162,9 @@ fn hide_passwords(variable: &mut Variable, names: &mut NameSet) {
 fn is_password(task_step: &execute::Step, step: &Step) -> bool {
     let StepKind::Template { text, .. } = &step.kind else { return false };
     let mut arguments = task_step.task.spec.arguments.written.as_dict().into_iter().flat_map(|dict| dict.known());
-    arguments.any(|(key, value)| key.as_str().is_some_and(is_password_name) && holds_template(value, text))
+    let is_secret = |key: &Value| key.as_str().is_some_and(|key| task_step.is_secret_argument(key));
+    arguments.any(|(key, value)| {
+        let marked = task_step.environment.loader.secret_names.marked(value.clone());
+        (is_secret(key) || marked.holds(Contents::SECRET)) && holds_template(value, text)
+    })
 }

@@ -13,7 +13,7 @@ use crate::loader::Loader;
 use crate::simulate::{Assigned, Assignment, TaskEvent};
 use crate::source::{FileId, Location, Message};
 use crate::value::{Definition, HostId, Name, NameSet, Value, VarTable};
-use crate::vars::{Holder, Stage, is_password_name};
+use crate::vars::{Holder, Stage};
 
 #[derive(Clone, Debug)]
 pub struct Elsewhere {
@@ -167,7 +167,7 @@ impl Census {
                 }
             }
         }
-        let hides = is_password_name(self.name.as_str());
+        let hides = loader.secret_names.has(self.name.as_str());
         let mut found: Vec<_> = self.found.into_values().collect();
         found.iter_mut().filter(|_| hides).for_each(|one| one.written = one.written.take().map(Value::secret));
         found

@@ -112,7 +112,7 @@ impl Evaluation {
 }
 
 pub(super) fn hides_values(step: &execute::Step, host: HostId) -> bool {
-    !step.flag(Keyword::NoLog, host, false).is_false()
+    !step.flag(Keyword::NoLog, host, step.environment.loader.config.no_log).is_false()
 }
 
 /// Subscripts. A key that is itself the value stands last.

@@ -12,7 +12,7 @@ use crate::jinja::Owner;
 use crate::loader::Loader;
 use crate::source::Location;
 use crate::value::{Cause, Name, Value};
-use crate::vars::{FactSource, Found, HostScope, Level, Made, Stage, is_password_name};
+use crate::vars::{FactSource, Found, HostScope, Level, Made, Stage};
 
 /// One definition that applies.
 #[derive(Clone, Debug)]
@@ -85,7 +85,7 @@ pub fn origins(scope: &HostScope, owner: Owner, name: Name, fact: Option<&str>) 
     // One line can count at several levels, as `group_vars` does beside both the inventory and the playbook.
     let mut seen = rustc_hash::FxHashSet::default();
     all.retain(|found| found.location.is_none() || seen.insert((found.location, found.made)));
-    let hides = is_password_name(fact.unwrap_or(name.as_str()));
+    let hides = stage.input.loader.secret_names.has(fact.unwrap_or(name.as_str()));
     let origin = |(at, found): (usize, &Found)| Origin {
         level: found.level,
         location: found.location,

@@ -11,7 +11,7 @@ use crate::collections;
 use crate::loader::Loader;
 use crate::plugin_source::requires_enabling;
 use crate::source::{Diagnostic, FileId, Location};
-use crate::value::{Cause, CauseKind, Contents, Definition, HostId, Name, Value, VarTable, is_password_name};
+use crate::value::{Cause, CauseKind, Contents, Definition, HostId, Name, Value, VarTable};
 
 const BUILTIN: &str = "host_group_vars";
 const ENABLED: &str = "VARIABLE_PLUGINS_ENABLED";
@@ -207,22 +207,22 @@ impl VarsSource {
     pub fn group(&self, loader: &Loader, inventory: &Inventory, id: GroupId) -> Tables {
         match self {
             Self::Files(directory) => directory.group(loader, &inventory.group(id).name),
-            Self::Python(plugin, base) => plugin.variables(loader, base, describe_group(inventory, id)),
+            Self::Python(plugin, base) => plugin.variables(loader, base, describe_group(loader, inventory, id)),
         }
     }
 
     pub fn host(&self, loader: &Loader, inventory: &Inventory, id: HostId) -> Tables {
         match self {
             Self::Files(directory) => directory.host(loader, &inventory.host(id).name),
-            Self::Python(plugin, base) => plugin.variables(loader, base, describe_host(inventory, id)),
+            Self::Python(plugin, base) => plugin.variables(loader, base, describe_host(loader, inventory, id)),
         }
     }
 }
 
 /// Each name with its value, unless that is unknown or secret. A plugin that uses such a value gives an unknown.
-fn describe_vars<'a>(entries: impl Iterator<Item = (&'a str, Value)>) -> Json {
+fn describe_vars<'a>(loader: &Loader, entries: impl Iterator<Item = (&'a str, Value)>) -> Json {
     let entry = |(name, value): (&str, Value)| {
-        let is_secret = value.holds(Contents::SECRET) || is_password_name(name);
+        let is_secret = value.holds(Contents::SECRET) || loader.secret_names.has(name);
         [name.into()].into_iter().chain(wire::encode(&value).ok().filter(|_| !is_secret)).collect::<Json>()
     };
     entries.map(entry).collect()
@@ -232,20 +232,20 @@ fn entries(tables: &[Arc<VarTable>]) -> impl Iterator<Item = (&str, Value)> {
     tables.iter().flat_map(|table| table.iter()).map(|(name, definition)| (name.as_str(), definition.value.clone()))
 }
 
-fn describe_group(inventory: &Inventory, id: GroupId) -> Json {
+fn describe_group(loader: &Loader, inventory: &Inventory, id: GroupId) -> Json {
     let group = inventory.group(id);
-    json!({"name": group.name.as_str(), "vars": describe_vars(entries(&group.vars))})
+    json!({"name": group.name.as_str(), "vars": describe_vars(loader, entries(&group.vars))})
 }
 
-fn describe_host(inventory: &Inventory, id: HostId) -> Json {
+fn describe_host(loader: &Loader, inventory: &Inventory, id: HostId) -> Json {
     let host = inventory.host(id);
     let path = |path: Option<&Path>| path.map_or(Value::None, |path| path.to_string_lossy().as_ref().into());
     let origin =
         [("inventory_file", path(inventory.source_of(id))), ("inventory_dir", path(inventory.directory_of(id)))];
     json!({
         "name": host.name.as_str(),
-        "vars": describe_vars(origin.into_iter().chain(entries(&host.vars))),
-        "groups": host.groups.iter().map(|group| describe_group(inventory, *group)).collect::<Json>(),
+        "vars": describe_vars(loader, origin.into_iter().chain(entries(&host.vars))),
+        "groups": host.groups.iter().map(|group| describe_group(loader, inventory, *group)).collect::<Json>(),
     })
 }
 

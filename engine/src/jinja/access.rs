@@ -28,13 +28,21 @@ impl Evaluator<'_> {
             ExprKind::Var(name) => self.variable(*name)?,
             ExprKind::Attribute(base, key) => self.eval_member(base, key, Access::Attribute)?,
             ExprKind::Item(base, key) => {
-                let key = match self.eval(key)? {
+                let outer = std::mem::take(&mut self.render.read_secret);
+                let key = self.eval(key);
+                let is_secret = self.render.read_secret || key.as_ref().is_ok_and(|key| key.holds(Contents::SECRET));
+                self.render.read_secret |= outer;
+                let key = match key? {
                     blank if objects::is_blank(&blank) => {
                         self.settle(Fault::unsupported("an inline `if` with no `else` as a key"))?
                     }
                     key => self.usable(key)?,
                 };
-                self.eval_member(base, &key, Access::Item)?
+                let member = self.eval_member(base, &key, Access::Item)?;
+                match member.value {
+                    Value::Unknown(_) if is_secret => super::secrets::with_unnamed_unknowns(member.value).into(),
+                    _ => member,
+                }
             }
             _ => return self.eval(expr).map(Lazy::from),
         };

@@ -122,6 +122,9 @@ impl<'a> Evaluator<'a> {
             return self
                 .settle(Fault::unsupported(format!("the test {} on an object that only prints as text", callee.name)));
         }
+        let rearranges = operands().any(|operand| operand.holds(Contents::SECRET))
+            && super::secrets::only_rearranges(&callee.name, arguments.as_args());
+        let secrets = rearranges.then(|| self.secrets_to_carry(operands())).flatten();
         let (input, arguments) = (self.usable(input)?, self.usable_arguments(arguments)?);
         let prints_items = callee.name == "join" && arguments.named.is_empty() && arguments.positional.len() < 2;
         let input = match input {
@@ -134,7 +137,8 @@ impl<'a> Evaluator<'a> {
         if input.parts() > 1 && !CONSTANT_TIME.contains(&callee.name.as_str()) {
             self.work += input.parts();
         }
-        let outcome = self.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args());
+        let outcome =
+            self.carrying(secrets, |this| this.apply(callee.kind, &callee.name, plugin, &input, arguments.as_args()));
         let value = self.filter_result(callee, outcome).or_else(|fault| self.deferred(fault))?;
         if is_folded && value.as_str().is_some_and(|text| text.contains("*id001")) {
             return self.settle(Fault::unsupported("YAML aliases in a constant, which Jinja2 may have copied"));

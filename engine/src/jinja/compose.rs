@@ -64,6 +64,7 @@ impl Evaluator<'_> {
             }
             let found = paths.find(|path| self.environment.loader.world.is_file(path));
             if let Some(path) = found.filter(|_| !name.split('/').any(|part| part == "..")) {
+                self.memo.found_file("", &path.to_string_lossy(), || Some(path.clone()));
                 let file = self.environment.template_file(
                     &path,
                     Syntax { literal_backslashes: false, had_header: false, is_included: true, ..syntax },

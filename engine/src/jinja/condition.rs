@@ -19,12 +19,25 @@ pub struct Expression {
     /// The text again, to be compiled without braces.
     bare: Option<Arc<Template>>,
     is_computed: bool,
+    /// Whether its text comes from a vault.
+    is_secret: bool,
 }
 
 impl Expression {
     pub fn new(written: Value, location: Option<Location>) -> Self {
         let bare = written.as_str().map(|text| Arc::new(Template::new(Text::new(text.trim(), Mark::Plain), location)));
-        Self { written, location, bare, is_computed: false }
+        Self { written, location, bare, is_computed: false, is_secret: false }
+    }
+
+    /// As the project has it, where it may be encrypted.
+    pub fn of_file(written: &Value, location: Location) -> Self {
+        let is_secret = written.holds(Contents::SECRET) && written.revealed().as_str().is_some();
+        Self { is_secret, ..Self::new(written.revealed(), Some(location)) }
+    }
+
+    /// [`Self::written`], with its secret mark.
+    pub fn marked(&self) -> Value {
+        if self.is_secret { self.written.clone().secret() } else { self.written.clone() }
     }
 
     /// One that a template has given.
@@ -34,6 +47,10 @@ impl Expression {
 
     /// For people.
     pub fn text(&self) -> String {
+        if self.is_secret { Value::MASK.to_owned() } else { self.revealed_text() }
+    }
+
+    fn revealed_text(&self) -> String {
         self.bare.as_ref().map_or_else(|| self.written.to_string(), |bare| bare.text.to_string())
     }
 }
@@ -120,10 +137,16 @@ impl Evaluator<'_> {
 
     /// Decides one condition by the rules of the release.
     pub fn condition(&mut self, condition: &Expression) -> Outcome<Truth> {
+        let decide = |this: &mut Self| match this.dialect.conditions_are_expressions() {
+            true => this.strict_condition(condition),
+            false => this.lenient_condition(condition),
+        };
         let outcome = match &condition.written {
             Value::Bool(flag) => return Ok((*flag).into()),
-            _ if self.dialect.conditions_are_expressions() => self.strict_condition(condition),
-            _ => self.lenient_condition(condition),
+            _ if condition.is_secret => self
+                .made_of(&condition.marked(), |this| decide(this).map(Value::from))
+                .and_then(|it| it.revealed().truth()),
+            _ => decide(self),
         };
         match outcome.map_err(|fault| fault.located(condition.location)) {
             Err(Fault::Undefined(missing)) => {
@@ -226,7 +249,7 @@ impl Evaluator<'_> {
         let trace = self.trace.take();
         let outcome = evaluate(self).and_then(|value| value.refuse(Contents::UNDEFINED).cloned());
         self.trace = trace;
-        outcome.map(Value::secret).map_err(|fault| match fault {
+        outcome.map(|value| super::secrets::with_unnamed_unknowns(value).secret()).map_err(|fault| match fault {
             Fault::Undefined(missing) => Fault::Undefined(Undefined::new(missing.message.clone()).into()).withheld(),
             other => other.withheld(),
         })
@@ -276,7 +299,7 @@ impl Evaluator<'_> {
     fn rescued_by_definedness(&self, condition: &Expression, fault: Fault) -> Outcome {
         let Fault::Undefined(missing) = &fault else { return Err(fault) };
         let Some(name) = missing.name.filter(|_| self.dialect.bare_conditions()) else { return Err(fault) };
-        let text = condition.text();
+        let text = condition.revealed_text();
         let words: Vec<_> =
             text.split(|c: char| c.is_whitespace() || "()".contains(c)).filter(|word| !word.is_empty()).collect();
         let tests = (0..words.len()).filter(|&at| words[at] == name.as_str()).map(|at| &words[at + 1..]);

@@ -160,6 +160,11 @@ impl Context for Evaluator<'_> {
         Ok(found.paths.into_iter().map(|(_, path)| path).collect())
     }
 
+    fn has_listed(&mut self, path: &Path) {
+        let path = normalize(&self.world().cwd().join(path));
+        self.memo.note_listed(&path);
+    }
+
     fn will_write(&mut self, name: &str) {
         let folder = self.scope.search_path().last().map_or(self.world().cwd(), PathBuf::as_path);
         let path = self.world().absolute(folder, name);

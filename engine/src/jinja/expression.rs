@@ -141,8 +141,11 @@ impl<'a> Evaluator<'a> {
                 {
                     return self.settle(fault);
                 }
+                let joins_lists =
+                    *operator == Operator::Add && matches!((&left, &right), (Value::List(_), Value::List(_)));
+                let secrets = joins_lists.then(|| self.secrets_to_carry([&left, &right].into_iter())).flatten();
                 let operands = [self.usable(left)?, self.usable(right)?];
-                self.binary(*operator, &operands)
+                self.carrying(secrets, |this| this.binary(*operator, &operands))
             }
             ExprKind::Chain(first, links) => self.chain(first, links),
             ExprKind::Conditional { test, then, otherwise } => {

@@ -158,10 +158,13 @@ impl Evaluator<'_> {
     pub fn loop_lookup(&mut self, name: &EcoString, terms: &[Value]) -> Outcome {
         let plugin = self.environment.plugins.find(PluginKind::Lookup, name)?;
         let revealed: Vec<_> = terms.iter().map(Value::revealed).collect();
+        let rearranges = super::secrets::only_rearranges(name, Args::default());
+        let secrets = rearranges.then(|| self.secrets_to_carry(terms.iter())).flatten();
         self.render.read_secret = terms.iter().any(|term| term.holds(Contents::SECRET));
         self.looping = true;
-        let outcome =
-            self.spread_call(&Value::None, Args::of(&revealed), &mut |this, _, args| this.run_lookup(&plugin, args));
+        let outcome = self.carrying(secrets, |this| {
+            this.spread_call(&Value::None, Args::of(&revealed), &mut |this, _, args| this.run_lookup(&plugin, args))
+        });
         self.looping = false;
         let is_secret = std::mem::take(&mut self.render.read_secret);
         let outcome = if is_secret { outcome.map_err(Fault::withheld) } else { outcome };

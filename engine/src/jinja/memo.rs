@@ -1,11 +1,11 @@
 //! The results of templates and their parts, kept for other hosts, items and tasks.
 
 use std::any::Any;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ecow::EcoString;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::TemplateFile;
 use super::evaluator::{Evaluator, Flags};
@@ -60,6 +60,8 @@ pub struct Memo {
     task: u32,
     /// By subfolder and name. The search path is the same for every host of a task.
     files: FxHashMap<(EcoString, EcoString), Option<PathBuf>>,
+    /// Those that globs have found in this task.
+    listed: FxHashSet<PathBuf>,
     /// The template file that was rendered last, which is nearly always the next one too.
     pub(super) last_file: Option<(PathBuf, Syntax, Arc<TemplateFile>)>,
     /// The files that lookups would write, until the task takes them.
@@ -95,6 +97,7 @@ impl Memo {
     pub fn end_task(&mut self) {
         self.expiring.drain(..).for_each(|key| drop(self.entries.remove(&key)));
         self.files.clear();
+        self.listed.clear();
         self.task += 1;
         if self.task.is_multiple_of(KEPT_FOR_TASKS / 2) {
             self.entries.retain(|_, entry| self.task - entry.last_task < KEPT_FOR_TASKS);
@@ -108,6 +111,16 @@ impl Memo {
         find: impl FnOnce() -> Option<PathBuf>,
     ) -> Option<PathBuf> {
         self.files.entry((subfolder.into(), name.into())).or_insert_with(find).clone()
+    }
+
+    pub(super) fn note_listed(&mut self, path: &Path) {
+        if !self.listed.contains(path) {
+            self.listed.insert(path.to_owned());
+        }
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = &PathBuf> {
+        self.listed.iter()
     }
 
     /// The files that this task's templates have looked for and found.

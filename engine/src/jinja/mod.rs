@@ -34,6 +34,7 @@ mod python_plugins;
 mod repair;
 mod scope;
 mod search;
+mod secrets;
 mod state;
 mod statement;
 mod subjects;

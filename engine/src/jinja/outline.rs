@@ -38,6 +38,8 @@ pub struct Term {
     pub is_whole: bool,
     /// As [`Outline::mentions`].
     pub mentions: Vec<EcoString>,
+    /// The filter or test that it ends with.
+    pub callee: Option<EcoString>,
 }
 
 impl Term {
@@ -57,6 +59,7 @@ impl Term {
             head: expr.head(),
             is_whole,
             mentions,
+            callee: if let ExprKind::Apply { callee, .. } = &expr.kind { Some(callee.name.clone()) } else { None },
         }
     }
 
@@ -127,6 +130,45 @@ impl Outline {
         })
     }
 
+    /// Whether it reads a variable by a name that it computes, as `vars[name]` does. The name of a fact is none.
+    pub fn computes_names(&self) -> bool {
+        let is_computed = |name: &Expr| match (&name.kind, name.start()) {
+            (ExprKind::Const(_), _) => false,
+            (_, start) => !start.is_some_and(|start| start.starts_with("ansible_")),
+        };
+        let computes = |expr: &Expr| match &expr.kind {
+            ExprKind::Item(base, key) => {
+                let holds_variables =
+                    |path: VariablePath| matches!((path.name.as_str(), path.keys.len()), ("vars", 0) | ("hostvars", 1));
+                base.path().is_some_and(holds_variables) && is_computed(key)
+            }
+            ExprKind::Call(..) => match expr.children()[..] {
+                [_, plugin, ref terms @ ..] if let ExprKind::Const(Value::Str(plugin)) = &plugin.kind => {
+                    plugin.ends_with("varnames")
+                        || plugin.ends_with("merge_variables")
+                        || (plugin.rsplit('.').next() == Some("vars")
+                            && terms.first().is_some_and(|name| is_computed(name)))
+                }
+                _ => false,
+            },
+            _ => false,
+        };
+        !self.gather(|expr| computes(expr).then_some(())).is_empty()
+    }
+
+    /// Whether it has an `include`, an `import` or an `extends` whose file is not spelt out.
+    pub fn computes_files(&self) -> bool {
+        fn computes(body: &[Stmt]) -> bool {
+            body.iter().any(|statement| match statement {
+                Stmt::Extends(name) | Stmt::Include { name, .. } | Stmt::Import { name, .. } => {
+                    !matches!(name.kind, ExprKind::Const(_))
+                }
+                other => other.parts().1.into_iter().any(computes),
+            })
+        }
+        computes(&self.0.body) || self.0.blocks.iter().any(|(_, body)| computes(body))
+    }
+
     fn gather<T: Eq + std::hash::Hash>(&self, pick: impl Fn(&Expr) -> Option<T>) -> Vec<T> {
         let mut found = indexmap::IndexSet::new();
         for body in [&self.0.body].into_iter().chain(self.0.blocks.iter().map(|(_, body)| &**body)) {
@@ -148,6 +190,15 @@ impl Expr {
         let mut path = base.path()?;
         path.keys.push(key.cloned());
         Some(path)
+    }
+
+    /// The string that a concatenation or a format starts with.
+    fn start(&self) -> Option<&str> {
+        match &self.kind {
+            ExprKind::Const(text) => text.as_str(),
+            ExprKind::Binary(_, left, _) => left.start(),
+            _ => None,
+        }
     }
 
     fn head(&self) -> Option<Name> {
@@ -195,31 +246,37 @@ impl Expr {
     }
 }
 
-fn each_expression(body: &[Stmt], visit: &mut dyn FnMut(&Expr)) {
-    fn defaults(definition: &MacroDef) -> impl Iterator<Item = &Expr> {
-        definition.parameters.iter().flat_map(|(_, default)| default)
-    }
-    for statement in body {
-        let (expressions, bodies): (Vec<&Expr>, Vec<&[Stmt]>) = match statement {
-            Stmt::Emit(only) | Stmt::Do(only) | Stmt::Extends(only) | Stmt::Set { value: only, .. } => {
+impl Stmt {
+    /// Its own expressions, and the lists of statements inside it.
+    fn parts(&self) -> (Vec<&Expr>, Vec<&[Self]>) {
+        fn defaults(definition: &MacroDef) -> impl Iterator<Item = &Expr> {
+            definition.parameters.iter().flat_map(|(_, default)| default)
+        }
+        match self {
+            Self::Emit(only) | Self::Do(only) | Self::Extends(only) | Self::Set { value: only, .. } => {
                 (vec![only], vec![])
             }
-            Stmt::Include { name, .. } | Stmt::Import { name, .. } => (vec![name], vec![]),
-            Stmt::If { test, then, otherwise } => (vec![test], vec![then, otherwise]),
-            Stmt::For(each) => {
+            Self::Include { name, .. } | Self::Import { name, .. } => (vec![name], vec![]),
+            Self::If { test, then, otherwise } => (vec![test], vec![then, otherwise]),
+            Self::For(each) => {
                 ([&each.source].into_iter().chain(&each.filter).collect(), vec![&each.body, &each.otherwise])
             }
-            Stmt::Capture { filters, body, .. } => (filters.iter().collect(), vec![body]),
-            Stmt::With { bindings, body } => (bindings.iter().map(|(_, value)| value).collect(), vec![body]),
-            Stmt::Macro(definition) => (defaults(definition).collect(), vec![&definition.body]),
-            Stmt::CallBlock { call, caller } => (defaults(caller).chain([call]).collect(), vec![&caller.body]),
-            Stmt::Text(_)
-            | Stmt::Resolve(_)
-            | Stmt::Block { .. }
-            | Stmt::Break
-            | Stmt::Continue
-            | Stmt::Unsupported(_) => continue,
-        };
+            Self::Capture { filters, body, .. } => (filters.iter().collect(), vec![body]),
+            Self::With { bindings, body } => (bindings.iter().map(|(_, value)| value).collect(), vec![body]),
+            Self::Macro(definition) => (defaults(definition).collect(), vec![&definition.body]),
+            Self::CallBlock { call, caller } => (defaults(caller).chain([call]).collect(), vec![&caller.body]),
+            Self::Text(_)
+            | Self::Resolve(_)
+            | Self::Block { .. }
+            | Self::Break
+            | Self::Continue
+            | Self::Unsupported(_) => Default::default(),
+        }
+    }
+}
+
+fn each_expression(body: &[Stmt], visit: &mut dyn FnMut(&Expr)) {
+    for (expressions, bodies) in body.iter().map(Stmt::parts) {
         expressions.into_iter().for_each(|expression| expression.each(visit));
         bodies.into_iter().for_each(|body| each_expression(body, visit));
     }

@@ -231,7 +231,14 @@ impl<'a> Evaluator<'a> {
 
     /// The text of a secret template is secret too, and so are its steps.
     fn force_secret(&mut self, inner: &Value, owner: Owner) -> Outcome {
-        self.traced(|_| StepKind::Secret, |this| this.force(inner, owner).map(Value::secret).map_err(Fault::withheld))
+        self.traced(
+            |_| StepKind::Secret,
+            |this| {
+                this.force(inner, owner)
+                    .map(|value| super::secrets::with_unnamed_unknowns(value).secret())
+                    .map_err(Fault::withheld)
+            },
+        )
     }
 
     fn force_candidates(&mut self, unknown: &Arc<Unknown>, owner: Owner) -> Outcome {

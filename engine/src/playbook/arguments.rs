@@ -101,7 +101,7 @@ impl Arguments {
     fn from_keyword(extra: Option<&Node>) -> Result<Self, Diagnostic> {
         let mut arguments = Self { written: Dict::default().into(), ..Self::default() };
         match extra.map(|node| (node, node.to_value())) {
-            Some((node, Value::Dict(_))) => arguments.add_node(node),
+            Some((node, _)) if node.as_map().is_some() => arguments.add_node(node),
             Some((_, template @ Value::Template(_))) => arguments.templated.push(template),
             Some((node, other)) if !other.is_none() => {
                 return Err(Diagnostic::error("args must be a dict, or a template that gives one").at(node.location));
@@ -112,9 +112,8 @@ impl Arguments {
     }
 
     fn add_node(&mut self, node: &Node) {
-        if let Value::Dict(dict) = node.to_value() {
-            self.add(&dict);
-        }
+        let entries = node.as_map().unwrap_or_default().iter();
+        self.add(&entries.map(|(key, value)| (key.to_value().revealed(), value.to_value())).collect());
         self.places.extend(node.as_map().unwrap_or(&[]).iter().map(|(key, _)| (key.to_value(), key.location)));
     }
 

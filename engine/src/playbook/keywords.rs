@@ -6,8 +6,9 @@ use crate::catalog;
 use crate::config::coverage;
 use crate::jinja::Expression;
 use crate::loader::Loader;
+use crate::secret_names::as_secret;
 use crate::source::{Diagnostic, Location};
-use crate::value::{Contents, Value, VarTable};
+use crate::value::{Contents, Definition, Value, VarTable};
 use crate::yaml::Node;
 
 /// A keyword with one value, of which the innermost counts.
@@ -109,7 +110,7 @@ pub fn one_or_many(node: &Node) -> &[Node] {
 }
 
 pub fn conditions(node: Option<&Node>) -> Vec<Expression> {
-    let condition = |node: &Node| Expression::new(node.to_value().revealed(), Some(node.location));
+    let condition = |node: &Node| Expression::of_file(&node.to_value(), node.location);
     node.map_or(&[][..], one_or_many).iter().filter(|node| !node.is_null()).map(condition).collect()
 }
 
@@ -118,13 +119,24 @@ pub fn variables(owner: &Node, loader: &Loader) -> Result<Arc<VarTable>, Diagnos
     let Some(node) = owner.get("vars") else { return Ok(Arc::default()) };
     let mut table = VarTable::default();
     for part in if loader.dialect.vars_may_be_a_list() { one_or_many(node) } else { std::slice::from_ref(node) } {
-        table.extend(part.to_table()?);
+        table.extend(loader.table(part)?);
     }
     for (name, definition) in &table {
         check_variable_name(name.as_str(), loader)
             .map_err(|problem| Diagnostic::error(problem).at(definition.location))?;
     }
-    Ok(Arc::new(table))
+    let no_log = owner.get("no_log").map(Node::to_value).filter(|flag| !flag.is_none());
+    Ok(if no_log.is_some_and(|flag| may_be_on(&flag)) { secret_table(&table) } else { Arc::new(table) })
+}
+
+fn may_be_on(flag: &Value) -> bool {
+    flag.revealed().as_ansible_bool() != Some(false)
+}
+
+/// For the `vars` of what is under `no_log`.
+pub fn secret_table(table: &VarTable) -> Arc<VarTable> {
+    let hidden = |written: &Definition| Definition { value: as_secret(&written.value), ..written.clone() };
+    Arc::new(table.iter().map(|(name, written)| (*name, hidden(written))).collect())
 }
 
 pub fn check_variable_name(name: &str, loader: &Loader) -> Result<(), String> {
@@ -176,7 +188,7 @@ impl Keywords {
     pub fn read(owner: &Node, loader: &Loader) -> Result<Self, Diagnostic> {
         let mut keywords = Self { when: conditions(owner.get("when")), ..Self::default() };
         let values = |key| owner.get(key).map_or(&[][..], one_or_many).iter().map(Node::to_value);
-        keywords.environment.extend(values("environment"));
+        keywords.environment.extend(values("environment").map(|level| loader.secret_names.marked(level)));
         keywords.environment_location = owner.get("environment").map(|node| node.location);
         keywords.module_defaults.extend(values("module_defaults"));
         keywords.collections.extend(values("collections").filter_map(|name| name.as_str().map(String::from)));
@@ -221,8 +233,18 @@ impl Keywords {
         self.single.iter().rfind(|(known, ..)| *known == keyword)?.2
     }
 
+    /// Those with one value that are written at any level.
+    pub fn written(&self) -> impl Iterator<Item = Keyword> {
+        SPELLINGS.iter().map(|(_, keyword)| *keyword).filter(|keyword| self.values(*keyword).next().is_some())
+    }
+
     pub fn get(&self, keyword: Keyword) -> Option<&Value> {
         self.values(keyword).next().filter(|value| !value.is_none())
+    }
+
+    /// Whether `no_log`, the keyword or the setting, may hold on some host.
+    pub fn may_be_quiet(&self, loader: &Loader) -> bool {
+        self.get(Keyword::NoLog).map_or(loader.config.no_log, may_be_on)
     }
 
     /// The keywords whose innermost value can fail a task: it is a template, or may have the wrong type.

@@ -19,7 +19,7 @@ pub use connectors::{Connector, Connectors, is_usual_connector};
 pub use defaults::Defaults;
 pub(crate) use graph::RoleIdentity;
 pub use graph::{Block, Frame, FrameKind, FromDependencies, Play, PlayRole, PlayRoles, Role, Task, TaskKey, TaskNode};
-pub use keywords::{Keyword, Keywords, check_variable_name};
+pub use keywords::{Keyword, Keywords, check_variable_name, secret_table};
 pub use module_specs::read_fragment;
 pub use modules::{Module, ModuleKind, Modules};
 pub use play::{PlaySpec, PlaybookEntry, PlaybookImport, Prompt, read_playbook};

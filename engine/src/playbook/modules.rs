@@ -93,7 +93,7 @@ pub struct Module {
     pub full_name: EcoString,
     pub facts: ModuleFacts,
     /// The module and its action plugin, as far as they are on disk.
-    files: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
     spec: OnceLock<Option<ModuleSpec>>,
 }
 

@@ -54,6 +54,15 @@ impl PlaySpec {
         self.node.get(keyword).filter(|node| !node.is_null()).map(|node| (node.to_value().revealed(), node.location))
     }
 
+    /// Its keywords as they are written, apart from its name, its variables and its lists of tasks and roles.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, Value, Location)> {
+        const OTHERS: [&str; 7] = ["name", "vars", "roles", "handlers", "pre_tasks", "tasks", "post_tasks"];
+        let entries = self.node.as_map().unwrap_or_default().iter();
+        let named =
+            entries.filter_map(|(key, node)| Some((key.as_str().filter(|key| !OTHERS.contains(key))?, key, node)));
+        named.map(|(name, key, node)| (name, node.to_value(), key.location))
+    }
+
     /// A play with no tasks, for looking at an inventory alone.
     pub fn of_all_hosts(loader: &Loader) -> Result<Self, Diagnostic> {
         read_play(&loader.parse("{hosts: all, gather_facts: false}", FileId::label("the inventory"))?, loader)

@@ -38,7 +38,7 @@ impl RoleRef {
             return Err(Diagnostic::error("a role entry needs the role's name").at(node.location));
         }
         let known = catalog::keywords(loader.dialect, catalog::Keywords::Role);
-        let mut params = if node.as_map().is_some() { node.to_table()? } else { VarTable::default() };
+        let mut params = if node.as_map().is_some() { loader.table(node)? } else { VarTable::default() };
         params.retain(|name, _| !known.contains(&name.as_str()));
         Ok(Self {
             location: node.location,

@@ -270,6 +270,10 @@ fn read_task(node: &Node, handlers: bool, loader: &Loader) -> Result<TaskSpec, D
     {
         arguments.take_cmd_as_text().map_err(|problem| problem.at(given.location))?;
     }
+    let defines_variables = matches!(core_name(action.as_str().unwrap_or("")), "set_fact" | "add_host");
+    if defines_variables {
+        arguments.written = arguments.written.map_children(|value| loader.secret_names.marked(value.clone()));
+    }
     let mut keywords = Keywords::read(node, loader)?;
     if node.get("local_action").is_some() {
         keywords.set(Keyword::DelegateTo, "localhost".into());
@@ -384,7 +388,7 @@ fn read_loop(node: &Node, loader: &Loader) -> Result<Option<Loop>, Diagnostic> {
     let (key, items) = match loops.as_slice() {
         [] => return Ok(None),
         [(key, at, items)] if items.is_null() => return Err(Diagnostic::error(format!("{key} needs a value")).at(*at)),
-        [(key, _, items)] => (key, items.to_value()),
+        [(key, _, items)] => (key, loader.secret_names.marked(items.to_value())),
         [_, (_, at, _), ..] => return Err(Diagnostic::error("a task can have only one loop").at(*at)),
     };
     let option = |name| control?.get(name).map(|value| value.to_value().revealed()).filter(|value| !value.is_none());

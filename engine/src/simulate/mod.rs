@@ -65,11 +65,13 @@ pub struct Options {
     pub threads: Option<usize>,
     /// Only announce each play with its hosts, as `--list-tasks` and its kin need.
     pub lists_only: bool,
+    /// A host goes on after a template or an argument has failed a task, so that one run shows every such place.
+    pub goes_on: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { reuses: true, threads: None, lists_only: false }
+        Self { reuses: true, threads: None, lists_only: false, goes_on: false }
     }
 }
 

@@ -37,8 +37,11 @@ impl<'a> Packing<'a> {
     }
 }
 
-fn pack(Resolved { args, value, content, delegate_to, items, access: _ }: &mut Resolved, packer: &Packer) {
-    for value in [args, value, content, delegate_to].into_iter().flatten() {
+fn pack(
+    Resolved { args, value, content, delegate_to, items, keywords, access: _, delivery: _ }: &mut Resolved,
+    packer: &Packer,
+) {
+    for value in [args, value, content, delegate_to, keywords].into_iter().flatten() {
         *value = packer(value);
     }
     if let Some(Items::Listed { items, .. }) = items {

@@ -9,7 +9,7 @@ use super::open_blocks::OpenBlock;
 use super::schedule::Schedule;
 use super::select::Selection;
 use super::walk::RoleProgress;
-use super::{BatchEdge, Flow, Member, PlayStart, Simulation, Stop, handlers, heard, tags};
+use super::{BatchEdge, Flow, Member, PlayStart, Simulation, Stop, Wants, handlers, heard, tags};
 use crate::execute::has_local_connection;
 use crate::inventory::limit_patterns;
 use crate::jinja::{Evaluator, Memo};
@@ -175,6 +175,10 @@ impl Simulation<'_, '_> {
         self.name_play(play, &selection);
         self.list_hosts(&selection);
         let (sizes, is_together) = self.batch_sizes(play, &selection)?;
+        if self.wants.contains(Wants::KEYWORDS) {
+            let names = ["serial", "strategy", "order", "max_fail_percentage", "force_handlers"].into_iter();
+            self.play.settings = names.filter_map(|name| Some((name, self.setting(play, name).ok()??.0))).collect();
+        }
         let stage = Stage::new(self.input, &self.store, Some(&self.play), None);
         heard(self.sink.play(&PlayStart {
             number: self.play_number,

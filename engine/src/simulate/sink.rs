@@ -54,12 +54,22 @@ pub struct TaskEvent<'a> {
     /// Empty unless the sink wants them.
     pub reads: &'a Reads,
     pub(super) runs: &'a super::hosts::Hosts,
+    pub(super) blocks: &'a [super::open_blocks::OpenBlock],
 }
 
 impl TaskEvent<'_> {
     /// Why the host may not get to this task at all, such as an include whose condition is unknown.
     pub fn doubt(&self, host: HostId) -> Option<&Arc<Cause>> {
         self.runs[host].path.visible_cause()
+    }
+
+    /// For each block around it that has a `rescue` or an `always`, outermost first: the section that it is in, and
+    /// whether the block has each of the two.
+    pub fn sections(&self) -> impl Iterator<Item = [u8; 3]> {
+        let shapes = self.blocks.iter().map(|open| {
+            [open.section as u8, u8::from(!open.block.rescue.is_empty()), u8::from(!open.block.always.is_empty())]
+        });
+        shapes.filter(|[_, has_rescue, has_always]| has_rescue + has_always > 0)
     }
 
     /// As Ansible prints it: rendered for the first host, after the role's name.
@@ -160,6 +170,8 @@ bitflags::bitflags! {
         const RESOLVED = 1 << 3;
         /// [`Resolved::access`](crate::execute::Resolved::access), together with `VALUES`
         const ACCESS = 1 << 4;
+        /// [`Resolved::keywords`](crate::execute::Resolved::keywords) and `delivery`, together with `VALUES`
+        const KEYWORDS = 1 << 5;
     }
 }
 

@@ -20,6 +20,8 @@ macro_rules! step_of {
             rescuable: !$simulation.batch.rescues.is_empty(),
             keeps_values: $simulation.tells(Wants::VALUES),
             keeps_access: $simulation.tells(Wants::ACCESS),
+            keeps_keywords: $simulation.tells(Wants::KEYWORDS),
+            goes_on: $simulation.options.goes_on,
             keeps_reads: $simulation.tells(Wants::READS),
             reuses: $simulation.options.reuses,
         };
@@ -178,6 +180,7 @@ impl Simulation<'_, '_> {
             effects,
             reads: &results.reads,
             runs,
+            blocks: &self.batch.open_blocks,
         }))?;
         self.tell_of_task(task, hosts, results);
         Ok(())
@@ -219,10 +222,12 @@ impl Simulation<'_, '_> {
             changes_inventory |= has(Change::changes_inventory);
             may_rename_files |= has(|change| matches!(change, Change::Facts(..) | Change::Write(..)));
         }
+        let goes_on = self.options.goes_on && self.batch.rescues.is_empty();
         for (at, (&host, prediction)) in hosts.iter().zip(&results.predictions).enumerate() {
             let doubt = match &prediction.verdict {
                 Verdict::Skip(_) => continue,
                 Verdict::Maybe(cause) => Some(cause),
+                Verdict::Fail(failed) if goes_on && failed.is_accident() => None,
                 Verdict::Fail(failed) if !failed.ignored => {
                     failure = Some(failure.unwrap_or(Truth::False).or(for_all(at)));
                     let is_unreachable = failed.kind == FailureKind::Unreachable;

@@ -20,11 +20,14 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// Whether it is about one of playsim's own limits, and so says nothing of what Ansible does.
     pub is_limit: bool,
+    /// Whether its place is under a `no_log` of another file, so that the line there is not to be quoted.
+    pub is_quiet: bool,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<Message>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), location: None, help: None, is_limit: false }
+        let (severity, message) = (Severity::Error, message.into());
+        Self { severity, message, location: None, help: None, is_limit: false, is_quiet: false }
     }
 
     pub fn warning(message: impl Into<Message>) -> Self {

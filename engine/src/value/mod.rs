@@ -23,7 +23,7 @@ use num_bigint::BigInt;
 pub use container::{Absent, Contents, Dict, List, ListKind, Map};
 pub use ecow::{EcoString, eco_format};
 pub use fault::{Error, ErrorKind, Fault, Outcome, Undefined};
-pub use name::{Name, NameMap, NameSet, is_password_name};
+pub use name::{Name, NameMap, NameSet};
 pub use parts::{Part, Parts};
 pub use repr::{OMIT_PLACEHOLDER, ReprStyle, delta_parts, float_repr, is_printable};
 pub use shape::{Shape, Types};

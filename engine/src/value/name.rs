@@ -68,13 +68,3 @@ impl fmt::Debug for Name {
         f.pad(self.as_str())
     }
 }
-
-/// Whether a variable or an argument holds a password, going by its name.
-pub fn is_password_name(name: &str) -> bool {
-    let last = name.rsplit(['_', '-']).find(|word| !["hash", "hashed", "plain", "b64"].contains(word)).unwrap_or("");
-    let names_one =
-        ["password", "passwd", "passphrase", "pass", "passwords"].iter().any(|word| last.eq_ignore_ascii_case(word));
-    let is_key = name.starts_with("ansible_") && name.ends_with("_private_key");
-    (names_one || is_key)
-        && !["update_password", "getent_passwd", "proxy_pass"].iter().any(|other| name.ends_with(other))
-}

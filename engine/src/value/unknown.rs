@@ -44,6 +44,8 @@ pub struct Cause {
     /// A noun phrase that completes "waits for ...", such as "the fact ansible_hostname".
     pub description: Message,
     pub location: Option<Location>,
+    /// Of an inline vault's ciphertext, which tells whether it has changed.
+    pub digest: Option<u64>,
 }
 
 impl Cause {
@@ -52,7 +54,7 @@ impl Cause {
     }
 
     pub fn at(kind: CauseKind, description: impl Into<Message>, location: Option<Location>) -> Arc<Self> {
-        Arc::new(Self { kind, description: description.into(), location })
+        Arc::new(Self { kind, description: description.into(), location, digest: None })
     }
 
     /// Whether what it hides is one word, such as a distribution or a host name, and so no path and no list.

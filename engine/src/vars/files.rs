@@ -118,7 +118,7 @@ fn read_entry(
 /// A file may hold a list of dicts.
 fn tables_of(path: &Path, loader: &Loader) -> Result<Vec<Arc<VarTable>>, Diagnostic> {
     match loader.yaml(path)?.as_seq() {
-        Some(parts) => parts.iter().map(|part| part.to_table().map(Into::into)).collect(),
+        Some(parts) => parts.iter().map(|part| loader.table(part).map(Into::into)).collect(),
         None => Ok(vec![loader.vars_file(path)?]),
     }
 }

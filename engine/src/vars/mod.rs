@@ -47,5 +47,3 @@ pub use stage::{Stage, Volatile};
 pub use store::{Holder, Store};
 pub use wildcard::Wildcard;
 pub use written::{Written, WrittenFiles};
-
-pub use crate::value::is_password_name;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::roster::Roster;
 use crate::playbook::PlayRoles;
 use crate::source::Message;
-use crate::value::{Cause, HostId, NameSet, VarTable};
+use crate::value::{Cause, HostId, NameSet, Value, VarTable};
 
 /// A file of `vars_files`.
 #[derive(Clone)]
@@ -40,6 +40,8 @@ pub struct PlayVars {
     /// Why one of the files may be any file at all.
     pub(super) unknown_file: Option<Arc<Cause>>,
     pub roster: Roster,
+    /// Those of its own keywords that decide how its tasks run, such as `serial`. Only if a sink wants keywords.
+    pub settings: Vec<(&'static str, Value)>,
 }
 
 impl PlayVars {

@@ -9,7 +9,7 @@ use super::magic::{Magic, Rank};
 use super::stage::{Band, Layer, Stage, Volatile};
 use crate::inventory::GroupId;
 use crate::standing::Standing;
-use crate::value::{HostId, Name, Value, is_password_name};
+use crate::value::{HostId, Name, Value};
 
 bitflags::bitflags! {
     /// The places that differ by host in which some host has a name.
@@ -105,7 +105,7 @@ impl Resolution {
         // In a race it may be missing whatever defines it, and then each host's facts have a say.
         let is_raced = is_open && store.race().is_some_and(|race| race.delegated.contains(name));
         let differs_by_host = is_raced || (!is_fixed_magic && !has(Band::Extra) && !has(Band::Params) && below_params);
-        let is_password = is_password_name(text);
+        let is_password = stage.input.loader.secret_names.has(text);
         Self { first, places, magic, differs_by_host, is_password }
     }
 
@@ -158,7 +158,9 @@ impl Resolution {
         let shared = stage.bands.iter().flat_map(|band| band.iter().filter_map(of_layer).take(most));
         let unknown_source = stage.play.and_then(|play| play.unknown_source());
         let unknown_source = unknown_source.map(|cause| (Level::RoleVars, Value::unknown(cause.clone())));
-        let shared = shared.chain(unknown_source).collect();
+        // A role's argument spec may make it a secret in the middle of a run.
+        let secrecy = self.is_password.then_some((Level::Magic, Value::None));
+        let shared = shared.chain(unknown_source).chain(secrecy).collect();
         Some(Basis { revisions: revisions.map(Option::unwrap_or_default), shared })
     }
 

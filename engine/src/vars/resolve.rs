@@ -17,8 +17,9 @@ use super::store::Store;
 use super::wildcard::Wildcard;
 use crate::inventory::GroupId;
 use crate::jinja::Owner;
+use crate::secret_names::can_be_secret;
 use crate::source::Location;
-use crate::value::{Cause, Contents, Definition, Dict, HostId, Name, Unknown, Value};
+use crate::value::{Cause, Definition, Dict, HostId, Name, Unknown, Value};
 
 /// One definition of a name that applies to a host at a task.
 #[derive(Clone, Debug)]
@@ -52,9 +53,15 @@ impl<'a> Found<'a> {
 
 type Visit<'v, 'a> = &'v mut dyn FnMut(Found<'a>) -> ControlFlow<()>;
 
+fn is_dict(value: &Value) -> bool {
+    if let Value::Secret(inner) = value { is_dict(inner) } else { matches!(value, Value::Dict(_)) }
+}
+
 /// `hash_behaviour = merge`: dicts are merged at every depth, and anything else is replaced.
 pub fn merged(weaker: &Value, stronger: &Value) -> Value {
     match (weaker, stronger) {
+        (Value::Secret(weak), _) if is_dict(weaker) && is_dict(stronger) => merged(weak, stronger).secret(),
+        (_, Value::Secret(strong)) if is_dict(stronger) => merged(weaker, strong).secret(),
         (Value::Dict(weak), Value::Dict(strong)) => {
             let mut all = Dict::clone(weak);
             for (key, value) in strong.known() {
@@ -93,7 +100,7 @@ pub(super) fn winner<'a>(merges: bool, walk: impl FnOnce(Visit<'_, 'a>) -> Contr
         if partial.last().is_some_and(|stronger| stronger.doubt.is_none() && replaces(stronger.level, found.level)) {
             return Continue(());
         }
-        if found.doubt.is_none() && !(merges && matches!(*found.value, Value::Dict(_))) {
+        if found.doubt.is_none() && !(merges && is_dict(&found.value)) {
             last = Some(found.value);
             return Break(());
         }
@@ -173,7 +180,7 @@ impl<'a> HostScope<'a> {
             })
         };
         match value {
-            Some(value) if resolution.is_password && can_be_password(&value) => {
+            Some(value) if resolution.is_password && can_be_secret(&value) => {
                 Some(Cow::Owned(value.into_owned().secret()))
             }
             None if !crate::jinja::is_global(name) => self
@@ -375,11 +382,6 @@ impl<'a> HostScope<'a> {
             .filter(|group| **group != GroupId::ALL)
             .try_for_each(|group| of_group(*group, None))
     }
-}
-
-/// A switch such as `require_password: true` is no password.
-fn can_be_password(value: &Value) -> bool {
-    !matches!(value, Value::Bool(_) | Value::None) && value.as_str() != Some("") && !value.holds(Contents::VIEW)
 }
 
 fn walk_assignments<'a>(

@@ -189,9 +189,8 @@ impl Composer<'_> {
             }
             let Some(key) = self.node(event, location, depth)? else { break };
             let key = match &key.kind {
-                NodeKind::Scalar(Value::Template(_) | Value::Secret(_)) => {
-                    key.map_scalars(&|v| v.revealed().unrendered())
-                }
+                NodeKind::Scalar(Value::Template(_)) => key.map_scalars(&Value::unrendered),
+                NodeKind::Scalar(Value::Secret(_)) => key.map_scalars(&|v| v.revealed().unrendered().secret()),
                 NodeKind::Scalar(_) => key,
                 _ => return Err(invalid(format!("{} cannot be a key", key.describe()), location).help(QUOTE_BRACES)),
             };

@@ -14,7 +14,7 @@ pub struct Node {
 pub enum NodeKind {
     Scalar(Value),
     Seq(Arc<[Node]>),
-    /// Merge keys and duplicates are resolved. A key is a scalar, and never a template or a secret.
+    /// Merge keys and duplicates are resolved. A key is a scalar, and never a template. A secret one makes its dict a secret.
     Map(Arc<[(Node, Node)]>),
 }
 
@@ -27,7 +27,11 @@ impl Node {
         match &self.kind {
             NodeKind::Scalar(value) => value.clone(),
             NodeKind::Seq(items) => items.iter().map(Self::to_value).collect(),
-            NodeKind::Map(entries) => Value::dict(entries.iter().map(|(key, item)| (key.to_value(), item.to_value()))),
+            NodeKind::Map(entries) => {
+                let dict = Value::dict(entries.iter().map(|(key, item)| (key.to_value().revealed(), item.to_value())));
+                let is_secret = entries.iter().any(|(key, _)| matches!(key.kind, NodeKind::Scalar(Value::Secret(_))));
+                if is_secret { dict.secret() } else { dict }
+            }
         }
     }
 

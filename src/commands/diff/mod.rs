@@ -1,13 +1,18 @@
 //! `playsim diff`: compares the plans of two revisions, inventories or releases.
 
 mod json;
+mod markdown;
 mod page;
+mod text;
+mod words;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use playsim_engine::dialect::Version;
-use playsim_engine::diff::{Pairing, Recorder, Recording, Revision, Secrets, compare, load};
+use playsim_engine::diff::{
+    self, Account, Checkouts, Comparison, Pairing, Recorder, Recording, Secrets, Setup, Watched,
+};
 use playsim_engine::input::Input;
 use playsim_engine::limits;
 use playsim_engine::source::{Diagnostic, World, nearest};
@@ -16,7 +21,7 @@ use playsim_engine::workspace;
 use super::{FOUND_SOMETHING, Failure};
 use crate::args::{RunArgs, environment};
 use crate::report::secrets;
-use crate::report::style::Verbosity;
+use crate::report::style::{Verbosity, counted};
 use crate::report::{diagnostic, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -28,10 +33,10 @@ enum Format {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  playsim diff --base main -i inventory site.yml")]
+#[command(after_help = "Example:\n  playsim diff --base main... -i inventory site.yml")]
 #[command(group = clap::ArgGroup::new("some_base").required(true).multiple(true))]
 pub struct DiffArgs {
-    /// Compare with this git revision; files that git does not track are the same on both sides
+    /// Compare with this git revision, or as REV... with the commit at which the branch left it
     #[arg(long, value_name = "REV", group = "some_base")]
     base: Option<String>,
     /// Compare with a run on this inventory; may be repeated
@@ -54,6 +59,9 @@ pub struct DiffArgs {
     host: Option<String>,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Also exit with 2 if something has changed that was not compared
+    #[arg(long)]
+    strict: bool,
     /// List every change, and cut nothing short
     #[arg(short, long, action = clap::ArgAction::Count)]
     verbose: u8,
@@ -62,6 +70,21 @@ pub struct DiffArgs {
 }
 
 type Recorded = (Recording, Option<Diagnostic>);
+
+/// All that any format shows.
+struct Report<'a> {
+    comparison: Comparison,
+    base: &'a Recording,
+    head: &'a Recording,
+    accounts: Vec<Account>,
+    notes: Vec<String>,
+}
+
+/// The two sides of `--base`, each remembering what its run looks at.
+struct Git {
+    checkouts: Checkouts,
+    worlds: [Arc<Watched>; 2],
+}
 
 fn host_named(name: &str, recordings: &[&Recording]) -> Result<usize, Diagnostic> {
     recordings.iter().find_map(|recording| recording.hosts.iter().position(|host| host.name == name)).ok_or_else(|| {
@@ -73,28 +96,52 @@ fn host_named(name: &str, recordings: &[&Recording]) -> Result<usize, Diagnostic
 
 impl DiffArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let saved = self.base_plan.as_ref().map(|name| load(name, &*world)).transpose()?;
-        let (head, base) = (self.run.open(world.clone())?, self.open_base(&world)?);
+        let git = self.base.as_ref().map(|name| Checkouts::open(world.clone(), name)).transpose()?.map(|checkouts| {
+            Git { worlds: [&checkouts.base, &checkouts.head].map(|side| Watched::new(side.clone())), checkouts }
+        });
+        let status = self.compare(&world, git.as_ref());
+        // A file that git could not give is the cause of whatever error followed from it.
+        git.iter().try_for_each(|git| git.checkouts.check())?;
+        status
+    }
+
+    fn compare(&self, world: &Arc<dyn World>, git: Option<&Git>) -> Result<ExitCode, Failure> {
+        let saved = self.base_plan.as_ref().map(|name| diff::load(name, &**world)).transpose()?;
+        let world_of = |side: usize| git.map_or_else(|| world.clone(), |git| git.worlds[side].clone());
+        let (head, base) = (self.run.open(world_of(1))?, self.open_base(world_of(0))?);
         if head.options.playbooks.is_empty() {
             return Err(Diagnostic::error("name a playbook")
-                .help("for example: playsim diff --base main -i inventory site.yml")
+                .help("for example: playsim diff --base main... -i inventory site.yml")
                 .into());
         }
         // A secret is not compared with a saved plan, so it has to be marked as one on this side too.
         let secrets = secrets::in_recording(if saved.is_some() { Secrets::LeftOut } else { Secrets::Compared });
-        let record = |input: &Input| Recorder::run(input, &environment(input), secrets);
+        let setup = Setup::new(secrets, saved.as_ref().map(|saved| saved.format).unwrap_or_default());
+        let record = |input: &Input| Recorder::run(input, &environment(input), setup.clone());
         let (recorded_head, recorded_base) = match &base {
             Some(base) => rayon::join(|| record(&head), || Some(record(base))),
             None => (record(&head), saved.map(|saved| (saved, None))),
         };
         diagnostic::print_warnings(&head.loader);
-        let status = self.report(&recorded_head, recorded_base.as_ref());
+        let recordings = usable([recorded_base.as_ref().unwrap_or(&recorded_head), &recorded_head])?;
+        let pairing = self.pairing(recordings)?;
+        let mut comparison = match base.as_ref().filter(|base| base.loader.version != head.loader.version) {
+            Some(base) => diff::compare_releases([base, &head], &playsim_stdlib::Stdlib, recordings, &setup, &pairing),
+            None => diff::compare(recordings[0], recordings[1], &pairing),
+        };
+        let sources = base.iter().chain([&head]).flat_map(|input| input.inventory.sources());
+        let sources: Vec<_> = sources.map(|source| world.real_path(&world.absolute(world.cwd(), source))).collect();
+        let changed = git.map(|git| (&git.checkouts.changed[..], git.worlds.each_ref().map(|world| &**world)));
+        let accounts = diff::account(&mut comparison, recordings, changed, &sources);
+        git.iter().try_for_each(|git| git.checkouts.check())?;
+        let notes = Vec::from_iter(git.and_then(|git| self.note_on_dots(&git.checkouts)));
+        let status = self.print(&Report { comparison, base: recordings[0], head: recordings[1], accounts, notes });
         workspace::discard((head, base, recorded_head, recorded_base));
         status
     }
 
     /// `None` where the base is not a run of its own.
-    fn open_base(&self, world: &Arc<dyn World>) -> Result<Option<Input>, Diagnostic> {
+    fn open_base(&self, world: Arc<dyn World>) -> Result<Option<Input>, Diagnostic> {
         if self.base.is_none() && self.base_inventory.is_empty() && self.base_ansible_version.is_none() {
             return Ok(None);
         }
@@ -104,50 +151,45 @@ impl DiffArgs {
         }
         args.ansible_version = self.base_ansible_version.or(args.ansible_version);
         args.code.python = self.base_python.clone().or(args.code.python);
-        let Some(name) = &self.base else { return args.open(world.clone()).map(Some).map_err(in_base) };
-        let revision = Revision::open(world.clone(), name)?;
-        let runs_code = args.code.python.is_some() || args.code.allow_scripts;
-        let code = revision
-            .changed_files()
-            .filter(|file| runs_code && file.extension().is_some_and(|kind| kind == "py" || kind == "sh"));
-        for path in revision.submodules.iter().map(|path| path.as_path()).chain(code) {
-            let shown = path.strip_prefix(world.cwd()).unwrap_or(path).display();
-            diagnostic::print(
-                &Diagnostic::warning(format!("'{shown}' may differ in {name}, but both sides use the working tree's")),
-                &**world,
-            );
-        }
-        args.open(Arc::new(revision)).map(Some).map_err(in_base)
+        args.open(world).map(Some).map_err(in_base)
     }
 
-    fn report(&self, (head, head_error): &Recorded, base: Option<&Recorded>) -> Result<ExitCode, Failure> {
-        let (base, base_error) = base.map_or((head, head_error), |(base, error)| (base, error));
-        // That one release refuses the input is just what an upgrade's comparison is for.
-        let is_finding = base.ansible_version != head.ansible_version && base.error.is_none();
-        if let Some(error) = head_error.clone().filter(|error| !is_finding || limits::is_exceeded(error)) {
-            return Err(error.into());
+    fn pairing(&self, [base, head]: [&Recording; 2]) -> Result<Pairing, Diagnostic> {
+        if let (Some(twin), Some(name)) = (&self.base_host, &self.host) {
+            return Ok(Pairing::Twins { base: host_named(twin, &[base])?, head: host_named(name, &[head])? });
         }
-        if let Some(error) = base_error.clone().filter(limits::is_exceeded) {
-            return Err(in_base(error).into());
-        }
-        let pairing = match (&self.base_host, &self.host) {
-            (Some(twin), Some(name)) => {
-                Pairing::Twins { base: host_named(twin, &[base])?, head: host_named(name, &[head])? }
-            }
-            (_, name) => {
-                name.iter().try_for_each(|name| host_named(name, &[head, base]).map(drop))?;
-                Pairing::ByName(name.clone())
-            }
-        };
-        let comparison = compare(base, head, &pairing);
-        let page = page::Page::new(&comparison, base, head, Verbosity::of(self.verbose));
-        match self.format {
-            Format::Text => output::print_styled(&page.text())?,
-            Format::Markdown => output::print(page.markdown())?,
-            Format::Json => json::write(&comparison, base, head, output::stdout())?,
-        }
-        Ok(if comparison.is_empty() { ExitCode::SUCCESS } else { FOUND_SOMETHING.into() })
+        self.host.iter().try_for_each(|name| host_named(name, &[head, base]).map(drop))?;
+        Ok(Pairing::ByName(self.host.clone()))
     }
+
+    fn note_on_dots(&self, checkouts: &Checkouts) -> Option<String> {
+        let (name, commits) = (self.base.as_ref()?, Some(checkouts.commits_since_fork).filter(|count| *count > 0)?);
+        Some(format!(
+            "{name} has {} that this branch lacks, which show here as undone; --base {name}... compares with where the branch left it",
+            counted(commits, "commit")
+        ))
+    }
+
+    fn print(&self, report: &Report) -> Result<ExitCode, Failure> {
+        let page = || page::Page::new(report, Verbosity::of(self.verbose));
+        match self.format {
+            Format::Text => output::print_styled(&text::of(&page()))?,
+            Format::Markdown => output::print(markdown::of(&page()))?,
+            Format::Json => json::write(report, output::stdout())?,
+        }
+        let is_clear = report.comparison.is_empty() && (!self.strict || report.comparison.gaps.is_empty());
+        Ok(if is_clear { ExitCode::SUCCESS } else { FOUND_SOMETHING.into() })
+    }
+}
+
+/// The base's and the head's recording, unless an error leaves nothing to compare.
+fn usable([(base, base_error), (head, head_error)]: [&Recorded; 2]) -> Result<[&Recording; 2], Diagnostic> {
+    // That one release refuses the input is just what an upgrade's comparison is for.
+    let is_finding = base.ansible_version != head.ansible_version && base.error.is_none();
+    if let Some(error) = head_error.clone().filter(|error| !is_finding || limits::is_exceeded(error)) {
+        return Err(error);
+    }
+    base_error.clone().filter(limits::is_exceeded).map_or(Ok([base, head]), |error| Err(in_base(error)))
 }
 
 /// The excerpt would come from the working tree, so only the place is named.

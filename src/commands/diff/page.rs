@@ -1,42 +1,65 @@
-//! A comparison for people: in the terminal, or as Markdown.
-
-use std::fmt::Write;
+//! A comparison for people, as lines that the terminal and Markdown both lay out.
 
 use anstyle::Style;
 use indicatif::HumanCount;
-use playsim_engine::diff::{Cause, Change, Comparison, Data, Detail, FileLine, Kind, Recording};
+use playsim_engine::diff::{Account, Change, Comparison, Detail, Effect, Entry, FileLine, Kind, Recording};
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::FileId;
-use playsim_engine::value::Value;
 
-use crate::report::assumed;
-use crate::report::diagnostic::inert;
+use super::{Report, words};
 use crate::report::hosts::{HostNames, HostSet};
-use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN, SKIP, Verbosity, counted, one_line};
+use crate::report::style::{DIM, FAIL, MAYBE, RUN, SKIP, Verbosity, counted, one_line};
 
 const MOST_ENTRIES: usize = 25;
-const MOST_CHANGES: usize = 5;
-const MOST_DETAILS: usize = 4;
+const MOST_CHANGES: usize = 8;
+const MOST_DETAILS: usize = 6;
 const MOST_DIFF_LINES: usize = 24;
 const MOST_NAMES: usize = 10;
 const WIDTH: usize = 160;
 
-/// All text in them is inert.
+/// All text in it is inert.
 pub struct Page {
-    lines: Vec<Line>,
-    summary: String,
-    assumptions: Vec<String>,
+    pub summary: String,
+    /// Advice on the comparison itself.
+    pub notes: Vec<String>,
+    pub sections: Vec<Section>,
+    /// How many entries were left out.
+    pub more: Option<String>,
+    pub behind_failures: Vec<Section>,
+    /// Each with its file, if it has one.
+    pub gaps: Vec<(Option<String>, String)>,
+    pub without_effect: Vec<String>,
+    pub assumptions: Vec<String>,
 }
 
-enum Line {
-    Heading { text: String, place: Option<String> },
-    Change { kind: Kind, title: String, place: Option<String>, hosts: String },
+/// One entry: its causes, each with its place, and what they change.
+#[derive(Default)]
+pub struct Section {
+    pub headings: Vec<(String, Option<String>)>,
+    /// Such as "2 tasks on 40 hosts".
+    pub extent: String,
+    pub has_failure: bool,
+    pub lines: Vec<Line>,
+}
+
+pub enum Line {
+    Change {
+        kind: Kind,
+        title: String,
+        place: Option<String>,
+        hosts: String,
+    },
     Detail(String),
     Diff(Vec<String>),
+    /// playsim's own words.
     More(String),
 }
 
-fn verb(kind: Kind) -> (&'static str, Style) {
+pub const GAPS: &str = "Changed, but not compared";
+pub const WITHOUT_EFFECT: &str = "Changed, with no effect on these hosts";
+pub const BEHIND_FAILURES: &str = "Once the failures are mended, these differ too";
+
+pub fn verb(kind: Kind) -> (&'static str, Style) {
     match kind {
         Kind::Fails => ("now fails", FAIL),
         Kind::NoLongerFails => ("no longer fails", RUN),
@@ -47,18 +70,6 @@ fn verb(kind: Kind) -> (&'static str, Style) {
         Kind::Changes => ("changes", MAYBE),
         Kind::SkippedOrUnreached => ("is reached, and skipped, on one side only", DIM),
     }
-}
-
-/// For a rendered file, or any other text of several lines.
-pub fn unified_diff(detail: &Detail) -> Option<String> {
-    let (base, head) = (detail.base.as_ref()?.as_text()?, detail.head.as_ref()?.as_text()?);
-    let is_long = detail.path.ends_with("content") || [&base, &head].iter().any(|text| text.trim_end().contains('\n'));
-    is_long.then(|| similar::TextDiff::from_lines(&*base, &*head).unified_diff().context_radius(2).to_string())
-}
-
-fn shown(value: &Option<Data>) -> String {
-    let text = value.as_ref().map_or("nothing".to_owned(), |data| serde_json::json!(data).to_string());
-    text.replace(r#"{"$secret":true}"#, Value::MASK).replace(r#"{"$undefined":true}"#, "undefined")
 }
 
 fn place(place: Option<&FileLine>) -> Option<String> {
@@ -72,11 +83,8 @@ fn inventory_of(recording: &Recording) -> Inventory {
     inventory.add_group("ungrouped");
     for host in &recording.hosts {
         // A host that is added may have the name of the implicit localhost, and needs a place of its own.
-        let padding = if inventory.host_named(&host.name).is_some_and(|known| inventory.host(known).name == host.name) {
-            " "
-        } else {
-            ""
-        };
+        let is_taken = inventory.host_named(&host.name).is_some_and(|known| inventory.host(known).name == host.name);
+        let padding = if is_taken { " " } else { "" };
         let id = inventory.add_host(&format!("{}{padding}", host.name), FileId::label("a recording").whole());
         for name in &host.groups {
             let group = inventory.add_group(name);
@@ -87,174 +95,181 @@ fn inventory_of(recording: &Recording) -> Inventory {
     inventory
 }
 
-impl Page {
-    pub fn new(comparison: &Comparison, base: &Recording, head: &Recording, verbosity: Verbosity) -> Self {
-        let most = |limit| if verbosity == Verbosity::Full { usize::MAX } else { limit };
-        let mut lines = Vec::new();
-        for (stop, when) in
-            comparison.errors.iter().zip(["no longer", "now"]).filter_map(|(stop, when)| Some((stop.as_ref()?, when)))
-        {
-            lines.push(Line::Heading {
-                text: one_line(&format!("The run {when} stops: {}", stop.message), most(2 * WIDTH)),
-                place: place(stop.place.as_ref()),
-            });
-        }
-        for (side, hosts, change) in
-            [(head, &comparison.added_hosts, "added"), (base, &comparison.removed_hosts, "removed")]
-        {
-            let Some(first) = hosts.first() else { continue };
-            let names: Vec<_> = hosts.iter().take(most(MOST_NAMES)).map(|at| side.hosts[*at].name.as_str()).collect();
-            let text = format!(
-                "{} {change}: {}{}",
-                counted(hosts.len(), "host"),
-                names.join(", "),
-                if names.len() < hosts.len() { ", ..." } else { "" }
-            );
-            lines.push(Line::Heading {
-                text: one_line(&text, usize::MAX),
-                place: place(Some(&side.hosts[*first].place)),
-            });
-        }
-        let inventory = if comparison.entries.is_empty() { Inventory::default() } else { inventory_of(head) };
-        let everyone = head.hosts.iter().enumerate().filter(|(_, host)| !host.implicit).map(|(at, _)| at).collect();
-        let (mut names, mut page) = (
-            HostNames::new(&inventory, everyone),
-            Self { lines, summary: summary(comparison), assumptions: head.assumptions_with(base) },
-        );
-        for (causes, changes) in comparison.entries.iter().take(most(MOST_ENTRIES)) {
-            page.add_entry(causes, changes, &mut names, head, &most);
-        }
-        page.add_more(comparison.entries.len(), most(MOST_ENTRIES), "further cause");
-        page
-    }
-
-    fn add_more(&mut self, count: usize, listed: usize, noun: &str) {
-        if count > listed {
-            self.lines.push(Line::More(format!("and {}; -v lists all", counted(count - listed, noun))));
-        }
-    }
-
-    fn add_entry(
-        &mut self,
-        causes: &[Cause],
-        changes: &[Change],
-        names: &mut HostNames,
-        head: &Recording,
-        most: &dyn Fn(usize) -> usize,
-    ) {
-        self.lines.extend(causes.iter().map(|cause| Line::Heading {
-            text: one_line(&cause.text, most(2 * WIDTH)),
-            place: place(cause.place.as_ref()),
-        }));
-        for change in changes.iter().take(most(MOST_CHANGES)) {
-            let (kind, title) = (change.kind, one_line(&change.title, WIDTH));
-            self.lines.push(Line::Change {
-                kind,
-                title,
-                place: place(change.place.as_ref()),
-                hosts: names.of(&change.hosts),
-            });
-            self.lines.extend(change.reason.iter().map(|reason| Line::Detail(one_line(reason, most(2 * WIDTH)))));
-            let example = if change.hosts.count_ones(..) > 1 {
-                format!(" on {}", head.hosts[change.example].name)
-            } else {
-                String::new()
-            };
-            for detail in change.details.iter().take(most(MOST_DETAILS)) {
-                let (base, head) = (shown(&detail.base), shown(&detail.head));
-                let Some(diff) = unified_diff(detail) else {
-                    let values = if base == head {
-                        "a secret has changed".to_owned()
-                    } else {
-                        format!("{} -> {}", one_line(&base, most(WIDTH)), one_line(&head, most(WIDTH)))
-                    };
-                    self.lines.push(Line::Detail(one_line(&format!("{}{example}: {values}", detail.path), usize::MAX)));
-                    continue;
-                };
-                self.lines.push(Line::Detail(one_line(&format!("{}{example}:", detail.path), WIDTH)));
-                self.lines.push(Line::Diff(
-                    diff.lines().take(most(MOST_DIFF_LINES)).map(|line| inert(line).into_owned()).collect(),
-                ));
-                self.add_more(diff.lines().count(), most(MOST_DIFF_LINES), "further line");
-            }
-            self.add_more(change.details.len(), most(MOST_DETAILS), "further value");
-        }
-        self.add_more(changes.len(), most(MOST_CHANGES), "further task");
-    }
-
-    pub fn text(&self) -> String {
-        let (mut out, mut was_heading) = (String::new(), true);
-        let dimmed =
-            |place: &Option<String>| place.as_ref().map(|place| format!("  {DIM}{place}{DIM:#}")).unwrap_or_default();
-        for line in &self.lines {
-            let _ = match line {
-                Line::Heading { text, place } => {
-                    writeln!(out, "{}{BOLD}{text}{BOLD:#}{}", if was_heading { "" } else { "\n" }, dimmed(place))
-                }
-                Line::Change { kind, title, place, hosts } => {
-                    let (verb, colour) = verb(*kind);
-                    writeln!(out, "  {title}{}\n    {colour}{verb}{colour:#} on {hosts}", dimmed(place))
-                }
-                Line::Detail(text) => writeln!(out, "    {text}"),
-                Line::Diff(lines) => lines.iter().try_for_each(|line| {
-                    let colour = [('+', RUN), ('-', FAIL)]
-                        .into_iter()
-                        .find(|(sign, _)| line.starts_with(*sign))
-                        .map_or(DIM, |(_, colour)| colour);
-                    writeln!(out, "      {colour}{line}{colour:#}")
-                }),
-                Line::More(text) => writeln!(out, "  {DIM}{text}{DIM:#}"),
-            };
-            was_heading = matches!(line, Line::Heading { text, .. } if !text.starts_with(|c: char| c.is_ascii_digit()));
-        }
-        let gap = if out.is_empty() { "" } else { "\n" };
-        format!("{out}{gap}{}\n{}", self.summary, assumed::lines(&self.assumptions))
-    }
-
-    /// The project's text stands only in code spans and blocks, where no markup, link or mention acts.
-    pub fn markdown(&self) -> String {
-        let mut out = format!("### playsim diff\n\n{}\n", self.summary);
-        for assumption in &self.assumptions {
-            let _ = writeln!(out, "\nAssumed: {}", code(&assumed::shown(assumption)));
-        }
-        let at =
-            |place: &Option<String>| place.as_ref().map(|place| format!(" at {}", code(place))).unwrap_or_default();
-        for line in &self.lines {
-            let _ = match line {
-                Line::Heading { text, place } => writeln!(out, "\n#### {}{}\n", code(text), at(place)),
-                Line::Change { kind, title, place, hosts } => {
-                    writeln!(out, "- {}{} **{}** on {}", code(title), at(place), verb(*kind).0, code(hosts))
-                }
-                Line::Detail(text) => writeln!(out, "  - {}", code(text)),
-                Line::Diff(lines) => {
-                    let fence = backticks(&lines.concat(), 3);
-                    writeln!(out, "    {fence}diff\n    {}\n    {fence}", lines.join("\n    "))
-                }
-                Line::More(text) => writeln!(out, "- {text}"),
-            };
-        }
-        out
-    }
-}
-
-/// More backticks in a row than the text has.
-fn backticks(text: &str, least: usize) -> String {
-    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
-}
-
-fn code(text: &str) -> String {
-    let (fence, padding) = (backticks(text, 1), if text.contains('`') || text.is_empty() { " " } else { "" });
-    format!("{fence}{padding}{text}{padding}{fence}")
-}
-
-fn summary(comparison: &Comparison) -> String {
-    let changes = || comparison.entries.iter().flat_map(|(_, changes)| changes);
+fn hosts_of<'c>(changes: impl IntoIterator<Item = &'c Change>) -> usize {
     let mut hosts = HostSet::new();
-    changes().for_each(|change| hosts.union_with(&change.hosts));
-    let found = match changes().count() {
-        0 if comparison.is_empty() => "No difference.".to_owned(),
+    changes.into_iter().for_each(|change| hosts.union_with(&change.hosts));
+    hosts.count_ones(..)
+}
+
+struct Layout<'a> {
+    names: HostNames<'a>,
+    head: &'a Recording,
+    verbosity: Verbosity,
+}
+
+impl Page {
+    pub fn new(report: &Report, verbosity: Verbosity) -> Self {
+        let Report { comparison, base, head, accounts, .. } = report;
+        let has_entries = !(comparison.entries.is_empty() && comparison.behind_failures.is_empty());
+        let inventory = if has_entries { inventory_of(head) } else { Inventory::default() };
+        let everyone = head.hosts.iter().enumerate().filter(|(_, host)| !host.implicit).map(|(at, _)| at).collect();
+        let mut layout = Layout { names: HostNames::new(&inventory, everyone), head, verbosity };
+        let mut sections = layout.of_whole_runs(comparison, base);
+        // Every place that breaks is listed.
+        let failing = comparison.entries.iter().filter(|entry| entry.changes[0].kind == Kind::Fails).count();
+        let listed = layout.most(MOST_ENTRIES).max(failing);
+        sections.extend(comparison.entries.iter().take(listed).map(|entry| layout.of_entry(entry)));
+        let gap = |gap: &playsim_engine::diff::Gap| {
+            (gap.file.as_ref().map(|file| one_line(file, usize::MAX)), one_line(&gap.reason, layout.most(3 * WIDTH)))
+        };
+        let harmless = accounts.iter().filter(|account| account.effect == Effect::None);
+        Self {
+            summary: summary(comparison, accounts),
+            notes: report.notes.iter().map(|note| one_line(note, usize::MAX)).collect(),
+            sections,
+            more: more(comparison.entries.len(), listed, "further cause"),
+            gaps: comparison.gaps.iter().map(gap).collect(),
+            behind_failures: comparison.behind_failures.iter().map(|entry| layout.of_entry(entry)).collect(),
+            without_effect: harmless.map(|account| one_line(&account.file, usize::MAX)).collect(),
+            assumptions: head.assumptions_with(base),
+        }
+    }
+}
+
+fn more(count: usize, listed: usize, noun: &str) -> Option<String> {
+    (count > listed).then(|| format!("and {}; -v lists all", counted(count - listed, noun)))
+}
+
+impl Layout<'_> {
+    fn most(&self, limit: usize) -> usize {
+        if self.verbosity == Verbosity::Full { usize::MAX } else { limit }
+    }
+
+    /// An error that only one side stops with, and the hosts that only one side has.
+    fn of_whole_runs(&self, comparison: &Comparison, base: &Recording) -> Vec<Section> {
+        let heading = |text: String, at| Section {
+            headings: vec![(one_line(&text, self.most(3 * WIDTH)), place(at))],
+            ..Section::default()
+        };
+        let stops = comparison.errors.iter().zip(["no longer", "now"]).filter_map(|(stop, when)| {
+            stop.as_ref().map(|stop| heading(format!("The run {when} stops: {}", stop.message), stop.place.as_ref()))
+        });
+        let hosts = [(self.head, &comparison.added_hosts, "added"), (base, &comparison.removed_hosts, "removed")];
+        let hosts = hosts.into_iter().filter(|(_, hosts, _)| !hosts.is_empty()).map(|(side, hosts, change)| {
+            let names: Vec<_> =
+                hosts.iter().take(self.most(MOST_NAMES)).map(|at| side.hosts[*at].name.as_str()).collect();
+            let rest = if names.len() < hosts.len() { ", ..." } else { "" };
+            heading(
+                format!("{} {change}: {}{rest}", counted(hosts.len(), "host"), names.join(", ")),
+                Some(&side.hosts[hosts[0]].place),
+            )
+        });
+        stops.chain(hosts).collect()
+    }
+
+    fn of_entry(&mut self, Entry { causes, changes }: &Entry) -> Section {
+        let (consequences, own): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.follows_failure);
+        // A keyword that a play or a host has changes each of its tasks alike.
+        let mut alike = indexmap::IndexMap::<_, Vec<&Change>>::new();
+        for (at, change) in own.iter().enumerate() {
+            let is_shared =
+                !change.details.is_empty() && change.details.iter().all(|detail| detail.keyword().is_some());
+            alike
+                .entry(if is_shared { Ok((change.kind, change.signature())) } else { Err(at) })
+                .or_default()
+                .push(change);
+        }
+        let failing = own.iter().filter(|change| change.kind == Kind::Fails).count();
+        let (mut lines, listed) = (Vec::new(), self.most(MOST_CHANGES).max(failing));
+        for group in alike.values().take(listed) {
+            let shown = group.len().min(self.most(1));
+            group[..shown].iter().for_each(|change| self.add_change(change, &mut lines));
+            if group.len() > shown {
+                let (tasks, hosts) =
+                    (counted(group.len() - shown, "further task"), counted(hosts_of(group.iter().copied()), "host"));
+                lines.push(Line::More(format!("and the same in {tasks}, on {hosts} in all")));
+            }
+        }
+        lines.extend(more(alike.len(), listed, "further task").map(Line::More));
+        for (kinds, verb) in
+            [([Kind::Stops, Kind::MayStop], "no longer reached"), ([Kind::Starts, Kind::MayStart], "now reached")]
+        {
+            let following: Vec<_> =
+                consequences.iter().copied().filter(|change| kinds.contains(&change.kind)).collect();
+            if !following.is_empty() {
+                let (tasks, hosts) =
+                    (counted(following.len(), "later task"), counted(hosts_of(following.iter().copied()), "host"));
+                lines.push(Line::More(format!(
+                    "so {tasks} on {hosts} {} {verb}",
+                    if following.len() == 1 { "is" } else { "are" }
+                )));
+            }
+        }
+        // A task that fails once it is reached is no mere consequence.
+        consequences
+            .iter()
+            .filter(|change| change.kind == Kind::Fails)
+            .for_each(|change| self.add_change(change, &mut lines));
+        Section {
+            headings: causes
+                .iter()
+                .map(|cause| (one_line(&cause.text, self.most(3 * WIDTH)), place(cause.place.as_ref())))
+                .collect(),
+            extent: format!("{} on {}", counted(own.len().max(1), "task"), counted(hosts_of(changes), "host")),
+            has_failure: failing > 0,
+            lines,
+        }
+    }
+
+    fn add_change(&mut self, change: &Change, lines: &mut Vec<Line>) {
+        let (kind, title, hosts) = (change.kind, one_line(&change.title, WIDTH), self.names.of(&change.hosts));
+        lines.push(Line::Change { kind, title, place: place(change.place.as_ref()), hosts });
+        lines.extend(change.reason.iter().map(|reason| Line::Detail(one_line(reason, self.most(2 * WIDTH)))));
+        let example =
+            (change.hosts.count_ones(..) > 1).then(|| format!(" on {}", self.head.hosts[change.example].name));
+        for detail in change.details.iter().take(self.most(MOST_DETAILS)) {
+            self.add_detail(detail, example.as_deref().unwrap_or_default(), lines);
+        }
+        lines.extend(more(change.details.len(), self.most(MOST_DETAILS), "further value").map(Line::More));
+    }
+
+    fn add_detail(&self, detail: &Detail, example: &str, lines: &mut Vec<Line>) {
+        let subject = one_line(&format!("{}{example}:", words::subject(detail)), self.most(2 * WIDTH));
+        let Some(diff) = &detail.diff else {
+            return lines.push(Line::Detail(format!("{subject} {}", words::change(detail, self.most(WIDTH)))));
+        };
+        let all: Vec<_> = diff.lines().collect();
+        // A line that replaces just one other is shown where it differs from that.
+        let counterpart = |at: usize| match all[at].as_bytes().first() {
+            Some(b'-') => all.get(at + 1).filter(|next| next.starts_with('+')).copied(),
+            Some(b'+') => all[..at].last().filter(|before| before.starts_with('-')).copied(),
+            _ => None,
+        };
+        let is_context = |at: &usize| !all[*at].starts_with(['+', '-']);
+        let mut shown: Vec<_> = (0..all.len()).collect();
+        // The lines that differ come before those around them.
+        shown.retain(|at| all.len() <= self.most(MOST_DIFF_LINES) || !is_context(at) || all[*at].starts_with('@'));
+        let count = shown.len();
+        shown.truncate(self.most(MOST_DIFF_LINES));
+        lines.push(Line::Detail(subject));
+        lines.push(Line::Diff(
+            shown.into_iter().map(|at| words::diff_line(all[at], counterpart(at), self.most(2 * WIDTH))).collect(),
+        ));
+        lines.extend(more(count, self.most(MOST_DIFF_LINES), "further line").map(Line::More));
+    }
+}
+
+fn summary(comparison: &Comparison, accounts: &[Account]) -> String {
+    let changes = || comparison.entries.iter().flat_map(|entry| &entry.changes);
+    let found = match changes().filter(|change| !change.follows_failure).count() {
+        0 if comparison.is_empty() && comparison.gaps.is_empty() => "No difference.".to_owned(),
+        0 if comparison.is_empty() => "Nothing differs in what could be compared.".to_owned(),
         0 => "No task differs on the hosts that both sides have.".to_owned(),
-        count => format!("{} on {}.", counted(count, "change"), counted(hosts.count_ones(..), "host")),
+        count => format!("{} on {}.", counted(count, "change"), counted(hosts_of(changes()), "host")),
+    };
+    let gaps = match comparison.gaps.len() {
+        0 => String::new(),
+        count => format!(" {} {} not compared.", counted(count, "item"), if count == 1 { "was" } else { "were" }),
     };
     let open = match comparison.not_compared {
         0 => String::new(),
@@ -263,5 +278,12 @@ fn summary(comparison: &Comparison) -> String {
             HumanCount(count as u64)
         ),
     };
-    format!("{found} Of the tasks on all hosts, {} were compared{open}.", HumanCount(comparison.compared as u64))
+    let unrelated = match accounts.iter().filter(|account| account.effect == Effect::Unrelated).count() {
+        0 => String::new(),
+        count => format!(" The run does not read {}.", counted(count, "changed file")),
+    };
+    format!(
+        "{found}{gaps} Of the tasks on all hosts, {} were compared{open}.{unrelated}",
+        HumanCount(comparison.compared as u64)
+    )
 }

@@ -5,12 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use playsim_engine::source::Diagnostic;
 use playsim_engine::value::{Contents, Mark, Name, Template, Value, float_repr};
-use playsim_engine::vars::is_password_name;
 use playsim_engine::yaml::plain_scalar;
 use playsim_engine::{budget, limits};
 
 use super::variables::Sorted;
-use crate::report::secrets;
+use crate::report::{excerpt, secrets};
 
 /// With each secret masked, or else revealed.
 pub fn masked(name: Name, value: &Value) -> Cow<'_, Value> {
@@ -18,7 +17,7 @@ pub fn masked(name: Name, value: &Value) -> Cow<'_, Value> {
         if matches!(value, Value::Secret(_)) { Value::MASK.into() } else { value.map_children(mask) }
     }
     let is_spelt_out = !matches!(value, Value::Template(_) | Value::Dict(_) | Value::None | Value::Bool(_));
-    if is_spelt_out && is_password_name(name.as_str()) {
+    if is_spelt_out && excerpt::is_secret_name(name.as_str()) {
         Cow::Owned(mask(&secrets::value(&value.clone().secret())))
     } else if value.holds(Contents::SECRET) {
         Cow::Owned(mask(&secrets::value(value)))

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use playsim_engine::diff::{Recorder, Secrets, is_saved_plan, save};
+use playsim_engine::diff::{Recorder, Secrets, Setup, is_saved_plan, save};
 use playsim_engine::explain::{Explainer, Occurrence, Run};
 use playsim_engine::input::Input;
 use playsim_engine::playbook::Modules;
@@ -191,7 +191,8 @@ impl PlanArgs {
         let (scouting, modules) = (crate::args::environment(input), Modules::default());
         let run = Run { input, environment: &environment, host: self.host.as_deref() };
         let mut explainer = (self.format == Format::Html).then(|| Explainer::of_all_tasks(run, &scouting, &modules));
-        let mut recorder = plan_file.is_some().then(|| Recorder::new(input, Secrets::LeftOut));
+        let mut recorder =
+            plan_file.is_some().then(|| Recorder::new(input, Setup::new(Secrets::LeftOut, Default::default())));
         let sinks: [Option<&mut dyn Sink>; 3] =
             [Some(&mut sink), recorder.as_mut().map(|sink| sink as _), explainer.as_mut().map(|sink| sink as _)];
         let ending = simulate(input, &environment, options, &mut Fanout::new(sinks.into_iter().flatten()));

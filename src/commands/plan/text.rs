@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use playsim_engine::execute::{Access, Failure, Items, Origin, Prediction, Resolved, Verdict};
 use playsim_engine::input::Input;
 use playsim_engine::inventory::Inventory;
-use playsim_engine::playbook::{Keyword, Task};
+use playsim_engine::playbook::Task;
 use playsim_engine::simulate::{Ending, PlayStart, TaskEvent, Wants};
 use playsim_engine::source::{Diagnostic, Location};
 use playsim_engine::value::{HostId, Value};
@@ -16,7 +16,8 @@ use super::Printer;
 use super::access::{self, Usual};
 use super::recap::Recap;
 use crate::report::assumed;
-use crate::report::diagnostic::{inert, source_line};
+use crate::report::diagnostic::inert;
+use crate::report::excerpt;
 use crate::report::grouped::{Entry, Group, GroupedPlay};
 use crate::report::hosts::{self, HostNames, HostSet};
 use crate::report::phrases;
@@ -145,11 +146,8 @@ impl<'a, W: Write> Text<'a, W> {
             writeln!(self.out, "{indent}{FAIL}{}{FAIL:#}", one_line(line, 2 * WIDTH))?;
         }
         let location = failure.location.unwrap_or(task.spec.action_location);
-        // A task under `no_log` may spell its secret out.
-        let is_quiet = task.keywords.get(Keyword::NoLog).is_some_and(|flag| flag.as_ansible_bool() != Some(false));
-        let excerpt = source_line(location, &*self.input.loader.world)
-            .and_then(|line| if is_quiet { secrets::if_shown(line) } else { Some(line) })
-            .unwrap_or_default();
+        let loader = &self.input.loader;
+        let excerpt = excerpt::line(location, task.keywords.may_be_quiet(loader), &*loader.world).unwrap_or_default();
         writeln!(self.out, "{indent}{} {DIM}|{DIM:#} {}", self.place(location), one_line(&excerpt, WIDTH))
     }
 

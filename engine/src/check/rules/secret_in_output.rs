@@ -15,7 +15,7 @@ Ansible prints what `debug` is given, unless the task has `no_log`. It prints a 
 task is skipped. From there the secret goes to terminals, CI logs and `log_path`.
 
 A secret is what playsim masks: a value from a vault, from a task under `no_log`, or of a variable that is named like \
-a password. What is only derived from a secret, such as its length, is \
+one. What is only derived from a secret, such as its length, is \
 not reported.
 
 Take the secret out of the message or the name.",
@@ -60,7 +60,9 @@ impl Check for SecretInOutput {
         for &position in running.iter().take(if varies { usize::MAX } else { 1 }) {
             let host = event.hosts[position];
             let printed = printed(&step.execute(host, &mut scratch).prediction);
-            if printed.holds(Contents::SECRET) && step.flag(Keyword::NoLog, host, false).is_false() {
+            if printed.holds(Contents::SECRET)
+                && step.flag(Keyword::NoLog, host, step.environment.loader.config.no_log).is_false()
+            {
                 leaking.push(position);
                 first.get_or_insert(printed);
             }

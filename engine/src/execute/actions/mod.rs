@@ -4,6 +4,7 @@ mod argument_spec;
 mod check_mode;
 mod checks;
 mod controller;
+mod delivery;
 mod facts;
 mod include_vars;
 mod inventory;

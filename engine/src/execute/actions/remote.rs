@@ -36,6 +36,7 @@ impl Execution<'_> {
             }
             _ => {}
         }
+        let delivery = self.step.conditions.keeps_keywords.then(|| self.delivery(module, args)).flatten();
         self.note_writes(module, args);
         let probe = Probe::of(module, args);
         if probe.is_none() && !is_read_only(module) {
@@ -47,6 +48,11 @@ impl Execution<'_> {
             && let Some(resolved) = self.resolved(&mut answer)
         {
             resolved.content = Some(self.stated(&content));
+        }
+        if delivery.is_some()
+            && let Some(resolved) = self.resolved(&mut answer)
+        {
+            resolved.delivery = delivery;
         }
         Ok(answer)
     }

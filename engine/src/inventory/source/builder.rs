@@ -62,7 +62,7 @@ impl<'a> Builder<'a> {
     /// Adds the hosts of an entry such as `web[1:3]:22`, which share its variables.
     pub fn hosts(&mut self, entry: &str, group: GroupId, vars: VarTable, location: Location) -> Result<(), Diagnostic> {
         let (names, port) = address::expand(entry).map_err(|cause| cause.at(location))?;
-        let vars = (!vars.is_empty()).then(|| Arc::new(vars));
+        let vars = (!vars.is_empty()).then(|| Arc::new(self.loader.secret_names.marked_table(vars)));
         for name in names {
             let host = self.host(&name, group, port, location)?;
             if let Some(vars) = &vars {
@@ -94,7 +94,7 @@ impl<'a> Builder<'a> {
             }
         }
         if !vars.is_empty() {
-            self.inventory.groups[group.index()].vars.push(Arc::new(vars));
+            self.inventory.groups[group.index()].vars.push(Arc::new(self.loader.secret_names.marked_table(vars)));
         }
     }
 

@@ -36,7 +36,7 @@ fn run_with(builder: &mut Builder, runner: &ScriptRunner, path: &Path) -> Result
     let hosts = read_listing(builder, &listing)?;
     if listing.get("_meta").and_then(|meta| meta.get("hostvars")).is_none() {
         for host in hosts {
-            let vars = ask(&["--host", &builder.inventory.host(host).name])?.to_table()?;
+            let vars = builder.loader.table(&ask(&["--host", &builder.inventory.host(host).name])?)?;
             builder.host_vars(host, Arc::new(vars));
         }
     }
@@ -78,7 +78,7 @@ pub fn read_listing(builder: &mut Builder, listing: &Node) -> Result<Vec<HostId>
     for (name, vars) in hostvars.unwrap_or_default() {
         let host = name.as_str().and_then(|name| builder.inventory.host_ids.get(name).copied());
         if let Some(host) = host.filter(|host| hosts.binary_search(host).is_ok() && !vars.is_falsy()) {
-            builder.host_vars(host, Arc::new(vars.to_table()?));
+            builder.host_vars(host, Arc::new(builder.loader.table(vars)?));
         }
     }
     Ok(hosts)

@@ -1,0 +1,52 @@
+//! A comparison in the terminal.
+
+use std::fmt::Write;
+
+use super::page::{BEHIND_FAILURES, GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
+use crate::report::assumed;
+use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN};
+
+fn dimmed(place: &Option<String>) -> String {
+    place.as_ref().map(|place| format!("  {DIM}{place}{DIM:#}")).unwrap_or_default()
+}
+
+fn of_section(section: &Section) -> String {
+    let mut out = String::new();
+    for (text, place) in &section.headings {
+        let _ = writeln!(out, "{BOLD}{text}{BOLD:#}{}", dimmed(place));
+    }
+    for line in &section.lines {
+        let _ = match line {
+            Line::Change { kind, title, place, hosts } => {
+                let (verb, colour) = verb(*kind);
+                writeln!(out, "  {title}{}\n    {colour}{verb}{colour:#} on {hosts}", dimmed(place))
+            }
+            Line::Detail(text) => writeln!(out, "    {text}"),
+            Line::Diff(lines) => lines.iter().try_for_each(|line| {
+                let colour = [('+', RUN), ('-', FAIL)].into_iter().find(|(sign, _)| line.starts_with(*sign));
+                let colour = colour.map_or(DIM, |(_, colour)| colour);
+                writeln!(out, "      {colour}{line}{colour:#}")
+            }),
+            Line::More(text) => writeln!(out, "  {DIM}{text}{DIM:#}"),
+        };
+    }
+    out
+}
+
+pub fn of(page: &Page) -> String {
+    let mut paragraphs: Vec<_> = page.sections.iter().map(of_section).collect();
+    paragraphs.extend(page.more.iter().map(|more| format!("{DIM}{more}{DIM:#}\n")));
+    paragraphs.extend((!page.behind_failures.is_empty()).then(|| format!("{MAYBE}{BEHIND_FAILURES}:{MAYBE:#}\n")));
+    paragraphs.extend(page.behind_failures.iter().map(of_section));
+    let gap = |(file, reason): &(Option<String>, String)| match file {
+        Some(file) => format!("  {BOLD}{file}{BOLD:#}: {reason}\n"),
+        None => format!("  {reason}\n"),
+    };
+    let gaps: String = page.gaps.iter().map(gap).collect();
+    paragraphs.extend((!gaps.is_empty()).then(|| format!("{MAYBE}{GAPS}:{MAYBE:#}\n{gaps}")));
+    let harmless: String = page.without_effect.iter().map(|file| format!("  {file}\n")).collect();
+    paragraphs.extend((!harmless.is_empty()).then(|| format!("{DIM}{WITHOUT_EFFECT}:{DIM:#}\n{harmless}")));
+    let notes: String = page.notes.iter().map(|note| format!("Note: {note}\n")).collect();
+    paragraphs.push(format!("{}\n{notes}{}", page.summary, assumed::lines(&page.assumptions)));
+    paragraphs.join("\n")
+}
