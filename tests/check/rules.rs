@@ -232,15 +232,15 @@ fn a_default_of_a_role_that_is_no_dependency() {
 #[test]
 fn secrets_that_ansible_would_print() {
     let site = play(&[
-        "debug: {msg: 'it is {{ token }}'}",
-        "{debug: {var: token}, no_log: true}",
-        "debug: {msg: '{{ token | length }}'}",
+        "debug: {msg: 'it is {{ word }}'}",
+        "{debug: {var: word}, no_log: true}",
+        "debug: {msg: '{{ word | length }}'}",
         "{name: 'Use {{ db_password }}', ping: {}, no_log: true}",
-        "{name: 'Use {{ token | length }} letters', command: 'login {{ token }}'}",
+        "{name: 'Use {{ word | length }} letters', command: 'login {{ word }}'}",
     ]);
     let files = [
-        ("hosts", "a db_password=hunter2\nb db_password=hunter2 token=public"),
-        ("host_vars/a.yml", &vault::encrypt(b"token: s3cret", "key", &[7; 32], "")),
+        ("hosts", "a db_password=hunter2\nb db_password=hunter2 word=public"),
+        ("host_vars/a.yml", &vault::encrypt(b"word: s3cret", "key", &[7; 32], "")),
         ("key", "key"),
         ("site.yml", &site),
     ];

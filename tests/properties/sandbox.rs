@@ -66,7 +66,11 @@ pub const RELEASES: usize = Dialect::ALL.len();
 
 /// A loader with the default settings of the release at this position in [`Dialect::ALL`].
 pub fn loader(release: usize, files: &[(&str, &[u8])]) -> Loader {
-    let (world, dialect) = (Sandbox::with(files), Dialect::ALL[release]);
+    loader_in(release, Sandbox::with(files))
+}
+
+pub fn loader_in(release: usize, world: Arc<dyn World>) -> Loader {
+    let dialect = Dialect::ALL[release];
     let config = Config::load(&*world, dialect).unwrap();
     Loader::new(world, dialect, config)
 }

@@ -54,7 +54,8 @@ pub struct Account {
 /// What keeps any change from being called harmless.
 #[derive(Default)]
 struct BlindSpots {
-    /// Whatever file it is in.
+    /// Where both runs end early.
+    failure: Option<String>,
     any_task: Option<String>,
     any_variable: Option<String>,
 }
@@ -75,7 +76,7 @@ fn blind_spots(recordings: [&Recording; 2]) -> BlindSpots {
     let any_variable = tasks().find(|task| task.reach.any_variable);
     let any_variable =
         any_variable.map(|task| format!("{} may read a variable whose name is not known", task.described()));
-    BlindSpots { any_task: stop.or(failure).or(unnamed), any_variable }
+    BlindSpots { failure: stop.or(failure), any_task: unnamed, any_variable }
 }
 
 /// A YAML file's data, without its comments and its layout.
@@ -147,7 +148,11 @@ impl Accountant<'_> {
                 || is_in(name, &["molecule"]);
         let is_unexplained = self.comparison.entries.iter().any(|entry| entry.causes == [Cause::unknown()]);
         let doubts = [
-            self.blind.any_task.clone().filter(|_| is_seen || (may_be_input && !is_hidden && kind != ".md")),
+            self.blind
+                .failure
+                .clone()
+                .or(self.blind.any_task.clone())
+                .filter(|_| is_seen || (may_be_input && !is_hidden && kind != ".md")),
             self.blind.any_variable.clone().filter(|_| is_seen && (is_data || is_inventory || kind.is_empty())),
             self.reader_of(name).filter(|_| !self.of_tasks.contains(name.as_str()) && !(is_seen && is_data)),
             (is_seen && is_unexplained).then(|| "it may be behind the differences whose cause is not known".to_owned()),
@@ -170,7 +175,8 @@ impl Accountant<'_> {
         self.recordings.iter().rev().flat_map(|recording| &recording.tasks).find_map(|task| {
             let names = &task.reach.file_names;
             if names.contains(own) || folder.is_some_and(|folder| names.contains(folder)) {
-                return Some(format!("{} names it, and may read it on the controller", task.described()));
+                let named = if names.contains(own) { "it" } else { "its folder" };
+                return Some(format!("{} names {named}, and may read it on the controller", task.described()));
             }
             task.reach
                 .folders

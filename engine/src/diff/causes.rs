@@ -359,6 +359,14 @@ impl<'a> Sides<'a> {
     }
 
     fn of_definitions(&self, name: &str, [base, head]: [Option<&Definition>; 2]) -> Cause {
+        let is_own = |one: &Definition, other: &Definition| {
+            let is_shared =
+                |print: &Print| other.print == Some(*print) || other.layers.iter().any(|(_, known)| known == print);
+            one.layers.iter().find(|(_, print)| !is_shared(print)).map(|(place, _)| place.clone())
+        };
+        if let Some(place) = base.zip(head).and_then(|(base, head)| is_own(head, base).or_else(|| is_own(base, head))) {
+            return Cause::new(format!("{name} has changed"), Some(&place));
+        }
         let place = head.or(base).and_then(|definition| definition.place.as_ref());
         let other_file =
             base.and_then(|base| base.place.as_ref()).filter(|old| place.is_some_and(|new| new.file != old.file));

@@ -41,6 +41,8 @@ pub struct Comparison {
     pub entries: Vec<Entry>,
     /// Between releases: what else would differ if the tasks that fail did not end their hosts.
     pub behind_failures: Vec<Entry>,
+    /// What else differs if `default` and `is defined` find nothing in the skipped vaults.
+    pub if_not_in_vaults: Vec<Entry>,
     /// What has changed without its effect being known.
     pub gaps: Vec<Gap>,
     /// Tasks on hosts that are wholly known on both sides, and those that are not.
@@ -50,6 +52,8 @@ pub struct Comparison {
     pub(super) involved: BTreeSet<EcoString>,
     /// Whether a host is new, gone or in other groups.
     pub(super) has_moved_hosts: bool,
+    /// Whether the input of a task that holds an unknown has changed.
+    pub(super) has_doubts: bool,
 }
 
 impl Comparison {
@@ -59,6 +63,7 @@ impl Comparison {
             && self.removed_hosts.is_empty()
             && self.entries.is_empty()
             && self.behind_failures.is_empty()
+            && self.if_not_in_vaults.is_empty()
             && self.errors.iter().all(Option::is_none)
     }
 }
@@ -369,6 +374,7 @@ pub(super) fn compare_with(base: &Recording, head: &Recording, pairing: &Pairing
         comparison.gaps.extend(doubts::of_unexamined(base, head));
     }
     comparison.gaps.extend(sides.gaps_of(&tally.doubts));
+    comparison.has_doubts = tally.doubts.keys().any(|doubt| matches!(doubt, Doubt::Input(_)));
     comparison.involved = involved_files(&sides, &tally.found, &comparison);
     let (compared, not_compared, has_moved_hosts) = (tally.compared, tally.not_compared, !sides.moved.is_empty());
     Comparison { entries: sides.entries(tally.found), compared, not_compared, has_moved_hosts, ..comparison }

@@ -196,6 +196,8 @@ impl Definitions {
                 self.hidden.extend(secret_sources(&value(one), target));
             }
         }
+        let layer = |found: &Found| Some((target.places.of(found.location?), converter.print(&value(found))));
+        let layers: Vec<_> = found.iter().filter(|_| found.len() > 1).filter_map(layer).collect();
         let (value, definitions) = (value(first), &mut target.recording.definitions);
         let shown = if value.parts() > MOST_SHOWN_PARTS { "...".into() } else { value.abridged() };
         // Format 1 has no print for what holds a secret.
@@ -208,6 +210,7 @@ impl Definitions {
             shown: shown.text(converter.secrets.disclosure()).into(),
             of_group: first.group.is_some(),
             made_by,
+            layers: if is_left_out { Vec::new() } else { layers },
             is_computed: value.holds(Contents::TEMPLATE | Contents::UNKNOWN | Contents::SECRET),
             address: ADDRESSES.contains(&name.as_str()).then(|| value.public_text()).flatten(),
         });
@@ -227,7 +230,9 @@ impl Definitions {
             let definition = &mut recording.definitions[*number];
             if names.contains(name.as_str()) && definition.place.is_some() && definition.address.is_none() {
                 (definition.shown, definition.is_computed) = (Value::MASK.into(), true);
-                definition.print.take_if(|_| secrets == Secrets::LeftOut);
+                if secrets == Secrets::LeftOut {
+                    (definition.print, definition.layers) = Default::default();
+                }
             }
         }
     }

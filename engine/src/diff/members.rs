@@ -51,7 +51,9 @@ impl<'a, T: Member> Pairs<'a, T> {
         let edited = take_alike(&mut stretches, |at| base[at].name(), |at| head[at].name());
         let mut pairs: Vec<_> = edited.into_iter().map(|(old, new)| (Some(old), Some(new))).collect();
         for Stretch { removed, added } in stretches {
-            let has_names = removed.iter().any(|at| base[*at].name().is_some()) && removed.len() > 1;
+            // One member with a new name is an edit of it. Several are others.
+            let has_names =
+                removed.iter().any(|at| base[*at].name().is_some()) && (removed.len() > 1 || removed != added);
             if removed.len() == added.len() && !has_names {
                 pairs.extend(removed.into_iter().map(Some).zip(added.into_iter().map(Some)));
             } else {

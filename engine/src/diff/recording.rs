@@ -229,6 +229,9 @@ pub struct Definition {
     /// Whether it holds a template, an unknown or a secret.
     #[serde(default)]
     pub is_computed: bool,
+    /// Where several definitions make the value, because dicts merge or one may not apply: each of them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub layers: Vec<(FileLine, Print)>,
     /// Set for a host's address.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<EcoString>,

@@ -86,7 +86,7 @@ impl<'a> Evaluator<'a> {
             let (value, doubt) = self.examined(input, |this| {
                 if this.trace.is_some() { this.eval(input) } else { this.eval_lazily(input).map(|lazy| lazy.value) }
             })?;
-            let defined = match is_defined(&value) {
+            let defined = match is_defined(&self.guarded(input, value)) {
                 Ok(defined) => defined.and(doubt.map_or(Truth::True, Truth::Maybe)),
                 Err(fault) => return self.deferred(fault),
             };
@@ -94,7 +94,8 @@ impl<'a> Evaluator<'a> {
         }
         let from_json = matches!(&input.kind, ExprKind::Apply { callee, .. } if callee.name.ends_with("from_json"));
         if callee.inline == Some(Inline::Default) {
-            let (input, doubt) = self.examined(input, |this| this.eval(input))?;
+            let (value, doubt) = self.examined(input, |this| this.eval(input))?;
+            let input = self.guarded(input, value);
             let arguments = self.eval_arguments(arguments)?;
             let outcome = self.default(input, doubt, arguments.as_args());
             return self.filter_result(callee, outcome);

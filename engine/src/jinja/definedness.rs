@@ -146,6 +146,32 @@ impl Evaluator<'_> {
         })
     }
 
+    /// The input of `default` or `is defined`, as [`super::Environment::guards_ignore_vaults`] has it. A name that
+    /// sounds like a vault's stays unknown.
+    pub(super) fn guarded(&mut self, expr: &Expr, value: Value) -> Value {
+        let is_unread = |value: &Value| {
+            value
+                .as_unknown()
+                .is_some_and(|it| it.cause.kind == CauseKind::Vault && it.may_be_undefined && it.candidates.is_empty())
+        };
+        if !self.environment.guards_ignore_vaults || !is_unread(&value) {
+            return value;
+        }
+        let name = match (&expr.kind, expr.path()) {
+            (ExprKind::Var(name), _) => {
+                self.raw_variable(self.owner, *name).filter(|raw| is_unread(raw)).map(|_| name.as_str().into())
+            }
+            (_, Some(path)) if path.name == crate::name!("hostvars") && path.keys.len() == 2 => {
+                path.keys[1].as_ref().and_then(Value::public_text)
+            }
+            _ => None,
+        };
+        match name.filter(|name| !name.contains("vault") && !self.environment.loader.secret_names.has(name)) {
+            Some(name) => Value::undefined(format!("'{name}' is undefined")),
+            None => value,
+        }
+    }
+
     /// Evaluates what is kept for later, in a name or a container, where only the value can carry a doubt.
     pub(super) fn eval_to_keep(&mut self, expr: &Expr) -> Outcome {
         let (value, doubt) = self.examined(expr, |this| this.eval(expr))?;

@@ -43,6 +43,8 @@ pub struct Environment<'a> {
     pub plugins: Plugins<'a>,
     /// Set it to find the variables that take longest to render.
     pub variable_times: Option<VariableTimes>,
+    /// Whether `default` and `is defined` take a variable that only a skipped vault could define for undefined.
+    pub guards_ignore_vaults: bool,
     files: RwLock<FileCache>,
     programs: RwLock<ProgramCache>,
     programs_with_options: RwLock<ProgramCache<Syntax>>,
@@ -54,6 +56,7 @@ impl<'a> Environment<'a> {
             loader,
             plugins: Plugins::new(loader, library),
             variable_times: None,
+            guards_ignore_vaults: false,
             files: RwLock::default(),
             programs: RwLock::default(),
             programs_with_options: RwLock::default(),

@@ -179,7 +179,7 @@ impl Outline {
 }
 
 impl Expr {
-    fn path(&self) -> Option<VariablePath> {
+    pub(super) fn path(&self) -> Option<VariablePath> {
         let (base, key) = match &self.kind {
             ExprKind::Var(name) => return Some(VariablePath { name: *name, keys: Vec::new() }),
             ExprKind::Attribute(base, key) => (base, Some(key)),

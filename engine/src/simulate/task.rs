@@ -206,7 +206,7 @@ impl Simulation<'_, '_> {
         self.note_risks(task, hosts, &results.predictions);
         self.discover_interpreter(task);
         let records = self.failure_records(task, hosts, &results, |host| step_of!(self, task).try_name(host));
-        let mut may_rename_files = false;
+        let (mut has_new_facts, mut has_written) = (false, false);
         for cohort in self.cohorts(hosts, &results, records, |at| self.shares(task, hosts[at], for_all(at))) {
             let (effects, verdict) = (&results.effects[cohort.first], &results.predictions[cohort.first].verdict);
             let has = |is_wanted: fn(&Change) -> bool| effects.iter().any(|effect| is_wanted(&effect.change));
@@ -220,7 +220,8 @@ impl Simulation<'_, '_> {
             }
             self.apply(authors, effects.iter().filter(|effect| !effect.change.outlasts_failure()))?;
             changes_inventory |= has(Change::changes_inventory);
-            may_rename_files |= has(|change| matches!(change, Change::Facts(..) | Change::Write(..)));
+            has_new_facts |= has(|change| matches!(change, Change::Facts(..)));
+            has_written |= has(|change| matches!(change, Change::Write(..)));
         }
         let goes_on = self.options.goes_on && self.batch.rescues.is_empty();
         for (at, (&host, prediction)) in hosts.iter().zip(&results.predictions).enumerate() {
@@ -243,7 +244,10 @@ impl Simulation<'_, '_> {
         if changes_inventory {
             self.catch_up_with_inventory()?;
         }
-        if may_rename_files || changes_inventory {
+        if has_new_facts
+            || changes_inventory
+            || (has_written && self.play.files_may_be_written(&self.store, self.input))
+        {
             self.read_changing_files()?;
         }
         if region.is_some() && !reach.is_fatal.is_false() {

@@ -36,6 +36,9 @@ pub struct PlayVars {
     /// Each host's own list, where a file's name is a template.
     pub(super) host_files: FxHashMap<HostId, Vec<FileLayer>>,
     pub(super) host_file_names: NameSet,
+    pub(super) file_reads: super::files::FileReads,
+    /// By address, the tables whose names are in `host_file_names`.
+    host_tables: FxHashMap<usize, Arc<VarTable>>,
     pub(super) files_revision: crate::reuse::Revision,
     /// Why one of the files may be any file at all.
     pub(super) unknown_file: Option<Arc<Cause>>,
@@ -72,15 +75,11 @@ impl PlayVars {
     }
 
     pub fn set_host_files(&mut self, host: HostId, files: Vec<FileLayer>) {
-        let is_shared = |file: &FileLayer| {
-            self.host_files
-                .values()
-                .next()
-                .is_some_and(|other| other.iter().any(|known| Arc::ptr_eq(&known.table, &file.table)))
-        };
-        let new_names: Vec<_> =
-            files.iter().filter(|file| !is_shared(file)).flat_map(|file| file.table.keys().copied()).collect();
-        self.host_file_names.extend(new_names);
+        for file in &files {
+            if self.host_tables.insert(Arc::as_ptr(&file.table).addr(), file.table.clone()).is_none() {
+                self.host_file_names.extend(file.table.keys().copied());
+            }
+        }
         self.host_files.insert(host, files);
     }
 }

@@ -47,6 +47,7 @@ pub fn write(report: &Report, mut out: impl Write) -> io::Result<()> {
         "hosts_removed": names(base, &mut comparison.removed_hosts.iter().copied()),
         "entries": comparison.entries.iter().map(entry).collect::<Value>(),
         "behind_failures": comparison.behind_failures.iter().map(entry).collect::<Value>(),
+        "if_not_in_vaults": comparison.if_not_in_vaults.iter().map(entry).collect::<Value>(),
         "changed_but_not_compared": comparison.gaps,
         "changed_files": accounts,
         "compared": comparison.compared,

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use super::page::{BEHIND_FAILURES, GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
+use super::page::{GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
 use crate::report::assumed;
 use crate::report::style::counted;
 
@@ -100,8 +100,10 @@ pub fn of(page: &Page) -> String {
             let _ = write!(end, "\n{}", folded(&format!("{title}: {}", items.len()), false, &body));
         }
     }
-    let title = |at: usize| if at == 0 { format!("\n**{BEHIND_FAILURES}:**\n") } else { String::new() };
-    let behind = page.behind_failures.iter().enumerate().map(|(at, section)| title(at) + &of_section(section));
+    let behind = page.conditional.iter().flat_map(|(title, sections)| {
+        let title = move |at: usize| if at == 0 { format!("\n**{title}:**\n") } else { String::new() };
+        sections.iter().enumerate().map(move |(at, section)| title(at) + &of_section(section))
+    });
     let room = MOST_BYTES.saturating_sub(start.len() + end.len());
     let (mut middle, left_out) = fitting(page.sections.iter().map(of_section).chain(behind), room);
     if left_out > 0 {

@@ -129,6 +129,9 @@ impl DiffArgs {
             Some(base) => diff::compare_releases([base, &head], &playsim_stdlib::Stdlib, recordings, &setup, &pairing),
             None => diff::compare(recordings[0], recordings[1], &pairing),
         };
+        if let Some(base) = &base {
+            diff::presume(&mut comparison, [base, &head], &playsim_stdlib::Stdlib, recordings[1], &setup, &pairing);
+        }
         let sources = base.iter().chain([&head]).flat_map(|input| input.inventory.sources());
         let sources: Vec<_> = sources.map(|source| world.real_path(&world.absolute(world.cwd(), source))).collect();
         let changed = git.map(|git| (&git.checkouts.changed[..], git.worlds.each_ref().map(|world| &**world)));

@@ -25,7 +25,8 @@ pub struct Page {
     pub sections: Vec<Section>,
     /// How many entries were left out.
     pub more: Option<String>,
-    pub behind_failures: Vec<Section>,
+    /// Further entries, under the condition that they hold on.
+    pub conditional: Vec<(&'static str, Vec<Section>)>,
     /// Each with its file, if it has one.
     pub gaps: Vec<(Option<String>, String)>,
     pub without_effect: Vec<String>,
@@ -57,7 +58,8 @@ pub enum Line {
 
 pub const GAPS: &str = "Changed, but not compared";
 pub const WITHOUT_EFFECT: &str = "Changed, with no effect on these hosts";
-pub const BEHIND_FAILURES: &str = "Once the failures are mended, these differ too";
+const BEHIND_FAILURES: &str = "Once the failures are mended, these differ too";
+const IF_NOT_IN_VAULTS: &str = "If no skipped vault defines a name under `default` or `is defined`, these differ too";
 
 pub fn verb(kind: Kind) -> (&'static str, Style) {
     match kind {
@@ -110,8 +112,7 @@ struct Layout<'a> {
 impl Page {
     pub fn new(report: &Report, verbosity: Verbosity) -> Self {
         let Report { comparison, base, head, accounts, .. } = report;
-        let has_entries = !(comparison.entries.is_empty() && comparison.behind_failures.is_empty());
-        let inventory = if has_entries { inventory_of(head) } else { Inventory::default() };
+        let inventory = if comparison.is_empty() { Inventory::default() } else { inventory_of(head) };
         let everyone = head.hosts.iter().enumerate().filter(|(_, host)| !host.implicit).map(|(at, _)| at).collect();
         let mut layout = Layout { names: HostNames::new(&inventory, everyone), head, verbosity };
         let mut sections = layout.of_whole_runs(comparison, base);
@@ -119,6 +120,12 @@ impl Page {
         let failing = comparison.entries.iter().filter(|entry| entry.changes[0].kind == Kind::Fails).count();
         let listed = layout.most(MOST_ENTRIES).max(failing);
         sections.extend(comparison.entries.iter().take(listed).map(|entry| layout.of_entry(entry)));
+        let conditional =
+            [(BEHIND_FAILURES, &comparison.behind_failures), (IF_NOT_IN_VAULTS, &comparison.if_not_in_vaults)];
+        let conditional = conditional.into_iter().filter(|(_, entries)| !entries.is_empty());
+        let conditional = conditional
+            .map(|(title, entries)| (title, entries.iter().map(|entry| layout.of_entry(entry)).collect()))
+            .collect();
         let gap = |gap: &playsim_engine::diff::Gap| {
             (gap.file.as_ref().map(|file| one_line(file, usize::MAX)), one_line(&gap.reason, layout.most(3 * WIDTH)))
         };
@@ -129,7 +136,7 @@ impl Page {
             sections,
             more: more(comparison.entries.len(), listed, "further cause"),
             gaps: comparison.gaps.iter().map(gap).collect(),
-            behind_failures: comparison.behind_failures.iter().map(|entry| layout.of_entry(entry)).collect(),
+            conditional,
             without_effect: harmless.map(|account| one_line(&account.file, usize::MAX)).collect(),
             assumptions: head.assumptions_with(base),
         }
@@ -264,6 +271,10 @@ fn summary(comparison: &Comparison, accounts: &[Account]) -> String {
     let found = match changes().filter(|change| !change.follows_failure).count() {
         0 if comparison.is_empty() && comparison.gaps.is_empty() => "No difference.".to_owned(),
         0 if comparison.is_empty() => "Nothing differs in what could be compared.".to_owned(),
+        0 if !comparison.if_not_in_vaults.is_empty() => {
+            "Tasks differ, unless a skipped vault decides otherwise.".to_owned()
+        }
+        0 if !comparison.behind_failures.is_empty() => "Tasks differ behind those that fail on both sides.".to_owned(),
         0 => "No task differs on the hosts that both sides have.".to_owned(),
         count => format!("{} on {}.", counted(count, "change"), counted(hosts_of(changes()), "host")),
     };

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::page::{BEHIND_FAILURES, GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
+use super::page::{GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
 use crate::report::assumed;
 use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN};
 
@@ -36,8 +36,10 @@ fn of_section(section: &Section) -> String {
 pub fn of(page: &Page) -> String {
     let mut paragraphs: Vec<_> = page.sections.iter().map(of_section).collect();
     paragraphs.extend(page.more.iter().map(|more| format!("{DIM}{more}{DIM:#}\n")));
-    paragraphs.extend((!page.behind_failures.is_empty()).then(|| format!("{MAYBE}{BEHIND_FAILURES}:{MAYBE:#}\n")));
-    paragraphs.extend(page.behind_failures.iter().map(of_section));
+    for (title, sections) in &page.conditional {
+        paragraphs.push(format!("{MAYBE}{title}:{MAYBE:#}\n"));
+        paragraphs.extend(sections.iter().map(of_section));
+    }
     let gap = |(file, reason): &(Option<String>, String)| match file {
         Some(file) => format!("  {BOLD}{file}{BOLD:#}: {reason}\n"),
         None => format!("  {reason}\n"),

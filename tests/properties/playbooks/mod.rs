@@ -2,6 +2,7 @@
 //!
 //! The oracle is playsim itself, with every answer given. The recordings hold that to the real Ansible.
 
+mod edits;
 mod filling;
 mod generate;
 mod judge;

@@ -10,13 +10,14 @@ use playsim_engine::inventory::{Extras, Inventory};
 use playsim_engine::jinja::Environment;
 use playsim_engine::playbook::{FrameKind, Keyword, ModuleKind};
 use playsim_engine::simulate::{Options, PlayStart, Sink, TaskEvent, Wants, simulate};
-use playsim_engine::source::{FileId, Location};
+use playsim_engine::source::{FileId, Location, World};
 use playsim_engine::standing::Standing;
 use playsim_engine::value::{Definition, List, ListKind, Name, Value, VarTable};
 use playsim_stdlib::Stdlib;
 
 use super::filling::Filling;
 use super::project::Project;
+use crate::sandbox::Sandbox;
 
 /// One task on one host.
 #[derive(Debug)]
@@ -130,11 +131,15 @@ impl Sink for Run {
     }
 }
 
-pub fn plan(project: &Project, filling: Option<&Filling>, options: Options) -> Run {
+pub fn world(project: &Project, filling: Option<&Filling>) -> Arc<dyn World> {
     let mut files = project.texts();
     files.extend(filling.map(|filling| ("assume.json".to_owned(), filling.assumptions.to_string())));
-    let files: Vec<_> = files.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect();
-    let (loader, mut assumptions) = (crate::sandbox::loader(project.release, &files), Assumptions::default());
+    Sandbox::with(&Vec::from_iter(files.iter().map(|(name, text)| (name.as_str(), text.as_bytes()))))
+}
+
+/// `world` holds the project's files.
+pub fn input(project: &Project, filling: Option<&Filling>, world: Arc<dyn World>) -> Input {
+    let (loader, mut assumptions) = (crate::sandbox::loader_in(project.release, world), Assumptions::default());
     if filling.is_some() {
         assumptions.add_file(&loader, "/project/assume.json".as_ref()).unwrap();
     }
@@ -156,8 +161,11 @@ pub fn plan(project: &Project, filling: Option<&Filling>, options: Options) -> R
         check: project.is_check,
         ..RunOptions::default()
     };
-    let input = Input { loader, inventory, extra_vars, assumptions, options: run_options };
-    let mut run = Run::default();
+    Input { loader, inventory, extra_vars, assumptions, options: run_options }
+}
+
+pub fn plan(project: &Project, filling: Option<&Filling>, options: Options) -> Run {
+    let (input, mut run) = (input(project, filling, world(project, filling)), Run::default());
     match simulate(&input, &Environment::new(&input.loader, &Stdlib), options, &mut run) {
         Ok(ending) => run.has_failed = !ending.failed.is_empty(),
         Err(error) => run.error = Some(error.message.to_string()),
