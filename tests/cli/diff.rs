@@ -1,14 +1,17 @@
 //! `playsim diff`. `INSTA_UPDATE=always cargo test --test cli diff::` rewrites the snapshots.
 
+mod completeness;
+mod git;
+mod reading;
+mod secrets;
+
 use std::fs;
 use std::io::Read;
-use std::path::Path;
-use std::process::Command;
 
 use insta::assert_snapshot;
 use tempfile::TempDir;
 
-use crate::support::{fixtures, playsim, project, transcript};
+use crate::support::{fixtures, playsim, project, shell, transcript};
 
 const TASKS: &str = "\
 - name: Count the workers
@@ -23,17 +26,6 @@ const TASKS: &str = "\
 - include_tasks: '{{ flavour }}.yml'
 ";
 
-fn git(folder: &Path, args: &str) {
-    let mut git = Command::new("git");
-    git.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null").args([
-        "-c",
-        "user.name=t",
-        "-c",
-        "user.email=t@example.com",
-    ]);
-    assert!(git.args(args.split(' ')).output().unwrap().status.success(), "git {args}");
-}
-
 fn repository() -> TempDir {
     let folder = project(&[
         ("playsim.yml", "{playbooks: [site.yml], inventory: [hosts], ansible_version: '2.21'}"),
@@ -47,8 +39,33 @@ fn repository() -> TempDir {
         ("roles/app/templates/app.j2", "name {{ inventory_hostname }}\nthreads {{ threads }}\n"),
         ("roles/extra/tasks/main.yml", "- {name: Extra, ping: }"),
     ]);
-    ["init -q", "add .", "commit -qm base"].iter().for_each(|args| git(folder.path(), args));
+    shell(folder.path(), "git init -q && git add . && git commit -qm base");
     folder
+}
+
+/// A project whose play on `web` has these tasks. It is committed, and then `script` edits it.
+fn edited(tasks: &str, files: &[(&str, &str)], script: &str) -> TempDir {
+    let site = format!("- hosts: web\n  gather_facts: false\n  tasks:\n{}", indented(tasks));
+    let usual = [
+        ("playsim.yml", "{playbooks: [site.yml], inventory: [hosts], ansible_version: '2.21'}"),
+        ("hosts", "[web]\nweb1\nweb2\n[db]\ndb1\n"),
+        ("site.yml", &site),
+    ];
+    let folder = project(&[&usual, files].concat());
+    shell(folder.path(), &format!("git init -qb main && git add . && git commit -qm base && {script}"));
+    folder
+}
+
+fn indented(tasks: &str) -> String {
+    tasks.lines().map(|line| format!("    {line}\n")).collect()
+}
+
+#[track_caller]
+fn assert_report(folder: &TempDir, args: &str, status: u8, shown: &[&str]) -> String {
+    let run = transcript(folder.path(), &format!("diff {args}"));
+    assert!(run.ends_with(&format!("status: {status}]\n")), "{run}");
+    shown.iter().for_each(|text| assert!(run.contains(text), "no {text:?} in\n{run}"));
+    run
 }
 
 fn edit(folder: &TempDir, file: &str, old: &str, new: &str) {
@@ -80,7 +97,7 @@ fn each_edit_is_one_entry_with_its_cause() {
 }
 
 #[test]
-fn moved_lines_comments_and_untracked_files_are_no_change() {
+fn moved_lines_and_comments_are_no_change_and_an_untracked_file_is_not_compared() {
     let folder = repository();
     edit(&folder, "roles/app/tasks/main.yml", "- name: Log in\n", "\n# Only robots.\n- name: Log in now\n");
     edit(
@@ -89,11 +106,13 @@ fn moved_lines_comments_and_untracked_files_are_no_change() {
         "{src: app.j2, dest: /etc/app.conf}",
         "\n    dest: /etc/app.conf\n    src: app.j2",
     );
-    git(folder.path(), "mv group_vars/web.yml group_vars/web.yaml");
+    shell(folder.path(), "git mv group_vars/web.yml group_vars/web.yaml");
+    let run = transcript(folder.path(), "diff --base HEAD --strict");
+    assert!(run.contains("No difference.") && run.ends_with("status: 0]\n"), "{run}");
     fs::write(folder.path().join("group_vars/db.yml"), "workers: 9").unwrap();
     let run = transcript(folder.path(), "diff --base HEAD");
-    assert!(run.contains("No difference.") && run.ends_with("status: 0]\n"), "{run}");
-    git(folder.path(), "add group_vars/db.yml");
+    assert!(run.contains("git does not track it") && run.ends_with("status: 0]\n"), "{run}");
+    shell(folder.path(), "git add group_vars/db.yml");
     assert!(
         transcript(folder.path(), "diff --base HEAD")
             .contains("workers is 9 in place of 2 from group_vars/all.yml:1  group_vars/db.yml:1")
@@ -105,10 +124,10 @@ fn a_revision_keeps_the_folders_and_links_that_the_tree_has_lost() {
     let folder = repository();
     let link = folder.path().join("group_vars/db.yml");
     std::os::unix::fs::symlink("web.yml", &link).unwrap();
-    ["add .", "commit -qm link", "rm -qr roles/app group_vars/db.yml"].iter().for_each(|args| git(folder.path(), args));
+    shell(folder.path(), "git add . && git commit -qm link && git rm -qr roles/app group_vars/db.yml");
     edit(&folder, "site.yml", "[app]", "[extra]");
     assert!(transcript(folder.path(), "diff --base HEAD --host db2").contains("the role app is gone"));
-    git(folder.path(), "checkout HEAD site.yml roles");
+    shell(folder.path(), "git checkout HEAD site.yml roles");
     assert!(transcript(folder.path(), "diff --base HEAD --host db2").contains("workers is 2 in place of 4"));
     assert!(transcript(folder.path(), "diff --base nowhere").contains("cannot read the git revision 'nowhere'"));
 }
@@ -152,6 +171,18 @@ fn a_plan_saved_in_format_1_opens() {
         run.contains("registry_user is no longer defined  facts/s1_web2") && run.contains("no longer runs on web2"),
         "{run}"
     );
+    let same = transcript(&fixtures().join("example"), "diff --base-plan ../saved-plans/format-1.json.gz");
+    assert!(same.contains("Nothing differs in what") && same.contains("format 1, which holds no keywords"), "{same}");
+}
+
+#[test]
+fn a_plan_saved_in_format_2_opens() {
+    let compared = |flags| {
+        transcript(&fixtures().join("example"), &format!("diff --base-plan ../saved-plans/format-2.json.gz {flags}"))
+    };
+    let (same, other) = (compared(""), compared("--flush-cache"));
+    assert!(same.contains("No difference."), "{same}");
+    assert!(other.contains("registry_user is no longer defined  facts/s1_web2"), "{other}");
 }
 
 #[test]

@@ -20,6 +20,17 @@ pub fn playsim(folder: &Path) -> Command {
     command
 }
 
+/// Runs a script that must succeed, with a git that knows nothing of this machine's user.
+pub fn shell(folder: &Path, script: &str) {
+    let mut shell = Command::new("sh");
+    shell.current_dir(folder).env_clear().env("PATH", "/bin:/usr/bin").env("GIT_CONFIG_GLOBAL", "/dev/null");
+    for role in ["AUTHOR", "COMMITTER"] {
+        shell.env(format!("GIT_{role}_NAME"), "t").env(format!("GIT_{role}_EMAIL"), "t@example.com");
+    }
+    let output = shell.args(["-ec", script]).output().unwrap();
+    assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
 pub fn json_lines(text: &str) -> serde_json::Result<Vec<serde_json::Value>> {
     text.lines().filter(|line| !line.is_empty()).map(serde_json::from_str).collect()
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::causes::Cause;
 use super::compare::Comparison;
 use super::doubts::Gap;
-use super::recording::{Recording, Status, Task};
+use super::recording::Recording;
 use super::watched::Watched;
 use crate::source::{FileId, World, decode, extension_of};
 use crate::value::Value;
@@ -62,9 +62,7 @@ struct BlindSpots {
 
 fn blind_spots(recordings: [&Recording; 2]) -> BlindSpots {
     let tasks = || recordings.into_iter().rev().flat_map(|recording| &recording.tasks);
-    let fails = |task: &&Task| task.outcomes.iter().any(|outcome| outcome.status == Status::Fail) && !task.is_rescuable;
-    let is_cut_short = recordings.iter().all(|recording| !recording.cut_short.is_empty());
-    let failure = recordings[1].tasks.iter().find(fails).filter(|_| is_cut_short);
+    let failure = recordings[1].first_fatal().filter(|_| !recordings[0].cut_short.is_empty());
     let failure = failure.map(|task| {
         format!("hosts fail on both sides, first at {}, and nothing after that was compared", task.described())
     });
@@ -148,13 +146,14 @@ impl Accountant<'_> {
                 || is_in(name, &["molecule"]);
         let is_unexplained = self.comparison.entries.iter().any(|entry| entry.causes == [Cause::unknown()]);
         let doubts = [
+            self.comparison.suspected.get(name).map(|task| format!("it may change {task}, which holds an unknown")),
             self.blind
                 .failure
                 .clone()
                 .or(self.blind.any_task.clone())
                 .filter(|_| is_seen || (may_be_input && !is_hidden && kind != ".md")),
             self.blind.any_variable.clone().filter(|_| is_seen && (is_data || is_inventory || kind.is_empty())),
-            self.reader_of(name).filter(|_| !self.of_tasks.contains(name.as_str()) && !(is_seen && is_data)),
+            self.reader_of(name).filter(|_| !(self.of_tasks.contains(name.as_str()) || (is_seen && is_data))),
             (is_seen && is_unexplained).then(|| "it may be behind the differences whose cause is not known".to_owned()),
         ];
         doubts.into_iter().flatten().next().map_or(Ok(if is_seen { Effect::None } else { Effect::Unrelated }), Err)

@@ -299,7 +299,7 @@ impl<'a> Sides<'a> {
             return causes;
         }
         let reads = |name: &str| head.winners_of(name).is_some();
-        let reads_others = head.reach.reads_other_hosts || head.keywords.iter().any(|(name, ..)| name == "delegate_to");
+        let reads_others = head.reads_other_hosts();
         for suspect in suspects.iter().filter(counts).filter(|suspect| reads_others && suspect.anywhere != hosts) {
             causes.extend(self.of_variable(suspect, suspect.anywhere, &Earlier::default()));
         }
@@ -355,18 +355,13 @@ impl<'a> Sides<'a> {
         {
             return Vec::new();
         }
-        vec![self.of_definitions(name, both)]
+        let mut files = FxHashSet::default();
+        let layers = super::sides::own_layers(both).filter(|place| files.insert(&place.file));
+        let causes = Vec::from_iter(layers.map(|place| Cause::new(format!("{name} has changed"), Some(place))));
+        if causes.is_empty() { vec![self.of_winners(name, both)] } else { causes }
     }
 
-    fn of_definitions(&self, name: &str, [base, head]: [Option<&Definition>; 2]) -> Cause {
-        let is_own = |one: &Definition, other: &Definition| {
-            let is_shared =
-                |print: &Print| other.print == Some(*print) || other.layers.iter().any(|(_, known)| known == print);
-            one.layers.iter().find(|(_, print)| !is_shared(print)).map(|(place, _)| place.clone())
-        };
-        if let Some(place) = base.zip(head).and_then(|(base, head)| is_own(head, base).or_else(|| is_own(base, head))) {
-            return Cause::new(format!("{name} has changed"), Some(&place));
-        }
+    fn of_winners(&self, name: &str, [base, head]: [Option<&Definition>; 2]) -> Cause {
         let place = head.or(base).and_then(|definition| definition.place.as_ref());
         let other_file =
             base.and_then(|base| base.place.as_ref()).filter(|old| place.is_some_and(|new| new.file != old.file));

@@ -1,6 +1,6 @@
 //! What differs between two recordings, host by host.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ecow::EcoString;
@@ -39,9 +39,11 @@ pub struct Comparison {
     /// Set where only one side stops with an error: the base's, and the head's.
     pub errors: [Option<Stop>; 2],
     pub entries: Vec<Entry>,
-    /// Between releases: what else would differ if the tasks that fail did not end their hosts.
+    /// What else would differ if the tasks that fail did not end their hosts.
     pub behind_failures: Vec<Entry>,
-    /// What else differs if `default` and `is defined` find nothing in the skipped vaults.
+    /// The task that fails on both sides only if `default` and `is defined` find nothing in the skipped vaults.
+    pub fails_if_not_in_vaults: Option<String>,
+    /// What differs, or differs otherwise, if `default` and `is defined` find nothing in the skipped vaults.
     pub if_not_in_vaults: Vec<Entry>,
     /// What has changed without its effect being known.
     pub gaps: Vec<Gap>,
@@ -50,6 +52,8 @@ pub struct Comparison {
     pub not_compared: usize,
     /// The files that have a part in some difference.
     pub(super) involved: BTreeSet<EcoString>,
+    /// Further ones, each with a task that holds an unknown and may read what has changed in it.
+    pub(super) suspected: BTreeMap<EcoString, String>,
     /// Whether a host is new, gone or in other groups.
     pub(super) has_moved_hosts: bool,
     /// Whether the input of a task that holds an unknown has changed.
@@ -57,6 +61,10 @@ pub struct Comparison {
 }
 
 impl Comparison {
+    pub fn changes(&self) -> impl Iterator<Item = &super::Change> {
+        self.entries.iter().flat_map(|entry| &entry.changes)
+    }
+
     /// Whether it has found no difference. There may still be gaps.
     pub fn is_empty(&self) -> bool {
         self.added_hosts.is_empty()
@@ -73,6 +81,8 @@ impl Comparison {
 struct Tally {
     found: Found,
     doubts: Doubts,
+    /// The tasks that those are about.
+    doubted: BTreeSet<Pair>,
     compared: usize,
     not_compared: usize,
     /// Of the latter, those with a secret that was left out.
@@ -306,6 +316,7 @@ impl<'a> Walk<'a, '_> {
             }
             _ => return,
         };
+        tally.doubted.extend((!causes.is_empty()).then_some(pair));
         for cause in &causes {
             tally.doubts.entry(Doubt::Input(cause.clone())).or_default().entry(at).or_insert(hosts.1);
         }
@@ -328,6 +339,7 @@ impl Tally {
     }
 
     fn join(mut self, later: Self) -> Self {
+        self.doubted.extend(later.doubted);
         for (key, (hosts, example)) in later.found {
             self.found.entry(key).or_insert_with(|| (FixedBitSet::new(), example)).0.union_with(&hosts);
         }
@@ -376,6 +388,17 @@ pub(super) fn compare_with(base: &Recording, head: &Recording, pairing: &Pairing
     comparison.gaps.extend(sides.gaps_of(&tally.doubts));
     comparison.has_doubts = tally.doubts.keys().any(|doubt| matches!(doubt, Doubt::Input(_)));
     comparison.involved = involved_files(&sides, &tally.found, &comparison);
+    let differing = BTreeSet::from_iter(tally.found.keys().map(|(_, pair, _)| *pair));
+    for pair in differing.union(&tally.doubted) {
+        let Some(task) = sides.tasks(*pair)[1] else { continue };
+        for (file, is_read) in sides.files_of_suspects(*pair) {
+            if is_read && differing.contains(pair) {
+                comparison.involved.insert(file.clone());
+            } else {
+                comparison.suspected.entry(file.clone()).or_insert_with(|| task.described());
+            }
+        }
+    }
     let (compared, not_compared, has_moved_hosts) = (tally.compared, tally.not_compared, !sides.moved.is_empty());
     Comparison { entries: sides.entries(tally.found), compared, not_compared, has_moved_hosts, ..comparison }
 }

@@ -35,8 +35,9 @@ pub(super) enum Doubt {
     Order { other: usize, is_before: bool },
 }
 
-/// Each with the head's tasks that it is about, and a host for each.
-pub(super) type Doubts = IndexMap<Doubt, IndexMap<usize, usize>>;
+/// The head's tasks that a doubt is about, and a host for each.
+type Subjects = IndexMap<usize, usize>;
+pub(super) type Doubts = IndexMap<Doubt, Subjects>;
 
 fn further(count: usize, noun: &str) -> String {
     match count {
@@ -103,7 +104,7 @@ impl Sides<'_> {
             };
             by_file.entry((file, is_order)).or_default().push((doubt, about));
         }
-        let gap = |((file, _), doubts): ((Option<&EcoString>, bool), Vec<(&Doubt, &IndexMap<usize, usize>)>)| {
+        let gap = |((file, _), doubts): ((Option<&EcoString>, bool), Vec<(&Doubt, &Subjects)>)| {
             let (doubt, (at, host)) = (doubts[0].0, doubts[0].1.first()?);
             let places: rustc_hash::FxHashSet<_> =
                 doubts.iter().flat_map(|(_, about)| about.keys()).map(|at| &tasks[*at].place).collect();
@@ -174,7 +175,9 @@ pub(super) fn of_unexamined(base: &Recording, head: &Recording) -> Vec<Gap> {
         };
         Gap::new(Some(&file), reason)
     };
-    by_file.into_iter().map(gap).collect()
+    // A side that stops has read less, which says nothing of the files.
+    let stops = base.error.is_some() != head.error.is_some();
+    by_file.into_iter().filter(|(_, kinds)| !stops || kinds.len() > 1).map(gap).collect()
 }
 
 /// What a saved plan does not hold.

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::align::Pair;
 use super::causes::Cause;
 use super::differences::Detail;
-use super::recording::{FileLine, Print};
+use super::recording::{FileLine, Print, Status};
 use super::sides::{HostPair, Sides};
 
 /// For one entry. Further ones are left out.
@@ -42,11 +42,18 @@ pub struct Change {
     pub follows_failure: bool,
     /// The rest is about this host, the first.
     pub example: usize,
+    /// Whether the head's verdict is `maybe`.
+    pub may_not_run: bool,
     pub reason: Option<Arc<str>>,
     pub details: Vec<Detail>,
 }
 
 impl Change {
+    /// What it is a change of.
+    pub fn task(&self) -> (Option<&FileLine>, &str) {
+        (self.place.as_ref(), &self.title)
+    }
+
     /// The same for changes whose details say the same, whatever stands around the lines that differ.
     pub fn signature(&self) -> Print {
         let of_detail = |detail: &Detail| match &detail.diff {
@@ -81,12 +88,21 @@ pub(super) type Found = IndexMap<(Why, Pair, Kind), (FixedBitSet, HostPair), FxB
 struct Draft {
     /// As they were found, before those of a kind are joined.
     causes: Vec<Vec<Cause>>,
-    changes: IndexMap<(Kind, bool, EcoString, Option<FileLine>, Print), Change>,
+    changes: IndexMap<Sameness, Change>,
 }
+
+/// What the changes that are joined into one have in common.
+type Sameness = (Kind, [bool; 2], EcoString, Option<FileLine>, Print);
 
 impl Draft {
     fn add(&mut self, change: Change) {
-        let key = (change.kind, change.follows_failure, change.title.clone(), change.place.clone(), change.signature());
+        let key = (
+            change.kind,
+            [change.follows_failure, change.may_not_run],
+            change.title.clone(),
+            change.place.clone(),
+            change.signature(),
+        );
         match self.changes.get_mut(&key) {
             Some(known) => known.hosts.union_with(&change.hosts),
             None => drop(self.changes.insert(key, change)),
@@ -144,6 +160,7 @@ impl Sides<'_> {
             .filter(|_| kind != Kind::Changes);
         let details = if follows_failure { Vec::new() } else { self.details(pair, example, kind) };
         let (title, action, place) = (task.title.clone(), task.action.clone(), task.place.clone());
-        Change { kind, title, action, place, hosts, follows_failure, example: example.1, reason, details }
+        let may_not_run = self.outcomes(pair, example)[1].is_some_and(|outcome| outcome.status == Status::Maybe);
+        Change { may_not_run, kind, title, action, place, hosts, follows_failure, example: example.1, reason, details }
     }
 }

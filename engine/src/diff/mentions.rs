@@ -26,7 +26,7 @@ pub(super) struct Mentions {
     pub variables: NameSet,
     /// Its attributes and strings. Behind `hostvars` or `vars`, each may be a variable's name.
     pub words: FxHashSet<EcoString>,
-    /// The parts of what may be paths.
+    /// The last parts of what may be paths: each may be a file or a folder.
     pub file_names: FxHashSet<EcoString>,
     pub computes_names: bool,
     /// Whether it runs a lookup, or includes a file that it does not spell out.
@@ -74,10 +74,10 @@ impl Mentions {
     pub fn add_value(&mut self, raw: &Value, environment: &Environment) {
         match raw {
             Value::Template(template) => {
-                self.add_paths(&template.text);
+                self.add_paths(&template.text, false);
                 Outline::of_template(&template.text, environment).iter().for_each(|outline| self.add_outline(outline));
             }
-            Value::Str(text) => self.add_paths(text),
+            Value::Str(text) => self.add_paths(text, false),
             Value::Secret(inner) if inner.holds(Contents::TEMPLATE) => self.add_value(inner, environment),
             Value::List(list) => list.members().iter().for_each(|item| self.add_value(item, environment)),
             Value::Dict(dict) => dict.known().values().for_each(|item| self.add_value(item, environment)),
@@ -93,15 +93,23 @@ impl Mentions {
         self.computes_names |= outline.computes_names();
         self.variables.extend(variables);
         for word in outline.mentions() {
-            self.add_paths(&word);
+            self.add_paths(&word, true);
             self.words.extend(word.split('.').map(EcoString::from));
         }
     }
 
-    fn add_paths(&mut self, text: &str) {
-        let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/+".contains(c));
-        let parts = words.filter(|word| word.contains(['.', '/'])).flat_map(|path| path.split('/'));
-        self.file_names.extend(parts.filter(|part| !part.trim_matches('.').is_empty()).map(EcoString::from));
+    /// `may_go_on` is for a text that more may be joined to.
+    fn add_paths(&mut self, text: &str, may_go_on: bool) {
+        let is_outside = |c: char| !c.is_alphanumeric() && !"._-/+".contains(c);
+        for piece in text.split_inclusive(is_outside) {
+            let path = piece.trim_end_matches(is_outside);
+            let is_url = path.starts_with("//") && !path.starts_with("///");
+            // The start of a name may be followed by a gap, and then only its folder is named in full.
+            let is_cut = piece.ends_with(['{', '*', '?', '[', '$', '%']) || (may_go_on && path == piece);
+            let parts = path.rsplit('/').filter(|part| !part.trim_matches('.').is_empty());
+            let wanted = if is_url || !path.contains(['.', '/']) { 0 } else { 1 + usize::from(is_cut) };
+            self.file_names.extend(parts.take(wanted).map(EcoString::from));
+        }
     }
 
     pub fn extend(&mut self, other: &Self) {

@@ -308,6 +308,10 @@ impl ByHost {
 }
 
 impl Task {
+    pub(super) fn reads_other_hosts(&self) -> bool {
+        self.reach.reads_other_hosts || self.keywords.iter().any(|(name, ..)| name == "delegate_to")
+    }
+
     /// Each variable that it reads or may read, with its position in [`Recording::winners`].
     pub fn variables(&self) -> impl Iterator<Item = &(EcoString, u32)> + Clone {
         self.reads.iter().chain(&self.may_read)
@@ -328,6 +332,13 @@ impl Task {
 }
 
 impl Recording {
+    /// The first task at which the run ends for some host.
+    pub(super) fn first_fatal(&self) -> Option<&Task> {
+        let fails =
+            |task: &&Task| task.outcomes.iter().any(|outcome| outcome.status == Status::Fail) && !task.is_rescuable;
+        self.tasks.iter().find(fails).filter(|_| !self.cut_short.is_empty())
+    }
+
     pub fn winner(&self, winners: u32, host: usize) -> Option<&Definition> {
         self.winners[winners as usize].get(host).map(|at| &self.definitions[at])
     }

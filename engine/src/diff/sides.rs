@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::align::{Pair, Side};
 use super::causes::Cause;
-use super::recording::{Definition, Outcome, Print, Recording, Task};
+use super::recording::{Definition, FileLine, Outcome, Print, Recording, Task};
 use super::upgrade::Explained;
 
 /// One host's position in the base, and in the head.
@@ -100,6 +100,25 @@ impl<'a> Sides<'a> {
         head.variables().filter_map(suspect).collect()
     }
 
+    /// The files of all the definitions that differ and may reach a task, each with whether the task has read it.
+    pub fn files_of_suspects(&self, pair: Pair) -> FxHashSet<(&'a EcoString, bool)> {
+        let ([Some(base), Some(head)], mut files) = (self.tasks(pair), FxHashSet::default()) else {
+            return FxHashSet::default();
+        };
+        let meets = |hosts: &&HostPair| head.reads_other_hosts() || head.hosts.get(hosts.1).is_some();
+        for suspect in self.suspects(base, head).iter() {
+            let differing = self.hosts.iter().filter(meets).filter_map(|hosts| self.winners(suspect.lists, *hosts));
+            let places = differing.flat_map(|both| match Vec::from_iter(own_layers(both)) {
+                layers if layers.is_empty() => {
+                    both.into_iter().flatten().filter_map(|one| one.place.as_ref()).collect()
+                }
+                layers => layers,
+            });
+            files.extend(places.map(|place| (&place.file, suspect.is_read)));
+        }
+        files
+    }
+
     fn differs_on(&self, lists: Lists) -> Option<HostPair> {
         let differs = |hosts: &HostPair| self.winners(lists, *hosts).is_some();
         let is_shared = |side: usize, list: Option<u32>| {
@@ -110,4 +129,18 @@ impl<'a> Sides<'a> {
         }
         *self.elsewhere.lock().entry(lists).or_insert_with(|| self.hosts.iter().copied().find(differs))
     }
+}
+
+/// Where several definitions make a value: the places of those that the other side lacks.
+pub(super) fn own_layers([base, head]: [Option<&Definition>; 2]) -> impl Iterator<Item = &FileLine> {
+    let has = |side: Option<&Definition>, (place, print): &(FileLine, Print)| {
+        side.is_some_and(|side| match side.layers.as_slice() {
+            [] => side.print == Some(Print::of_all([*print])),
+            layers => layers.iter().any(|(known_place, known)| known == print && known_place.file == place.file),
+        })
+    };
+    let own = [(head, base), (base, head)].into_iter().flat_map(move |(one, other)| {
+        one.into_iter().flat_map(|one| &one.layers).filter(move |layer| !has(other, layer))
+    });
+    own.map(|(place, _)| place)
 }

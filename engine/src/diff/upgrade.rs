@@ -7,18 +7,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::align::Pair;
 use super::causes::Cause;
-use super::compare::{Comparison, Pairing, compare, compare_with};
+use super::compare::{Comparison, compare, compare_with};
 use super::data::Data;
 use super::doubts::Gap;
 use super::entries::{Change, Kind};
-use super::recorder::{Recorder, Setup};
+use super::recorder::Setup;
 use super::recording::{FileLine, Recording, Status};
+use super::second_look::{Runs, behind_failures};
 use super::sides::{HostPair, Sides};
 use super::trace::{Note, Subject, Trace};
-use crate::builtin::Library;
 use crate::dialect::Dialect;
-use crate::input::Input;
-use crate::jinja::Environment;
 
 /// Further differences have only the release for their cause.
 const MOST_TRACED: usize = 2000;
@@ -39,64 +37,52 @@ impl Explained {
     }
 }
 
-/// `recordings` are those of the base's and the head's `inputs`, made with `setup`.
-pub fn compare_releases(
-    inputs: [&Input; 2],
-    library: &dyn Library,
-    recordings: [&Recording; 2],
-    setup: &Setup,
-    pairing: &Pairing,
-) -> Comparison {
-    let record = |setup: Setup| {
-        let run = |input: &Input| Recorder::run(input, &Environment::new(&input.loader, library), setup.clone()).0;
-        rayon::join(|| run(inputs[0]), || run(inputs[1]))
-    };
-    let [base, head] = recordings;
-    let fails =
-        |side: &Recording| side.tasks.iter().flat_map(|task| &task.outcomes).any(|one| one.status == Status::Fail);
-    let going_on = Setup { goes_on: true, ..setup.clone() };
-    let further = (fails(base) || fails(head)).then(|| record(going_on.clone()));
-    let first = compare(base, head, pairing);
-    let second = further.as_ref().map(|(base, head)| (compare(base, head, pairing), head));
-    let found = [(&first, head)].into_iter().chain(second.as_ref().map(|(comparison, head)| (comparison, *head)));
-    let wanted: Vec<_> =
-        found.flat_map(|(comparison, head)| own_changes(comparison).map(move |change| (change, head))).collect();
-    let key =
-        |(change, head): &(&Change, &Recording)| Some((change.place.clone()?, head.hosts[change.example].name.clone()));
-    let traced: FxHashSet<_> = wanted.iter().filter_map(key).take(MOST_TRACED).collect();
-    let (mut explained, dialects) = (Explained::default(), inputs.map(|input| input.loader.dialect));
-    if !traced.is_empty() {
-        let (base, head) = record(Setup { traced, ..going_on });
-        for (key, change) in wanted.iter().filter_map(|one| Some((key(one)?, one.0))) {
-            let rounds = base.traces.get(&key).into_iter().flatten().zip(head.traces.get(&key).into_iter().flatten());
-            let cause = rounds.into_iter().find_map(|(base, head)| Releases { dialects, change }.explain(base, head));
-            explained.0.extend(cause.map(|cause| ((key.0, change.reason.clone()), cause)));
-        }
-    }
-    let mut comparison = compare_with(base, head, pairing, &explained);
-    if let Some((base, head)) = &further {
-        let listed: FxHashSet<_> = own_changes(&comparison).map(|change| (change.place.clone(), change.kind)).collect();
-        let mut entries = compare_with(base, head, pairing, &explained).entries;
-        // What a failed task would have set is unknown there, which is no difference.
-        let is_certain = |change: &Change| {
-            !change.follows_failure && !matches!(change.kind, Kind::MayStart | Kind::MayStop | Kind::SkippedOrUnreached)
+impl Runs<'_> {
+    /// For two releases.
+    pub fn compare_releases(&self) -> Comparison {
+        let Self { inputs, recordings: [base, head], setup, pairing, .. } = *self;
+        let fails =
+            |side: &Recording| side.tasks.iter().flat_map(|task| &task.outcomes).any(|one| one.status == Status::Fail);
+        let going_on = Setup { goes_on: true, ..setup.clone() };
+        let further = (fails(base) || fails(head)).then(|| self.record(&going_on));
+        let first = compare(base, head, pairing);
+        let second = further.as_ref().map(|[base, head]| (compare(base, head, pairing), head));
+        let found = [(&first, head)].into_iter().chain(second.as_ref().map(|(comparison, head)| (comparison, *head)));
+        let wanted: Vec<_> =
+            found.flat_map(|(comparison, head)| own_changes(comparison).map(move |change| (change, head))).collect();
+        let key = |(change, head): &(&Change, &Recording)| {
+            Some((change.place.clone()?, head.hosts[change.example].name.clone()))
         };
-        entries.iter_mut().for_each(|entry| {
-            entry.changes.retain(|change| is_certain(change) && !listed.contains(&(change.place.clone(), change.kind)))
-        });
-        comparison.behind_failures = entries.into_iter().filter(|entry| !entry.changes.is_empty()).collect();
+        let traced: FxHashSet<_> = wanted.iter().filter_map(key).take(MOST_TRACED).collect();
+        let (mut explained, dialects) = (Explained::default(), inputs.map(|input| input.loader.dialect));
+        if !traced.is_empty() {
+            let [base, head] = self.record(&Setup { traced, ..going_on });
+            for (key, change) in wanted.iter().filter_map(|one| Some((key(one)?, one.0))) {
+                let rounds =
+                    base.traces.get(&key).into_iter().flatten().zip(head.traces.get(&key).into_iter().flatten());
+                let cause =
+                    rounds.into_iter().find_map(|(base, head)| Releases { dialects, change }.explain(base, head));
+                explained.0.extend(cause.map(|cause| ((key.0, change.reason.clone()), cause)));
+            }
+        }
+        let mut comparison = compare_with(base, head, pairing, &explained);
+        if let Some([base, head]) = &further {
+            comparison.behind_failures =
+                behind_failures(compare_with(base, head, pairing, &explained).entries, &comparison);
+        }
+        if comparison.not_compared > 0 {
+            let (count, release) = (comparison.not_compared, &head.ansible_version);
+            let reason = format!(
+                "{count} of the tasks on all hosts hold an unknown, which Ansible {release} may treat differently"
+            );
+            comparison.gaps.push(Gap::new(None, reason));
+        }
+        comparison
     }
-    if comparison.not_compared > 0 {
-        let (count, release) = (comparison.not_compared, &head.ansible_version);
-        let reason =
-            format!("{count} of the tasks on all hosts hold an unknown, which Ansible {release} may treat differently");
-        comparison.gaps.push(Gap::new(None, reason));
-    }
-    comparison
 }
 
 fn own_changes(comparison: &Comparison) -> impl Iterator<Item = &Change> {
-    comparison.entries.iter().flat_map(|entry| &entry.changes).filter(|change| !change.follows_failure)
+    comparison.changes().filter(|change| !change.follows_failure)
 }
 
 /// The base's notes, by what they are about.

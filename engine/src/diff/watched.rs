@@ -48,9 +48,11 @@ impl World for Watched {
     }
 
     fn metadata(&self, path: &Path) -> Option<Metadata> {
-        self.world
-            .metadata(path)
-            .inspect(|found| (found.kind != FileKind::Directory).then(|| self.note(path)).unwrap_or(()))
+        self.world.metadata(path).inspect(|found| {
+            if found.kind != FileKind::Directory {
+                self.note(path)
+            }
+        })
     }
 
     fn list(&self, directory: &Path) -> io::Result<Vec<String>> {

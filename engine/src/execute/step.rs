@@ -112,7 +112,9 @@ impl<'a> Step<'a> {
     pub fn is_secret_argument(&self, name: &str) -> bool {
         let loader = self.environment.loader;
         let is_marked = || Some(self.task.module.as_ref()?.spec(loader)?.option(name)?.is_secret);
-        loader.secret_names.has(name) || is_marked() == Some(true)
+        // Its action sends that as a file, which the mark never sees and `--diff` prints.
+        let is_delivered = name == "content" && self.task.kind() == crate::playbook::ModuleKind::Copy;
+        loader.secret_names.has(name) || (!is_delivered && is_marked() == Some(true))
     }
 
     pub fn scratch(&self) -> Scratch {

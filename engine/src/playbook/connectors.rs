@@ -17,6 +17,8 @@ use crate::standing::Standing;
 use crate::value::{Mark, Name, Text, Value};
 use crate::yaml::Node;
 
+type UsualVariables = Arc<[(Name, usize)]>;
+
 /// The plugins that nearly every task has. A step knows which of their variables can fail it.
 const USUAL: [(ConnectorKind, &str); 5] = [
     (ConnectorKind::Connection, "ssh"),
@@ -46,7 +48,7 @@ pub struct Connectors {
     context: OnceLock<Vec<PluginOption>>,
     usual: OnceLock<Vec<PluginOption>>,
     /// With the number of names that there were then.
-    usual_variables: Mutex<Option<(u64, Arc<[(Name, usize)]>)>>,
+    usual_variables: Mutex<Option<(u64, UsualVariables)>>,
     reads: RwLock<FxHashMap<EcoString, Value>>,
 }
 

@@ -35,6 +35,7 @@ pub fn write(report: &Report, mut out: impl Write) -> io::Result<()> {
             "hosts": names(head, &mut change.hosts.ones()),
             "example_host": head.hosts[change.example].name,
             "reason": change.reason,
+            "may_not_run": change.may_not_run,
             "follows_failure": change.follows_failure,
             "details": change.details.iter().map(detail).collect::<Value>(),
         })

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use super::page::{GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
+use super::page::{GAPS, Line, Page, Section, WITHOUT_EFFECT};
 use crate::report::assumed;
 use crate::report::style::counted;
 
@@ -54,8 +54,8 @@ fn folded(summary: &str, is_open: bool, body: &str) -> String {
 
 fn of_line(line: &Line) -> String {
     match line {
-        Line::Change { kind, title, place, hosts } => {
-            format!("- {}{} **{}** on {}\n", code(title), at(place), verb(*kind).0, code(hosts))
+        Line::Change { verb, title, place, hosts } => {
+            format!("- {}{} **{}** on {}\n", code(title), at(place), verb.0, code(hosts))
         }
         Line::Detail(text) => format!("  - {}\n", code(text)),
         Line::Diff(lines) => {

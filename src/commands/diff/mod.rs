@@ -125,19 +125,27 @@ impl DiffArgs {
         diagnostic::print_warnings(&head.loader);
         let recordings = usable([recorded_base.as_ref().unwrap_or(&recorded_head), &recorded_head])?;
         let pairing = self.pairing(recordings)?;
-        let mut comparison = match base.as_ref().filter(|base| base.loader.version != head.loader.version) {
-            Some(base) => diff::compare_releases([base, &head], &playsim_stdlib::Stdlib, recordings, &setup, &pairing),
+        let mut comparison = match &base {
+            Some(base) => {
+                let (inputs, library) = ([base, &head], &playsim_stdlib::Stdlib);
+                let runs = diff::Runs { inputs, recordings, library, setup: &setup, pairing: &pairing };
+                let is_upgrade = base.loader.version != head.loader.version;
+                let mut comparison = if is_upgrade { runs.compare_releases() } else { runs.compare() };
+                runs.presume(&mut comparison);
+                comparison
+            }
             None => diff::compare(recordings[0], recordings[1], &pairing),
         };
-        if let Some(base) = &base {
-            diff::presume(&mut comparison, [base, &head], &playsim_stdlib::Stdlib, recordings[1], &setup, &pairing);
-        }
         let sources = base.iter().chain([&head]).flat_map(|input| input.inventory.sources());
         let sources: Vec<_> = sources.map(|source| world.real_path(&world.absolute(world.cwd(), source))).collect();
         let changed = git.map(|git| (&git.checkouts.changed[..], git.worlds.each_ref().map(|world| &**world)));
         let accounts = diff::account(&mut comparison, recordings, changed, &sources);
         git.iter().try_for_each(|git| git.checkouts.check())?;
-        let notes = Vec::from_iter(git.and_then(|git| self.note_on_dots(&git.checkouts)));
+        let on_vaults = comparison
+            .fails_if_not_in_vaults
+            .iter()
+            .map(|task| format!("unless a skipped vault decides otherwise, hosts fail on both sides, first at {task}"));
+        let notes = git.and_then(|git| self.note_on_dots(&git.checkouts)).into_iter().chain(on_vaults).collect();
         let status = self.print(&Report { comparison, base: recordings[0], head: recordings[1], accounts, notes });
         workspace::discard((head, base, recorded_head, recorded_base));
         status

@@ -2,7 +2,7 @@
 
 use anstyle::Style;
 use indicatif::HumanCount;
-use playsim_engine::diff::{Account, Change, Comparison, Detail, Effect, Entry, FileLine, Kind, Recording};
+use playsim_engine::diff::{Account, Cause, Change, Comparison, Detail, Effect, Entry, FileLine, Kind, Recording};
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::FileId;
 
@@ -45,7 +45,7 @@ pub struct Section {
 
 pub enum Line {
     Change {
-        kind: Kind,
+        verb: (&'static str, Style),
         title: String,
         place: Option<String>,
         hosts: String,
@@ -59,16 +59,17 @@ pub enum Line {
 pub const GAPS: &str = "Changed, but not compared";
 pub const WITHOUT_EFFECT: &str = "Changed, with no effect on these hosts";
 const BEHIND_FAILURES: &str = "Once the failures are mended, these differ too";
-const IF_NOT_IN_VAULTS: &str = "If no skipped vault defines a name under `default` or `is defined`, these differ too";
+const IF_NOT_IN_VAULTS: &str = "If no skipped vault defines a name under `default` or `is defined`";
 
-pub fn verb(kind: Kind) -> (&'static str, Style) {
-    match kind {
+fn verb(change: &Change) -> (&'static str, Style) {
+    match change.kind {
         Kind::Fails => ("now fails", FAIL),
         Kind::NoLongerFails => ("no longer fails", RUN),
         Kind::Starts => ("now runs", RUN),
         Kind::Stops => ("no longer runs", SKIP),
         Kind::MayStart => ("may now run", MAYBE),
         Kind::MayStop => ("may no longer run", MAYBE),
+        Kind::Changes if change.may_not_run => ("changes, if it runs,", MAYBE),
         Kind::Changes => ("changes", MAYBE),
         Kind::SkippedOrUnreached => ("is reached, and skipped, on one side only", DIM),
     }
@@ -107,6 +108,7 @@ struct Layout<'a> {
     names: HostNames<'a>,
     head: &'a Recording,
     verbosity: Verbosity,
+    last_wait: Option<std::sync::Arc<str>>,
 }
 
 impl Page {
@@ -114,17 +116,26 @@ impl Page {
         let Report { comparison, base, head, accounts, .. } = report;
         let inventory = if comparison.is_empty() { Inventory::default() } else { inventory_of(head) };
         let everyone = head.hosts.iter().enumerate().filter(|(_, host)| !host.implicit).map(|(at, _)| at).collect();
-        let mut layout = Layout { names: HostNames::new(&inventory, everyone), head, verbosity };
+        let mut layout = Layout { names: HostNames::new(&inventory, everyone), head, verbosity, last_wait: None };
         let mut sections = layout.of_whole_runs(comparison, base);
+        let entries = unconditional(comparison);
         // Every place that breaks is listed.
-        let failing = comparison.entries.iter().filter(|entry| entry.changes[0].kind == Kind::Fails).count();
+        let failing = entries.iter().filter(|(_, changes)| changes[0].kind == Kind::Fails).count();
         let listed = layout.most(MOST_ENTRIES).max(failing);
-        sections.extend(comparison.entries.iter().take(listed).map(|entry| layout.of_entry(entry)));
+        sections.extend(entries.iter().take(listed).map(|(causes, changes)| layout.of_entry(causes, changes)));
         let conditional =
             [(BEHIND_FAILURES, &comparison.behind_failures), (IF_NOT_IN_VAULTS, &comparison.if_not_in_vaults)];
         let conditional = conditional.into_iter().filter(|(_, entries)| !entries.is_empty());
         let conditional = conditional
-            .map(|(title, entries)| (title, entries.iter().map(|entry| layout.of_entry(entry)).collect()))
+            .map(|(title, entries)| {
+                (
+                    title,
+                    entries
+                        .iter()
+                        .map(|entry| layout.of_entry(&entry.causes, &Vec::from_iter(&entry.changes)))
+                        .collect(),
+                )
+            })
             .collect();
         let gap = |gap: &playsim_engine::diff::Gap| {
             (gap.file.as_ref().map(|file| one_line(file, usize::MAX)), one_line(&gap.reason, layout.most(3 * WIDTH)))
@@ -134,13 +145,26 @@ impl Page {
             summary: summary(comparison, accounts),
             notes: report.notes.iter().map(|note| one_line(note, usize::MAX)).collect(),
             sections,
-            more: more(comparison.entries.len(), listed, "further cause"),
+            more: more(entries.len(), listed, "further cause"),
             gaps: comparison.gaps.iter().map(gap).collect(),
             conditional,
             without_effect: harmless.map(|account| one_line(&account.file, usize::MAX)).collect(),
             assumptions: head.assumptions_with(base),
         }
     }
+}
+
+/// The entries, without the undecided tasks that the look past the skipped vaults tells more of.
+fn unconditional(comparison: &Comparison) -> Vec<(&[Cause], Vec<&Change>)> {
+    let presumed = comparison.if_not_in_vaults.iter().flat_map(|entry| &entry.changes);
+    let presumed = std::collections::HashSet::<_>::from_iter(presumed.map(Change::task));
+    let is_told_better = |change: &Change| {
+        (change.may_not_run || matches!(change.kind, Kind::Stops | Kind::MayStop)) && presumed.contains(&change.task())
+    };
+    let all = comparison.entries.iter().map(|Entry { causes, changes }| {
+        (causes.as_slice(), Vec::from_iter(changes.iter().filter(|change| !is_told_better(change))))
+    });
+    all.filter(|(_, changes)| !changes.is_empty()).collect()
 }
 
 fn more(count: usize, listed: usize, noun: &str) -> Option<String> {
@@ -174,8 +198,10 @@ impl Layout<'_> {
         stops.chain(hosts).collect()
     }
 
-    fn of_entry(&mut self, Entry { causes, changes }: &Entry) -> Section {
-        let (consequences, own): (Vec<_>, Vec<_>) = changes.iter().partition(|change| change.follows_failure);
+    fn of_entry(&mut self, causes: &[Cause], changes: &[&Change]) -> Section {
+        self.last_wait = None;
+        let (consequences, own): (Vec<&Change>, Vec<_>) =
+            changes.iter().copied().partition(|change| change.follows_failure);
         // A keyword that a play or a host has changes each of its tasks alike.
         let mut alike = indexmap::IndexMap::<_, Vec<&Change>>::new();
         for (at, change) in own.iter().enumerate() {
@@ -222,16 +248,24 @@ impl Layout<'_> {
                 .iter()
                 .map(|cause| (one_line(&cause.text, self.most(3 * WIDTH)), place(cause.place.as_ref())))
                 .collect(),
-            extent: format!("{} on {}", counted(own.len().max(1), "task"), counted(hosts_of(changes), "host")),
+            extent: format!(
+                "{} on {}",
+                counted(own.len().max(1), "task"),
+                counted(hosts_of(changes.iter().copied()), "host")
+            ),
             has_failure: failing > 0,
             lines,
         }
     }
 
     fn add_change(&mut self, change: &Change, lines: &mut Vec<Line>) {
-        let (kind, title, hosts) = (change.kind, one_line(&change.title, WIDTH), self.names.of(&change.hosts));
-        lines.push(Line::Change { kind, title, place: place(change.place.as_ref()), hosts });
-        lines.extend(change.reason.iter().map(|reason| Line::Detail(one_line(reason, self.most(2 * WIDTH)))));
+        let (verb, title, hosts) = (verb(change), one_line(&change.title, WIDTH), self.names.of(&change.hosts));
+        lines.push(Line::Change { verb, title, place: place(change.place.as_ref()), hosts });
+        // Tasks in a row mostly wait for the same.
+        let is_new = !change.may_not_run || self.last_wait != change.reason || self.verbosity == Verbosity::Full;
+        self.last_wait.clone_from(&change.reason);
+        let reason = change.reason.iter().filter(|_| is_new);
+        lines.extend(reason.map(|reason| Line::Detail(one_line(reason, self.most(2 * WIDTH)))));
         let example =
             (change.hosts.count_ones(..) > 1).then(|| format!(" on {}", self.head.hosts[change.example].name));
         for detail in change.details.iter().take(self.most(MOST_DETAILS)) {
@@ -267,16 +301,22 @@ impl Layout<'_> {
 }
 
 fn summary(comparison: &Comparison, accounts: &[Account]) -> String {
-    let changes = || comparison.entries.iter().flat_map(|entry| &entry.changes);
-    let found = match changes().filter(|change| !change.follows_failure).count() {
-        0 if comparison.is_empty() && comparison.gaps.is_empty() => "No difference.".to_owned(),
-        0 if comparison.is_empty() => "Nothing differs in what could be compared.".to_owned(),
-        0 if !comparison.if_not_in_vaults.is_empty() => {
-            "Tasks differ, unless a skipped vault decides otherwise.".to_owned()
-        }
-        0 if !comparison.behind_failures.is_empty() => "Tasks differ behind those that fail on both sides.".to_owned(),
-        0 => "No task differs on the hosts that both sides have.".to_owned(),
-        count => format!("{} on {}.", counted(count, "change"), counted(hosts_of(changes()), "host")),
+    let extent = |changes: Vec<&Change>| {
+        let count = changes.iter().filter(|change| !change.follows_failure).count();
+        (count > 0).then(|| format!("{} on {}", counted(count, "change"), counted(hosts_of(changes), "host")))
+    };
+    let of_entries = |entries: &[Entry]| extent(entries.iter().flat_map(|entry| &entry.changes).collect());
+    let found = [
+        (extent(unconditional(comparison).into_iter().flat_map(|(_, changes)| changes).collect()), ""),
+        (of_entries(&comparison.behind_failures), " behind failures"),
+        (of_entries(&comparison.if_not_in_vaults), " unless a skipped vault decides otherwise"),
+    ];
+    let found = Vec::from_iter(found.into_iter().filter_map(|(extent, condition)| Some(extent? + condition)));
+    let found = match found.as_slice() {
+        [] if comparison.is_empty() && comparison.gaps.is_empty() => "No difference.".to_owned(),
+        [] if comparison.is_empty() => "Nothing differs in what could be compared.".to_owned(),
+        [] => "No task differs on the hosts that both sides have.".to_owned(),
+        parts => parts.join(", and ") + ".",
     };
     let gaps = match comparison.gaps.len() {
         0 => String::new(),
@@ -294,7 +334,8 @@ fn summary(comparison: &Comparison, accounts: &[Account]) -> String {
         count => format!(" The run does not read {}.", counted(count, "changed file")),
     };
     format!(
-        "{found}{gaps} Of the tasks on all hosts, {} were compared{open}.{unrelated}",
-        HumanCount(comparison.compared as u64)
+        "{found}{gaps} Of the tasks on all hosts, {} {} compared{open}.{unrelated}",
+        HumanCount(comparison.compared as u64),
+        if comparison.compared == 1 { "was" } else { "were" }
     )
 }

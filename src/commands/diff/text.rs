@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::page::{GAPS, Line, Page, Section, WITHOUT_EFFECT, verb};
+use super::page::{GAPS, Line, Page, Section, WITHOUT_EFFECT};
 use crate::report::assumed;
 use crate::report::style::{BOLD, DIM, FAIL, MAYBE, RUN};
 
@@ -17,8 +17,7 @@ fn of_section(section: &Section) -> String {
     }
     for line in &section.lines {
         let _ = match line {
-            Line::Change { kind, title, place, hosts } => {
-                let (verb, colour) = verb(*kind);
+            Line::Change { verb: (verb, colour), title, place, hosts } => {
                 writeln!(out, "  {title}{}\n    {colour}{verb}{colour:#} on {hosts}", dimmed(place))
             }
             Line::Detail(text) => writeln!(out, "    {text}"),

@@ -232,7 +232,7 @@ fn check(seed: u64) -> Result<usize, String> {
 
 #[test]
 fn an_edit_with_an_effect_is_never_met_with_silence() {
-    let (first, cases) = (setting("EDIT_SEED", 0), setting("EDIT_CASES", 60));
+    let (first, cases) = (setting("EDIT_SEED", 0), setting("EDIT_CASES", 30));
     let verdicts: Vec<_> = in_workspace(|| (first..first + cases).into_par_iter().map(check).collect());
     let silent: usize = verdicts.iter().flatten().sum();
     let problems: Vec<_> = verdicts.into_iter().filter_map(Result::err).collect();

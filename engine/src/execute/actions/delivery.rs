@@ -34,7 +34,7 @@ impl Execution<'_> {
             None => given.to_text()?,
         };
         if is_script {
-            let words = split_args(name.trim()).unwrap_or_default();
+            let Ok(words) = split_args(name.trim()) else { return Ok(None) };
             name = words.first().map_or("", |first| unquote(first.trim())).into();
         }
         if module.short_name == "win_template" {
