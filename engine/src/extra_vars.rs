@@ -40,7 +40,11 @@ fn table(loader: &Loader, argument: &str) -> Result<VarTable, Diagnostic> {
     let pairs = kv::parse_kv(argument, false).map_err(|cause| Diagnostic::error(cause).at(location))?;
     if pairs.iter().any(|(key, _)| key == kv::RAW_PARAMS) {
         let warning = Diagnostic::warning("Ansible sets no variable from a word that is not KEY=VALUE").at(location);
-        loader.warnings.add(warning.help("a value with spaces needs quotes of its own, and a file's name an '@'"));
+        loader.warnings.add(
+            warning
+                .help("a value with spaces needs quotes of its own, and a file's name an '@'")
+                .harms(crate::source::Harm::LostInput),
+        );
     }
     let definition = |(key, value): (String, String)| {
         let value =

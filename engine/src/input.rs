@@ -29,6 +29,7 @@ pub struct RunOptions {
     pub diff: bool,
     pub start_at_task: Option<String>,
     pub flush_cache: bool,
+    pub skip_missing_roles: bool,
     pub force_handlers: bool,
     pub forks: usize,
     pub user: Option<String>,

@@ -3,7 +3,7 @@
 pub mod assume;
 pub mod bridge;
 pub mod builtin;
-mod candidates;
+pub mod candidates;
 pub mod catalog;
 pub mod check;
 pub mod collections;
@@ -35,6 +35,7 @@ pub mod standing;
 pub mod value;
 pub mod vars;
 pub mod vault;
+pub mod vault_names;
 pub mod yaml;
 
 pub use source::{budget, limits, stack, workspace};

@@ -18,6 +18,7 @@ pub use crate::source::{decode, extension_of};
 use crate::standing::{Relied, Standing};
 use crate::value::{Cause, CauseKind, Contents, Value, VarTable};
 use crate::vault::{self, Vault, VaultError};
+use crate::vault_names::VaultNames;
 use crate::{kv, limits, yaml};
 
 /// Runs one of the project's programs with arguments, and gives what it prints.
@@ -33,6 +34,7 @@ pub struct Loader {
     /// The standing assumptions that the results so far rest on.
     pub relies: Relied,
     pub vault: Vault,
+    pub vault_names: VaultNames,
     pub secret_names: SecretNames,
     /// For writing values out again: an inline vault stays `{"__ansible_vault": TEXT}`, and `!unsafe` text is marked.
     pub keep_tags: bool,
@@ -64,6 +66,7 @@ impl Loader {
             warnings,
             relies: Relied::default(),
             vault: Vault::default(),
+            vault_names: VaultNames::default(),
             secret_names: SecretNames::default(),
             keep_tags: false,
             scripts: None,
@@ -155,10 +158,35 @@ impl Loader {
     pub fn yaml_uncached(&self, path: &Path) -> Result<yaml::Node, Diagnostic> {
         let file = FileId::new(path);
         let (bytes, encrypted) = match self.contents(path) {
+            Err(_) if let Some(names) = self.listed_vault(path) => return Ok(names),
             Err(_) if self.skipped(path).is_some() => (Vec::new(), false),
             contents => contents?,
         };
         self.document(bytes, encrypted, file)
+    }
+
+    /// A skipped vault whose names are known, with an unknown value for each.
+    pub fn listed_vault(&self, path: &Path) -> Option<yaml::Node> {
+        let (cause, stored, location) = (self.skipped(path)?, self.stored(path).ok()?, FileId::new(path).whole());
+        let Some(names) = self.vault_names.of(&stored) else {
+            let shown = self.show(&self.world.real_path(path)).to_string();
+            let warning = Diagnostic::warning(format!("the vault {shown} has changed since its names were listed"));
+            let location = self.vault_names.listed.get(&shown)?.location;
+            self.warnings.add(Diagnostic { location, ..warning.help("run playsim vault-names with the password") });
+            return None;
+        };
+        let node = |value| yaml::Node::scalar(value, location);
+        let entries = names.iter().map(|name| (node(name.clone().into()), node(Value::unknown(cause.clone()))));
+        Some(yaml::Node { kind: yaml::NodeKind::Map(entries.collect()), location })
+    }
+
+    /// Whether a source that was not read may define the name.
+    pub fn may_define(&self, source: &Cause, name: &str) -> bool {
+        let may_define = source.kind != CauseKind::Vault || self.vault_names.may_define(name);
+        if !may_define {
+            self.relies.on(Standing::VaultsDefineOnly(self.vault_names.globs.join(", ").into()));
+        }
+        may_define
     }
 
     /// Reads the contents of a YAML or JSON file. If it was encrypted, every value is a secret.
@@ -246,7 +274,9 @@ impl Loader {
     /// The sources met so far that could define any variable, in an order that does not depend on threads.
     pub fn unread_sources(&self) -> Vec<Arc<Cause>> {
         let mut unread = self.unread.lock().clone();
-        unread.sort_by(|a, b| a.description.cmp(&b.description));
+        // The first stands for all, so it has to be one that may define any name.
+        let is_narrow = |cause: &Cause| cause.kind == CauseKind::Vault && !self.vault_names.globs.is_empty();
+        unread.sort_by(|a, b| (is_narrow(a), &a.description).cmp(&(is_narrow(b), &b.description)));
         unread
     }
 

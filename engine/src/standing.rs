@@ -21,6 +21,9 @@ pub enum Standing {
         vault: EcoString,
     },
     VaultHasNoTasks(EcoString),
+    /// The globs of `--vault-defines`.
+    VaultsDefineOnly(EcoString),
+    RoleIsMissing(EcoString),
     /// An inventory source that was not read.
     AddsNoHosts(EcoString),
     /// A file of filters or tests whose table is not known.
@@ -92,6 +95,16 @@ impl Standing {
             }
             Self::VaultHasNoTasks(file) => {
                 return about(file, "the skipped vault {} brings no tasks", "skipped vaults bring no tasks");
+            }
+            Self::VaultsDefineOnly(globs) => {
+                return Wording::Whole(format!("skipped vaults define only {globs}").into());
+            }
+            Self::RoleIsMissing(role) => {
+                return about(
+                    role,
+                    "the role {}, which is not installed, exists",
+                    "roles that are not installed exist",
+                );
             }
             Self::AddsNoHosts(source) => return about(source, "{} adds no hosts", "unread inventories add no hosts"),
             Self::OverridesNoBuiltin(file) => {

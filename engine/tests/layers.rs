@@ -9,7 +9,7 @@ const LAYERS: &[&[&str]] = &[
     &["value", "dialect"],
     &["reuse", "standing", "fixpoint", "fact_pool", "vault", "bridge", "builtin", "yaml", "kv"],
     &["python"],
-    &["plugin_source", "secret_names"],
+    &["plugin_source", "secret_names", "vault_names"],
     &["catalog"],
     &["config"],
     &["loader"],

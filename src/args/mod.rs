@@ -6,21 +6,27 @@ mod open;
 mod project_file;
 mod python;
 mod script;
+mod targets;
 mod typed_yaml;
 mod vault;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::ValueHint;
 pub use open::environment;
 use playsim_engine::dialect::Version;
-pub use project_file::selected_rules;
+pub use project_file::{NAME as PROJECT_FILE, selected_rules};
+pub use targets::Target;
 
-#[derive(clap::Args, Clone, Debug, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct RunArgs {
     /// The playbooks, in the order that they run
     #[arg(value_name = "PLAYBOOK", value_hint = ValueHint::FilePath)]
     pub playbooks: Vec<String>,
+    /// One of the targets of playsim.yml; check and diff otherwise cover all
+    #[arg(long, value_name = "NAME")]
+    pub target: Option<String>,
     /// An inventory file or folder, or a list of hosts with commas; may be repeated
     #[arg(short, long, alias = "inventory-file", value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     pub inventory: Vec<String>,
@@ -48,6 +54,9 @@ pub struct RunArgs {
     /// Run handlers on a host that has failed
     #[arg(long)]
     pub force_handlers: bool,
+    /// Go on without a role that is not installed, and take what it does for unknown
+    #[arg(long)]
+    pub skip_missing_roles: bool,
     /// The ansible-core to mirror: 2.9, or 2.12 to 2.21, also in full as 2.16.3 [default: the one on PATH, else 2.21]
     #[arg(long, value_name = "RELEASE")]
     pub ansible_version: Option<Version>,
@@ -59,6 +68,9 @@ pub struct RunArgs {
     pub code: CodeArgs,
     #[command(flatten)]
     pub ansible: AnsibleArgs,
+    /// The settings of another revision, for one whose own lack the target.
+    #[arg(skip)]
+    pub fallback: Option<Arc<project_file::Project>>,
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -93,6 +105,9 @@ pub struct SecretArgs {
     /// Take what cannot be decrypted for unknown
     #[arg(long)]
     pub skip_vault: bool,
+    /// The skipped vaults define only the names that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub vault_defines: Vec<String>,
     /// Show secret values, which are masked otherwise
     #[arg(long)]
     pub show_secrets: bool,

@@ -15,6 +15,7 @@ use playsim_engine::jinja::Environment;
 use playsim_engine::loader::Loader;
 use playsim_engine::secret_names::SecretNames;
 use playsim_engine::source::{Diagnostic, World};
+use playsim_engine::vault_names::VaultNames;
 
 use super::installed::Installed;
 use super::{AssumeArgs, RunArgs, installed, project_file, python, script, vault};
@@ -42,8 +43,15 @@ impl RunArgs {
         }
         prepare(&mut loader);
         let read = vault::unlock(&mut loader, &args.secrets, &self.secrets).and_then(|()| {
-            let mut extra_vars =
-                Vec::from_iter(project_vars.map(|table| Arc::new(loader.secret_names.marked_table(table))));
+            let mut extra_vars = Vec::new();
+            for given in project_vars {
+                match given {
+                    project_file::ExtraVars::Arguments(own) => extra_vars.extend(extra_vars::load(&loader, &own)?),
+                    project_file::ExtraVars::Variables(table) => {
+                        extra_vars.push(Arc::new(loader.secret_names.marked_table(table)))
+                    }
+                }
+            }
             extra_vars.extend(extra_vars::load(&loader, &args.extra_vars)?);
             let configured: Vec<_> = loader.config.inventory.iter().map(|path| path.display().to_string()).collect();
             let sources = if args.inventory.is_empty() { &configured } else { &args.inventory };
@@ -53,6 +61,15 @@ impl RunArgs {
         // A warning may be what explains the error.
         let (inventory, extra_vars, assumptions) = read.inspect_err(|_| diagnostic::print_warnings(&loader))?;
         Ok(Input { options: args.options(&loader.config), loader, inventory, extra_vars, assumptions })
+    }
+
+    /// Only the settings and the passwords, for a command that reads no inventory.
+    pub fn open_loader(&self, world: Arc<dyn World>) -> Result<Loader, Diagnostic> {
+        let mut args = self.clone();
+        project_file::merge_shared(&mut args, &*world)?;
+        let mut loader = args.loader(world)?;
+        vault::unlock(&mut loader, &args.secrets, &self.secrets)?;
+        Ok(loader)
     }
 
     /// With a warning if playsim cannot mirror just what the user has.
@@ -88,7 +105,12 @@ impl RunArgs {
         if config.all().flag("COLLECTIONS_SCAN_SYS_PATH") {
             config.collections_paths.extend(chosen.or(on_path.and_then(Result::ok)).map(|found| found.packages));
         }
+        let vault_names = match self.secrets.skip_vault {
+            true => VaultNames::load(self.secrets.vault_defines.clone(), &*world)?,
+            false => VaultNames::default(),
+        };
         let mut loader = Loader::new(world, dialect, config);
+        loader.vault_names = vault_names;
         loader.version = version;
         loader.secret_names = SecretNames::new(&self.secrets.secret_names);
         crate::report::excerpt::hide(SecretNames::new(&self.secrets.secret_names), loader.config.no_log);
@@ -122,6 +144,7 @@ impl RunArgs {
             diff: ansible.diff || settings.flag("DIFF_ALWAYS"),
             start_at_task: self.start_at_task,
             flush_cache: self.flush_cache,
+            skip_missing_roles: self.skip_missing_roles,
             force_handlers: self.force_handlers || config.force_handlers,
             forks: ansible.forks.unwrap_or(config.forks),
             user: ansible.user,

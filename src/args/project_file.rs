@@ -13,18 +13,19 @@ use yaml_serde::Value;
 use super::RunArgs;
 use super::typed_yaml::{self, Text, Texts};
 
-const NAME: &str = "playsim.yml";
+pub const NAME: &str = "playsim.yml";
 
 /// What a file that anyone may have edited must not switch on.
 const COMMAND_LINE_ONLY: [&str; 3] = ["allow_scripts", "python", "show_secrets"];
 
 /// A key whose value is null counts as absent.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a dict")]
-struct ProjectFile {
+struct Keys {
+    targets: Option<IndexMap<String, Option<Keys>>>,
     playbooks: Option<Texts>,
     inventory: Option<Texts>,
-    extra_vars: Option<ExtraVars>,
+    extra_vars: Option<WrittenVars>,
     limit: Option<Text>,
     tags: Option<Texts>,
     skip_tags: Option<Texts>,
@@ -36,10 +37,12 @@ struct ProjectFile {
     assume: Option<Texts>,
     facts: Option<Texts>,
     fact: Option<Texts>,
-    os: Option<Text>,
+    os: Option<Texts>,
     vault_id: Option<Texts>,
     vault_password_file: Option<Texts>,
     skip_vault: Option<bool>,
+    vault_defines: Option<Texts>,
+    skip_missing_roles: Option<bool>,
     secret_names: Option<Texts>,
     user: Option<Text>,
     connection: Option<Text>,
@@ -52,15 +55,15 @@ struct ProjectFile {
     rules: Option<IndexMap<String, RuleSetting>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "expected a dict of variables, or arguments as for --extra-vars")]
-enum ExtraVars {
+enum WrittenVars {
     Arguments(Texts),
     /// They are taken from the file's nodes, which have Ansible's types and their places.
     Variables(#[allow(dead_code, reason = "it only checks the type")] yaml_serde::Mapping),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "Text")]
 struct Release(Version);
 
@@ -74,7 +77,7 @@ impl TryFrom<Text> for Release {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "Text")]
 struct Count(usize);
 
@@ -86,12 +89,13 @@ impl TryFrom<Text> for Count {
     }
 }
 
+#[derive(Clone)]
 enum RuleSetting {
     Switch(bool),
     On(RuleOptions),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "true, false or a dict")]
 struct RuleOptions {
     except: Option<Texts>,
@@ -108,53 +112,151 @@ impl<'de> Deserialize<'de> for RuleSetting {
     }
 }
 
-struct Project {
-    file: ProjectFile,
-    rules: Selection,
-    extra_vars: Option<VarTable>,
+#[derive(Clone)]
+pub enum ExtraVars {
+    Arguments(Vec<String>),
+    Variables(VarTable),
 }
 
-fn read(world: &dyn World) -> Result<Option<Project>, Diagnostic> {
-    let id = FileId::new(&world.cwd().join(NAME));
-    if !world.exists(id.path()) {
-        return Ok(None);
+/// The top level, or one target.
+#[derive(Clone)]
+struct Settings {
+    keys: Keys,
+    rules: Vec<(&'static Rule, RuleSetting)>,
+    extra_vars: Option<ExtraVars>,
+}
+
+pub struct Project {
+    shared: Settings,
+    targets: IndexMap<String, Settings>,
+}
+
+impl Settings {
+    fn new(mut keys: Keys, node: &Node) -> Result<Self, Diagnostic> {
+        let written = node.get("rules").and_then(Node::as_map).unwrap_or_default();
+        let rule = |((name, setting), (key, _)): ((String, RuleSetting), &(Node, Node))| {
+            Ok((Rule::named(&name).map_err(|error| error.at(key.location))?, setting))
+        };
+        let rules =
+            keys.rules.take().into_iter().flatten().zip(written).map(rule).collect::<Result<_, Diagnostic>>()?;
+        let extra_vars = match (keys.extra_vars.take(), node.get("extra_vars")) {
+            (Some(WrittenVars::Arguments(Texts(arguments))), _) => Some(ExtraVars::Arguments(arguments)),
+            (Some(WrittenVars::Variables(_)), Some(node)) => Some(ExtraVars::Variables(
+                node.map_scalars(&|value| value.with_templates(Some(node.location))).to_table()?,
+            )),
+            _ => None,
+        };
+        Ok(Self { keys, rules, extra_vars })
     }
-    let bytes = world.read(id.path()).map_err(|error| Diagnostic::error(format!("cannot read {NAME}: {error}")))?;
-    let root = yaml::parse_data(&decode(bytes, id)?, id)?;
-    for key in COMMAND_LINE_ONLY {
-        if let Some(value) = root.get(key) {
-            let error = Diagnostic::error(format!("{NAME} cannot set '{key}'")).at(value.location);
-            return Err(error.help(format!("give --{} on the command line", key.replace('_', "-"))));
+}
+
+impl Project {
+    pub(super) fn read(world: &dyn World) -> Result<Option<Self>, Diagnostic> {
+        let id = FileId::new(&world.cwd().join(NAME));
+        if !world.exists(id.path()) {
+            return Ok(None);
         }
+        let bytes = world.read(id.path()).map_err(|error| Diagnostic::error(format!("cannot read {NAME}: {error}")))?;
+        let root = yaml::parse_data(&decode(bytes, id)?, id)?;
+        let written = root.get("targets").and_then(Node::as_map).unwrap_or_default();
+        for node in written.iter().map(|(_, target)| target).chain([&root]) {
+            if let Some((key, value)) = COMMAND_LINE_ONLY.into_iter().find_map(|key| Some((key, node.get(key)?))) {
+                let error = Diagnostic::error(format!("{NAME} cannot set '{key}'")).at(value.location);
+                return Err(error.help(format!("give --{} on the command line", key.replace('_', "-"))));
+            }
+        }
+        let mut keys = typed_yaml::read::<Option<Keys>>(&root)?.unwrap_or_default();
+        let target = |((name, keys), (_, node)): ((String, Option<Keys>), &(Node, Node))| match node.get("targets") {
+            Some(inner) => Err(Diagnostic::error("a target cannot have targets").at(inner.location)),
+            None => Ok((name, Settings::new(keys.unwrap_or_default(), node)?)),
+        };
+        let targets = keys.targets.take().into_iter().flatten().zip(written).map(target).collect::<Result<_, _>>()?;
+        Ok(Some(Self { shared: Settings::new(keys, &root)?, targets }))
     }
-    let mut file = typed_yaml::read::<Option<ProjectFile>>(&root)?.unwrap_or_default();
-    let mut rules = Selection::default();
-    let written = root.get("rules").and_then(Node::as_map).unwrap_or_default();
-    for ((name, setting), (key, _)) in file.rules.take().into_iter().flatten().zip(written) {
-        let rule = Rule::named(&name).map_err(|error| error.at(key.location))?;
-        if matches!(setting, RuleSetting::Switch(false)) {
-            rules.disable(rule)
-        } else {
-            rules.enable(rule)
-        }
-        if let RuleSetting::On(RuleOptions { except: Some(Texts(patterns)) }) = setting {
-            patterns.into_iter().for_each(|pattern| rules.except(rule, pattern));
-        }
+
+    pub(super) fn target_names(&self) -> impl Iterator<Item = &String> {
+        self.targets.keys()
     }
-    let variables = root.get("extra_vars").filter(|node| node.as_map().is_some());
-    let table = |node: &Node| node.map_scalars(&|value| value.with_templates(Some(node.location))).to_table();
-    Ok(Some(Project { file, rules, extra_vars: variables.map(table).transpose()? }))
+
+    /// The stronger first.
+    fn layers(&self, target: Option<&str>) -> Result<Vec<Settings>, Diagnostic> {
+        let named = |name: &str| {
+            let names = Vec::from_iter(self.targets.keys().map(String::as_str));
+            let help = if names.is_empty() {
+                "it has no targets".into()
+            } else {
+                format!("its targets are {}", names.join(", "))
+            };
+            self.targets.get(name).ok_or_else(|| {
+                Diagnostic::error(format!("{NAME} has no target '{name}'")).help(help).suggest(name, names)
+            })
+        };
+        Ok(target.map(named).transpose()?.into_iter().chain([&self.shared]).cloned().collect())
+    }
+
+    /// The playbooks and the systems that a target names.
+    pub(super) fn choices(&self, target: Option<&str>) -> Result<[Vec<String>; 2], Diagnostic> {
+        let layers = self.layers(target)?;
+        let first = |pick: fn(&Keys) -> &Option<Texts>| {
+            layers.iter().find_map(|layer| pick(&layer.keys).clone()).unwrap_or_default().0
+        };
+        Ok([first(|keys| &keys.playbooks), first(|keys| &keys.os)])
+    }
+}
+
+/// Those of the world's own file, unless that lacks the target.
+fn layers(args: &RunArgs, world: &dyn World) -> Result<Vec<Settings>, Diagnostic> {
+    let (own, target) = (Project::read(world)?, args.target.as_deref());
+    let has_target = |project: &&Project| target.is_none_or(|name| project.targets.contains_key(name));
+    match own.as_ref().filter(has_target).or(args.fallback.as_deref().filter(|_| target.is_some())).or(own.as_ref()) {
+        Some(project) => project.layers(target),
+        None if target.is_some() => {
+            Err(Diagnostic::error(format!("--target needs a {NAME}")).help("playsim init writes one"))
+        }
+        None => Ok(Vec::new()),
+    }
 }
 
 /// The rules of `playsim check` that the project asks for.
-pub fn selected_rules(world: &dyn World) -> Result<Selection, Diagnostic> {
-    Ok(read(world)?.map(|project| project.rules).unwrap_or_default())
+pub fn selected_rules(args: &RunArgs, world: &dyn World) -> Result<Selection, Diagnostic> {
+    let mut selection = Selection::default();
+    for (rule, setting) in layers(args, world)?.into_iter().rev().flat_map(|layer| layer.rules) {
+        if matches!(setting, RuleSetting::Switch(false)) {
+            selection.disable(rule)
+        } else {
+            selection.enable(rule)
+        }
+        if let RuleSetting::On(RuleOptions { except: Some(Texts(patterns)) }) = setting {
+            patterns.into_iter().for_each(|pattern| selection.except(rule, pattern));
+        }
+    }
+    Ok(selection)
 }
 
-/// Fills in what the command line leaves out. Gives the extra variables that the file has as a dict.
-pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, Diagnostic> {
-    let Some(Project { file, extra_vars, .. }) = read(world)? else { return Ok(None) };
-    // The command line's items come after the file's, and so override them.
+/// Fills in what the command line leaves out, for one run. Gives the file's extra variables, the weaker first.
+pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Vec<ExtraVars>, Diagnostic> {
+    args.choose_one_run(world)?;
+    Ok(apply(layers(args, world)?, args))
+}
+
+/// As [`merge`], where it does not matter which run is meant.
+pub fn merge_shared(args: &mut RunArgs, world: &dyn World) -> Result<(), Diagnostic> {
+    let asks_to_skip = args.secrets.skip_vault;
+    apply(layers(args, world)?, args);
+    args.secrets.skip_vault = asks_to_skip;
+    Ok(())
+}
+
+fn apply(layers: Vec<Settings>, args: &mut RunArgs) -> Vec<ExtraVars> {
+    let is_on = |pick: fn(&Keys) -> Option<bool>| layers.iter().find_map(|layer| pick(&layer.keys)) == Some(true);
+    args.check |= is_on(|keys| keys.check);
+    args.flush_cache |= is_on(|keys| keys.flush_cache);
+    args.force_handlers |= is_on(|keys| keys.force_handlers);
+    args.skip_missing_roles |= is_on(|keys| keys.skip_missing_roles);
+    args.secrets.skip_vault |= is_on(|keys| keys.skip_vault);
+    args.ansible.become_enabled |= is_on(|keys| keys.r#become);
+    args.ansible.diff |= is_on(|keys| keys.diff);
+    // The stronger items come last, and so override the others.
     let prepend = |given: &mut Vec<String>, own: Option<Texts>| drop(given.splice(..0, own.unwrap_or_default().0));
     let default_list = |given: &mut Vec<String>, own| {
         if given.is_empty() {
@@ -162,35 +264,30 @@ pub fn merge(args: &mut RunArgs, world: &dyn World) -> Result<Option<VarTable>, 
         }
     };
     let default = |given: &mut Option<String>, own: Option<Text>| *given = given.take().or(own.map(|text| text.0));
-
-    default_list(&mut args.playbooks, file.playbooks);
-    default_list(&mut args.inventory, file.inventory);
-    default_list(&mut args.tags, file.tags);
-    default_list(&mut args.skip_tags, file.skip_tags);
-    if let Some(ExtraVars::Arguments(own)) = file.extra_vars {
-        prepend(&mut args.extra_vars, Some(own));
+    let mut all_extra_vars = Vec::new();
+    for Settings { keys, extra_vars, .. } in layers {
+        all_extra_vars.splice(..0, extra_vars);
+        default_list(&mut args.playbooks, keys.playbooks);
+        default_list(&mut args.inventory, keys.inventory);
+        default_list(&mut args.tags, keys.tags);
+        default_list(&mut args.skip_tags, keys.skip_tags);
+        prepend(&mut args.assume.assume, keys.assume);
+        prepend(&mut args.assume.facts, keys.facts);
+        prepend(&mut args.assume.fact, keys.fact);
+        prepend(&mut args.secrets.vault_id, keys.vault_id);
+        prepend(&mut args.secrets.vault_password_file, keys.vault_password_file);
+        prepend(&mut args.secrets.vault_defines, keys.vault_defines);
+        prepend(&mut args.secrets.secret_names, keys.secret_names);
+        prepend(&mut args.ansible.module_path, keys.module_path);
+        default(&mut args.limit, keys.limit);
+        default(&mut args.start_at_task, keys.start_at_task);
+        default(&mut args.assume.os, keys.os.and_then(|Texts(all)| all.into_iter().next()).map(Text));
+        default(&mut args.ansible.user, keys.user);
+        default(&mut args.ansible.connection, keys.connection);
+        default(&mut args.ansible.become_user, keys.become_user);
+        default(&mut args.ansible.become_method, keys.become_method);
+        args.ansible_version = args.ansible_version.or(keys.ansible_version.map(|release| release.0));
+        args.ansible.forks = args.ansible.forks.or(keys.forks.map(|count| count.0));
     }
-    prepend(&mut args.assume.assume, file.assume);
-    prepend(&mut args.assume.facts, file.facts);
-    prepend(&mut args.assume.fact, file.fact);
-    prepend(&mut args.secrets.vault_id, file.vault_id);
-    prepend(&mut args.secrets.vault_password_file, file.vault_password_file);
-    prepend(&mut args.secrets.secret_names, file.secret_names);
-    prepend(&mut args.ansible.module_path, file.module_path);
-    default(&mut args.limit, file.limit);
-    default(&mut args.start_at_task, file.start_at_task);
-    default(&mut args.assume.os, file.os);
-    default(&mut args.ansible.user, file.user);
-    default(&mut args.ansible.connection, file.connection);
-    default(&mut args.ansible.become_user, file.become_user);
-    default(&mut args.ansible.become_method, file.become_method);
-    args.ansible_version = args.ansible_version.or(file.ansible_version.map(|release| release.0));
-    args.ansible.forks = args.ansible.forks.or(file.forks.map(|count| count.0));
-    args.check |= file.check == Some(true);
-    args.flush_cache |= file.flush_cache == Some(true);
-    args.force_handlers |= file.force_handlers == Some(true);
-    args.secrets.skip_vault |= file.skip_vault == Some(true);
-    args.ansible.become_enabled |= file.r#become == Some(true);
-    args.ansible.diff |= file.diff == Some(true);
-    Ok(extra_vars)
+    all_extra_vars
 }

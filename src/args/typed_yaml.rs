@@ -50,7 +50,7 @@ fn data(node: &Node) -> Value {
 }
 
 /// Any scalar, as Python prints it.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(try_from = "Value")]
 pub struct Text(pub String);
 
@@ -69,7 +69,7 @@ impl TryFrom<Value> for Text {
 }
 
 /// A list, or one item by itself.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(try_from = "Value")]
 pub struct Texts(pub Vec<String>);
 

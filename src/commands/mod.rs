@@ -4,9 +4,11 @@ mod check;
 mod diff;
 mod explain;
 mod graph;
+mod init;
 mod inventory;
 mod manual;
 mod plan;
+mod vault_names;
 
 use std::io;
 use std::process::ExitCode;
@@ -41,6 +43,10 @@ pub enum Command {
     Graph(graph::GraphArgs),
     /// Show the inventory, as ansible-inventory does
     Inventory(inventory::InventoryArgs),
+    /// Look at the project, and write a playsim.yml for it
+    Init(init::InitArgs),
+    /// List the names that each vault defines, for runs without the password
+    VaultNames(vault_names::VaultNamesArgs),
     /// Print a script that completes playsim's arguments in a shell
     Completions(manual::CompletionsArgs),
     /// Print the man page, or write one for each command
@@ -78,6 +84,8 @@ impl Command {
             Self::Check(args) => args.run(world),
             Self::Graph(args) => args.run(world),
             Self::Inventory(args) => args.run(world),
+            Self::Init(args) => args.run(world),
+            Self::VaultNames(args) => args.run(world),
             Self::Completions(args) => args.run(),
             Self::Man(args) => args.run(),
         }

@@ -57,10 +57,13 @@ pub fn warnings(loader: &Loader) -> Vec<Diagnostic> {
 }
 
 pub fn print_warnings(loader: &Loader) {
-    let warnings = warnings(loader);
-    warnings.iter().take(MOST_WARNINGS).for_each(|warning| print(warning, &*loader.world));
+    print_all(&warnings(loader), &*loader.world);
+}
+
+pub fn print_all(warnings: &[Diagnostic], world: &dyn World) {
+    warnings.iter().take(MOST_WARNINGS).for_each(|warning| print(warning, world));
     if warnings.len() > MOST_WARNINGS {
-        print(&Diagnostic::warning(format!("and {} more", warnings.len() - MOST_WARNINGS)), &*loader.world);
+        print(&Diagnostic::warning(format!("and {} more", warnings.len() - MOST_WARNINGS)), world);
     }
 }
 

@@ -1,5 +1,7 @@
 //! `playsim check`, as a user runs it.
 
+mod estate;
+mod examples;
 mod incidents;
 mod output;
 mod reference;

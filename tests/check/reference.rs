@@ -12,7 +12,7 @@ fn the_reference_is_current() {
         page += &format!("| [`{0}`](#{0}) | {1}{default} |\n", rule.name, rule.summary);
     }
     for rule in RULES {
-        page += &format!("\n### {}\n\n{}\n\n{}\n", rule.name, rule.summary, rule.manual);
+        page += &format!("\n### {}\n\n{}\n\n{}\n", rule.name, rule.summary, rule.entry());
     }
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/checks.md");
     if std::env::var_os("UPDATE_DOCS").is_some() {

@@ -7,6 +7,10 @@ use serde_json::Value;
 /// A host, and a task's file and line, or its module if Ansible adds it.
 type Key = (String, String);
 
+/// Only some cases are recorded with these.
+const CONTEXT: [&str; 7] =
+    ["connection", "address", "port", "remote_user", "become_method", "become_user", "environment"];
+
 fn key(host: &Value, task: &Value) -> Key {
     let place =
         if task["file"].is_null() { task["action"].to_string() } else { format!("{}:{}", task["file"], task["line"]) };
@@ -18,6 +22,14 @@ fn outcome(event: &Value) -> Value {
     let mut kept = serde_json::json!({"status": event["status"], "ignored": event["ignored"]});
     if event["status"] == "run" {
         ["args", "value", "content", "delegate_to"].into_iter().for_each(|field| kept[field] = event[field].clone());
+        // Releases spell the text of a command in two ways.
+        if let Some(text) = kept["args"].as_object_mut().and_then(|args| args.remove("cmd")) {
+            kept["args"]["_raw_params"] = text;
+        }
+        for field in CONTEXT {
+            kept[field] =
+                event[field].as_i64().map_or_else(|| event[field].clone(), |number| number.to_string().into());
+        }
     }
     if event["status"] != "skip" {
         kept["items"] = event["items"].as_array().into_iter().flatten().map(outcome).collect();
@@ -34,11 +46,21 @@ fn by_task(recording: &[Value]) -> BTreeMap<Key, Vec<Value>> {
 }
 
 pub fn judge(base: &[Value], head: &[Value], report: &Value) -> Result<(), String> {
+    let has_context = |event: &Value| event.get("connection").is_some();
+    let has_context = base.iter().any(has_context);
     let (base, head) = (by_task(base), by_task(head));
     let expected: BTreeSet<_> =
         base.keys().chain(head.keys()).filter(|task| base.get(*task) != head.get(*task)).cloned().collect();
     let listed = |list: &Value| list.as_array().cloned().unwrap_or_default();
     let changes = listed(&report["entries"]).into_iter().flat_map(|entry| listed(&entry["changes"]));
+    // A recording without them can neither confirm nor refute a change that is only in those.
+    let is_of_context = |detail: &Value| {
+        let keyword = detail["path"].as_str().and_then(|path| path.strip_prefix("keywords."));
+        keyword.is_some_and(|keyword| CONTEXT.iter().any(|field| keyword.starts_with(field)))
+    };
+    let changes = changes.filter(|change| {
+        has_context || change["kind"] != "changes" || !listed(&change["details"]).iter().all(is_of_context)
+    });
     let reported: BTreeSet<_> =
         changes.flat_map(|change| listed(&change["hosts"]).into_iter().map(move |host| key(&host, &change))).collect();
     // A host that only one side has is reported as such, and not task by task.

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::finding::{Collector, Finding};
-use super::pass::{AtTask, Whole};
+use super::view::{AtTask, Whole};
 use super::words::level;
 use super::{Hosts, Rule};
 use crate::dialect::Dialect;
@@ -73,26 +73,38 @@ impl Failures {
         }
     }
 
+    pub fn retain(&mut self, is_wanted: impl Fn(&Failure) -> bool) {
+        self.cases.values_mut().for_each(|cases| cases.retain(|case| is_wanted(&case.failure)));
+    }
+
     /// `verb` stands between the task's title and the reason.
     pub fn report(&mut self, rule: &'static Rule, verb: &str, whole: &Whole, out: &mut Collector) {
-        History::default().fill(whole.run.input, whole.run.environment, |history| {
+        History::default().fill(whole.run.input, whole.run.environment, super::OPTIONS, |history| {
             self.cases.values_mut().flatten().for_each(|case| history.complete(&mut case.evaluation, case.play));
         });
         for (place, case) in self.cases.iter().flat_map(|(place, cases)| cases.iter().map(move |case| (place, case))) {
             let Case { failure, evaluation, .. } = case;
             let message = message!("'{}' {verb}: {}", evaluation.title, failure.message);
-            let mut finding = Finding::new(rule, place.0, message, help(failure)).on(&case.hosts);
+            let mut finding = Finding::new(rule, place.0, message, help(failure, whole)).on(&case.hosts);
             if let Some((task, first)) = &case.rescued {
                 finding =
                     finding.note(task.spec.location, message!("this fails first, and is rescued: {}", first.message));
             }
-            out.add((place, failure.message.as_str()), with_causes(whole.run.input.loader.dialect, finding, case));
+            // One missing variable is one mistake, however many tasks of a file read it.
+            let subject = match failure.missing {
+                Some(name) => Ok((place.0.file, name)),
+                None => Err((place, failure.message.as_str())),
+            };
+            out.add(subject, with_causes(whole.run.input.loader.dialect, finding, case));
         }
     }
 }
 
-fn help(failure: &Failure) -> String {
+fn help(failure: &Failure, whole: &Whole) -> String {
     match (failure.kind, failure.missing) {
+        (_, Some(name)) if let Some(near) = whole.defined_name_near(name) => format!("did you mean {near}?"),
+        (FailureKind::Template(ErrorKind::Syntax), _) => "mend the template".into(),
+        (FailureKind::Arguments, _) => "mend the task's arguments, or add what they name".into(),
         (_, Some(name)) => format!("define {name} for these hosts, or give it a default"),
         (FailureKind::Template(ErrorKind::Undefined), _) => {
             "give the value the type and the keys that the task expects".into()

@@ -6,11 +6,15 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::silence::Silencer;
-use super::{Hosts, Rule};
+use super::{Hosts, Rule, Unexamined};
 use crate::source::{Location, Message};
+use crate::value::Name;
 
 /// A finding that stands for many lines names this many.
 const MOST_NOTES: usize = 6;
+
+/// The note for a further place of one mistake.
+pub const SAME_HERE: &str = "the same here";
 
 /// Its strings hold the project's own as they are.
 pub struct Finding {
@@ -22,9 +26,22 @@ pub struct Finding {
     pub help: String,
     /// Empty for a finding about a file.
     pub hosts: Hosts,
+    /// It does not hold if this run or another of the project makes such a use.
+    pub unless: Option<Use>,
+    /// The task whose failure this tells the cause of.
+    explains: Option<Location>,
+}
+
+/// What a run does with a variable.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Use {
+    Read(Name),
+    /// The definition at this place has an effect.
+    Wins(Name, Location),
 }
 
 /// Another place that takes part.
+#[derive(Clone)]
 pub struct Note {
     pub location: Location,
     pub message: Message,
@@ -35,6 +52,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// How many more a comment or `playsim.yml` silences.
     pub silenced: usize,
+    pub unexamined: Vec<Unexamined>,
+    pub uses: FxHashSet<Use>,
 }
 
 impl Finding {
@@ -44,11 +63,32 @@ impl Finding {
         message: impl Into<Message>,
         help: impl Into<String>,
     ) -> Self {
-        Self { rule, location, message: message.into(), notes: Vec::new(), help: help.into(), hosts: Hosts::default() }
+        Self {
+            rule,
+            location,
+            message: message.into(),
+            notes: Vec::new(),
+            help: help.into(),
+            hosts: Hosts::default(),
+            unless: None,
+            explains: None,
+        }
     }
 
     pub(super) fn on(self, hosts: &Hosts) -> Self {
         Self { hosts: hosts.clone(), ..self }
+    }
+
+    pub(super) fn unless(self, made: Use) -> Self {
+        Self { unless: Some(made), ..self }
+    }
+
+    pub(super) fn instead_of_failure_at(self, task: Location) -> Self {
+        Self { explains: Some(task), ..self }
+    }
+
+    fn is_failure(&self) -> bool {
+        ["certain-failure", "fails-if-it-runs"].contains(&self.rule.name)
     }
 
     pub(super) fn note(mut self, location: impl Into<Option<Location>>, message: impl Into<Message>) -> Self {
@@ -71,21 +111,24 @@ pub(super) struct Collector<'a> {
     silencer: Silencer<'a>,
     findings: IndexMap<u64, Finding>,
     silenced: FxHashSet<u64>,
+    /// The tasks that are reported to fail, even if that is silenced.
+    failing: FxHashSet<Location>,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(silencer: Silencer<'a>) -> Self {
-        Self { silencer, findings: IndexMap::new(), silenced: FxHashSet::default() }
+        Self { silencer, findings: IndexMap::new(), silenced: FxHashSet::default(), failing: FxHashSet::default() }
     }
 
     /// The findings of one rule with the same `subject` become one, with the hosts and places of all.
     pub fn add(&mut self, subject: impl Hash, finding: Finding) {
         let key = FxBuildHasher.hash_one((finding.rule.name, subject));
+        self.failing.extend(finding.is_failure().then_some(finding.location));
         if self.silencer.silences(&finding) {
             self.silenced.insert(key);
         } else if let Some(first) = self.findings.get_mut(&key) {
             first.hosts.add(&finding.hosts);
-            let place = Note { location: finding.location, message: "the same here".into() };
+            let place = Note { location: finding.location, message: SAME_HERE.into() };
             first.add_notes(Some(place).filter(|place| place.location != first.location));
             first.add_notes(finding.notes);
         } else {
@@ -93,9 +136,25 @@ impl<'a> Collector<'a> {
         }
     }
 
-    pub fn into_report(self) -> Report {
+    pub fn fails_at(&self, task: Location) -> bool {
+        self.failing.contains(&task)
+    }
+
+    pub fn into_report(self, unexamined: Vec<Unexamined>, uses: FxHashSet<Use>) -> Report {
         let mut findings: Vec<_> = self.findings.into_values().collect();
+        findings.retain(|one| !one.unless.is_some_and(|made| uses.contains(&made)));
+        // A failure stays under its own rule, which programs may count on, and takes the help for its real cause.
+        let causes =
+            Vec::from_iter(findings.extract_if(.., |one| one.explains.is_some_and(|at| self.failing.contains(&at))));
+        for cause in causes {
+            if let Some(failure) =
+                findings.iter_mut().find(|one| one.is_failure() && Some(one.location) == cause.explains)
+            {
+                failure.add_notes([Note { location: cause.location, message: cause.message }]);
+                failure.help = cause.help;
+            }
+        }
         findings.sort_by_key(|one| (one.location.file.path(), one.location.line, one.rule.name));
-        Report { findings, silenced: self.silenced.len() }
+        Report { findings, silenced: self.silenced.len(), unexamined, uses }
     }
 }

@@ -3,18 +3,21 @@
 use ecow::EcoString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pass::Whole;
+use super::view::Whole;
 use super::words::text_of;
 use crate::jinja::{Environment, Outline};
 use crate::kv::parse_kv;
 use crate::simulate::FileKind;
 use crate::source::Location;
-use crate::value::Value;
+use crate::value::{Name, NameSet, Value};
 use crate::yaml::Node;
 
 #[derive(Default)]
-pub(super) struct Mentions {
+pub struct Mentions {
     in_jinja: FxHashSet<EcoString>,
+    /// The variables of its templates, and those of them under `default` or `is defined`.
+    variables: NameSet,
+    guarded: NameSet,
     /// The keys of YAML files, with their places.
     keys: FxHashMap<EcoString, Vec<Location>>,
 }
@@ -28,6 +31,8 @@ impl Mentions {
                 _ => loader.yaml(file.path()).iter().for_each(|root| mentions.add_yaml(root, environment)),
             }
         }
+        let of_inventory = whole.readings.iter().filter_map(|reading| reading.origins.first());
+        of_inventory.for_each(|winner| mentions.add_value(&winner.written, environment));
         mentions
     }
 
@@ -38,8 +43,29 @@ impl Mentions {
             || self.keys.get(name).into_iter().flatten().any(|at| !own.contains(&(at.file, at.line)))
     }
 
+    /// Whether some template reads it, and none allows for its absence.
+    pub fn needs(&self, name: Name) -> bool {
+        self.variables.contains(&name) && !self.guarded.contains(&name)
+    }
+
+    pub fn is_key(&self, name: &str) -> bool {
+        self.keys.contains_key(name)
+    }
+
     fn add(&mut self, outline: Option<Outline>) {
+        self.variables.extend(outline.iter().flat_map(Outline::variables));
+        self.guarded.extend(outline.iter().flat_map(Outline::guarded_variables));
         self.in_jinja.extend(outline.iter().flat_map(Outline::mentions));
+    }
+
+    fn add_value(&mut self, value: &Value, environment: &Environment) {
+        match value {
+            _ if !value.holds(crate::value::Contents::TEMPLATE) => {}
+            Value::Secret(inner) => self.add_value(inner, environment),
+            Value::List(list) => list.members().iter().for_each(|item| self.add_value(item, environment)),
+            Value::Dict(dict) => dict.known().values().for_each(|item| self.add_value(item, environment)),
+            template => self.add(Outline::of_written(template, environment)),
+        }
     }
 
     fn add_yaml(&mut self, node: &Node, environment: &Environment) {

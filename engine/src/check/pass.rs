@@ -1,105 +1,39 @@
-//! The one pass over the run, and what it shows to the rules.
+//! The one pass over the run.
 
 use std::ops::ControlFlow::{self, Continue};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
+use super::RULES;
+use super::coverage::{Blindness, Coverage};
 use super::finding::{Collector, Report};
-use super::readings::{Reading, Readings, names_read};
+use super::readings::{Readings, names_read};
 use super::rule::Check;
 use super::silence::{Selection, Silencer};
-use super::{Hosts, RULES};
-use crate::execute::{Step, Verdict};
+use super::view::{AtTask, Whole};
+use super::written::AllWritten;
 use crate::explain::Run;
 use crate::input::Input;
 use crate::inventory::Inventory;
-use crate::jinja::{Evaluator, Expression, Memo, Outline, PythonPlugin};
 use crate::playbook::FrameKind;
 use crate::playbook::ModuleKind::{Command, Copy, GatherFacts, Remote, Setup, Template};
-use crate::simulate::{FileKind, LoadedFile, PlayStart, Sink, TaskEvent, Wants};
-use crate::source::{FileId, Location};
-use crate::value::{Name, Truth};
-use crate::vars::{HostScope, ResolutionCache};
-
-pub struct AtTask<'a, 'm> {
-    pub input: &'a Input,
-    pub event: &'a TaskEvent<'m>,
-    /// The variables that the task reads on any host.
-    pub names: &'a [Name],
-    pub readings: &'a Readings,
-    /// The Python filters and tests that the task hands unsafe text on any host.
-    pub unsafe_calls: &'a [Arc<PythonPlugin>],
-}
-
-pub struct Whole<'a> {
-    pub run: Run<'a>,
-    pub inventory: &'a Inventory,
-    pub readings: &'a Readings,
-    /// The real folder of each playbook, and whether only imported playbooks are in it.
-    pub playbook_folders: &'a IndexMap<PathBuf, bool>,
-    /// All that the run has loaded.
-    pub files: &'a [(FileId, FileKind)],
-    /// False if an error, tags or a limit leave out a part of what the project does.
-    pub is_complete: bool,
-}
-
-/// A condition that tests whether a name is defined, and holds, on hosts that have the same definitions of the name.
-pub struct OpenGuard<'a> {
-    condition: Expression,
-    pub location: Location,
-    pub reading: &'a Reading,
-    /// In `event.hosts`. The task is skipped on none of them.
-    pub positions: Vec<usize>,
-}
-
-impl<'a> AtTask<'a, '_> {
-    pub fn hosts(&self, positions: &[usize]) -> Hosts {
-        positions.iter().map(|at| self.event.hosts[*at]).collect()
-    }
-
-    pub fn is_skipped(&self, position: usize) -> bool {
-        matches!(self.event.predictions[position].verdict, Verdict::Skip(_))
-    }
-
-    pub fn open_guards(&self) -> Vec<OpenGuard<'a>> {
-        let mut guards = Vec::new();
-        for condition in self.event.task.keywords.when.iter() {
-            let location = condition.location.unwrap_or(self.event.task.spec.location);
-            let outline = Outline::of_written(&condition.written, self.event.step.environment);
-            for name in outline.iter().flat_map(Outline::tested_variables).filter(|name| self.names.contains(name)) {
-                for (reading, mut positions) in self.readings.now(name) {
-                    positions.retain(|at| !self.is_skipped(*at));
-                    if !positions.is_empty() && reading.winner().is_some() {
-                        guards.push(OpenGuard { condition: condition.clone(), location, reading, positions });
-                    }
-                }
-            }
-        }
-        guards
-    }
-
-    /// Whether the task would be skipped, or its guard no longer be certain, if the variable had no definition.
-    pub fn depends_on(&self, guard: &OpenGuard) -> bool {
-        let (Reading { name, origins, .. }, host) = (guard.reading, self.event.hosts[guard.positions[0]]);
-        let holds = |step: &Step| {
-            let cache = ResolutionCache::default();
-            let scope = HostScope::new(&step.stage, &cache, Some(host));
-            matches!(
-                Evaluator::new(step.environment, &scope, &mut Memo::default()).condition(&guard.condition),
-                Ok(Truth::True)
-            )
-        };
-        let without = self.event.step.without(origins.iter().map(|origin| (*name, origin.location)).collect());
-        (holds(self.event.step) && !holds(&without))
-            || matches!(without.execute(host, &mut without.scratch()).prediction.verdict, Verdict::Skip(_))
-    }
-}
+use crate::simulate::{FileKind, Inclusion, LoadedFile, Notification, Packer, PlayStart, Sink, TaskEvent, Wants};
+use crate::source::FileId;
+use crate::value::Name;
 
 pub struct Pass<'a> {
     input: &'a Input,
+    run: Run<'a>,
     checks: Vec<Box<dyn Check>>,
+    written: AllWritten<'a>,
+    coverage: Coverage,
+    /// What the inventory and the plays define for any host.
+    defined: FxHashSet<Name>,
+    /// Of the current play.
+    folder: PathBuf,
     readings: Readings,
     /// Those that the inventory sets. No template names them, and yet each task on a host uses them.
     connection_variables: Vec<Name>,
@@ -109,9 +43,15 @@ pub struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(input: &'a Input, selection: &'a Selection) -> Self {
+    pub fn new(run: Run<'a>, selection: &'a Selection) -> Self {
+        let input = run.input;
         Self {
             input,
+            run,
+            written: AllWritten::new(run.environment),
+            coverage: Coverage::default(),
+            defined: FxHashSet::default(),
+            folder: PathBuf::new(),
             checks: RULES.iter().filter(|rule| selection.has(rule)).map(|rule| (rule.start)()).collect(),
             readings: Readings::default(),
             connection_variables: Vec::new(),
@@ -121,15 +61,22 @@ impl<'a> Pass<'a> {
         }
     }
 
-    pub fn finish(mut self, run: Run, inventory: &Inventory, has_ended: bool) -> Report {
+    pub fn finish(mut self, inventory: &Inventory, has_ended: bool) -> Report {
         let options = &self.input.options;
         let is_complete = has_ended
             && options.limit.is_none()
             && options.start_at_task.is_none()
             && options.tags.iter().all(|tag| tag == "all")
             && options.skip_tags.is_empty();
+        for include in self.written.follow_skipped_includes() {
+            self.coverage.note(Blindness::SkippedInclude, include);
+        }
+        self.defined.extend(self.written.names_set());
         let whole = Whole {
-            run,
+            run: self.run,
+            written: &self.written,
+            defined: self.defined,
+            mentions: Default::default(),
             inventory,
             readings: &self.readings,
             playbook_folders: &self.playbook_folders,
@@ -137,13 +84,26 @@ impl<'a> Pass<'a> {
             is_complete,
         };
         self.checks.iter_mut().for_each(|check| check.finish(&whole, &mut self.out));
-        self.out.into_report()
+        self.out.into_report(self.coverage.finish(&whole), self.readings.uses().collect())
     }
 }
 
 impl Sink for Pass<'_> {
     fn wants(&self) -> Wants {
-        Wants::READS | Wants::RESOLVED
+        Wants::READS | Wants::RESOLVED | Wants::VALUES | Wants::ACCESS
+    }
+
+    fn packer(&self) -> Option<Packer> {
+        Some(Arc::new(super::rules::packed))
+    }
+
+    fn notified(&mut self, notification: &Notification) {
+        self.checks.iter_mut().for_each(|check| check.notified(notification));
+    }
+
+    fn included(&mut self, inclusion: &Inclusion) {
+        self.written.note_followed(inclusion.include);
+        inclusion.tasks.iter().for_each(|task| drop(self.written.add(task, &self.folder)));
     }
 
     fn loaded(&mut self, loaded: &LoadedFile) {
@@ -156,6 +116,12 @@ impl Sink for Pass<'_> {
         let (folder, given) = (world.real_path(&start.play.folder), world.absolute(world.cwd(), start.playbook));
         let is_apart = is_imported && given.parent().is_some_and(|top| world.real_path(top) != folder);
         *self.playbook_folders.entry(folder).or_insert(true) &= is_apart;
+        self.folder.clone_from(&start.play.folder);
+        self.coverage.play(start);
+        let mut add = |task: &Arc<crate::playbook::Task>| drop(self.written.add(task, &self.folder));
+        start.play.sections.iter().flatten().for_each(|node| node.each_task(&mut add));
+        start.stage.play.iter().flat_map(|play| play.roles.handlers.iter().flatten()).for_each(add);
+        self.defined.extend(start.stage.store.names_for_anyone());
         let is_for_connection =
             |name: &Name| name.as_str().starts_with("ansible_") && name.as_str() != "ansible_group_priority";
         self.connection_variables =
@@ -172,8 +138,32 @@ impl Sink for Pass<'_> {
             return Continue(());
         }
         self.readings.note(event, &names);
-        let at =
-            AtTask { input: self.input, event, names: &names, readings: &self.readings, unsafe_calls: &unsafe_calls };
+        self.coverage.task(event);
+        if event.predictions.iter().any(|one| {
+            one.opaque
+                && one
+                    .resolved
+                    .as_ref()
+                    .and_then(|it| it.args.as_ref())
+                    .is_none_or(|args| args.holds(crate::value::Contents::UNKNOWN))
+        }) && event.task.kind().is_include()
+            && !event.task.spec.stands_for_import
+        {
+            self.coverage.note(Blindness::UnnamedInclude, event.task.spec.location);
+        }
+        let written = self.written.add(event.task, &self.folder);
+        if event.task.kind().is_include() && event.predictions.iter().any(|one| one.opaque || one.failure().is_some()) {
+            self.written.note_followed(event.task);
+        }
+        let at = AtTask {
+            input: self.input,
+            event,
+            names: &names,
+            readings: &self.readings,
+            unsafe_calls: &unsafe_calls,
+            written: &written,
+            runs: Default::default(),
+        };
         self.checks.iter_mut().for_each(|check| check.task(&at, &mut self.out));
         // A rule may have run the task again.
         plugins.take_unsafe_calls();

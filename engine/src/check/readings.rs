@@ -7,9 +7,9 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use super::Hosts;
-use crate::explain::{Origin, origins};
+use crate::explain::{Origin, origins, value_of};
 use crate::inventory::GroupId;
-use crate::jinja::Owner;
+use crate::jinja::{Memo, Owner};
 use crate::simulate::TaskEvent;
 use crate::source::Location;
 use crate::value::{Contents, HostId, Name, NameMap, NameSet, Value};
@@ -26,6 +26,8 @@ pub struct Reading {
     pub hosts: Hosts,
     /// The first task that reads it.
     pub task: Location,
+    /// Where it has no definition: why it may be defined all the same.
+    pub unread: Option<std::sync::Arc<crate::value::Cause>>,
 }
 
 impl Reading {
@@ -82,6 +84,8 @@ pub struct Readings {
     /// The names that hold a secret, and those that hold a word such as `'false'`, on some host.
     pub secret: NameSet,
     pub boolean_texts: NameSet,
+    /// The names whose winner is a template that calls something, on some host.
+    pub computed: NameSet,
 }
 
 /// In an order that does not depend on threads.
@@ -124,6 +128,16 @@ impl Readings {
             groups[at].1.push(position);
         }
         groups
+    }
+
+    /// What the run has read, and the definitions that have had an effect.
+    pub fn uses(&self) -> impl Iterator<Item = super::Use> {
+        use crate::explain::Loss;
+        let effective = self.iter().flat_map(|reading| {
+            let counts = |one: &&Origin| matches!(one.lost, None | Some(Loss::Fallback | Loss::Merged));
+            reading.origins.iter().filter(counts).filter_map(|one| Some(super::Use::Wins(reading.name, one.location?)))
+        });
+        self.by_name.keys().map(|name| super::Use::Read(*name)).chain(effective)
     }
 
     pub fn note(&mut self, event: &TaskEvent, names: &[Name]) {
@@ -189,7 +203,11 @@ impl Readings {
                 self.secret.insert(name);
             }
             self.boolean_texts.extend(origins.first().and_then(|winner| boolean_in(&winner.written)).map(|_| name));
-            Reading { name, origins, hosts: Hosts::default(), task: event.task.spec.location }
+            let calls = |winner: &Origin| matches!(winner.written.revealed(), Value::Template(it) if it.text.contains(['(', '|']));
+            self.computed.extend(origins.first().is_some_and(calls).then_some(name));
+            let value = origins.is_empty().then(|| value_of(scope, event.step.environment, &mut Memo::disabled(), name).ok());
+            let unread = value.flatten().and_then(|value| Some(value.revealed().as_unknown()?.cause.clone()));
+            Reading { name, unread, origins, hosts: Hosts::default(), task: event.task.spec.location }
         });
         number
     }

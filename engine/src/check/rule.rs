@@ -1,5 +1,5 @@
 use super::finding::Collector;
-use super::pass::{AtTask, Whole};
+use super::view::{AtTask, Whole};
 use crate::source::Diagnostic;
 
 pub struct Rule {
@@ -9,11 +9,17 @@ pub struct Rule {
     pub summary: &'static str,
     /// In Markdown.
     pub manual: &'static str,
+    pub example: super::Example,
     pub is_default: bool,
     pub(super) start: fn() -> Box<dyn Check>,
 }
 
 impl Rule {
+    /// In Markdown.
+    pub fn entry(&self) -> String {
+        format!("{}\n\n{}", self.manual, self.example.shown())
+    }
+
     pub fn named(name: &str) -> Result<&'static Self, Diagnostic> {
         super::RULES.iter().find(|rule| rule.name == name).ok_or_else(|| {
             let error = Diagnostic::error(format!("there is no rule '{name}'"));
@@ -25,6 +31,8 @@ impl Rule {
 /// A rule's logic, with what it keeps during one run.
 pub(super) trait Check {
     fn task(&mut self, _at: &AtTask, _out: &mut Collector) {}
+
+    fn notified(&mut self, _notification: &crate::simulate::Notification) {}
 
     fn finish(&mut self, _whole: &Whole, _out: &mut Collector) {}
 }

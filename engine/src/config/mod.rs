@@ -125,7 +125,9 @@ impl Config {
         let is_near_miss =
             |name: &str| name != "defaults" && ["defaults", "default"].contains(&&*name.trim().to_lowercase());
         for (name, location) in ini.sections().filter(|(name, _)| *name != "DEFAULT" && is_near_miss(name)) {
-            let warning = Diagnostic::warning(format!("Ansible ignores the settings under [{name}]")).at(location);
+            let warning = Diagnostic::warning(format!("Ansible ignores the settings under [{name}]"))
+                .at(location)
+                .harms(crate::source::Harm::LostInput);
             warnings.push(warning.help("the section is spelt [defaults]"));
         }
         let all = Lookup(settings::resolve(world, dialect, &ini, &mut warnings)?);

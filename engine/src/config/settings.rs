@@ -84,7 +84,8 @@ fn given(
     };
     let base = origin.file.path().parent().filter(|_| !origin.file.is_label()).unwrap_or(world.cwd());
     if !origin.file.is_label() && text.contains(" #") {
-        let warning = Diagnostic::warning(format!("Ansible reads the '#' and what follows as part of {name}"));
+        let warning = Diagnostic::warning(format!("Ansible reads the '#' and what follows as part of {name}"))
+            .harms(crate::source::Harm::LostInput);
         warnings.push(warning.at(origin).help("a comment after a value starts with ';'"));
     }
     let value = match definition.kind {
@@ -92,8 +93,11 @@ fn given(
             .as_ansible_bool()
             .unwrap_or_else(|| {
                 if !text.is_empty() {
-                    warnings
-                        .push(Diagnostic::warning(format!("Ansible reads '{text}' as false for {name}")).at(origin));
+                    warnings.push(
+                        Diagnostic::warning(format!("Ansible reads '{text}' as false for {name}"))
+                            .at(origin)
+                            .harms(crate::source::Harm::LostInput),
+                    );
                 }
                 false
             })

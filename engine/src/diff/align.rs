@@ -35,7 +35,11 @@ impl<'a> Side<'a> {
 /// The pairs for one host, in the order of the run. The surest likeness is tried first.
 pub(super) fn align(base: &Side, base_host: usize, head: &Side, head_host: usize) -> Vec<Pair> {
     let (ours, theirs) = (base.tasks_of(base_host), head.tasks_of(head_host));
-    if ours.iter().map(|at| base.prints[*at]).eq(theirs.iter().map(|at| head.prints[*at])) {
+    let is_same = |(one, other): (&usize, &usize)| {
+        base.prints[*one] == head.prints[*other]
+            && base.recording.tasks[*one].title == head.recording.tasks[*other].title
+    };
+    if ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_same) {
         return ours.into_iter().zip(theirs).map(|(one, other)| (Some(one), Some(other))).collect();
     }
     let mut matching =

@@ -104,7 +104,7 @@ impl Sides<'_> {
             };
             by_file.entry((file, is_order)).or_default().push((doubt, about));
         }
-        let gap = |((file, _), doubts): ((Option<&EcoString>, bool), Vec<(&Doubt, &Subjects)>)| {
+        let gap = |(file, doubts): (Option<&EcoString>, Vec<(&Doubt, &Subjects)>)| {
             let (doubt, (at, host)) = (doubts[0].0, doubts[0].1.first()?);
             let places: rustc_hash::FxHashSet<_> =
                 doubts.iter().flat_map(|(_, about)| about.keys()).map(|at| &tasks[*at].place).collect();
@@ -130,7 +130,7 @@ impl Sides<'_> {
                 },
             ))
         };
-        by_file.into_iter().filter_map(gap).collect()
+        by_file.into_iter().filter_map(|((file, _), doubts)| gap((file, doubts))).collect()
     }
 }
 

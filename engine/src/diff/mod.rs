@@ -42,7 +42,7 @@ pub use differences::Detail;
 pub use doubts::Gap;
 pub use entries::{Change, Entry, Kind};
 pub use recorder::{Recorder, Setup};
-pub use recording::{FileLine, Format, Recording};
+pub use recording::{FileLine, Format, Print, Recording};
 pub use saved::{is_saved_plan, load, save};
 pub use second_look::Runs;
 pub use watched::Watched;

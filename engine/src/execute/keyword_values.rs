@@ -96,6 +96,18 @@ impl Execution<'_> {
         }
         step.fixed_keywords().iter().for_each(|(name, value)| all.insert(name.clone(), value.clone()));
         (self.may_fail, self.trace) = (may_fail, trace);
-        all.into()
+        Value::from(all).map_children(in_one_spelling)
+    }
+}
+
+/// Releases differ in whether a template gives `22` or `'22'`, and a keyword takes both.
+fn in_one_spelling(value: &Value) -> Value {
+    let number = |text: &str| text.parse::<i64>().ok().filter(|number| number.to_string() == text);
+    if let Value::Str(text) = value
+        && let Some(number) = number(text)
+    {
+        number.into()
+    } else {
+        value.clone()
     }
 }

@@ -1,21 +1,24 @@
 //! Builds the task graph: expands roles and imports, whose names may need variables.
 
 mod behind;
+mod missing;
 mod playbooks;
 mod roles;
 mod tasks;
 
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use missing::uninstalled_roles;
 pub use roles::RoleUse;
 
 use crate::input::Input;
-use crate::jinja::{Environment, Evaluator, Expression, Memo};
+use crate::jinja::{Environment, Evaluator, Expression, Memo, Owner};
 use crate::playbook::{BlockSpec, Frame, Keywords, Modules, Task, TaskFiles, TaskNode, TaskSpec};
-use crate::source::{Diagnostic, Location};
-use crate::value::{Cause, Fault, Unknown, Value, VarTable};
-use crate::vars::{HostScope, PlayVars, ResolutionCache, Stage, Store};
+use crate::source::{Diagnostic, Harm, Location};
+use crate::value::{Cause, Fault, NameSet, Unknown, Value, VarTable};
+use crate::vars::{HostScope, Level, PlayVars, ResolutionCache, Stage, Store};
 
 pub struct Expander<'a> {
     input: &'a Input,
@@ -75,6 +78,9 @@ impl<'a> Expander<'a> {
         let (stage, cache) = (Stage::new(self.input, place.store, Some(place.play), frame), ResolutionCache::default());
         let scope = HostScope::new(&stage, &cache, None);
         let name = Evaluator::new(self.environment, &scope, &mut Memo::disabled()).render(raw);
+        if name.is_ok() {
+            self.warn_of_inventory_variables(&scope, cache.names(), location);
+        }
         if let Ok(Value::Unknown(unknown)) = name {
             return Ok(Err(unknown));
         }
@@ -84,6 +90,31 @@ impl<'a> Expander<'a> {
             Err(fault) => {
                 let help = "this is read before any host runs, so it sees no facts and no variables of the inventory";
                 Err(fault.into_diagnostic().or_at(location).help(help))
+            }
+        }
+    }
+
+    /// A host's own value for such a name counts everywhere else, and not here.
+    fn warn_of_inventory_variables(&self, scope: &HostScope, names: NameSet, location: Location) {
+        for name in names {
+            let mut winner = None;
+            let _ = scope.definitions(Owner::Task, name, &mut |found| {
+                winner = Some(found);
+                ControlFlow::Break(())
+            });
+            let is_other = |own: &Value| winner.as_ref().is_none_or(|found| !found.value.identical(own));
+            let ignored =
+                scope.stage.store.definitions_for_anyone(name).into_iter().find(|(_, one)| is_other(&one.value));
+            if let Some((_, ignored)) =
+                ignored.filter(|_| winner.as_ref().is_none_or(|one| one.level == Level::RoleDefaults))
+            {
+                let place = ignored.location.describe(self.input.loader.world.cwd());
+                let warning = format!("this name is read before any host runs, so Ansible ignores {name} from {place}");
+                let help = "use include_tasks or include_role, which see each host's variables";
+                self.input
+                    .loader
+                    .warnings
+                    .add(Diagnostic::warning(warning).at(location).help(help).harms(Harm::StaticName));
             }
         }
     }

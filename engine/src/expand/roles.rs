@@ -81,7 +81,12 @@ fn append(all: &mut Vec<Arc<VarTable>>, tables: &[Arc<VarTable>]) {
 }
 
 impl Expander<'_> {
-    fn role_name(&self, role: &RoleUse, outer: &Frame, place: &PlayContext) -> Result<StaticName, Diagnostic> {
+    pub(super) fn role_name(
+        &self,
+        role: &RoleUse,
+        outer: &Frame,
+        place: &PlayContext,
+    ) -> Result<StaticName, Diagnostic> {
         let frame = Some(outer).filter(|_| role.allow_duplicates.is_some());
         self.static_name(&role.reference.name, place, frame, role.reference.location)
     }
@@ -93,7 +98,8 @@ impl Expander<'_> {
         outer: &Arc<Frame>,
         place: &mut PlayContext,
     ) -> Result<Option<TaskNode>, Diagnostic> {
-        let Err(name) = self.role_name(used, outer, place)? else { return Ok(None) };
+        let unknown = self.role_name(used, outer, place)?.err();
+        let Some(name) = unknown.or_else(|| self.missing_role(used, outer, place)) else { return Ok(None) };
         place.play.roles.unknown = Some(name.cause.clone());
         let RoleRef { location, keywords, vars, .. } = &used.reference;
         let arguments = Value::dict([("name", Value::Unknown(name.clone()))]);
@@ -123,7 +129,7 @@ impl Expander<'_> {
             &playbook_folders,
             loader,
         )
-        .map_err(|problem| problem.at(reference.location))
+        .map_err(|problem| super::missing::with_way_to_install(problem, &name, &folders, loader).at(reference.location))
     }
 
     pub(super) fn role(

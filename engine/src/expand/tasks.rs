@@ -200,6 +200,12 @@ impl Expander<'_> {
                 *file = file.rsplit('/').next().unwrap_or(file).into();
             }
         }
+        if let Some(name) = self.missing_role(&role, &with_own_vars, place) {
+            place.play.roles.unknown = Some(name.cause.clone());
+            let (arguments, own) =
+                (Value::dict([("name", Value::Unknown(name.clone()))]), (spec.location, &spec.keywords, &spec.vars));
+            return Ok(vec![self.unknown_import("include_role", arguments, &name.cause, own, frame)?]);
+        }
         let folder = self.find_role(&role, &with_own_vars, place).inspect_err(|_| self.lacks_file = true)?;
         let outer = Arc::new(Frame { kind: FrameKind::ImportedRole(folder.path), ..with_own_vars });
         self.add_role(&role, &outer, place)

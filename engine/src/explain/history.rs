@@ -213,6 +213,7 @@ impl History {
         mut self,
         input: &'a Input,
         environment: &'a Environment<'a>,
+        options: Options,
         mut fill: impl FnMut(&mut Self),
     ) {
         fill(&mut self);
@@ -224,7 +225,7 @@ impl History {
             let hosts = hosts.into_iter().map(|host| (host, Watched::default())).collect();
             let mut pass = Pass { history: Self { hosts, ..Self::default() }, last };
             // An error has ended the first pass at the same place, and is reported from there.
-            workspace::discard(simulate(input, environment, Options::default(), &mut pass));
+            workspace::discard(simulate(input, environment, options, &mut pass));
             self.settings.extend(pass.history.settings);
             self.notifiers.extend(pass.history.notifiers);
             self.hosts.extend(pass.history.hosts);

@@ -91,9 +91,13 @@ impl Run<'_> {
 
     /// The error is for a host that does not exist.
     pub(crate) fn simulate(&self, sink: &mut dyn Sink) -> Result<Findings<()>, Diagnostic> {
+        self.simulate_with(Options::default(), sink)
+    }
+
+    pub(crate) fn simulate_with(&self, options: Options, sink: &mut dyn Sink) -> Result<Findings<()>, Diagnostic> {
         let mut kept = KeepsInventory(Cow::Borrowed(&self.input.inventory));
         let mut sink = Fanout::new([&mut kept as &mut dyn Sink, sink]);
-        let (store, stopped) = match simulate(self.input, self.environment, Options::default(), &mut sink) {
+        let (store, stopped) = match simulate(self.input, self.environment, options, &mut sink) {
             Ok(ending) => (Some(ending.store), None),
             Err(error) => (None, Some(error)),
         };

@@ -78,7 +78,7 @@ pub fn var(run: Run, path: &str, at: Option<&str>) -> Result<Findings<VarReport>
     seen.iter().for_each(|(host, at)| sightings[*at].hosts.grow_and_insert(host.index()));
     sightings.retain(|one| !one.hosts.is_clear());
     sightings.sort_by_key(|one| one.hosts.minimum());
-    history.fill(run.input, run.environment, |history| {
+    history.fill(run.input, run.environment, crate::simulate::Options::USUAL, |history| {
         sightings.iter_mut().take(MOST_TRACED).for_each(|one| history.follow(&mut one.variable));
     });
     let (names, inventory) = (std::mem::take(&mut census.names), findings.inventory(run.input));

@@ -49,7 +49,9 @@ pub fn why<'a>(
     if found.is_empty() {
         return Err(ending.stopped.unwrap_or_else(|| explainer.pattern.unmatched()));
     }
-    explainer.history.fill(run.input, run.environment, |history| complete(&mut found, history, explainer.number));
+    explainer.history.fill(run.input, run.environment, crate::simulate::Options::USUAL, |history| {
+        complete(&mut found, history, explainer.number)
+    });
     Ok(ending.with(found))
 }
 

@@ -52,7 +52,7 @@ impl FileUse<'_> {
         }
     }
 
-    fn syntax(&self, dialect: Dialect) -> Outcome<Syntax> {
+    pub(super) fn syntax(&self, dialect: Dialect) -> Outcome<Syntax> {
         let mut syntax = Syntax::for_files();
         let kinds =
             &["block", "variable", "comment"][..if dialect.template_takes_comment_delimiters() { 3 } else { 2 }];

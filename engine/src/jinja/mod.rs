@@ -49,7 +49,7 @@ pub use evaluator::Evaluator;
 pub use files::FileUse;
 pub use globals::is_global;
 pub use memo::Memo;
-pub use outline::{Outline, Term, TermKind, VariablePath};
+pub use outline::{Call, Outline, Term, TermKind, VariablePath};
 pub use plugins::{Plugin, Plugins, PythonPlugin};
 pub use scope::{FileRole, LoggingScope, Owner, Scope};
 pub use search::{check_unwritten, find_in_search_path};

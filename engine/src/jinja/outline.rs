@@ -1,13 +1,15 @@
 //! What explanations and checks may know of a syntax tree.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use ecow::EcoString;
 
 use super::ast::{Argument, Expr, ExprKind, Inline, MacroDef, Program, Stmt};
 use super::environment::{Environment, Form};
-use crate::value::{Name, Value};
+use super::files::FileUse;
+use crate::value::{Dict, Fault, Name, Outcome, Value};
 
 /// A variable, and the keys that pick a part of it: `users[0].name`.
 #[derive(Clone, Debug)]
@@ -82,6 +84,24 @@ impl Term {
     }
 }
 
+/// A use of a filter, a test or a lookup.
+pub struct Call {
+    /// Without its collection.
+    pub name: EcoString,
+    pub is_lookup: bool,
+    /// What a filter or test is applied to, if that is a variable.
+    pub input: Option<VariablePath>,
+    /// The first argument if it is spelt out, and the text that it starts with.
+    pub constant: Option<Value>,
+    pub start: EcoString,
+    /// The names of its named arguments.
+    pub options: Vec<EcoString>,
+}
+
+fn is_error(fault: &Fault) -> bool {
+    matches!(fault, Fault::Error(_))
+}
+
 /// A template that parses.
 pub struct Outline(Arc<Program>);
 
@@ -130,6 +150,104 @@ impl Outline {
         })
     }
 
+    /// The variables under `default`, `is defined` or `is undefined`, as a whole or in part.
+    pub fn guarded_variables(&self) -> Vec<Name> {
+        self.gather(|expr| match &expr.kind {
+            ExprKind::Apply { callee, input, .. } if callee.inline.is_some() => input.path().map(|path| path.name),
+            _ => None,
+        })
+    }
+
+    /// Each variable with keys, and each beginning of one.
+    pub fn paths(&self) -> Vec<VariablePath> {
+        let mut paths = Vec::new();
+        self.each(&mut |expr| paths.extend(expr.path().filter(|path| !path.keys.is_empty())));
+        paths
+    }
+
+    /// The paths whose last key is written with a dot and is not called.
+    pub fn attributes(&self) -> Vec<VariablePath> {
+        let (mut called, mut paths) = (None, Vec::new());
+        self.each(&mut |expr| match &expr.kind {
+            ExprKind::Call(callee, _) => called = Some(std::ptr::from_ref(&**callee)),
+            ExprKind::Attribute(..) if called != Some(std::ptr::from_ref(expr)) => paths.extend(expr.path()),
+            _ => {}
+        });
+        paths
+    }
+
+    /// Its filters and tests, and its calls of `lookup` and its kin.
+    pub fn calls(&self) -> Vec<Call> {
+        let mut calls = Vec::new();
+        self.each(&mut |expr| {
+            let (name, args) = match &expr.kind {
+                ExprKind::Apply { callee, args, .. } => (callee.name.clone(), &args[..]),
+                ExprKind::Call(callee, args)
+                    if let ExprKind::Var(function) = callee.kind
+                        && matches!(function.as_str(), "lookup" | "query" | "q")
+                        && let [
+                            Argument::Positional(Expr { kind: ExprKind::Const(Value::Str(name)), .. }),
+                            rest @ ..,
+                        ] = &args[..] =>
+                {
+                    (name.shared().clone(), rest)
+                }
+                _ => return,
+            };
+            let named = args
+                .iter()
+                .filter_map(|arg| if let Argument::Named(name, _) = arg { Some(name.clone()) } else { None });
+            let first =
+                args.first().and_then(|arg| if let Argument::Positional(first) = arg { Some(first) } else { None });
+            calls.push(Call {
+                name: name.rsplit('.').next().unwrap_or(&name).into(),
+                is_lookup: matches!(expr.kind, ExprKind::Call(..)),
+                input: if let ExprKind::Apply { input, .. } = &expr.kind { input.path() } else { None },
+                constant: first.and_then(|first| {
+                    if let ExprKind::Const(value) = &first.kind { Some(value.clone()) } else { None }
+                }),
+                start: first.and_then(Expr::start).unwrap_or_default().into(),
+                options: named.collect(),
+            });
+        });
+        calls
+    }
+
+    /// Why a value that Ansible renders cannot be rendered with any variables. `is_bare` is for a condition.
+    pub fn flaw_of_written(written: &Value, is_bare: bool, environment: &Environment) -> Option<Fault> {
+        let program = match written {
+            Value::Template(template) if template.text.starts_with("#jinja2:") => return None,
+            Value::Template(template) => environment.program(&template.text, Form::Template),
+            Value::Str(text) if is_bare && !text.trim().is_empty() => {
+                environment.program(&format!("{{{{ {} }}}}", text.trim()), Form::Condition)
+            }
+            _ => return None,
+        };
+        program.map_or_else(Some, |program| Self(program).missing_plugin(environment)).filter(is_error)
+    }
+
+    /// Of the file of a `template` task with these arguments.
+    pub fn of_file(path: &Path, args: &Dict, environment: &Environment) -> Outcome<Self> {
+        let syntax = FileUse::Module(args).syntax(environment.loader.dialect)?;
+        environment.template_file(path, syntax).map(|file| Self(file.program.clone()))
+    }
+
+    /// A filter or test that does not exist, in any branch.
+    pub fn missing_plugin(&self, environment: &Environment) -> Option<Fault> {
+        // `'name' is filter` may guard it.
+        let asks = self.calls().iter().any(|call| call.name == "filter" || call.name == "test");
+        let mut fault = None;
+        self.each(&mut |expr| {
+            if let ExprKind::Apply { callee, .. } = &expr.kind
+                && callee.inline.is_none()
+                && fault.is_none()
+            {
+                fault = environment.plugins.find(callee.kind, &callee.name).err().filter(is_error);
+            }
+        });
+        fault.filter(|_| !asks)
+    }
+
     /// Whether it reads a variable by a name that it computes, as `vars[name]` does. The name of a fact is none.
     pub fn computes_names(&self) -> bool {
         let is_computed = |name: &Expr| match (&name.kind, name.start()) {
@@ -169,11 +287,16 @@ impl Outline {
         computes(&self.0.body) || self.0.blocks.iter().any(|(_, body)| computes(body))
     }
 
+    /// Each expression before its parts.
+    fn each(&self, visit: &mut dyn FnMut(&Expr)) {
+        for body in [&self.0.body].into_iter().chain(self.0.blocks.iter().map(|(_, body)| &**body)) {
+            each_expression(body, visit);
+        }
+    }
+
     fn gather<T: Eq + std::hash::Hash>(&self, pick: impl Fn(&Expr) -> Option<T>) -> Vec<T> {
         let mut found = indexmap::IndexSet::new();
-        for body in [&self.0.body].into_iter().chain(self.0.blocks.iter().map(|(_, body)| &**body)) {
-            each_expression(body, &mut |expr| found.extend(pick(expr)));
-        }
+        self.each(&mut |expr| found.extend(pick(expr)));
         found.into_iter().collect()
     }
 }

@@ -8,12 +8,13 @@ use super::include::Alternative;
 use crate::candidates::{self, Wanted};
 use crate::collections;
 use crate::execute::IncludeRequest;
+use crate::expand::{PlayContext, RoleUse};
 use crate::jinja::FileRole;
 use crate::kv::RAW_PARAMS;
 use crate::playbook::{ModuleKind, Task};
 use crate::python::fnmatch;
 use crate::source::Diagnostic;
-use crate::value::{Cause, Contents, Dict, Unknown, Value};
+use crate::value::{Cause, CauseKind, Contents, Dict, Unknown, Value};
 
 /// More candidates than this are not gone through. The include may then set anything.
 const MOST_ALTERNATIVES: usize = 256;
@@ -75,6 +76,9 @@ impl Simulation<'_, '_> {
         task: &Task,
         request: &IncludeRequest,
     ) -> Result<(Vec<Alternative>, Option<Arc<Cause>>), Diagnostic> {
+        if let Some(cause) = self.missing_role(task, request) {
+            return Ok((Vec::new(), Some(cause)));
+        }
         let (mut cause, mut unseen) = (None, None);
         let Value::Dict(arguments) = &request.arguments else {
             return Ok((vec![self.load_named(task, request)?], None));
@@ -125,6 +129,18 @@ impl Simulation<'_, '_> {
             alternatives.extend(loaded.map(|one| Alternative { doubt: Some(cause.clone()), is_guess, ..one }));
         }
         Ok((alternatives, unseen))
+    }
+
+    fn missing_role(&mut self, task: &Task, request: &IncludeRequest) -> Option<Arc<Cause>> {
+        if !self.input.options.skip_missing_roles || task.kind() != ModuleKind::IncludeRole {
+            return None;
+        }
+        let role = RoleUse::of_task(&task.spec, &request.arguments, Arc::default(), false);
+        let name = role.reference.name.as_unknown().filter(|name| matches!(name.cause.kind, CauseKind::MissingRole(_)));
+        let place = PlayContext { store: &self.store, play: &mut self.play };
+        let name = name.cloned().or_else(|| self.expander.missing_role(&role, &task.frame, &place))?;
+        self.play.roles.unknown = Some(name.cause.clone());
+        Some(name.cause.clone())
     }
 
     /// Why the file of an `include_tasks` may not be what is on disk now.

@@ -228,11 +228,11 @@ impl Simulation<'_, '_> {
         let problem =
             Diagnostic::error(format!("no handler is named '{name}' or listens to it")).at(task.spec.location);
         let problem = problem.suggest(name, known.iter().map(EcoString::as_str));
-        if is_certain && self.input.loader.config.error_on_missing_handler {
+        if is_certain && self.input.loader.config.error_on_missing_handler && !self.options.goes_on {
             return Err(problem.into());
         }
         if self.silence == 0 {
-            self.input.loader.warnings.add(problem);
+            self.input.loader.warnings.add(problem.harms(crate::source::Harm::MissingHandler));
         }
         Ok(())
     }

@@ -69,9 +69,13 @@ pub struct Options {
     pub goes_on: bool,
 }
 
+impl Options {
+    pub const USUAL: Self = Self { reuses: true, threads: None, lists_only: false, goes_on: false };
+}
+
 impl Default for Options {
     fn default() -> Self {
-        Self { reuses: true, threads: None, lists_only: false, goes_on: false }
+        Self::USUAL
     }
 }
 

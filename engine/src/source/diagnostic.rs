@@ -10,6 +10,17 @@ pub enum Severity {
     Warning,
 }
 
+/// What a warning does to the run, if it is more than a remark. `check` reports such a one as a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Harm {
+    MissingHandler,
+    /// Ansible drops or misreads something that was written.
+    LostInput,
+    InventoryClash,
+    /// The name of a static import reads a variable of the inventory.
+    StaticName,
+}
+
 /// Something to tell the user about their input. The command line adds the excerpt.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
@@ -22,12 +33,13 @@ pub struct Diagnostic {
     pub is_limit: bool,
     /// Whether its place is under a `no_log` of another file, so that the line there is not to be quoted.
     pub is_quiet: bool,
+    pub harm: Option<Harm>,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<Message>) -> Self {
         let (severity, message) = (Severity::Error, message.into());
-        Self { severity, message, location: None, help: None, is_limit: false, is_quiet: false }
+        Self { severity, message, location: None, help: None, is_limit: false, is_quiet: false, harm: None }
     }
 
     pub fn warning(message: impl Into<Message>) -> Self {
@@ -50,6 +62,10 @@ impl Diagnostic {
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn harms(self, harm: Harm) -> Self {
+        Self { harm: Some(harm), ..self }
     }
 
     /// Offers the candidate nearest to a misspelt name, if any is near.

@@ -12,7 +12,7 @@ mod unreadable;
 pub mod workspace;
 mod world;
 
-pub use diagnostic::{Diagnostic, Severity, Warnings, nearest};
+pub use diagnostic::{Diagnostic, Harm, Severity, Warnings, nearest};
 pub use file_names::FileNames;
 pub use location::{FileId, Location, decode};
 pub use message::{Disclosure, Message};

@@ -35,6 +35,8 @@ pub enum CauseKind {
     Timing,
     /// The machine that will run Ansible.
     Controller,
+    /// A role that is not installed, under `--skip-missing-roles`.
+    MissingRole(EcoString),
 }
 
 /// Why a value is unknown.

@@ -163,9 +163,12 @@ impl Entry<'_> {
         let missing = format!("no file of this vars_files entry exists: {}", Value::from(names.to_vec()));
         if doubt.is_some() || depends_on_host {
         } else if loader.dialect.ignores_missing_vars_files() {
-            loader
-                .warnings
-                .add(Diagnostic::warning(missing).at(location).help("Ansible goes on without it, and says nothing"));
+            loader.warnings.add(
+                Diagnostic::warning(missing)
+                    .at(location)
+                    .help("Ansible goes on without it, and says nothing")
+                    .harms(crate::source::Harm::LostInput),
+            );
         } else if must_exist {
             return Err(Diagnostic::error(missing).at(location));
         }

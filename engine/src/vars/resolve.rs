@@ -216,7 +216,12 @@ impl<'a> HostScope<'a> {
         let host = self.host_of(owner).filter(|_| injects);
         let as_fact = host.and_then(|host| self.stage.store.facts[host.index()].cause_if_missing(name.as_str()));
         let as_fact = as_fact.or_else(|| self.running_cause_if_missing(owner, name).filter(|_| injects));
-        as_fact.or_else(|| self.unread_source(owner).cloned())
+        let (store, loader) = (self.stage.store, &self.stage.input.loader);
+        as_fact.or_else(|| {
+            let mut unread =
+                self.host_of(owner).and_then(|host| store.unread_for(host)).into_iter().chain(&store.unread);
+            unread.find(|source| loader.may_define(source, name.as_str())).cloned()
+        })
     }
 
     /// Offers every definition of a name that applies here, from the strongest down, until `visit` breaks.

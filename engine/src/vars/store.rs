@@ -502,7 +502,7 @@ impl Store {
     }
 
     /// Whether it is certain that the host has the mark that `setup` returns.
-    pub(super) fn has_run_setup(&self, host: HostId) -> bool {
+    pub fn has_run_setup(&self, host: HostId) -> bool {
         let mut has_run = self.facts[host.index()].has_gathered_all(host);
         self.fact_definitions(host, &["module_setup"], crate::jinja::Owner::Host(host), &mut |mark| {
             has_run |= mark.doubt.is_none() && matches!(*mark.value, Value::Bool(true));

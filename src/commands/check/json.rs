@@ -1,31 +1,42 @@
 //! The report as `schemas/check.schema.json` describes it.
 
-use playsim_engine::check::{Finding, Note, Report};
-use playsim_engine::inventory::Inventory;
-use playsim_engine::source::{Diagnostic, FileNames, Location, Message, World};
+use playsim_engine::check::Note;
+use playsim_engine::source::{FileNames, Location, Message, World};
 use serde_json::{Value, json};
 
-use crate::report::hosts::members;
+use super::outcome::{Finding, Outcome};
 use crate::report::secrets;
 
-pub fn report(
-    report: &Report,
-    inventory: &Inventory,
-    world: &dyn World,
-    stopped: Option<&Diagnostic>,
-    assumptions: &[String],
-) -> Value {
+pub fn report(outcome: &Outcome, world: &dyn World) -> Value {
     let mut files = FileNames::new(world);
-    let mut placed = |at: Location, message: &Message| json!({"file": files.of(at.file), "line": Some(at.line).filter(|line| *line > 0), "message": secrets::text(message)});
+    let mut placed = |at: Option<Location>, message: &Message| {
+        let (file, line) = (at.map(|at| files.of(at.file).to_owned()), at.map(|at| at.line).filter(|line| *line > 0));
+        json!({"file": file, "line": line, "message": secrets::text(message)})
+    };
     let finding = |finding: &Finding| {
-        let mut object = placed(finding.location, &finding.message);
+        let mut object = placed(Some(finding.location), &finding.message);
         object["rule"] = finding.rule.name.into();
         object["help"] = finding.help.as_str().into();
-        object["hosts"] = members(&finding.hosts.to_bits()).map(|host| inventory.host(host).name.as_str()).collect();
-        object["notes"] = finding.notes.iter().map(|Note { location, message }| placed(*location, message)).collect();
+        object["hosts"] = finding.hosts.iter().map(|host| host.as_str()).collect();
+        object["targets"] = json!(finding.targets);
+        object["notes"] =
+            finding.notes.iter().map(|Note { location, message }| placed(Some(*location), message)).collect();
         object
     };
-    let findings: Vec<_> = report.findings.iter().map(finding).collect();
-    let error = stopped.map(|error| secrets::text(&error.message));
-    json!({"findings": findings, "silenced": report.silenced, "error": error, "assumptions": assumptions})
+    let findings = Vec::from_iter(outcome.findings.values().map(finding));
+    let errors = outcome.errors.iter().map(|(error, targets)| {
+        let mut object = placed(error.location, &error.message);
+        object["targets"] = targets.iter().filter(|label| !label.is_empty()).map(String::as_str).collect();
+        object
+    });
+    let unexamined = outcome.unexamined.iter().map(|(why, subjects)| json!({"why": why, "subjects": subjects}));
+    json!({
+        "findings": findings,
+        "silenced": outcome.silenced,
+        "in_base": outcome.old,
+        "error": outcome.errors.keys().next().map(|error| secrets::text(&error.message)),
+        "errors": Vec::from_iter(errors),
+        "not_examined": Vec::from_iter(unexamined),
+        "assumptions": outcome.assumptions(),
+    })
 }

@@ -1,25 +1,27 @@
-//! `playsim check`: hazards that only show with values.
+//! `playsim check`
 
+mod baseline;
 mod json;
+mod outcome;
 mod sarif;
 mod text;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use playsim_engine::check::{RULES, Rule, check};
+use outcome::Outcome;
+use playsim_engine::check::{RULES, Rule, Selection, check};
+use playsim_engine::diff::Checkouts;
 use playsim_engine::explain::Run;
-use playsim_engine::inventory::{GroupId, Inventory};
 use playsim_engine::source::{Diagnostic, World};
 use playsim_engine::workspace;
 
 use super::{FOUND_SOMETHING, Failure};
-use crate::args::{RunArgs, environment, selected_rules};
-use crate::report::hosts::{HostNames, set_of};
+use crate::args::{RunArgs, Target, environment, selected_rules};
 use crate::report::style::Verbosity;
-use crate::report::{assumed, diagnostic, output};
+use crate::report::{diagnostic, output};
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// For people
     Text,
@@ -34,10 +36,13 @@ enum Format {
 pub struct CheckArgs {
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Only the findings that this git revision lacks, or as REV... the commit at which the branch left it
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
     /// Only the findings that concern this host; all hosts are still simulated
     #[arg(long)]
     host: Option<String>,
-    /// Name every host of a finding
+    /// Name every host and target of a finding, and all that was not examined
     #[arg(short, long, action = clap::ArgAction::Count)]
     verbose: u8,
     /// Print a rule's manual entry
@@ -63,42 +68,71 @@ impl CheckArgs {
             output::print_styled(&rule.map_or_else(text::rules, text::entry))?;
             return Ok(ExitCode::SUCCESS);
         }
-        let mut selection = selected_rules(&*world)?;
-        RULES.iter().filter(|_| !self.rule.is_empty()).for_each(|rule| selection.disable(rule));
-        self.rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.enable(rule)))?;
-        self.skip_rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.disable(rule)))?;
-        let input = workspace::Large::new(self.run.open(world)?);
-        if input.options.playbooks.is_empty() {
-            return Err(Diagnostic::error("there is no playbook to check")
-                .help("name one, here or in playsim.yml")
-                .into());
+        let targets = self.run.targets(&*world)?;
+        let mut outcome = self.check_all(&targets, &world, &*world)?;
+        if let Some(name) = &self.base {
+            let checkouts = Checkouts::open(world.clone(), name)?;
+            let base: Arc<dyn World> = checkouts.base.clone();
+            let old = self.check_all(&targets, &base, &*world)?;
+            checkouts.check()?;
+            baseline::keep_what_is_new(&mut outcome, &*world, &old, &*base);
         }
-        let run = Run { input: &input, environment: &environment(&input), host: self.host.as_deref() };
-        let checked = workspace::Large::new(check(run, &selection)?);
-        let (report, inventory, stopped) = (&checked.answer, checked.inventory(&input), checked.stopped.as_ref());
-        let (world, assumptions) = (&*input.loader.world, assumed::by_run(&input.loader));
+        // A run that cannot even start has nothing to report but that.
+        let has_started = outcome.runs > outcome.unopened || self.format == Format::Sarif || outcome.runs > 1;
         match self.format {
-            Format::Text => {
-                let page = text::report(report, inventory, world, stopped, Verbosity::of(self.verbose));
-                output::print_styled(&(page + &assumed::lines(&assumptions)))
-            }
-            Format::Json => {
-                output::print(format!("{:#}\n", json::report(report, inventory, world, stopped, &assumptions)))
-            }
-            Format::Sarif => {
-                output::print(format!("{:#}\n", sarif::log(report, inventory, world, stopped, &assumptions)))
-            }
+            _ if !has_started => Ok(()),
+            Format::Text => output::print_styled(&text::report(&outcome, &*world, Verbosity::of(self.verbose))),
+            Format::Json => output::print(format!("{:#}\n", json::report(&outcome, &*world))),
+            Format::Sarif => output::print(format!("{:#}\n", sarif::log(&outcome, &*world))),
         }?;
-        diagnostic::print_warnings(&input.loader);
-        match stopped {
-            Some(error) => Err(error.clone().into()),
-            None if report.findings.is_empty() => Ok(ExitCode::SUCCESS),
+        diagnostic::print_all(&Vec::from_iter(outcome.warnings.iter().cloned()), &*world);
+        let mut errors = Vec::from_iter(
+            outcome.errors.iter().map(|(error, targets)| text::in_targets(error, targets, outcome.runs)),
+        );
+        let last = errors.pop();
+        errors.iter().for_each(|error| diagnostic::print(error, &*world));
+        match last {
+            Some(error) => Err(error.into()),
+            None if outcome.findings.is_empty() => Ok(ExitCode::SUCCESS),
             None => Ok(FOUND_SOMETHING.into()),
         }
     }
-}
 
-fn host_names(inventory: &Inventory) -> HostNames<'_> {
-    let all = inventory.members(GroupId::ALL).iter().copied();
-    HostNames::new(inventory, set_of(all))
+    fn selection(&self, args: &RunArgs, world: &dyn World) -> Result<Selection, Diagnostic> {
+        let mut selection = selected_rules(args, world)?;
+        RULES.iter().filter(|_| !self.rule.is_empty()).for_each(|rule| selection.disable(rule));
+        self.rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.enable(rule)))?;
+        self.skip_rule.iter().try_for_each(|name| Rule::named(name).map(|rule| selection.disable(rule)))?;
+        Ok(selection)
+    }
+
+    /// The rules are those that the settings of `head` select, so that a rule which is new there finds what is old.
+    fn check_all(&self, targets: &[Target], world: &Arc<dyn World>, head: &dyn World) -> Result<Outcome, Diagnostic> {
+        let (mut outcome, mut no_host, mut has_host) = (Outcome::default(), None, false);
+        for Target { label, args } in targets {
+            let selection = self.selection(args, head)?;
+            let input = match args.open(world.clone()) {
+                Ok(input) if input.options.playbooks.is_empty() => {
+                    return Err(
+                        Diagnostic::error("there is no playbook to check").help("name one, or run playsim init")
+                    );
+                }
+                Ok(input) => workspace::Large::new(input),
+                Err(error) => {
+                    outcome.add_unopened(label, error);
+                    continue;
+                }
+            };
+            let run = Run { input: &input, environment: &environment(&input), host: self.host.as_deref() };
+            match check(run, &selection) {
+                Ok(checked) => {
+                    has_host = true;
+                    outcome.add(label, &workspace::Large::new(checked), &input, &selection);
+                }
+                Err(error) => no_host = Some(error),
+            }
+        }
+        outcome.settle();
+        no_host.filter(|_| !has_host).map_or(Ok(outcome), Err)
+    }
 }

@@ -1,45 +1,75 @@
 //! Findings and rules, for people.
 
-use playsim_engine::check::{RULES, Report, Rule};
-use playsim_engine::inventory::Inventory;
+use indexmap::IndexSet;
+use playsim_engine::check::{Blindness, RULES, Rule};
 use playsim_engine::source::{Diagnostic, Location, World};
 
-use crate::report::hosts::listed;
-use crate::report::secrets;
+use super::outcome::{Outcome, wording};
 use crate::report::style::{BOLD, DIM, MAYBE, Verbosity, counted, one_line};
+use crate::report::{assumed, secrets};
 
 const MOST_CHARACTERS: usize = 400;
+const MOST_NAMED: usize = 3;
+/// A misspelt one has to be among them.
+const MOST_VAULT_NAMES: usize = 200;
 
-pub fn report(
-    report: &Report,
-    inventory: &Inventory,
-    world: &dyn World,
-    stopped: Option<&Diagnostic>,
-    verbosity: Verbosity,
-) -> String {
-    let (mut page, mut names) = (String::new(), super::host_names(inventory));
+fn some_of<'a>(all: impl ExactSizeIterator<Item = &'a String>, most: usize) -> String {
+    let rest = all.len().checked_sub(most).filter(|rest| *rest > 0).map(|rest| format!(" and {rest} more"));
+    Vec::from_iter(all.take(most).map(String::as_str)).join(", ") + &rest.unwrap_or_default()
+}
+
+pub fn in_targets(error: &Diagnostic, targets: &IndexSet<String>, runs: usize) -> Diagnostic {
+    if runs > 1 { error.clone().context(format!("in {}", some_of(targets.iter(), MOST_NAMED))) } else { error.clone() }
+}
+
+/// One sentence for each reason.
+pub fn unexamined(outcome: &Outcome, verbosity: Verbosity) -> impl Iterator<Item = String> {
+    outcome.unexamined.iter().map(move |(why, subjects)| {
+        let most = match why {
+            _ if verbosity == Verbosity::Full => usize::MAX,
+            Blindness::OnlyInVaults => MOST_VAULT_NAMES,
+            _ => MOST_NAMED,
+        };
+        format!("Not examined: {}", wording(*why).replace("{}", &some_of(subjects.iter(), most)))
+    })
+}
+
+pub fn report(outcome: &Outcome, world: &dyn World, verbosity: Verbosity) -> String {
+    let (mut page, is_full) = (String::new(), verbosity == Verbosity::Full);
     let line = |text: &str| one_line(text, MOST_CHARACTERS);
     let place = |at: Location| line(&at.describe(world.cwd()));
-    for finding in &report.findings {
+    for finding in outcome.findings.values() {
         let (at, message, rule) = (place(finding.location), line(secrets::text(&finding.message)), finding.rule.name);
         page += &format!("{BOLD}{at}: {message}{BOLD:#} {MAYBE}[{rule}]{MAYBE:#}\n");
-        let hosts = finding.hosts.to_bits();
-        if !hosts.is_clear() {
-            let hosts =
-                if verbosity == Verbosity::Full { listed(inventory, &hosts, usize::MAX) } else { names.of(&hosts) };
-            page += &format!("  on {}\n", one_line(&hosts, usize::MAX));
+        if !finding.hosts.is_empty() {
+            let all = || Vec::from_iter(finding.hosts.iter().map(|host| host.as_str())).join(", ");
+            page +=
+                &format!("  on {}\n", one_line(&if is_full { all() } else { finding.hosts_in_brief() }, usize::MAX));
+        }
+        if outcome.runs > 1 {
+            let targets = some_of(finding.targets.iter(), if is_full { usize::MAX } else { MOST_NAMED });
+            page += &format!("  in {}\n", one_line(&targets, usize::MAX));
         }
         for note in &finding.notes {
             page += &format!("  {}: {}\n", place(note.location), line(secrets::text(&note.message)));
         }
         page += &format!("  {DIM}help:{DIM:#} {}\n\n", line(&finding.help));
     }
-    let count =
-        if report.findings.is_empty() { "No findings".into() } else { counted(report.findings.len(), "finding") };
-    let extent = if stopped.is_some() { " before the error" } else { "" };
-    let silenced = if report.silenced > 0 { format!(", and {} silenced", report.silenced) } else { String::new() };
-    let hint = if report.findings.is_empty() { "" } else { " playsim check --explain RULE says more." };
-    page + &format!("{count}{extent}{silenced}.{hint}\n")
+    let noun = if outcome.old.is_some() { "new finding" } else { "finding" };
+    let count = if outcome.findings.is_empty() { format!("No {noun}s") } else { counted(outcome.findings.len(), noun) };
+    let extent = match (outcome.runs, outcome.errors.values().map(IndexSet::len).sum::<usize>()) {
+        (1, 0) => String::new(),
+        (1, _) => " before the error".to_owned(),
+        (runs, 0) => format!(" in {runs} runs"),
+        (runs, stopped) => format!(" in {runs} runs, of which an error stops {stopped}"),
+    };
+    let others = [(outcome.silenced, "silenced"), (outcome.old.unwrap_or(0), "that the base has too")];
+    let others: String =
+        others.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", and {count} {what}")).collect();
+    let hint = if outcome.findings.is_empty() { "" } else { " playsim check --explain RULE says more." };
+    page += &format!("{count}{extent}{others}.{hint}\n");
+    page.extend(unexamined(outcome, verbosity).map(|sentence| one_line(&sentence, usize::MAX) + "\n"));
+    page + &assumed::lines(&outcome.assumptions())
 }
 
 fn default(rule: &Rule) -> &'static str {
@@ -51,5 +81,5 @@ pub fn rules() -> String {
 }
 
 pub fn entry(rule: &Rule) -> String {
-    format!("{BOLD}{}{BOLD:#}: {}{}\n\n{}\n", rule.name, rule.summary, default(rule), rule.manual)
+    format!("{BOLD}{}{BOLD:#}: {}{}\n\n{}\n", rule.name, rule.summary, default(rule), rule.entry())
 }

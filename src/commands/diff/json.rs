@@ -1,7 +1,5 @@
 //! `diff --format json`
 
-use std::io::{self, Write};
-
 use playsim_engine::diff::{Change, Data, Detail, Entry, Recording};
 use serde_json::{Value, json};
 
@@ -20,7 +18,7 @@ fn detail(detail: &Detail) -> Value {
     [("path", detail.path.as_str().into())].into_iter().chain(present).collect()
 }
 
-pub fn write(report: &Report, mut out: impl Write) -> io::Result<()> {
+pub fn of(report: &Report) -> Value {
     let Report { comparison, base, head, accounts, notes } = report;
     let names = |side: &Recording, hosts: &mut dyn Iterator<Item = usize>| {
         hosts.map(|at| side.hosts[at].name.as_str()).collect::<Value>()
@@ -41,7 +39,7 @@ pub fn write(report: &Report, mut out: impl Write) -> io::Result<()> {
         })
     };
     let entry = |Entry { causes, changes }: &Entry| json!({"causes": causes, "changes": changes.iter().map(change).collect::<Value>()});
-    let report = json!({
+    json!({
         "base": {"ansible_version": base.ansible_version, "error": comparison.errors[0]},
         "head": {"ansible_version": head.ansible_version, "error": comparison.errors[1]},
         "hosts_added": names(head, &mut comparison.added_hosts.iter().copied()),
@@ -55,8 +53,5 @@ pub fn write(report: &Report, mut out: impl Write) -> io::Result<()> {
         "not_compared": comparison.not_compared,
         "notes": notes,
         "assumptions": head.assumptions_with(base),
-    });
-    serde_json::to_writer_pretty(&mut out, &report)?;
-    writeln!(out)?;
-    out.flush()
+    })
 }

@@ -54,7 +54,7 @@ fn folded(summary: &str, is_open: bool, body: &str) -> String {
 
 fn of_line(line: &Line) -> String {
     match line {
-        Line::Change { verb, title, place, hosts } => {
+        Line::Change { verb, title, place, hosts, .. } => {
             format!("- {}{} **{}** on {}\n", code(title), at(place), verb.0, code(hosts))
         }
         Line::Detail(text) => format!("  - {}\n", code(text)),
@@ -76,6 +76,9 @@ fn of_section(section: &Section) -> String {
     let (mut body, left_out) = fitting(section.lines.iter().map(of_line), MOST_SECTION_BYTES);
     if left_out > 0 {
         let _ = writeln!(body, "- {} left out to fit into a comment", counted(left_out, "further line"));
+    }
+    if !section.targets.is_empty() {
+        let _ = writeln!(out, "\nIn {}", code(&section.named_targets()));
     }
     if !body.is_empty() {
         let _ = write!(out, "\n{}", folded(&section.extent, section.has_failure, &body));

@@ -2,10 +2,12 @@
 
 mod json;
 mod markdown;
+mod merged;
 mod page;
 mod text;
 mod words;
 
+use std::io::Write;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -18,8 +20,9 @@ use playsim_engine::limits;
 use playsim_engine::source::{Diagnostic, World, nearest};
 use playsim_engine::workspace;
 
+use self::merged::Merged;
 use super::{FOUND_SOMETHING, Failure};
-use crate::args::{RunArgs, environment};
+use crate::args::{RunArgs, Target, environment};
 use crate::report::secrets;
 use crate::report::style::{Verbosity, counted};
 use crate::report::{diagnostic, output};
@@ -81,8 +84,8 @@ struct Report<'a> {
 }
 
 /// The two sides of `--base`, each remembering what its run looks at.
-struct Git {
-    checkouts: Checkouts,
+struct Git<'a> {
+    checkouts: &'a Checkouts,
     worlds: [Arc<Watched>; 2],
 }
 
@@ -96,23 +99,59 @@ fn host_named(name: &str, recordings: &[&Recording]) -> Result<usize, Diagnostic
 
 impl DiffArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let git = self.base.as_ref().map(|name| Checkouts::open(world.clone(), name)).transpose()?.map(|checkouts| {
-            Git { worlds: [&checkouts.base, &checkouts.head].map(|side| Watched::new(side.clone())), checkouts }
-        });
-        let status = self.compare(&world, git.as_ref());
+        let checkouts = self.base.as_ref().map(|name| Checkouts::open(world.clone(), name)).transpose()?;
+        let merged = self.compare_all(&world, checkouts.as_ref());
         // A file that git could not give is the cause of whatever error followed from it.
-        git.iter().try_for_each(|git| git.checkouts.check())?;
-        status
+        checkouts.iter().try_for_each(Checkouts::check)?;
+        self.print(merged?)
     }
 
-    fn compare(&self, world: &Arc<dyn World>, git: Option<&Git>) -> Result<ExitCode, Failure> {
+    fn compare_all(&self, world: &Arc<dyn World>, checkouts: Option<&Checkouts>) -> Result<Merged, Diagnostic> {
+        let targets = self.run.targets(&**world)?;
+        if targets.len() > 1 && (self.base_plan.is_some() || self.host.is_some()) {
+            return Err(Diagnostic::error("a saved plan or a host belongs to one run, and playsim.yml has several")
+                .help("choose with --target, a playbook's name or --os"));
+        }
+        let mut merged = Merged::new(targets.len(), self.format == Format::Json, Verbosity::of(self.verbose));
+        for Target { label, args } in &targets {
+            let watched =
+                |checkouts: &Checkouts| [&checkouts.base, &checkouts.head].map(|side| Watched::new(side.clone()));
+            let git = checkouts.map(|checkouts| Git { worlds: watched(checkouts), checkouts });
+            match self.compare(args, world, git.as_ref(), &mut merged, label) {
+                Err(error) if targets.len() > 1 => {
+                    merged.add_gap(format!("{label} cannot be compared: {}", secrets::text(&error.message)));
+                    // A playbook that has long been broken must not fail the review of every other.
+                    if !checkouts.is_some_and(|git| is_unusable(args, git.base.clone())) {
+                        merged.error.get_or_insert(error.context(format!("in {label}")));
+                    }
+                }
+                compared => compared?,
+            }
+        }
+        // A run that only the base has was not simulated.
+        let of_base = checkouts.and_then(|checkouts| self.run.targets(&*checkouts.base).ok()).unwrap_or_default();
+        for gone in
+            of_base.iter().filter(|old| !old.label.is_empty() && !targets.iter().any(|new| new.label == old.label))
+        {
+            merged.add_gap(format!("only the base has the target {}", gone.label));
+        }
+        Ok(merged)
+    }
+
+    fn compare(
+        &self,
+        args: &RunArgs,
+        world: &Arc<dyn World>,
+        git: Option<&Git>,
+        merged: &mut Merged,
+        label: &str,
+    ) -> Result<(), Diagnostic> {
         let saved = self.base_plan.as_ref().map(|name| diff::load(name, &**world)).transpose()?;
         let world_of = |side: usize| git.map_or_else(|| world.clone(), |git| git.worlds[side].clone());
-        let (head, base) = (self.run.open(world_of(1))?, self.open_base(world_of(0))?);
+        let (head, base) = (args.open(world_of(1))?, self.open_base(args, world_of(0))?);
         if head.options.playbooks.is_empty() {
             return Err(Diagnostic::error("name a playbook")
-                .help("for example: playsim diff --base main... -i inventory site.yml")
-                .into());
+                .help("for example: playsim diff --base main... -i inventory site.yml"));
         }
         // A secret is not compared with a saved plan, so it has to be marked as one on this side too.
         let secrets = secrets::in_recording(if saved.is_some() { Secrets::LeftOut } else { Secrets::Compared });
@@ -122,7 +161,7 @@ impl DiffArgs {
             Some(base) => rayon::join(|| record(&head), || Some(record(base))),
             None => (record(&head), saved.map(|saved| (saved, None))),
         };
-        diagnostic::print_warnings(&head.loader);
+        merged.warn(diagnostic::warnings(&head.loader), &**world);
         let recordings = usable([recorded_base.as_ref().unwrap_or(&recorded_head), &recorded_head])?;
         let pairing = self.pairing(recordings)?;
         let mut comparison = match &base {
@@ -140,23 +179,22 @@ impl DiffArgs {
         let sources: Vec<_> = sources.map(|source| world.real_path(&world.absolute(world.cwd(), source))).collect();
         let changed = git.map(|git| (&git.checkouts.changed[..], git.worlds.each_ref().map(|world| &**world)));
         let accounts = diff::account(&mut comparison, recordings, changed, &sources);
-        git.iter().try_for_each(|git| git.checkouts.check())?;
         let on_vaults = comparison
             .fails_if_not_in_vaults
             .iter()
             .map(|task| format!("unless a skipped vault decides otherwise, hosts fail on both sides, first at {task}"));
-        let notes = git.and_then(|git| self.note_on_dots(&git.checkouts)).into_iter().chain(on_vaults).collect();
-        let status = self.print(&Report { comparison, base: recordings[0], head: recordings[1], accounts, notes });
+        let notes = git.and_then(|git| self.note_on_dots(git.checkouts)).into_iter().chain(on_vaults).collect();
+        merged.add(label, &Report { comparison, base: recordings[0], head: recordings[1], accounts, notes });
         workspace::discard((head, base, recorded_head, recorded_base));
-        status
+        Ok(())
     }
 
     /// `None` where the base is not a run of its own.
-    fn open_base(&self, world: Arc<dyn World>) -> Result<Option<Input>, Diagnostic> {
+    fn open_base(&self, args: &RunArgs, world: Arc<dyn World>) -> Result<Option<Input>, Diagnostic> {
         if self.base.is_none() && self.base_inventory.is_empty() && self.base_ansible_version.is_none() {
             return Ok(None);
         }
-        let mut args = self.run.clone();
+        let mut args = args.clone();
         if !self.base_inventory.is_empty() {
             args.inventory.clone_from(&self.base_inventory);
         }
@@ -181,16 +219,24 @@ impl DiffArgs {
         ))
     }
 
-    fn print(&self, report: &Report) -> Result<ExitCode, Failure> {
-        let page = || page::Page::new(report, Verbosity::of(self.verbose));
+    fn print(&self, mut merged: Merged) -> Result<ExitCode, Failure> {
+        let (has_found, error) = (merged.differs || (self.strict && merged.has_gaps), merged.error.take());
         match self.format {
-            Format::Text => output::print_styled(&text::of(&page()))?,
-            Format::Markdown => output::print(markdown::of(&page()))?,
-            Format::Json => json::write(report, output::stdout())?,
+            Format::Text => output::print_styled(&text::of(&merged.into_page()))?,
+            Format::Markdown => output::print(markdown::of(&merged.into_page()))?,
+            Format::Json => {
+                let mut out = output::stdout();
+                serde_json::to_writer_pretty(&mut out, &merged.into_json()).map_err(std::io::Error::from)?;
+                writeln!(out).and_then(|()| out.flush())?
+            }
         }
-        let is_clear = report.comparison.is_empty() && (!self.strict || report.comparison.gaps.is_empty());
-        Ok(if is_clear { ExitCode::SUCCESS } else { FOUND_SOMETHING.into() })
+        error.map_or(Ok(if has_found { FOUND_SOMETHING.into() } else { ExitCode::SUCCESS }), |error| Err(error.into()))
     }
+}
+
+fn is_unusable(args: &RunArgs, world: Arc<dyn World>) -> bool {
+    let setup = Setup::new(Secrets::Compared, diff::Format::default());
+    args.open(world).map_or(true, |input| Recorder::run(&input, &environment(&input), setup).1.is_some())
 }
 
 /// The base's and the head's recording, unless an error leaves nothing to compare.

@@ -2,7 +2,9 @@
 
 use anstyle::Style;
 use indicatif::HumanCount;
-use playsim_engine::diff::{Account, Cause, Change, Comparison, Detail, Effect, Entry, FileLine, Kind, Recording};
+use playsim_engine::diff::{
+    Account, Cause, Change, Comparison, Detail, Effect, Entry, FileLine, Kind, Print, Recording,
+};
 use playsim_engine::inventory::Inventory;
 use playsim_engine::source::FileId;
 
@@ -18,6 +20,7 @@ const MOST_NAMES: usize = 10;
 const WIDTH: usize = 160;
 
 /// All text in it is inert.
+#[derive(Default)]
 pub struct Page {
     pub summary: String,
     /// Advice on the comparison itself.
@@ -41,6 +44,16 @@ pub struct Section {
     pub extent: String,
     pub has_failure: bool,
     pub lines: Vec<Line>,
+    /// Empty unless there are several.
+    pub targets: Vec<String>,
+}
+
+impl Section {
+    pub fn named_targets(&self) -> String {
+        let rest = self.targets.len().checked_sub(MOST_NAMES).filter(|rest| *rest > 0);
+        let named = self.targets[..self.targets.len().min(MOST_NAMES)].join(", ");
+        named + &rest.map(|rest| format!(" and {rest} more")).unwrap_or_default()
+    }
 }
 
 pub enum Line {
@@ -49,6 +62,8 @@ pub enum Line {
         title: String,
         place: Option<String>,
         hosts: String,
+        /// Equal where two targets show the same.
+        signature: Print,
     },
     Detail(String),
     Diff(Vec<String>),
@@ -56,6 +71,8 @@ pub enum Line {
     More(String),
 }
 
+pub const NO_DIFFERENCE: &str = "No difference.";
+pub const NONE_FOUND: &str = "Nothing differs in what could be compared.";
 pub const GAPS: &str = "Changed, but not compared";
 pub const WITHOUT_EFFECT: &str = "Changed, with no effect on these hosts";
 const BEHIND_FAILURES: &str = "Once the failures are mended, these differ too";
@@ -254,13 +271,20 @@ impl Layout<'_> {
                 counted(hosts_of(changes.iter().copied()), "host")
             ),
             has_failure: failing > 0,
+            targets: Vec::new(),
             lines,
         }
     }
 
     fn add_change(&mut self, change: &Change, lines: &mut Vec<Line>) {
         let (verb, title, hosts) = (verb(change), one_line(&change.title, WIDTH), self.names.of(&change.hosts));
-        lines.push(Line::Change { verb, title, place: place(change.place.as_ref()), hosts });
+        lines.push(Line::Change {
+            verb,
+            title,
+            place: place(change.place.as_ref()),
+            hosts,
+            signature: change.signature(),
+        });
         // Tasks in a row mostly wait for the same.
         let is_new = !change.may_not_run || self.last_wait != change.reason || self.verbosity == Verbosity::Full;
         self.last_wait.clone_from(&change.reason);
@@ -313,8 +337,8 @@ fn summary(comparison: &Comparison, accounts: &[Account]) -> String {
     ];
     let found = Vec::from_iter(found.into_iter().filter_map(|(extent, condition)| Some(extent? + condition)));
     let found = match found.as_slice() {
-        [] if comparison.is_empty() && comparison.gaps.is_empty() => "No difference.".to_owned(),
-        [] if comparison.is_empty() => "Nothing differs in what could be compared.".to_owned(),
+        [] if comparison.is_empty() && comparison.gaps.is_empty() => NO_DIFFERENCE.to_owned(),
+        [] if comparison.is_empty() => NONE_FOUND.to_owned(),
         [] => "No task differs on the hosts that both sides have.".to_owned(),
         parts => parts.join(", and ") + ".",
     };

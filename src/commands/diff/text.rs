@@ -15,9 +15,12 @@ fn of_section(section: &Section) -> String {
     for (text, place) in &section.headings {
         let _ = writeln!(out, "{BOLD}{text}{BOLD:#}{}", dimmed(place));
     }
+    if !section.targets.is_empty() {
+        let _ = writeln!(out, "  {DIM}in {}{DIM:#}", section.named_targets());
+    }
     for line in &section.lines {
         let _ = match line {
-            Line::Change { verb: (verb, colour), title, place, hosts } => {
+            Line::Change { verb: (verb, colour), title, place, hosts, .. } => {
                 writeln!(out, "  {title}{}\n    {colour}{verb}{colour:#} on {hosts}", dimmed(place))
             }
             Line::Detail(text) => writeln!(out, "    {text}"),

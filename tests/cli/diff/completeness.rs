@@ -143,7 +143,7 @@ fn a_file_without_effect_is_named() {
 
 #[test]
 fn nothing_behind_a_failure_on_both_sides_is_called_the_same() {
-    let folder = edited("- fail:\n- command: one", &[], "sed -i s/one/two/ site.yml");
+    let folder = edited("- debug: {msg: '{{ nothing }}'}\n- command: one", &[], "sed -i s/one/two/ site.yml");
     assert_report(
         &folder,
         "--base HEAD --strict",

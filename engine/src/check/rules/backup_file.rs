@@ -15,6 +15,14 @@ named `hosts.old` or `main.bak.yml` is read too, and if it sorts after the origi
 `inventory_ignore_extensions` replaces the default list, which lets in `.bak`, `.orig` and `~` as well.
 
 Move the copy out of the folder.",
+    example: Example(
+        r#"
+ - debug: {var: port}
+@group_vars/web/app.yml
+ port: 80
+@group_vars/web/app.yml.old.yml
+-port: 80"#,
+    ),
     is_default: true,
     start: || Box::new(BackupFile),
 };

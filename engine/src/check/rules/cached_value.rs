@@ -11,6 +11,18 @@ above the whole inventory. So a new value in the inventory has no effect, and af
 
 Run once with `--flush-cache`, or delete the host's file from the cache. To keep it from coming back, cache the value \
 under a name that the inventory does not use.",
+    example: Example(
+        r#"
+ - {command: "login {{ robot }}", when: robot is defined}
+@ansible.cfg
+ [defaults]
+ fact_caching = jsonfile
+ fact_caching_connection = cache
+@playsim.yml
+ ansible_version: "2.18"
+@cache/web1
+-{"robot": "old"}"#,
+    ),
     is_default: true,
     start: || Box::new(CachedValue),
 };

@@ -11,9 +11,17 @@ this release refuses, or one of its own checks is false. The finding names the d
 comes from, through any `set_fact`.
 
 A failure under `ignore_errors` or inside a block with a `rescue` is taken as expected, as is one that the assumptions \
-prescribe. A host that fails meets no later task, so mending one finding can bring up the next.
+prescribe. The host goes on as if the task were mended, so one run lists each broken place. Only `fail`, `assert` and \
+other checks stop it.
 
 Mend the value or the task. `playsim why TASK --host HOST` shows all that the task reads.",
+    example: Example(
+        r#"
+ - command: serve --port {{ http_port }}
+@group_vars/web.yml
+-port: 80
++http_port: 80"#,
+    ),
     is_default: true,
     start: || Box::<CertainFailure>::default(),
 };

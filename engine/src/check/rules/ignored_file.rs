@@ -18,6 +18,16 @@ Samples, notes, hidden files and backups are meant to be ignored, and are not re
 host that this inventory lacks, unless the name is nearly that of one which it has.
 
 Rename the file, or move its variables to the one that is read.",
+    example: Example(
+        r#"
+ - ping:
+@group_vars/web/main.yml
+ port: 80
+@group_vars/web.yml
+-workers: 4
+@group_vars/web/workers.yml
++workers: 4"#,
+    ),
     is_default: true,
     start: || Box::new(IgnoredFile),
 };

@@ -9,6 +9,17 @@ the inventory's. With `import_playbook` from another folder, a variable then has
 in the rest. `ansible-inventory` and a `debug` task in the main playbook show only the inventory's value.
 
 Move the definition into the inventory. If it is meant as a default, make it a role default.",
+    example: Example(
+        r#"
+@site.yml
+ - import_playbook: app/deploy.yml
+@app/deploy.yml
+ - {hosts: web, tasks: [debug: {var: port}]}
+@app/group_vars/web.yml
+-port: 8080
+@group_vars/web.yml
+ port: 80"#,
+    ),
     is_default: true,
     start: || Box::new(ImportedPlaybookVars),
 };

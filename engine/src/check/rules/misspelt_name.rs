@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::prelude::*;
-use crate::check::mentions::Mentions;
+use crate::check::Use;
 use crate::inventory::GroupId;
 use crate::vars::Holder;
 
@@ -19,6 +19,13 @@ Two names are near-identical if they differ in case, in underscores or by one le
 not reported if a playbook, task file or template of the run uses it, even where that is skipped, or a role has a default for it. A comment is no use.
 
 Correct the name.",
+    example: Example(
+        r#"
+ - debug: {msg: "{{ http_port | default(80) }}"}
+@group_vars/web.yml
+-htpp_port: 8080
++http_port: 8080"#,
+    ),
     is_default: true,
     start: || Box::<MisspeltName>::default(),
 };
@@ -69,10 +76,9 @@ impl Check for MisspeltName {
         self.defined.retain(|name, _| !whole.readings.is_read(Name::new(name)) && !name.starts_with("ansible_"));
         self.defined.sort_keys();
         let is_unset = |origins: &[Origin]| origins.iter().all(|origin| origin.level == Level::RoleDefaults);
-        let mentions = std::cell::LazyCell::new(|| Mentions::of(whole));
         for reading in whole.readings.iter().filter(|reading| is_unset(&reading.origins)) {
             for (name, definitions) in self.defined.iter().filter(|(name, _)| is_slip(name, reading.name.as_str())) {
-                let is_mentioned = mentions.has(name, definitions.iter().map(|(_, at)| *at));
+                let is_mentioned = whole.mentions().has(name, definitions.iter().map(|(_, at)| *at));
                 for (owner, location) in definitions.iter().filter(|_| !is_mentioned) {
                     let members = match owner {
                         Holder::Group(group) => whole.inventory.members(*group),
@@ -86,7 +92,7 @@ impl Check for MisspeltName {
                     let message = format!("nothing reads {name}, and {} {state}", reading.name);
                     let finding = Finding::new(&RULE, *location, message, format!("rename it to {}", reading.name));
                     let finding = finding.note(reading.task, format!("this task reads {}", reading.name));
-                    out.add(name, finding.on(&hosts.into_iter().collect()));
+                    out.add(name, finding.on(&hosts.into_iter().collect()).unless(Use::Read(Name::new(name))));
                 }
             }
         }

@@ -15,6 +15,15 @@ passes over templates, and over null, the empty string and `false`, which often 
 over a role's boolean default is left to `text-as-boolean`, since roles tend to read their switches through `| bool`.
 
 Write the value in the same way for all hosts.",
+    example: Example(
+        r#"
+ - debug: {var: port}
+@group_vars/web.yml
+ port: 80
+@host_vars/web2.yml
+-port: "8080"
++port: 8080"#,
+    ),
     is_default: true,
     start: || Box::new(MixedTypes),
 };

@@ -1,21 +1,32 @@
-use rustc_hash::FxHashSet;
-
 use super::prelude::*;
+use crate::check::Use;
 use crate::explain::Loss;
 use crate::value::NameSet;
 
 pub const RULE: Rule = Rule {
     name: "never-wins",
-    summary: "A definition in the inventory loses wherever the run reads it.",
+    summary: "A definition in the inventory loses wherever it is read.",
     manual: "\
 Someone set a variable for a group or a host, and it has no effect. Either a definition that is no more specific \
 outranks it, as `group_vars/all.yml` outranks `[web:vars]` in the inventory file, or a play or role sets the name in \
 `vars`, `vars_files` or `include_vars`, which no inventory can override.
 
-A fallback that more specific definitions replace is not reported. Nor is one that loses to `-e`, a parameter or \
+One that wins in any target is not reported. A fallback that more specific definitions replace is not reported. Nor is one that loses to `-e`, a parameter or \
 `set_fact`, or to the same value.
 
 Remove the definition that wins, or move it to a role's `defaults`. Or else remove the one that loses.",
+    example: Example(
+        r#"
+ - import_role: {name: app}
+@roles/app/tasks/main.yml
+ - debug: {var: port}
+@roles/app/vars/main.yml
+-port: 80
+@roles/app/defaults/main.yml
++port: 80
+@group_vars/web.yml
+ port: 8080"#,
+    ),
     is_default: true,
     start: || Box::<NeverWins>::default(),
 };
@@ -34,11 +45,6 @@ impl Check for NeverWins {
     }
 
     fn finish(&mut self, whole: &Whole, out: &mut Collector) {
-        let mut effective = FxHashSet::default();
-        for reading in whole.readings.iter() {
-            let counts = |one: &&Origin| matches!(one.lost, None | Some(Loss::Fallback | Loss::Merged));
-            effective.extend(reading.origins.iter().filter(counts).map(|origin| (reading.name, origin.location)));
-        }
         let specificity =
             |origin: &Origin| match origin.group.as_ref().and_then(|name| whole.inventory.group_named(name)) {
                 Some(group) => whole.inventory.group(group).depth,
@@ -60,14 +66,15 @@ impl Check for NeverWins {
                     }
                     _ => false,
                 };
-                if !is_surprise || effective.contains(&(reading.name, Some(lost))) {
+                if !is_surprise {
                     continue;
                 }
                 let [value, other] = [loser, winner].map(|origin| origin.written.abridged());
                 let message = value.map(|value| format!("{} = {value} never wins", reading.name));
                 let help =
                     "remove one of the two, or move the one that wins to a lower precedence, such as role defaults";
-                let finding = Finding::new(&RULE, lost, message, help).on(&reading.hosts);
+                let finding =
+                    Finding::new(&RULE, lost, message, help).on(&reading.hosts).unless(Use::Wins(reading.name, lost));
                 out.add(
                     (reading.name, subject(loser)),
                     finding.note(won, other.map(|other| format!("{other} wins, from {}", level(winner)))),

@@ -12,6 +12,21 @@ wins. Renaming a group or a file then changes the value.
 An order that someone has spelt out is not reported: files whose names start with a digit, and separate `-i` sources.
 
 Remove one definition, make one group a child of the other, or set `ansible_group_priority` in the inventory file.",
+    example: Example(
+        r#"
+ - debug: {var: port}
+@hosts
+ [web]
+ web1
+ [berlin]
+ web1
++[berlin:vars]
++ansible_group_priority=2
+@group_vars/berlin.yml
+ port: 8080
+@group_vars/web.yml
+ port: 80"#,
+    ),
     is_default: true,
     start: || Box::new(OrderDecides),
 };

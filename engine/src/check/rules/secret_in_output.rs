@@ -19,6 +19,13 @@ one. What is only derived from a secret, such as its length, is \
 not reported.
 
 Take the secret out of the message or the name.",
+    example: Example(
+        r#"
+-- debug: {msg: "admin has the password {{ admin_password }}"}
++- debug: {msg: admin has a new password}
+@group_vars/web.yml
+ admin_password: swordfish"#,
+    ),
     is_default: true,
     start: || Box::new(SecretInOutput),
 };

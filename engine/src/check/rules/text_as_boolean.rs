@@ -16,6 +16,14 @@ It is reported only where it matters: the task does the same for `'true'` as for
 the boolean. A use through `| bool` is not reported.
 
 Write `True` or `False` in INI, drop the quotes in YAML, or use the variable through `| bool`.",
+    example: Example(
+        r#"
+ - debug: {msg: "{{ 'wipe' if wipe else 'keep' }}"}
+@hosts
+ [web]
+-web1 wipe=false
++web1 wipe=False"#,
+    ),
     is_default: true,
     start: || Box::<TextAsBoolean>::default(),
 };

@@ -11,17 +11,23 @@ pub const RULE: Rule = Rule {
 | --- | --- |
 | `version: 3.10` | the number 3.1 |
 | `no_proxy='a','b'` in an INI `:vars` section | a sequence of two strings |
-| `node_labels={'rack': 4}` | a number among labels, which are joined and compared as strings |
 
-Labels are the dicts whose names end in `labels`, `annotations` or `selector`. Only variables that the run reads \
+Only variables that the run reads \
 are examined. `text-as-boolean` covers `false` as a string.
 
 Put one pair of quotes around the whole value.",
+    example: Example(
+        r#"
+ - package: {name: "python{{ python }}", state: present}
+@group_vars/web.yml
+-python: 3.10
++python: "3.10""#,
+    ),
     is_default: true,
     start: || Box::new(TypeSurprise),
 };
 
-/// How deep labels and numbers are looked for. YAML aliases can make a value huge.
+/// How deep numbers are looked for. YAML aliases can make a value huge.
 const DEEPEST: usize = 4;
 const MOST_PARTS: usize = 10_000;
 
@@ -42,13 +48,7 @@ impl Check for TypeSurprise {
                 out.add((name, subject(winner), kind), finding);
             };
             let (mut floats, mut budget) = (FxHashSet::default(), MOST_PARTS);
-            walk(name.as_str(), &winner.written, 0, &mut budget, &mut |path, value| {
-                floats.extend(if let Value::Float(number) = value { Some(number.to_bits()) } else { None });
-                if let Some(number) = number_among_labels(path, value) {
-                    let message = message!("{path} has the number {} among its labels", number.abridged());
-                    report("label", message, "put the number in quotes");
-                }
-            });
+            add_floats(&winner.written, 0, &mut budget, &mut floats);
             let is_ini_list = winner.source == Source::Ini && winner.written.as_list().is_some();
             if location.line == 0 || winner.level == Level::Facts || (floats.is_empty() && !is_ini_list) {
                 continue;
@@ -73,25 +73,17 @@ impl Check for TypeSurprise {
     }
 }
 
-fn walk(path: &str, value: &Value, depth: usize, budget: &mut usize, visit: &mut dyn FnMut(&str, &Value)) {
+fn add_floats(value: &Value, depth: usize, budget: &mut usize, floats: &mut FxHashSet<u64>) {
     if depth > DEEPEST || *budget == 0 {
         return;
     }
     *budget -= 1;
-    visit(path, value);
-    let is_telling = |value: &Value| matches!(value, Value::Dict(_) | Value::List(_) | Value::Float(_));
-    for (key, member) in value.as_dict().into_iter().flat_map(|dict| dict.known()).filter(|(_, one)| is_telling(one)) {
-        walk(&format!("{path}.{}", key.public_text().unwrap_or_default()), member, depth + 1, budget, visit);
+    floats.extend(if let Value::Float(number) = value { Some(number.to_bits()) } else { None });
+    let of_dict = value.as_dict().into_iter().flat_map(|dict| dict.known().values());
+    let members = value.as_list().into_iter().flat_map(|list| list.members()).chain(of_dict);
+    for member in members.filter(|one| matches!(one, Value::Dict(_) | Value::List(_) | Value::Float(_))) {
+        add_floats(member, depth + 1, budget, floats);
     }
-    for member in value.as_list().into_iter().flat_map(|list| list.members()).filter(|one| is_telling(one)) {
-        walk(&format!("{path}[]"), member, depth + 1, budget, visit);
-    }
-}
-
-fn number_among_labels<'v>(path: &str, value: &'v Value) -> Option<&'v Value> {
-    let is_labels = || ["labels", "annotations", "selector"].iter().any(|ending| path.ends_with(ending));
-    let mut all = value.as_dict().filter(|_| is_labels())?.known().iter().flat_map(|(key, value)| [key, value]);
-    all.find(|one| matches!(one, Value::Int(_) | Value::Float(_)))
 }
 
 /// The text of a definition after its name, without comments. In YAML, that takes in the lines that belong to it.

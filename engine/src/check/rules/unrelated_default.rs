@@ -14,6 +14,16 @@ Sharing that looks intended is not reported: the other role is a dependency, the
 name, or either role's name has the word `defaults`, `common`, `facts`, `vars` or `settings`.
 
 Give each role's variables the role's name as a prefix, or bring the other role in with `include_role`.",
+    example: Example(
+        r#"
+@site.yml
+ - {hosts: web, roles: [firewall, metrics]}
+@roles/firewall/tasks/main.yml
+ - {command: "open {{ listen_port }}", when: listen_port is defined}
+@roles/metrics/defaults/main.yml
+-listen_port: 9100
++metrics_listen_port: 9100"#,
+    ),
     is_default: true,
     start: || Box::new(UnrelatedDefault),
 };

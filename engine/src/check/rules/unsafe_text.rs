@@ -17,7 +17,23 @@ value breaks with the one that a host has saved.
 The rule needs no `--python`. It reads the filter's source, and reports it if the filter, or a function of the same \
 file that it uses, dumps YAML without Ansible's dumper or compares `type()`.
 
-Dump with `AnsibleDumper`, test with `isinstance`, or make the data plain first with `json.loads(json.dumps(data))`.",
+Dump with `AnsibleDumper`, test with `isinstance`, or hand the filter plain data. If it makes its input plain itself, silence the line.",
+    example: Example(
+        r#"
+ - debug: {msg: "{{ ansible_fqdn | dump }}"}
+@filter_plugins/own.py
+ import yaml
++from ansible.parsing.yaml.dumper import AnsibleDumper
+ def dump(data):
+-    return yaml.safe_dump(data)
++    return yaml.dump(data, Dumper=AnsibleDumper)
+ class FilterModule:
+     def filters(self):
+         return {"dump": dump}
+@playsim.yml
+ ansible_version: "2.18"
+ fact: ansible_fqdn=web.example.org"#,
+    ),
     is_default: true,
     start: || Box::<UnsafeText>::default(),
 };
@@ -42,7 +58,7 @@ impl Check for UnsafeText {
             let positions: Vec<_> = (0..event.hosts.len()).filter(calls_it).collect();
             let Some(&first) = positions.first() else { continue };
             let message = message!("'{}' hands unsafe text to {plugin}", event.title());
-            let help = "make the data plain in the plugin, as with json.loads(json.dumps(data))";
+            let help = "in the plugin, dump with AnsibleDumper and test types with isinstance";
             let mut finding = Finding::new(&RULE, task, message, help).note(line, "this depends on the exact type");
             let (evaluation, mut sources) = (Evaluation::of(event, first), Vec::new());
             evaluation.each_variable(&mut |variable| {
@@ -68,7 +84,7 @@ fn exacting_line(at: &AtTask, plugin: &PythonPlugin) -> Option<Location> {
             && [") ==", ") is ", ") !=", ") in ", ") not in "].iter().any(|operator| line.contains(operator));
         compares || line.contains("safe_dump") || (line.contains("yaml.dump") && !has("AnsibleDumper"))
     };
-    let found = used.iter().find(|at| is_exacting(lines[**at])).filter(|_| !has("json.loads(json.dumps("))?;
+    let found = used.iter().find(|at| is_exacting(lines[**at]))?;
     Some(file.at(*found as u32 + 1, 0))
 }
 

@@ -98,7 +98,8 @@ impl Execution<'_> {
                 }
                 Err(problem) => return Ok(Err(problem)),
             }
-            loader.skipped(file).into_iter().for_each(|cause| self.effect(Change::Unread(cause)));
+            let unlisted = loader.skipped(file).filter(|_| loader.listed_vault(file).is_none());
+            unlisted.into_iter().for_each(|cause| self.effect(Change::Unread(cause)));
         }
         Ok(Ok(table))
     }

@@ -42,7 +42,11 @@ impl<'a> Builder<'a> {
             return Err(Diagnostic::error("a host's name cannot be empty").at(location));
         }
         let inventory = &mut self.inventory;
-        let host = inventory.host_ids.get(name).copied().unwrap_or_else(|| {
+        let known = inventory.host_ids.get(name).copied();
+        if let Some((host, port)) = known.zip(port) {
+            warn_of_second_port(inventory, host, port, location, self.loader);
+        }
+        let host = known.unwrap_or_else(|| {
             let host = inventory.new_host(name, location, self.source);
             if let Some(port) = port.filter(|port| *port != 0) {
                 let definition = Definition { value: port.into(), location };
@@ -78,7 +82,10 @@ impl<'a> Builder<'a> {
         let warning = Diagnostic::warning(format!(
             "Ansible gives these variables to the group '{name}', and not to the host of that name"
         ));
-        self.loader.warnings.add(Diagnostic { location: vars.values().next().map(|first| first.location), ..warning });
+        self.loader.warnings.add(Diagnostic {
+            location: vars.values().next().map(|first| first.location),
+            ..warning.harms(crate::source::Harm::InventoryClash)
+        });
         self.group_vars(namesake, Arc::unwrap_or_clone(vars));
     }
 
@@ -115,5 +122,17 @@ impl<'a> Builder<'a> {
             }
         }
         Ok(())
+    }
+}
+
+fn warn_of_second_port(inventory: &Inventory, host: HostId, port: i64, location: Location, loader: &Loader) {
+    let host = inventory.host(host);
+    let first = host.vars.iter().find_map(|table| table.get(&name!("ansible_port")));
+    if first.map_or("22".into(), |first| first.value.to_text().unwrap_or_default()) != port.to_string() {
+        let warning = format!("Ansible ignores the port {port}, since the host {} is listed already", host.name);
+        let help = "a name is one host: give each a name of its own, with ansible_host and ansible_port";
+        loader
+            .warnings
+            .add(Diagnostic::warning(warning).at(location).help(help).harms(crate::source::Harm::InventoryClash));
     }
 }

@@ -82,7 +82,8 @@ fn group(builder: &mut Builder, name: &Node, body: &Node, format: Format) -> Res
             "children" => entries.iter().try_for_each(|(name, body)| child(builder, id, name, body, format))?,
             other => {
                 let warning =
-                    Diagnostic::warning(format!("Ansible skips '{other}': a group has only hosts, vars and children"));
+                    Diagnostic::warning(format!("Ansible skips '{other}': a group has only hosts, vars and children"))
+                        .harms(crate::source::Harm::LostInput);
                 warnings.add(warning.at(key.location).suggest(other, SECTIONS));
             }
         }
