@@ -175,7 +175,7 @@ fn one_run_lists_every_broken_place_and_no_consequence() {
         "certain-failure [h] site.yml:5",
         "fails-if-it-runs [] site.yml:7",
         "fails-if-it-runs [] site.yml:8",
-        "fails-if-it-runs [] site.yml:9 broken.j2:2",
+        "fails-if-it-runs [] site.yml:9 broken.j2:0",
         "missing-source [] site.yml:10",
         "fails-if-it-runs [] site.yml:12",
         "fails-if-it-runs [] site.yml:13",

@@ -63,7 +63,7 @@ fn the_projects_text_stays_inert() {
     let log: Json = serde_json::from_str(&run("sarif")).unwrap();
     let result = &log["runs"][0]["results"][0];
     assert_eq!((&log["version"], &result["ruleId"]), (&json!("2.1.0"), &json!("certain-failure")));
-    let place = json!({"artifactLocation": {"uri": "my%20site%23.yml"}, "region": {"startLine": 3}});
+    let place = json!({"artifactLocation": {"uri": "my%20site%23.yml"}, "region": {"startLine": 3, "startColumn": 7, "endColumn": 65}});
     assert_eq!(result["locations"][0]["physicalLocation"], place);
     assert!(result["message"]["text"].as_str().unwrap().contains(r"\[click\](https://example.com) {{0}}"), "{result}");
 }

@@ -26,11 +26,16 @@ fn failures_that_the_playbook_does_not_expect() {
         "{block: [fail: {}], rescue: [ping: {}]}",
         "{command: probe, register: probe}",
         "{debug: {msg: '{{ 1 + [] }}'}, when: probe.stdout == 'x'}",
-        "{debug: {msg: '{{ nothing }}'}, when: probe.stdout == 'y'}",
+        "{debug: {msg: '{{ only_on_a }}'}, when: probe.stdout == 'y'}",
         "{debug: {msg: '{{ nothing }}'}, when: inventory_hostname == 'c'}",
+        "{debug: {msg: '{{ nowhere }}'}, when: probe.stdout == 'z'}",
     ]);
-    let found = ["fails-if-it-runs [a b c] site.yml:7", "certain-failure [c] site.yml:9"];
-    assert_finds(&[HOSTS, ("site.yml", &site)], "", &found);
+    let found = [
+        "fails-if-it-runs [a b c] site.yml:7",
+        "certain-failure [c] site.yml:9",
+        "fails-if-it-runs [a b c] site.yml:10",
+    ];
+    assert_finds(&[HOSTS, ("site.yml", &site), ("host_vars/a.yml", "only_on_a: 1")], "", &found);
 }
 
 #[test]

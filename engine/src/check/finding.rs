@@ -11,7 +11,7 @@ use crate::source::{Location, Message};
 use crate::value::Name;
 
 /// A finding that stands for many lines names this many.
-const MOST_NOTES: usize = 6;
+pub const MOST_NOTES: usize = 6;
 
 /// The note for a further place of one mistake.
 pub const SAME_HERE: &str = "the same here";
@@ -77,6 +77,12 @@ impl Finding {
 
     pub(super) fn on(self, hosts: &Hosts) -> Self {
         Self { hosts: hosts.clone(), ..self }
+    }
+
+    /// Moves it from its task to a line of that.
+    pub(super) fn within_task(self, location: Location) -> Self {
+        let task = Some(self.location).filter(|task| task.line != location.line);
+        Self { location, ..self }.note(task, "in this task")
     }
 
     pub(super) fn unless(self, made: Use) -> Self {

@@ -17,7 +17,7 @@ mod written;
 
 pub use coverage::{Blindness, Unexamined};
 pub use example::Example;
-pub use finding::{Finding, Note, Report, SAME_HERE, Use};
+pub use finding::{Finding, MOST_NOTES, Note, Report, SAME_HERE, Use};
 pub use hosts::Hosts;
 pub use rule::Rule;
 pub use rules::{RULES, rule_of};

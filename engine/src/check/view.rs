@@ -72,12 +72,26 @@ impl Whole<'_> {
 
     /// For any host, or in any file of the run.
     pub fn is_defined_somewhere(&self, name: Name) -> bool {
-        self.defined.contains(&name) || self.mentions().is_key(name.as_str())
+        let is_ansibles = crate::catalog::is_own_variable(name.as_str()) || crate::jinja::is_global(name);
+        is_ansibles || self.defined.contains(&name) || self.mentions().is_key(name.as_str())
+    }
+
+    /// Whether a fact or a source that was not read is likely to define it. A vault does not hide one of Ansible's names.
+    pub fn may_be_unread(&self, name: Name) -> bool {
+        let loader = &self.run.input.loader;
+        let is_unlisted = |path: &PathBuf| loader.listed_vault(path).is_none();
+        let has_unread = (loader.vault_names.may_define(name.as_str())
+            && loader.skipped_files().iter().any(is_unlisted))
+            || loader.unread_sources().iter().any(|source| source.kind != crate::value::CauseKind::Vault)
+            || loader.relies.all().iter().any(|one| matches!(one, crate::standing::Standing::RoleIsMissing(_)));
+        name.as_str().starts_with("ansible_")
+            || (has_unread && !self.defined_name_near(name).is_some_and(crate::catalog::is_own_variable))
     }
 
     pub fn defined_name_near(&self, name: Name) -> Option<&'static str> {
         let read = self.readings.iter().filter(|reading| !reading.origins.is_empty()).map(|reading| reading.name);
         let names = self.defined.iter().copied().chain(read).map(|name| name.as_str());
+        let names = names.chain(crate::catalog::internal_variables(self.run.input.loader.dialect));
         names.filter(|other| super::rules::is_slip(other, name.as_str())).min()
     }
 }

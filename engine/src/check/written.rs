@@ -8,9 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::jinja::{Environment, Expression, Outline, find_in_search_path};
 use crate::kv::RAW_PARAMS;
+use crate::loader::Loader;
 use crate::playbook::{Entry, Keyword, Module, ModuleKind, Task, TaskFiles, TaskSpec, paths};
 use crate::source::{Diagnostic, Location};
 use crate::value::{Contents, Fault, Name, Value};
+use crate::yaml::Node;
 
 /// A task, without its variables.
 pub struct Written {
@@ -104,6 +106,25 @@ impl Written {
         find_in_search_path(&*environment.loader.world, &self.search_path, subfolder, name)
     }
 
+    /// The line of an option, or else that of the module.
+    pub fn place_of(&self, option: &str, loader: &Loader) -> Location {
+        fn task_at(node: &Node, at: Location) -> Option<&Node> {
+            let mut inner =
+                node.as_seq().into_iter().flatten().chain(node.as_map().into_iter().flatten().map(|(_, value)| value));
+            let is_it = node.location == at && node.as_map().is_some();
+            if is_it {
+                Some(node)
+            } else {
+                inner.rfind(|one| one.location.line <= at.line).and_then(|one| task_at(one, at))
+            }
+        }
+        let root = loader.yaml(self.spec.location.file.path()).ok();
+        let entries = root.iter().filter_map(|root| task_at(root, self.spec.location)?.as_map()).flatten();
+        let mut options =
+            entries.filter(|(key, _)| key.as_str() != Some("vars")).filter_map(|(_, value)| value.as_map()).flatten();
+        options.find(|(key, _)| key.as_str() == Some(option)).map_or(self.spec.action_location, |(key, _)| key.location)
+    }
+
     pub fn loop_variable(&self) -> Option<Name> {
         let own = self.spec.each.as_ref()?.variable.as_ref();
         Some(Name::new(own.map_or(Some("item"), Value::as_str)?))
@@ -157,8 +178,8 @@ impl<'a> AllWritten<'a> {
         includes.sort_by_key(|(task, _)| (task.spec.location.file.path(), task.spec.location.line));
         for (include, playbook_folder) in includes {
             let folders = paths::include_folders(&include.frame, false, &playbook_folder, &*loader.world);
-            let mut pending = vec![include.spec.clone()];
-            while let Some(spec) = pending.pop() {
+            let mut pending = vec![(include.spec.clone(), folders)];
+            while let Some((spec, mut folders)) = pending.pop() {
                 let name = [RAW_PARAMS, "file"].into_iter().find_map(|option| spec.arguments.get(option));
                 let name = name.filter(|name| matches!(name, Value::Str(_))).and_then(Value::as_str);
                 let Some(name) = name.filter(|_| spec.core_action().ends_with("_tasks")) else {
@@ -166,15 +187,17 @@ impl<'a> AllWritten<'a> {
                     continue;
                 };
                 let beside = spec.location.file.path().parent().map(Path::to_owned);
-                let folders = Vec::from_iter(folders.iter().cloned().chain(beside));
+                folders.extend(beside);
+                let mut inner = Vec::new();
                 let entries = match paths::first_existing(&folders, name, &*loader.world) {
                     Some(path) => TaskFiles::new(loader).file(&path, include.frame.in_handlers),
                     None => Err(Diagnostic::error(format!("there is no file '{name}'"))),
                 };
                 match entries {
-                    Ok(entries) => self.add_entries(&entries, &include, &playbook_folder, &mut pending),
+                    Ok(entries) => self.add_entries(&entries, &include, &playbook_folder, &mut inner),
                     Err(problem) => self.broken_includes.push((spec.location, problem)),
                 }
+                pending.extend(inner.into_iter().map(|spec| (spec, folders.clone())));
             }
         }
         unread

@@ -133,6 +133,11 @@ impl Outline {
         self.gather(|expr| if let ExprKind::Var(name) = expr.kind { Some(name) } else { None })
     }
 
+    /// Those of them that it does not set itself.
+    pub fn free_variables(&self) -> Vec<Name> {
+        self.0.free_names.clone()
+    }
+
     /// Its variables, attributes and strings, each of which may name a variable: `hostvars[host].port`, `vars['port']`.
     pub fn mentions(&self) -> Vec<EcoString> {
         self.gather(Expr::mention)

@@ -267,6 +267,10 @@ impl Modules {
             loader.warnings.add(collections::missing(collection));
             return Ok(remote(&format!("{collection}.{name}"), &[]));
         }
+        // A role that is not installed may bring it.
+        if loader.relies.all().iter().any(|one| matches!(one, Standing::RoleIsMissing(_))) {
+            return Ok(remote(name, &[]));
+        }
         let local = self.local.read();
         let known = catalog::action_names(loader.dialect)
             .map(|name| -> &str { name })

@@ -200,11 +200,24 @@ impl Composer<'_> {
         let entries = if merged.is_empty() { own } else { [merged, own].concat() };
         let policy = self.project.map_or(DuplicateKeys::Ignore, |project| project.duplicate_keys);
         let mut repeats = Vec::new();
-        let kind = without_duplicates(entries, |later, earlier, position| {
+        let kind = without_duplicates(entries, |(later, value), (earlier, lost), position| {
             if policy == DuplicateKeys::Error || (policy == DuplicateKeys::Warn && position >= first_own) {
                 let (key, line) = (later.to_value(), earlier.location.line);
-                let message = format!("the key '{key}' is already set on line {line}");
-                repeats.push(Diagnostic::error(message).at(later.location));
+                let key = if key.as_str().is_some() { key.to_string() } else { format!("'{key}'") };
+                let repeat =
+                    Diagnostic::error(format!("the key {key} is already set on line {line}")).at(later.location);
+                let is_same = value
+                    .as_scalar()
+                    .zip(lost.as_scalar())
+                    .is_some_and(|(one, other)| one.to_string() == other.to_string());
+                // A file with another ending is read only in case a run makes up a group of that name.
+                let is_yaml = later
+                    .location
+                    .file
+                    .path()
+                    .extension()
+                    .is_none_or(|ending| ["yml", "yaml", "json"].iter().any(|it| ending == *it));
+                repeats.push(if is_same || !is_yaml { repeat } else { repeat.harms(crate::source::Harm::LostInput) });
             }
         });
         for repeat in repeats {

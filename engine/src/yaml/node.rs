@@ -145,7 +145,7 @@ impl Node {
 /// `repeated` is told each key that replaces another, the one it replaces, and that one's position.
 pub(super) fn without_duplicates(
     entries: Vec<(Node, Node)>,
-    mut repeated: impl FnMut(&Node, &Node, usize),
+    mut repeated: impl FnMut(&(Node, Node), &(Node, Node), usize),
 ) -> NodeKind {
     const SCANNED: usize = 8;
     let key = |at: usize| entries[at].0.as_scalar();
@@ -155,7 +155,7 @@ pub(super) fn without_duplicates(
     let mut last = indexmap::IndexMap::with_capacity_and_hasher(entries.len(), rustc_hash::FxBuildHasher);
     for at in 0..entries.len() {
         if let Some(earlier) = last.insert(key(at), at) {
-            repeated(&entries[at].0, &entries[earlier].0, earlier);
+            repeated(&entries[at], &entries[earlier], earlier);
         }
     }
     if last.len() == entries.len() {

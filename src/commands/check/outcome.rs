@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ecow::EcoString;
 use indexmap::{IndexMap, IndexSet};
-use playsim_engine::check::{Blindness, Note, Report, Rule, Selection, Use, rule_of};
+use playsim_engine::check::{Blindness, MOST_NOTES, Note, Report, Rule, SAME_HERE, Selection, Use, rule_of};
 use playsim_engine::explain::Findings;
 use playsim_engine::input::Input;
 use playsim_engine::inventory::GroupId;
@@ -68,6 +68,18 @@ impl Outcome {
         let (report, inventory) = (&checked.answer, checked.inventory(input));
         let mut names = HostNames::new(inventory, set_of(inventory.members(GroupId::ALL).iter().copied()));
         for one in &report.findings {
+            // One mistake in the input may show in the files of many targets.
+            let same = self.findings.values_mut().find(|known| {
+                known.rule.name == one.rule.name && one.rule.name == "lost-input" && known.message == one.message
+            });
+            if let Some(known) = same {
+                let is_new = known.location != one.location
+                    && known.notes.len() < MOST_NOTES
+                    && !known.notes.iter().any(|note| note.location == one.location);
+                known.notes.extend(is_new.then(|| Note { location: one.location, message: SAME_HERE.into() }));
+                known.targets.insert(label.to_owned());
+                continue;
+            }
             let merged =
                 self.findings.entry((one.rule.name, one.location, one.message.clone())).or_insert_with(|| Finding {
                     rule: one.rule,

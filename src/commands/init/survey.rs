@@ -17,7 +17,9 @@ const DEEPEST: usize = 8;
 const FOREIGN_FOLDERS: [&str; 6] =
     ["node_modules", "venv", "site-packages", "ansible_collections", "target", "__pycache__"];
 /// Their playbooks and inventories are not the estate's.
-const SIDE_FOLDERS: [&str; 15] = [
+const SIDE_FOLDERS: [&str; 17] = [
+    "scripts",
+    "test-infra",
     "roles",
     "molecule",
     "tests",
@@ -225,7 +227,9 @@ fn inventories(files: &[String], playbooks: &[Playbook], world: &dyn World) -> V
             && !playbooks.iter().any(|one| one.file == **file)
             && (is_named && !file.ends_with("ml") || has_groups())
     };
-    let (own, aside): (Vec<_>, Vec<_>) = files.iter().filter(is_inventory).cloned().partition(|file| !is_aside(file));
+    let (own, aside): (Vec<_>, Vec<_>) = files.iter().filter(is_inventory).cloned().partition(|file| {
+        !is_aside(file.split_once("inventor").map_or(file, |(above, _)| above)) && !file.contains("_vars/")
+    });
     // A project whose users bring their own has one among its examples.
     if own.is_empty() { aside.into_iter().filter(|file| file.starts_with("examples/")).take(1).collect() } else { own }
 }

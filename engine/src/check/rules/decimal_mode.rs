@@ -32,19 +32,21 @@ fn is_usual(mode: i64) -> bool {
         && others & !group == 0
 }
 
-fn findings(location: Location, args: &Dict) -> impl Iterator<Item = Finding> {
+/// Each with its option.
+fn findings(location: Location, args: &Dict) -> impl Iterator<Item = (&'static str, Finding)> {
     ["mode", "directory_mode"].into_iter().filter_map(move |option| {
         let (actual, meant) = match args.lookup(&option.into())? {
             Value::Int(number) => (Some(number), i64::from_str_radix(&number.to_string(), 8).ok()?),
             Value::Str(text) if !text.starts_with('0') => (i64::from_str_radix(&text, 8).ok(), text.parse().ok()?),
             _ => return None,
         };
-        let effect = actual.map_or("no mode at all".to_owned(), |actual| format!("the mode {actual:04o}"));
+        let effect = actual.map_or("no mode at all".to_owned(), |actual| format!("{actual:04o}"));
         let (message, help) = (
             format!("{option} comes to {effect}, and not {meant:04o}"),
             format!("write \"{meant:04o}\", in quotes, where the value is defined"),
         );
-        (is_usual(meant) && !actual.is_some_and(is_usual)).then(|| Finding::new(&RULE, location, message, help))
+        (is_usual(meant) && !actual.is_some_and(is_usual))
+            .then(|| (option, Finding::new(&RULE, location, message, help)))
     })
 }
 
@@ -56,8 +58,11 @@ impl Check for DecimalMode {
                 || !args.templated.is_empty())
         {
             for run in at.runs() {
-                for finding in run.args().into_iter().flat_map(|args| findings(location, args)) {
-                    out.add((location, finding.message.clone()), finding.on(&run.hosts));
+                for (option, finding) in run.args().into_iter().flat_map(|args| findings(location, args)) {
+                    out.add(
+                        (location, option),
+                        finding.within_task(at.written.place_of(option, &at.input.loader)).on(&run.hosts),
+                    );
                 }
             }
         }
@@ -66,9 +71,11 @@ impl Check for DecimalMode {
     fn finish(&mut self, whole: &Whole, out: &mut Collector) {
         let on_hosts =
             whole.written.tasks.values().filter(|task| task.module.as_ref().is_none_or(|it| it.kind.runs_on_host()));
-        for spec in on_hosts.map(|task| &task.spec) {
-            for finding in spec.arguments.written.as_dict().into_iter().flat_map(|args| findings(spec.location, args)) {
-                out.add((spec.location, finding.message.clone()), finding);
+        for (task, spec) in on_hosts.map(|task| (task, &task.spec)) {
+            for (option, finding) in
+                spec.arguments.written.as_dict().into_iter().flat_map(|args| findings(spec.location, args))
+            {
+                out.add((spec.location, option), finding.within_task(task.place_of(option, &whole.run.input.loader)));
             }
         }
     }

@@ -26,7 +26,9 @@ impl Check for FactOverrides {
         for reading in whole.readings.iter() {
             let [winner, losers @ ..] = &reading.origins[..] else { continue };
             // A fact that a module only may return is in doubt, and so is any after tasks that cannot be named.
-            let is_returned = winner.level == Level::Facts && winner.made.is_some() && winner.doubt.is_none();
+            let is_returned = winner.level == Level::Facts
+                && !matches!(winner.source, Source::Cache { .. })
+                && winner.doubt.is_none();
             let own = losers
                 .iter()
                 .find(|loser| is_returned && loser.level != Level::Facts)

@@ -18,7 +18,7 @@ value has the wrong type, a file is missing, or a variable refers to itself. An 
 nothing defines it for any host, since a task for one kind of host often uses variables that only such hosts have.
 
 Some faults need no values, and are reported even for a task that no host gets to: a template that does not parse, a \
-filter that does not exist, an include whose file does not load, and from 2.19 a condition that gives no boolean.",
+filter that does not exist, a name that nothing defines and that is one slip away from another, an include whose file does not load, and from 2.19 a condition that gives no boolean.",
     example: Example(
         "
  - {command: probe, register: probe}
@@ -98,7 +98,12 @@ impl Check for FailsIfItRuns {
                     FailureKind::Template(Type | Syntax | Recursion | Condition | ErrorKind::Other)
                         | FailureKind::Arguments
                 );
-                (is_broken || failure.missing.is_some()).then_some(failure)
+                // Another host may have the key that a dict lacks, but no list or text has keys.
+                let has_no_keys = failure.kind == FailureKind::Template(ErrorKind::Undefined)
+                    && ["the list has no attribute", "the str has no attribute"]
+                        .iter()
+                        .any(|start| failure.message.as_str().starts_with(start));
+                (is_broken || has_no_keys || failure.missing.is_some()).then_some(failure)
             }
             _ => None,
         });
@@ -148,6 +153,17 @@ impl Check for FailsIfItRuns {
         for written in whole.written.tasks.values().filter(|written| !written.may_ignore_errors) {
             if let Some((Fault::Error(error), place)) = &written.flaw {
                 report(written.spec.location, Some(*place), error.message.clone(), "mend the template");
+            }
+            for (outline, place) in &written.outlines {
+                for name in outline.free_variables().into_iter().filter(|name| !whole.is_defined_somewhere(*name)) {
+                    let near = whole
+                        .defined_name_near(name)
+                        .filter(|_| whole.mentions().needs(name) && !whole.may_be_unread(name));
+                    if let Some(near) = near {
+                        let (reason, help) = (format!("nothing defines '{name}'"), format!("did you mean {near}?"));
+                        report(written.spec.location, Some(*place), reason.into(), &help);
+                    }
+                }
             }
             for condition in conditions(&written.spec)
                 .filter(|one| refuses_other_types(environment.loader) && matches!(one.written, Value::Str(_)))

@@ -29,8 +29,9 @@ pub const LOST_INPUT: Rule = Rule {
     name: "lost-input",
     summary: "Ansible drops or misreads an argument, a setting or a file.",
     manual: "\
-A value of `-e` ends at its first space, a `#` after a setting is part of its value, and some releases pass over a \
-file of `vars_files` that does not exist. The run goes on with other values than were written.",
+A value of `-e` ends at its first space, a `#` after a setting is part of its value, and of a repeated YAML key only \
+the last counts. An inventory file that does not parse is given up halfway, and some releases pass over a file of \
+`vars_files` that does not exist. The run goes on with other values than were written.",
     example: Example(
         r#"
  - debug: {var: greeting}
@@ -101,11 +102,7 @@ impl Check for Warned {
         for warning in whole.run.input.loader.warnings.sorted().into_iter().filter(|one| one.harm == Some(self.0)) {
             let location = warning.location.unwrap_or(FileId::label("the settings").whole());
             let help = warning.help.as_deref().unwrap_or(usual_help);
-            // The tasks of one file that notify one name are one mistake.
-            out.add(
-                (location.file, warning.message.as_str()),
-                Finding::new(rule, location, warning.message.clone(), help),
-            );
+            out.add(warning.message.as_str(), Finding::new(rule, location, warning.message.clone(), help));
         }
         for (at, group) in whole.inventory.groups().iter().enumerate().filter(|_| self.0 == Harm::InventoryClash) {
             let Some(id) = whole.inventory.host_named(&group.name) else { continue };

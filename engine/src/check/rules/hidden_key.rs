@@ -11,10 +11,12 @@ With a dot, Jinja finds a dict's method before its key. So `repo.update` is a me
 as `<built-in method ...>`. The same goes for `items`, `keys`, `values`, `copy`, `get`, `pop` and `clear`.",
     example: Example(
         r#"
--- git: {repo: "{{ app.url }}", dest: /srv/app, update: "{{ app.update }}"}
-+- git: {repo: "{{ app.url }}", dest: /srv/app, update: "{{ app['update'] }}"}
+-- {command: git pull, when: app.update}
++- {command: git pull, when: "app['update']"}
+@playsim.yml
+ ansible_version: "2.18"
 @group_vars/web.yml
- app: {url: /srv/git/app, update: false}"#,
+ app: {update: false}"#,
     ),
     is_default: true,
     start: || Box::new(HiddenKey),

@@ -32,8 +32,10 @@ Rename the file, or move its variables to the one that is read.",
     start: || Box::new(IgnoredFile),
 };
 
-const NOT_FOR_ANSIBLE: [&str; 14] =
-    ["sample", "example", "dist", "template", "tmpl", "j2", "md", "rst", "txt", "disabled", "off", "gpg", "pub", "pem"];
+const NOT_FOR_ANSIBLE: [&str; 15] = [
+    "license", "sample", "example", "dist", "template", "tmpl", "j2", "md", "rst", "txt", "disabled", "off", "gpg",
+    "pub", "pem",
+];
 
 struct IgnoredFile;
 

@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     summary: "A name is nearly that of a fact.",
     manual: "\
 Without facts, playsim takes any `ansible_` name for one that a host may have. This rule reports a name that `setup` \
-never returns and that is one slip away from one that it does, and a key of `ansible_facts` that keeps the prefix.",
+never returns and that is one slip away from one that it does, and a key of `ansible_facts` that keeps the prefix or has a dot.",
     example: Example(
         "
 -- {ping: , when: ansible_os_familiy == 'Debian'}
@@ -44,6 +44,14 @@ impl Check for MisspeltFact {
                 }
                 for path in outline.paths().iter().filter(|path| path.name == crate::name!("ansible_facts")) {
                     let [Some(Value::Str(key))] = &path.keys[..] else { continue };
+                    if let Some((fact, rest)) = key
+                        .split_once('.')
+                        .filter(|(fact, _)| catalog::setup_facts().contains(&format!("ansible_{fact}").as_str()))
+                    {
+                        let dotted = format!("ansible_facts['{}']", key.as_str());
+                        report(*location, written.spec.location, dotted, format!("ansible_facts.{fact}.{rest}"));
+                        continue;
+                    }
                     let with_prefix = Some(key.as_str()).filter(|key| {
                         *key != "ansible_local" && key.starts_with("ansible_") && catalog::is_setup_fact(key)
                     });

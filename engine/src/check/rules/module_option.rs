@@ -46,8 +46,10 @@ fn has_value(args: &Dict, spec: &ModuleSpec, name: &str) -> bool {
 }
 
 fn refused_choice(option: &ModuleOption, value: &Value) -> Option<EcoString> {
-    // Ansible maps a boolean to a choice such as `yes`, and a null to the default.
-    let is_checked = matches!(value, Value::Str(_)) && !option.choices.is_empty();
+    // Ansible maps a boolean to a choice such as `yes`, and a null to the default. `*regex*` stands for any text.
+    let is_checked = matches!(value, Value::Str(_))
+        && !option.choices.is_empty()
+        && !option.choices.iter().any(|choice| choice.starts_with('*'));
     let text = value.to_text().ok().filter(|_| is_checked)?;
     let is_choice = |word: &str| option.choices.iter().any(|choice| choice == word.trim());
     let is_switch = value.as_ansible_bool().is_some()
@@ -55,41 +57,49 @@ fn refused_choice(option: &ModuleOption, value: &Value) -> Option<EcoString> {
     (!text.is_empty() && !is_switch && !is_choice(&text) && !text.split(',').all(is_choice)).then_some(text)
 }
 
-/// Each as a message and its help. `is_whole` says that nothing else adds to `args`.
-fn problems(module: &Module, spec: &ModuleSpec, args: &Dict, is_whole: bool) -> Vec<(String, String)> {
+struct Problem {
+    option: EcoString,
+    message: String,
+    help: String,
+}
+
+fn unknown_option(module: &Module, spec: &ModuleSpec, key: &str) -> Problem {
+    let known = spec.options.iter().flat_map(|one| one.aliases.iter().chain([&one.name]));
+    let help = match nearest(key, known.map(EcoString::as_str)).first() {
+        Some(near) => format!("did you mean '{near}'?"),
+        None => {
+            format!("remove it, or move it out to the task if it is a keyword; see ansible-doc {}", module.full_name)
+        }
+    };
+    Problem { option: key.into(), message: format!("{} has no option '{key}'", module.short_name), help }
+}
+
+/// `is_whole` says that nothing else adds to `args`.
+fn problems(module: &Module, spec: &ModuleSpec, args: &Dict, is_whole: bool) -> Vec<Problem> {
     let (name, mut found) = (&module.short_name, Vec::new());
     let takes_any = DISPATCHERS.contains(&name.as_str()) || module.kind == ModuleKind::Setup;
     for (key, value) in args.known().iter().filter(|(_, value)| !matches!(value, Value::Omit)) {
         let Value::Str(key) = key else { continue };
         match spec.option(key) {
-            None if takes_any || key.starts_with('_') || key.contains('{') || value.as_unknown().is_some() => {}
+            None if takes_any || key.starts_with('_') || key.contains('{') => {}
+            None if value.as_unknown().is_some_and(|unknown| unknown.may_be_absent()) => {}
             // It may be `omit`, which only the values tell.
             None if matches!(value, Value::Template(template) if template.text.contains("omit")) => {}
-            None => {
-                let known = spec.options.iter().flat_map(|one| one.aliases.iter().chain([&one.name]));
-                let help = match nearest(key, known.map(EcoString::as_str)).first() {
-                    Some(near) => format!("did you mean '{near}'?"),
-                    None => format!(
-                        "remove it, or indent it as a keyword if it is one; see ansible-doc {}",
-                        module.full_name
-                    ),
-                };
-                found.push((format!("{name} has no option '{}'", key.as_str()), help));
-            }
-            Some(option) => found.extend(refused_choice(option, value).map(|text| {
-                (
-                    format!("{name} does not take '{text}' for {}", option.name),
-                    format!("use one of {}", option.choices.join(", ")),
-                )
+            None => found.push(unknown_option(module, spec, key)),
+            Some(option) => found.extend(refused_choice(option, value).map(|text| Problem {
+                option: key.shared().clone(),
+                message: format!("{name} does not take '{text}' for {}", option.name),
+                help: format!("use one of {}", option.choices.join(", ")),
             })),
         }
     }
     let of_copy = [vec![EcoString::from("src"), "content".into()]];
     let of_action = if module.kind == ModuleKind::Copy { &of_copy[..] } else { &[] };
+    let of_module = |message: String, help: &str| Problem { option: EcoString::new(), message, help: help.into() };
     for names in spec.mutually_exclusive.iter().chain(of_action) {
         let given = Vec::from_iter(names.iter().filter(|one| has_value(args, spec, one)).map(EcoString::as_str));
         found.extend(
-            (given.len() > 1).then(|| (format!("{name} takes only one of {}", given.join(", ")), "keep one".into())),
+            (given.len() > 1).then(|| of_module(format!("{name} takes only one of {}", given.join(", ")), "keep one")),
         );
     }
     // A misspelt option is also a missing one.
@@ -99,11 +109,18 @@ fn problems(module: &Module, spec: &ModuleSpec, args: &Dict, is_whole: bool) -> 
         let required = Vec::from_iter(required.map(|one| vec![one.name.clone()]));
         for names in required.iter().chain(&spec.required_one_of).chain(of_action) {
             if !names.iter().any(|one| spec.option(one).is_none_or(|option| is_given(args, option))) {
-                found.push((format!("{name} needs {}", names.join(" or ")), "add it".into()));
+                found.push(of_module(format!("{name} needs {}", names.join(" or ")), "add it"));
             }
         }
     }
     found
+}
+
+impl Problem {
+    fn report(self, task: &Written, hosts: &Hosts, loader: &Loader, out: &mut Collector) {
+        let finding = Finding::new(&RULE, task.spec.location, self.message.as_str(), self.help).on(hosts);
+        out.add((task.spec.location, &self.message), finding.within_task(task.place_of(&self.option, loader)));
+    }
 }
 
 impl Check for ModuleOptions {
@@ -116,29 +133,19 @@ impl Check for ModuleOptions {
             return;
         };
         for run in at.runs() {
-            for (message, help) in run.args().map(|args| problems(module, options, args, true)).unwrap_or_default() {
-                out.add(
-                    (spec.location, &message),
-                    Finding::new(&RULE, spec.location, message.as_str(), help).on(&run.hosts),
-                );
-            }
+            let found = run.args().map(|args| problems(module, options, args, true)).unwrap_or_default();
+            found.into_iter().for_each(|problem| problem.report(at.written, &run.hosts, loader, out));
         }
     }
 
     fn finish(&mut self, whole: &Whole, out: &mut Collector) {
-        for written in whole.written.tasks.values().filter(|written| !written.may_ignore_errors) {
-            let (Some(module), Some(args)) = (&written.module, written.spec.arguments.written.as_dict()) else {
-                continue;
-            };
-            let Some(options) = spec_of(module, &whole.run.input.loader) else { continue };
-            let (location, is_whole) =
-                (written.spec.location, written.spec.arguments.templated.is_empty() && !written.has_defaults);
-            for (message, help) in problems(module, options, args, is_whole)
-                .into_iter()
-                .filter(|_| !out.fails_at(location))
-                .collect::<Vec<_>>()
-            {
-                out.add((location, &message), Finding::new(&RULE, location, message.as_str(), help));
+        let loader = &whole.run.input.loader;
+        for task in whole.written.tasks.values().filter(|task| !task.may_ignore_errors) {
+            let (Some(module), Some(args)) = (&task.module, task.spec.arguments.written.as_dict()) else { continue };
+            let Some(options) = spec_of(module, loader).filter(|_| !out.fails_at(task.spec.location)) else { continue };
+            let is_whole = task.spec.arguments.templated.is_empty() && !task.has_defaults;
+            for problem in problems(module, options, args, is_whole) {
+                problem.report(task, &Hosts::default(), loader, out);
             }
         }
     }

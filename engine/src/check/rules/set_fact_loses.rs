@@ -62,7 +62,8 @@ impl Check for SetFactLoses {
                 event.task.spec.arguments.get(name.as_str()).filter(|value| matches!(value, Value::Template(_)));
             let term = written.and_then(|value| Outline::of_written(value, event.step.environment)?.whole());
             let keeps = term.is_some_and(|term| {
-                term.head == Some(name) && term.callee.as_deref().is_none_or(|it| it == "default" || it == "d")
+                let is_guarded = term.callee.as_deref().is_some_and(|filter| filter == "default" || filter == "d");
+                term.head == Some(name) && (is_guarded || term.path().is_some_and(|path| path.keys.is_empty()))
             });
             if let Some((_, given)) = parameter(&at.origins(position, name)).filter(|_| !keeps) {
                 self.0.insert((name, given), here);

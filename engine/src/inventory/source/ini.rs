@@ -92,7 +92,11 @@ impl Reader<'_, '_> {
             line.contains(char::REPLACEMENT_CHARACTER).then_some("this line is not UTF-8, so Ansible garbles it")
         };
         if let Some(cause) = misread {
-            self.builder.loader.warnings.add(refuse(cause).help("save the file as UTF-8 without a byte-order mark"));
+            self.builder.loader.warnings.add(
+                refuse(cause)
+                    .help("save the file as UTF-8 without a byte-order mark")
+                    .harms(crate::source::Harm::LostInput),
+            );
         }
         if let Some((name, kind)) = header(line) {
             return self.open_section(name, kind, location);
@@ -114,7 +118,12 @@ impl Reader<'_, '_> {
                         "Ansible reads the '#' and what follows as part of {}",
                         name.as_str()
                     ));
-                    self.builder.loader.warnings.add(warning.at(location).help("put a comment on a line of its own"));
+                    self.builder.loader.warnings.add(
+                        warning
+                            .at(location)
+                            .help("put a comment on a line of its own")
+                            .harms(crate::source::Harm::LostInput),
+                    );
                 }
                 self.vars.insert(name, self.definition(text, location));
                 Ok(())

@@ -153,7 +153,8 @@ impl Sources<'_> {
         if loader.config.all().flag("INVENTORY_ANY_UNPARSED_IS_FAILED") {
             return Err(made_fatal(cause, "any_unparsed_is_failed"));
         }
-        loader.warnings.add(cause);
+        // One without a place is about a source that is not there, such as the default inventory.
+        loader.warnings.add(if cause.location.is_some() { cause.harms(crate::source::Harm::LostInput) } else { cause });
         Ok(false)
     }
 }

@@ -37,6 +37,7 @@ pub fn parse(text: &str, mut syntax: Syntax, loader: &Loader) -> Outcome<Program
         source.pop();
     }
     let config = lexer_config(&syntax).map_err(syntax_error)?;
+    make_spaces_plain(&mut source, &config)?;
     let lower = |source: &str| {
         let masked = literal::mask_escapes(source);
         budget::spend(20 * source.len())?;
@@ -61,6 +62,30 @@ pub fn parse(text: &str, mut syntax: Syntax, loader: &Loader) -> Outcome<Program
         let masked = literal::mask_escapes(&source);
         repair::repaired(&source, &tags(&masked, &config)).map_or(Err(error), |repaired| lower(&repaired))
     })
+}
+
+/// Inside a tag, Jinja2 takes any of Unicode's spaces, such as the no-break one, and minijinja only those of ASCII.
+fn make_spaces_plain(source: &mut String, config: &SyntaxConfig) -> Outcome<()> {
+    let is_unusual = |c: char| c.is_whitespace() && !c.is_ascii();
+    while !source.is_ascii() && source.contains(is_unusual) {
+        budget::spend(source.len())?;
+        let (masked, mut end, mut is_stuck) = (literal::mask_escapes(source), 0, false);
+        for token in machinery::tokenize(&masked, false, config.clone()) {
+            let Ok((_, span)) = token else {
+                is_stuck = true;
+                break;
+            };
+            end = span.end_offset as usize;
+        }
+        let rest = source.get(end..).unwrap_or_default();
+        let gap = &rest[..rest.len() - rest.trim_start().len()];
+        if !is_stuck || !gap.contains(is_unusual) {
+            break;
+        }
+        let (range, plain) = (end..end + gap.len(), gap.replace(is_unusual, " "));
+        source.replace_range(range, &plain);
+    }
+    Ok(())
 }
 
 fn lexer_config(syntax: &Syntax) -> Result<SyntaxConfig, minijinja::Error> {
