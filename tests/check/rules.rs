@@ -282,3 +282,91 @@ fn a_rescue_that_gives_up_names_what_failed_first() {
     let site = play(&["block:\n        - debug: {msg: '{{ nothing }}'}\n      rescue:\n        - fail: {}"]);
     assert_finds(&[("hosts", "a"), ("site.yml", &site)], "", &["certain-failure [a] site.yml:7 site.yml:5"]);
 }
+
+#[test]
+fn what_a_module_refuses_beside_what_it_takes() {
+    let site = play(&[
+        "file: {path: /a, stat: touch}",
+        "file: {path: /a, state: '{{ wanted }}'}",
+        "lineinfile: {line: x}",
+        "copy: {content: x, src: site.yml, dest: /b}",
+        "lineinfile: {dest: /a, line: x, insertafter: '^any'}",
+        "apt: {clean: true}",
+        "service: {name: a, state: started, daemon_reload: true}",
+        "file: {path: /a, colour: '{{ omit }}'}",
+        "{file: {path: /a, state: gone}, ignore_errors: true}",
+        "{lineinfile: {line: x}, module_defaults: {lineinfile: {path: /a}}}",
+    ]);
+    let found = [
+        "module-option [] site.yml:4",
+        "module-option [c] site.yml:5",
+        "module-option [] site.yml:6",
+        "module-option [] site.yml:7",
+    ];
+    let wanted = [("group_vars/all.yml", "wanted: touch"), ("host_vars/c.yml", "wanted: present")];
+    assert_finds(&[HOSTS, ("site.yml", &site), wanted[0], wanted[1]], "", &found);
+}
+
+#[test]
+fn a_mode_that_an_older_release_prints_as_a_decimal() {
+    let site = play(&["{file: {path: /a, mode: '{{ item.mode }}'}, loop: [mode: 0770]}"]);
+    assert_finds(&[HOSTS, ("site.yml", &site)], "--ansible-version 2.18", &["decimal-mode [a b c] site.yml:4"]);
+    assert_finds(&[HOSTS, ("site.yml", &site)], "", &[]);
+}
+
+#[test]
+fn a_keyword_of_a_play_may_be_a_fallback() {
+    let site = "- {hosts: all, remote_user: admin, tasks: [ping: ]}";
+    assert_finds(&[HOSTS, ("site.yml", site), ("host_vars/c.yml", "ansible_user: root")], "", &[]);
+    let found = ["keyword-loses [a b c] site.yml:1 group_vars/all.yml:1"];
+    assert_finds(&[HOSTS, ("site.yml", site), ("group_vars/all.yml", "ansible_user: root")], "", &found);
+}
+
+#[test]
+fn a_keyword_on_a_role_is_no_parameter() {
+    let role = ("roles/app/tasks/main.yml", "- command: serve {{ port | default(80) }}");
+    let found = ["reserved-name [a b c] site.yml:1 roles/app/tasks/main.yml:1"];
+    assert_finds(&[HOSTS, role, ("site.yml", "- {hosts: all, roles: [{role: app, port: 8080}]}")], "", &found);
+    assert_finds(&[HOSTS, role, ("site.yml", "- {hosts: all, roles: [{role: app, vars: {port: 8080}}]}")], "", &[]);
+}
+
+#[test]
+fn slips_in_tasks_that_only_may_run() {
+    let site = play(&[
+        "{command: probe, register: probe, loop: [1]}",
+        "{ping: {}, when: [probe.changed, \"'a' in inventory_hostnamee\"]}",
+        "{ping: {}, when: probe.rc | default(0) > 0}",
+        "debug: {msg: \"{{ ansible_facts['default_ipv4.address'] | default('') }}\"}",
+        "command: run {{ 'at ' ~ nothing }}",
+    ]);
+    let found = findings(
+        support::project(&[HOSTS, ("site.yml", &site), ("group_vars/all.yml", "nothing:")]).path(),
+        "site.yml -i hosts",
+    );
+    let rules = Vec::from_iter(found.iter().map(|line| line.split(' ').next().unwrap()));
+    assert_eq!(rules, ["fails-if-it-runs", "result-key", "misspelt-fact", "python-spelling"], "{found:?}");
+}
+
+#[test]
+fn a_play_that_names_a_file_of_the_inventory_means_it_to_win() {
+    let site = "- {hosts: web, vars_files: [group_vars/web/live.yml], tasks: [debug: {var: port}]}";
+    let files =
+        [HOSTS, ("site.yml", site), ("group_vars/web/live.yml", "port: 1"), ("group_vars/web/test.yml", "port: 2")];
+    assert_finds(&files, "--rule never-wins", &[]);
+}
+
+#[test]
+fn input_that_ansible_gives_up_on() {
+    let files = [
+        ("hosts", "a\n[web:children]\ngone\n"),
+        ("group_vars/all.yml", "a: 1\na: 1\nb: 1\nb: 2\n"),
+        ("site.yml", &play(&["ping: {}"])),
+    ];
+    assert_finds(&files, "", &["lost-input [] group_vars/all.yml:4", "lost-input [] hosts:3"]);
+}
+
+#[test]
+fn a_role_without_tasks_still_defines_its_names() {
+    let site = "- {hosts: all, roles: [settings], vars: {download: 1}, tasks: [{debug: {msg: '{{ downloads }}'}, when: false}]}";
+    assert_finds(&[HOSTS, ("site.yml", site), ("roles/settings/defaults/main.yml", "downloads: 1")], "", &[]);
+}

@@ -21,6 +21,8 @@ pub enum Blindness {
     SkippedInclude,
     PlayWithoutHosts,
     HostsStop,
+    /// Tags, a limit or `--start-at-task` leave a part out.
+    Narrowed,
     Undecided,
 }
 
@@ -82,7 +84,22 @@ impl Coverage {
         let places = self.places.into_keys().map(|(why, at)| (why, at.describe(loader.world.cwd())));
         let names = only_in_vaults(whole).into_iter().map(|name| (Blindness::OnlyInVaults, name.to_string()));
         let all = places.chain(names).chain(self.roles.into_iter().map(|role| (Blindness::MissingRole, role)));
-        all.map(|(why, subject)| Unexamined { why, subject }).collect()
+        let options = &whole.run.input.options;
+        let flags = [
+            (
+                "--limit",
+                options
+                    .limit
+                    .as_ref()
+                    .is_some_and(|limit| !limit.split(',').any(|part| part == "all") || limit.contains(['!', '&'])),
+            ),
+            ("--tags", options.tags.iter().any(|tag| tag != "all")),
+            ("--skip-tags", !options.skip_tags.is_empty()),
+            ("--start-at-task", options.start_at_task.is_some()),
+        ];
+        let flags =
+            flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| (Blindness::Narrowed, flag.into()));
+        all.chain(flags).map(|(why, subject)| Unexamined { why, subject }).collect()
     }
 }
 

@@ -20,9 +20,12 @@ use crate::input::Input;
 use crate::inventory::Inventory;
 use crate::playbook::FrameKind;
 use crate::playbook::ModuleKind::{Command, Copy, GatherFacts, Remote, Setup, Template};
-use crate::simulate::{FileKind, Inclusion, LoadedFile, Notification, Packer, PlayStart, Sink, TaskEvent, Wants};
+use crate::simulate::{
+    BatchEdge, FileKind, Inclusion, LoadedFile, Notification, Packer, PlayStart, Sink, TaskEvent, Wants,
+};
 use crate::source::FileId;
-use crate::value::Name;
+use crate::value::{HostId, Name};
+use crate::vars::Stage;
 
 pub struct Pass<'a> {
     input: &'a Input,
@@ -32,6 +35,8 @@ pub struct Pass<'a> {
     coverage: Coverage,
     /// What the inventory and the plays define for any host.
     defined: FxHashSet<Name>,
+    /// The addresses of the roles' tables whose names are in `defined`. The loader keeps them.
+    tables: FxHashSet<usize>,
     /// Of the current play.
     folder: PathBuf,
     readings: Readings,
@@ -51,6 +56,7 @@ impl<'a> Pass<'a> {
             written: AllWritten::new(run.environment),
             coverage: Coverage::default(),
             defined: FxHashSet::default(),
+            tables: FxHashSet::default(),
             folder: PathBuf::new(),
             checks: RULES.iter().filter(|rule| selection.has(rule)).map(|rule| (rule.start)()).collect(),
             readings: Readings::default(),
@@ -58,6 +64,18 @@ impl<'a> Pass<'a> {
             playbook_folders: IndexMap::new(),
             files: Vec::new(),
             out: Collector::new(Silencer::new(&input.loader, selection)),
+        }
+    }
+
+    /// A role that has only variables is in no task's frames, and so among no loaded files.
+    fn note_roles(&mut self, stage: &Stage) {
+        for role in stage.play.iter().flat_map(|play| &play.roles.roles).map(|used| &used.role) {
+            let inherited = role.dependencies();
+            for table in [&role.defaults, &role.vars, &inherited.defaults, &inherited.vars].into_iter().flatten() {
+                if self.tables.insert(Arc::as_ptr(table).addr()) {
+                    self.defined.extend(table.keys());
+                }
+            }
         }
     }
 
@@ -72,11 +90,15 @@ impl<'a> Pass<'a> {
             self.coverage.note(Blindness::SkippedInclude, include);
         }
         self.defined.extend(self.written.names_set());
+        self.defined.extend(
+            self.readings.iter().filter(|one| one.origins.iter().any(|it| it.doubt.is_none())).map(|one| one.name),
+        );
         let whole = Whole {
             run: self.run,
             written: &self.written,
             defined: self.defined,
             mentions: Default::default(),
+            near: Default::default(),
             inventory,
             readings: &self.readings,
             playbook_folders: &self.playbook_folders,
@@ -95,6 +117,11 @@ impl Sink for Pass<'_> {
 
     fn packer(&self) -> Option<Packer> {
         Some(Arc::new(super::rules::packed))
+    }
+
+    fn batch(&mut self, stage: &Stage, _: &[HostId], _: BatchEdge) -> ControlFlow<()> {
+        self.note_roles(stage);
+        Continue(())
     }
 
     fn notified(&mut self, notification: &Notification) {
@@ -118,6 +145,7 @@ impl Sink for Pass<'_> {
         *self.playbook_folders.entry(folder).or_insert(true) &= is_apart;
         self.folder.clone_from(&start.play.folder);
         self.coverage.play(start);
+        self.note_roles(start.stage);
         let mut add = |task: &Arc<crate::playbook::Task>| drop(self.written.add(task, &self.folder));
         start.play.sections.iter().flatten().for_each(|node| node.each_task(&mut add));
         start.stage.play.iter().flat_map(|play| play.roles.handlers.iter().flatten()).for_each(add);

@@ -1,6 +1,6 @@
 //! What the rules see of one task, and of the whole run.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::inventory::Inventory;
 use crate::jinja::{Evaluator, Expression, Memo, Outline, Owner, PythonPlugin};
 use crate::simulate::{FileKind, TaskEvent};
 use crate::source::{FileId, Location};
-use crate::value::{Dict, Name, Outcome, Truth, Value};
+use crate::value::{Dict, Name, NameMap, Outcome, Truth, Value};
 use crate::vars::{HostScope, ResolutionCache};
 
 pub struct AtTask<'a, 'm> {
@@ -63,6 +63,7 @@ pub struct Whole<'a> {
     /// What the inventory defines for any host, and what any task sets.
     pub(super) defined: FxHashSet<Name>,
     pub(super) mentions: OnceCell<Mentions>,
+    pub(super) near: RefCell<NameMap<Option<&'static str>>>,
 }
 
 impl Whole<'_> {
@@ -89,10 +90,11 @@ impl Whole<'_> {
     }
 
     pub fn defined_name_near(&self, name: Name) -> Option<&'static str> {
-        let read = self.readings.iter().filter(|reading| !reading.origins.is_empty()).map(|reading| reading.name);
-        let names = self.defined.iter().copied().chain(read).map(|name| name.as_str());
-        let names = names.chain(crate::catalog::internal_variables(self.run.input.loader.dialect));
-        names.filter(|other| super::rules::is_slip(other, name.as_str())).min()
+        *self.near.borrow_mut().entry(name).or_insert_with(|| {
+            let own = crate::catalog::internal_variables(self.run.input.loader.dialect);
+            let names = self.defined.iter().map(|name| name.as_str()).chain(own);
+            names.filter(|other| super::rules::is_slip(other, name.as_str())).min()
+        })
     }
 }
 

@@ -139,6 +139,7 @@ pub fn wording(why: Blindness) -> &'static str {
         Blindness::SkippedInclude => "the tasks of includes that no host runs: {}",
         Blindness::PlayWithoutHosts => "the values in plays that have no hosts: {}",
         Blindness::HostsStop => "the values in tasks after a check that stops hosts: {}",
+        Blindness::Narrowed => "the values of the tasks and hosts that are left out by {}",
         Blindness::Undecided => {
             "whether these tasks run, which depends on the hosts: {}. --os and --assume decide more"
         }

@@ -84,6 +84,12 @@ fn settings(survey: &Survey) -> String {
              # run `ansible-galaxy install -r {file}` and then remove this.\nskip_missing_roles: true\n",
             counted(count, "role")
         );
+    } else if let Some(role) = &survey.foreign_role {
+        let _ = writeln!(
+            text,
+            "# Roles such as {} are not installed. All that follows one is unknown.\nskip_missing_roles: true\n",
+            quoted(role)
+        );
     }
     text += "targets:\n";
     let several =
@@ -107,9 +113,14 @@ fn settings(survey: &Survey) -> String {
     text
 }
 
-fn target(name: &str, Playbook { file, pattern_variables }: &Playbook, inventory: Option<&String>) -> String {
+fn target(
+    name: &str,
+    Playbook { file, pattern_variables, asks_for_limit }: &Playbook,
+    inventory: Option<&String>,
+) -> String {
     let mut keys = vec![format!("playbooks: {}", quoted(file))];
     keys.extend(inventory.map(|path| format!("inventory: {}", quoted(path))));
+    keys.extend(asks_for_limit.then(|| "limit: \"all,localhost\"".to_owned()));
     let values = pattern_variables
         .iter()
         .map(|(name, default)| format!("{name}: {}", default.as_deref().map_or("VALUE".into(), quoted)));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use indexmap::IndexMap;
+use playsim_engine::collections;
 use playsim_engine::dialect::Version;
 use playsim_engine::expand::uninstalled_roles;
 use playsim_engine::jinja::{Environment, Outline};
@@ -42,6 +43,8 @@ pub struct Playbook {
     pub file: String,
     /// Those that its `hosts` read and it does not define, each with its default.
     pub pattern_variables: IndexMap<&'static str, Option<String>>,
+    /// Whether it looks at `--limit`, as one does that refuses to run without.
+    pub asks_for_limit: bool,
 }
 
 pub struct Survey {
@@ -53,6 +56,8 @@ pub struct Survey {
     pub release: (String, String),
     pub vaults: usize,
     pub uninstalled_roles: Option<(&'static str, usize)>,
+    /// One that a play lists, from a collection that is not installed.
+    pub foreign_role: Option<String>,
 }
 
 /// From the working folder, sorted. Hidden files, links to folders and installed packages are left out.
@@ -105,6 +110,7 @@ impl Survey {
         let is_own = |path: &std::path::PathBuf| path.starts_with(world.cwd()) && world.exists(path);
         Self {
             inventories: inventories(&files, &playbooks, world),
+            foreign_role: playbooks.iter().find_map(|playbook| foreign_role(&playbook.file, loader)),
             playbooks,
             has_configured_inventory: config.inventory.iter().any(is_own)
                 && config.inventory.iter().any(|path| has_hosts(path, world)),
@@ -113,6 +119,17 @@ impl Survey {
             uninstalled_roles: missing.filter(|(_, count)| *count > 0),
         }
     }
+}
+
+fn foreign_role(playbook: &str, loader: &Loader) -> Option<String> {
+    let root = loader.yaml(&loader.world.cwd().join(playbook)).ok()?;
+    let entries = root.as_seq()?.iter().filter_map(|play| play.get("roles")?.as_seq()).flatten();
+    let mut names = entries.filter_map(|entry| entry.get("role").unwrap_or(entry).as_str());
+    let is_foreign = |name: &&str| {
+        collections::split_name(name)
+            .is_some_and(|(collection, _)| collections::find(loader, &[], collection).is_none())
+    };
+    names.find(is_foreign).map(String::from)
 }
 
 /// A folder that git keeps only for the user's own inventory is empty.
@@ -157,7 +174,9 @@ fn playbooks(files: &[String], loader: &Loader) -> Vec<Playbook> {
                     pending.extend(imports_of(path, entries).into_iter().filter(|import| all.contains_key(import)));
                 }
             }
-            Playbook { file: file.to_string(), pattern_variables }
+            let asks_for_limit =
+                seen.iter().any(|path| loader.text(path).is_ok_and(|text| text.contains("ansible_limit")));
+            Playbook { file: file.to_string(), pattern_variables, asks_for_limit }
         },
     );
     whole.collect()

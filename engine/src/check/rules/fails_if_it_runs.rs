@@ -157,8 +157,11 @@ impl Check for FailsIfItRuns {
             for (outline, place) in &written.outlines {
                 for name in outline.free_variables().into_iter().filter(|name| !whole.is_defined_somewhere(*name)) {
                     let near = whole
-                        .defined_name_near(name)
-                        .filter(|_| whole.mentions().needs(name) && !whole.may_be_unread(name));
+                        .mentions()
+                        .needs(name)
+                        .then(|| whole.defined_name_near(name))
+                        .flatten()
+                        .filter(|_| !whole.may_be_unread(name));
                     if let Some(near) = near {
                         let (reason, help) = (format!("nothing defines '{name}'"), format!("did you mean {near}?"));
                         report(written.spec.location, Some(*place), reason.into(), &help);

@@ -14,7 +14,7 @@ In `group_vars` and `host_vars`, Ansible reads one entry for each name: with bot
 and `web.yaml`, the second is ignored. So is a file with another ending, or one whose name is not exactly that of a \
 group or host. In an inventory folder, older releases ignore `*.ini`.
 
-Samples, notes, hidden files and backups are meant to be ignored, and are not reported. Nor is a file for a group or \
+Samples, notes, data, hidden files and backups are meant to be ignored, and are not reported. Nor is a file for a group or \
 host that this inventory lacks, unless the name is nearly that of one which it has.
 
 Rename the file, or move its variables to the one that is read.",
@@ -32,9 +32,9 @@ Rename the file, or move its variables to the one that is read.",
     start: || Box::new(IgnoredFile),
 };
 
-const NOT_FOR_ANSIBLE: [&str; 15] = [
-    "license", "sample", "example", "dist", "template", "tmpl", "j2", "md", "rst", "txt", "disabled", "off", "gpg",
-    "pub", "pem",
+const NOT_FOR_ANSIBLE: [&str; 16] = [
+    "csv", "license", "sample", "example", "dist", "template", "tmpl", "j2", "md", "rst", "txt", "disabled", "off",
+    "gpg", "pub", "pem",
 ];
 
 struct IgnoredFile;
@@ -56,6 +56,10 @@ impl Check for IgnoredFile {
                 let is_aside = |part| NOT_FOR_ANSIBLE.contains(&part) || super::backup_file::ENDINGS.contains(&part);
                 if name.starts_with(['.', '#'])
                     || name.ends_with('~')
+                    || file
+                        .path
+                        .parent()
+                        .is_some_and(|folder| folder.ends_with("files") || folder.ends_with("templates"))
                     || endings.iter().rev().take(2).copied().any(is_aside)
                 {
                     continue;

@@ -105,9 +105,10 @@ fn problems(module: &Module, spec: &ModuleSpec, args: &Dict, is_whole: bool) -> 
     // A misspelt option is also a missing one.
     if found.is_empty() && is_whole && args.more().is_none() && args.lookup(&RAW_PARAMS.into()).is_none() && !takes_any
     {
+        // An option's default can satisfy `required_one_of`, and the catalog has no defaults.
         let required = spec.options.iter().filter(|one| one.is_required && one.name != "free_form");
         let required = Vec::from_iter(required.map(|one| vec![one.name.clone()]));
-        for names in required.iter().chain(&spec.required_one_of).chain(of_action) {
+        for names in required.iter().chain(of_action) {
             if !names.iter().any(|one| spec.option(one).is_none_or(|option| is_given(args, option))) {
                 found.push(of_module(format!("{name} needs {}", names.join(" or ")), "add it"));
             }

@@ -12,7 +12,7 @@ outranks it, as `group_vars/all.yml` outranks `[web:vars]` in the inventory file
 `vars`, `vars_files` or `include_vars`, which no inventory can override.
 
 One that wins in any target is not reported. A fallback that more specific definitions replace is not reported. Nor is one that loses to `-e`, a parameter or \
-`set_fact`, or to the same value.
+`set_fact`, to the same value, or to a file in `group_vars` that a play names.
 
 Remove the definition that wins, or move it to a role's `defaults`. Or else remove the one that loses.",
     example: Example(
@@ -54,6 +54,12 @@ impl Check for NeverWins {
             let Some((winner, won)) = reading.winner() else { continue };
             for (loser, lost) in reading.overridden().filter(|(loser, _)| loser.lost == Some(Loss::Level)) {
                 let is_surprise = match winner.level {
+                    // A play that names one of the inventory's own files has chosen it over the others.
+                    _ if winner.level > Level::Facts
+                        && won.file.path().iter().any(|part| part == "group_vars" || part == "host_vars") =>
+                    {
+                        false
+                    }
                     Level::PlayVars | Level::VarsFiles | Level::RoleVars | Level::IncludeVars => {
                         // A play sets a connection variable in order to override the inventory.
                         whole.is_complete
