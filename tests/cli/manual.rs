@@ -24,7 +24,7 @@ fn each_command_has_a_man_page_and_an_example() {
     assert!(commands.contains(&"inventory"), "{help}");
     let overview = printed(folder.path(), &["man"]);
     for name in commands {
-        assert!(overview.contains(&format!(r"playsim\-{name}(1)")), "{overview}");
+        assert!(overview.contains(&format!("playsim-{name}(1)").replace('-', r"\-")), "{overview}");
         assert!(folder.path().join(format!("man1/playsim-{name}.1")).is_file(), "{name} has no page");
         assert!(
             printed(folder.path(), &[name, "--help"]).contains(&format!("  playsim {name} ")),

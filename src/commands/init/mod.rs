@@ -17,7 +17,7 @@ use crate::report::output::{self, OutputFile, Readers};
 use crate::report::style::counted;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  playsim init && playsim check")]
+#[command(after_help = "Example:\n  playsim init --print")]
 pub struct InitArgs {
     /// Print the file, and write nothing
     #[arg(long)]

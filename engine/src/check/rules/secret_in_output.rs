@@ -24,7 +24,7 @@ Take the secret out of the message or the name.",
 -- debug: {msg: "admin has the password {{ admin_password }}"}
 +- debug: {msg: admin has a new password}
 @group_vars/web.yml
- admin_password: swordfish"#,
+ admin_password: change-me"#,
     ),
     is_default: true,
     start: || Box::new(SecretInOutput),
