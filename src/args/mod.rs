@@ -68,6 +68,9 @@ pub struct RunArgs {
     pub code: CodeArgs,
     #[command(flatten)]
     pub ansible: AnsibleArgs,
+    /// Set by a command that can answer from the inventory alone, and so need not choose among the targets.
+    #[arg(skip)]
+    pub may_lack_playbooks: bool,
     /// The settings of another revision, for one whose own lack the target.
     #[arg(skip)]
     pub fallback: Option<Arc<project_file::Project>>,

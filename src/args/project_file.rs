@@ -178,6 +178,10 @@ impl Project {
         self.targets.keys()
     }
 
+    pub(super) fn targets_name_inventories(&self) -> bool {
+        self.targets.values().any(|target| target.keys.inventory.is_some())
+    }
+
     /// The stronger first.
     fn layers(&self, target: Option<&str>) -> Result<Vec<Settings>, Diagnostic> {
         let named = |name: &str| {

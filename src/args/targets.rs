@@ -73,6 +73,10 @@ impl RunArgs {
         Ok(runs)
     }
 
+    pub fn for_any_playbook(&self) -> Self {
+        Self { may_lack_playbooks: true, ..self.clone() }
+    }
+
     /// For a command that is about one run.
     pub(super) fn choose_one_run(&mut self, world: &dyn World) -> Result<(), Diagnostic> {
         const MOST_NAMED: usize = 8;
@@ -89,6 +93,13 @@ impl RunArgs {
         let runs = self.targets(world)?;
         if let [only] = &runs[..] {
             self.clone_from(&only.args);
+            return Ok(());
+        }
+        if self.target.is_none()
+            && self.may_lack_playbooks
+            && self.playbooks.is_empty()
+            && !project.targets_name_inventories()
+        {
             return Ok(());
         }
         let labels = Vec::from_iter(runs.iter().take(MOST_NAMED).map(|run| run.label.as_str()));

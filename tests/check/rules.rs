@@ -370,3 +370,37 @@ fn a_role_without_tasks_still_defines_its_names() {
     let site = "- {hosts: all, roles: [settings], vars: {download: 1}, tasks: [{debug: {msg: '{{ downloads }}'}, when: false}]}";
     assert_finds(&[HOSTS, ("site.yml", site), ("roles/settings/defaults/main.yml", "downloads: 1")], "", &[]);
 }
+
+#[test]
+fn further_forms_of_the_same_mistakes() {
+    let rules = |site: &str, more: &[(&str, &str)], args: &str| {
+        let folder = support::project(&[&[HOSTS, ("site.yml", site)], more].concat());
+        let found = findings(folder.path(), &format!("site.yml -i hosts {args}"));
+        Vec::from_iter(found.iter().map(|line| line.split(' ').next().unwrap().to_owned()))
+    };
+    let reads = |tasks| [("roles/app/tasks/main.yml", tasks)];
+    let site = "- {hosts: a, roles: [{role: app, environment: live}]}";
+    assert_eq!(rules(site, &reads("- debug: {var: environment}"), ""), ["reserved-name"]);
+    let site = "- {hosts: a, roles: [{role: app, size: 1}]}";
+    assert_eq!(rules(site, &reads("- set_fact: {size: 2}\n- debug: {var: size}"), ""), ["set-fact-loses"]);
+    assert_eq!(rules(site, &reads("- set_fact: {size: '{{ size }}'}\n- debug: {var: size}"), ""), [""; 0]);
+    let site = play(&["service_facts:", "debug: {var: services}"]);
+    assert_eq!(rules(&site, &[("group_vars/all.yml", "services: [a]")], ""), ["fact-overrides"]);
+    let site = "- {hosts: localhost, vars: {ansible_connection: local}, tasks: [{ping: , delegate_to: c}]}";
+    assert_eq!(rules(site, &[], ""), ["delegate-runs-locally"]);
+    let site = "- {hosts: a, tasks: [{ping: , delegate_to: c}]}";
+    assert_eq!(rules(site, &[], "-c local"), ["delegate-runs-locally"]);
+    assert_eq!(rules(site, &[("host_vars/c.yml", "ansible_connection: local")], ""), [""; 0]);
+    let site = play(&[
+        "command: x\n      register: r\n      changed_when: r.stdout\n      failed_when: r.rc",
+        "debug: {var: r.stdot}",
+    ]);
+    assert_eq!(rules(&site, &[], ""), ["fails-if-it-runs", "fails-if-it-runs", "result-key"]);
+    let files = [
+        ("roles/outer/meta/main.yml", "dependencies: [inner]"),
+        ("roles/outer/vars/Debian.yml", "a: 1"),
+        ("roles/inner/vars/default.yml", "a: 2"),
+        ("roles/inner/tasks/main.yml", "- {include_vars: '{{ item }}', with_first_found: [Debian.yml, default.yml]}"),
+    ];
+    assert_eq!(rules("- {hosts: a, roles: [outer]}", &files, ""), ["foreign-file"]);
+}

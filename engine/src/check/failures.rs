@@ -102,6 +102,9 @@ impl Failures {
 
 fn help(failure: &Failure, whole: &Whole) -> String {
     match (failure.kind, failure.missing) {
+        (_, Some(name)) if crate::catalog::is_setup_fact(name.as_str()) => {
+            format!("gather facts before this task; if they are gathered, these hosts have no {name}")
+        }
         (_, Some(name)) if let Some(near) = whole.defined_name_near(name) => format!("did you mean {near}?"),
         (FailureKind::Template(ErrorKind::Syntax), _) => "mend the template".into(),
         (FailureKind::Arguments, _) => "mend the task's arguments, or add what they name".into(),

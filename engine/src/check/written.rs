@@ -25,7 +25,9 @@ pub struct Written {
     pub search_path: Vec<PathBuf>,
     /// Of its own templates and conditions, and of the file that it renders.
     pub outlines: Vec<(Outline, Location)>,
-    /// The first of those that no variables can make work.
+    /// Of `debug: var=`.
+    pub shown: Option<(Outline, Location)>,
+    /// The first of `outlines` that no variables can make work.
     pub flaw: Option<(Fault, Location)>,
 }
 
@@ -41,6 +43,7 @@ impl Written {
             has_defaults: !keywords.module_defaults.is_empty(),
             search_path,
             outlines: Vec::new(),
+            shown: None,
             flaw: None,
         };
         let values = spec.arguments.templated.iter().chain(spec.each.iter().map(|each| &each.items));
@@ -50,6 +53,13 @@ impl Written {
         for condition in conditions(spec) {
             this.add(&condition.written, true, condition.location.unwrap_or(spec.location), environment);
         }
+        // What `debug` cannot evaluate, it only says so of.
+        let shown = spec
+            .arguments
+            .get("var")
+            .filter(|_| this.action() == "debug")
+            .and_then(|var| Outline::of_written(var, environment));
+        this.shown = shown.map(|outline| (outline, spec.location));
         let file = this.literal("src").filter(|_| this.action() == "template");
         let file = file.and_then(|name| this.find("templates", name, environment));
         if let Some((path, args)) = file.zip(spec.arguments.written.as_dict())

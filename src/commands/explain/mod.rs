@@ -59,7 +59,7 @@ struct Question {
 
 impl Question {
     fn ask(&self, world: Arc<dyn World>, answer: impl FnOnce(Run) -> Result<(), Failure>) -> Result<ExitCode, Failure> {
-        let input = self.run.open(world)?;
+        let input = self.run.for_any_playbook().open(world)?;
         let answered = answer(Run { input: &input, environment: &environment(&input), host: self.host.as_deref() });
         diagnostic::print_warnings(&input.loader);
         workspace::discard(input);

@@ -69,7 +69,7 @@ pub struct InventoryArgs {
 
 impl InventoryArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
-        let input = self.run.open_with(world, |loader| loader.keep_tags = !self.render)?;
+        let input = self.run.for_any_playbook().open_with(world, |loader| loader.keep_tags = !self.render)?;
         let printed = self.print(&input);
         diagnostic::print_warnings(&input.loader);
         assumed::print_aside(&assumed::by_values(&input.loader));

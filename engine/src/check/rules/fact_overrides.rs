@@ -1,4 +1,7 @@
+use std::sync::Arc;
+
 use super::prelude::*;
+use crate::value::{Cause, CauseKind};
 
 pub const RULE: Rule = Rule {
     name: "fact-overrides",
@@ -25,10 +28,16 @@ impl Check for FactOverrides {
     fn finish(&mut self, whole: &Whole, out: &mut Collector) {
         for reading in whole.readings.iter() {
             let [winner, losers @ ..] = &reading.origins[..] else { continue };
-            // A fact that a module only may return is in doubt, and so is any after tasks that cannot be named.
+            // A module that may return any fact at all is no sign that it returns this one.
+            let is_named_after_it = |cause: &Arc<Cause>| match &cause.kind {
+                CauseKind::Result { action, .. } => {
+                    action.strip_suffix("_facts").is_some_and(|start| reading.name.as_str().starts_with(start))
+                }
+                _ => false,
+            };
             let is_returned = winner.level == Level::Facts
                 && !matches!(winner.source, Source::Cache { .. })
-                && winner.doubt.is_none();
+                && winner.doubt.as_ref().is_none_or(is_named_after_it);
             let own = losers
                 .iter()
                 .find(|loser| is_returned && loser.level != Level::Facts)

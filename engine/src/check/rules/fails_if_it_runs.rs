@@ -1,4 +1,5 @@
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::prelude::*;
 use crate::catalog;
@@ -135,10 +136,12 @@ impl Check for FailsIfItRuns {
                 .is_none_or(|name| !whole.is_defined_somewhere(name) && !name.as_str().starts_with("ansible_"))
         });
         self.failures.report(&RULE, "fails if it runs", whole, out);
+        let mut told = FxHashSet::from_iter(whole.written.tasks.keys().copied().filter(|task| out.fails_at(*task)));
         let mut report = |task: Location, place: Option<Location>, reason: crate::source::Message, help: &str| {
             let finding = Finding::new(&RULE, task, message!("this fails if it runs: {}", reason), help);
             let place = place.filter(|at| (at.file, at.line) != (task.file, task.line));
-            if !out.fails_at(task) {
+            // The first fault of a task that has failed is the one that was reported.
+            if !told.remove(&task) {
                 out.add((place.unwrap_or(task), reason.as_str()), finding.note(place, "it fails here"));
             }
         };

@@ -31,7 +31,7 @@ struct HiddenKey;
 
 impl Check for HiddenKey {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
-        for (outline, location) in &at.written.outlines {
+        for (outline, location) in at.written.outlines.iter().chain(&at.written.shown) {
             for path in outline.attributes() {
                 let Some((Some(Value::Str(key)), above)) = path.keys.split_last() else { continue };
                 if !is_method(key) {

@@ -1,5 +1,4 @@
 use super::prelude::*;
-use crate::playbook::Keyword;
 
 pub const RULE: Rule = Rule {
     name: "reserved-name",
@@ -27,26 +26,27 @@ impl Check for ReservedName {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
         let here = at.event.task.spec.location;
         for frame in at.event.task.frame.chain().filter(|frame| frame.is_role()) {
-            let is_own = |keyword: &Keyword| {
-                frame.keywords.location(*keyword)
-                    != frame.parent.as_ref().and_then(|outer| outer.keywords.location(*keyword))
-            };
-            for keyword in frame.keywords.written().filter(is_own) {
-                let name = Name::new(keyword.name());
-                let is_given =
-                    |origins: Vec<Origin>| origins.first().is_some_and(|winner| winner.level >= Level::RoleVars);
-                if let Some(location) = frame
-                    .keywords
-                    .location(keyword)
-                    .filter(|_| at.names.contains(&name) && !is_given(at.origins(0, name)))
-                {
+            let outer = frame.parent.as_ref().map(|outer| &outer.keywords);
+            let places = frame.keywords.written().map(|keyword| {
+                (keyword.name(), frame.keywords.location(keyword), outer.and_then(|outer| outer.location(keyword)))
+            });
+            let environment = (
+                "environment",
+                frame.keywords.environment_location,
+                outer.and_then(|outer| outer.environment_location),
+            );
+            // An environment that is a dict is meant as one.
+            let is_text = frame.keywords.environment.last().is_some_and(|value| matches!(value, Value::Str(_)));
+            for (keyword, own, inherited) in places.chain(is_text.then_some(environment)) {
+                let name = Name::new(keyword);
+                let is_given = || {
+                    at.origins(0, name)
+                        .first()
+                        .is_some_and(|winner| (Level::RoleVars..Level::Magic).contains(&winner.level))
+                };
+                if let Some(location) = own.filter(|_| own != inherited && at.names.contains(&name) && !is_given()) {
                     let message = format!("{name} is a keyword here, so the role does not get it as a variable");
-                    let finding = Finding::new(
-                        &RULE,
-                        location,
-                        message,
-                        "put it under vars:, or give it the role's name as a prefix",
-                    );
+                    let finding = Finding::new(&RULE, location, message, "give it the role's name as a prefix");
                     out.add(
                         location,
                         finding.note(here, format!("this reads {name}")).on(&at.event.hosts.iter().copied().collect()),

@@ -51,7 +51,7 @@ fn keys_of(written: &Written) -> Option<(EcoString, &'static str)> {
 impl Check for ResultKey {
     fn task(&mut self, at: &AtTask, out: &mut Collector) {
         let spec = &at.written.spec;
-        for (outline, location) in &at.written.outlines {
+        for (outline, location) in at.written.outlines.iter().chain(&at.written.shown) {
             for path in outline.paths() {
                 // Its own conditions see the result of one item.
                 if spec.register.iter().any(|own| own.name == path.name) {
