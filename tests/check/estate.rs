@@ -89,9 +89,10 @@ fn init_writes_settings_that_work_and_replaces_none() {
         ("site.yml", "- import_playbook: plays/app.yml\n"),
         ("plays/app.yml", "- {hosts: \"app_{{ stage | default('live') }}\", tasks: [ping: ]}\n"),
         ("plays/reboot.yml", "- {hosts: '{{ victim }}', tasks: [ping: ]}\n"),
+        ("plays/remove.yml", "# Give -e unwanted=NAME.\n- {hosts: all, tasks: [command: 'rm {{ unwanted }}']}\n"),
         ("roles/app/tests/test.yml", "- hosts: all\n"),
     ]);
-    assert_prints(&folder, "init", 0, &["2 playbooks"]);
+    assert_prints(&folder, "init", 0, &["3 playbooks"]);
     insta::assert_snapshot!(fs::read_to_string(folder.path().join("playsim.yml")).unwrap());
     assert_prints(&folder, "check", 0, &["No findings in 2 runs"]);
     assert_prints(&folder, "init", 1, &["it exists already"]);

@@ -163,12 +163,18 @@ impl Entry<'_> {
         let missing = format!("no file of this vars_files entry exists: {}", Value::from(names.to_vec()));
         if doubt.is_some() || depends_on_host {
         } else if loader.dialect.ignores_missing_vars_files() {
-            loader.warnings.add(
-                Diagnostic::warning(missing)
-                    .at(location)
-                    .help("Ansible goes on without it, and says nothing")
-                    .harms(crate::source::Harm::LostInput),
-            );
+            let warning =
+                Diagnostic::warning(missing).at(location).help("Ansible goes on without it, and says nothing");
+            // An empty folder on the way is a submodule that this clone has not checked out.
+            let is_empty = |folder: &Path| loader.world.list(folder).is_ok_and(|names| names.is_empty());
+            let mut paths = names.iter().filter_map(Value::as_str).map(|name| loader.path(&folder, name));
+            let is_not_checked_out =
+                paths.any(|path| path.ancestors().take_while(|above| *above != folder).any(is_empty));
+            loader.warnings.add(if is_not_checked_out {
+                warning
+            } else {
+                warning.harms(crate::source::Harm::LostInput)
+            });
         } else if must_exist {
             return Err(Diagnostic::error(missing).at(location));
         }

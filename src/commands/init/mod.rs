@@ -1,5 +1,6 @@
 //! `playsim init`
 
+mod playbooks;
 mod survey;
 
 use std::fmt::Write;
@@ -7,9 +8,10 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use playbooks::Playbook;
 use playsim_engine::source::{Diagnostic, World};
+use survey::Survey;
 pub use survey::project_files;
-use survey::{Playbook, Survey};
 
 use super::Failure;
 use crate::args::{PROJECT_FILE, RunArgs};
@@ -113,23 +115,16 @@ fn settings(survey: &Survey) -> String {
     text
 }
 
-fn target(
-    name: &str,
-    Playbook { file, pattern_variables, asks_for_limit }: &Playbook,
-    inventory: Option<&String>,
-) -> String {
+fn target(name: &str, Playbook { file, inputs, asks_for_limit }: &Playbook, inventory: Option<&String>) -> String {
     let mut keys = vec![format!("playbooks: {}", quoted(file))];
     keys.extend(inventory.map(|path| format!("inventory: {}", quoted(path))));
     keys.extend(asks_for_limit.then(|| "limit: \"all,localhost\"".to_owned()));
-    let values = pattern_variables
-        .iter()
-        .map(|(name, default)| format!("{name}: {}", default.as_deref().map_or("VALUE".into(), quoted)));
-    keys.extend(
-        (!pattern_variables.is_empty()).then(|| format!("extra_vars: {{{}}}", Vec::from_iter(values).join(", "))),
-    );
+    let values =
+        inputs.iter().map(|(name, default)| format!("{name}: {}", default.as_deref().map_or("VALUE".into(), quoted)));
+    keys.extend((!inputs.is_empty()).then(|| format!("extra_vars: {{{}}}", Vec::from_iter(values).join(", "))));
     let line = format!("{}: {{{}}}", quoted(name), keys.join(", "));
-    match pattern_variables.iter().find(|(_, default)| default.is_none()) {
-        Some((name, _)) => format!("  # Its hosts depend on {name}: fill that in to have it covered.\n  # {line}\n"),
+    match inputs.iter().find(|(_, default)| default.is_none()) {
+        Some((name, _)) => format!("  # It needs {name}: fill that in to have it covered.\n  # {line}\n"),
         None => format!("  {line}\n"),
     }
 }

@@ -3,16 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use playsim_engine::collections;
 use playsim_engine::dialect::Version;
 use playsim_engine::expand::uninstalled_roles;
-use playsim_engine::jinja::{Environment, Outline};
 use playsim_engine::loader::Loader;
-use playsim_engine::source::{World, normalize};
-use playsim_engine::value::Value;
+use playsim_engine::source::World;
 use playsim_engine::vault;
-use playsim_engine::yaml::Node;
+
+use super::playbooks::{Playbook, playbooks};
 
 const DEEPEST: usize = 8;
 const FOREIGN_FOLDERS: [&str; 6] =
@@ -38,14 +36,6 @@ const SIDE_FOLDERS: [&str; 17] = [
     "extra_playbooks",
 ];
 const PINS: [&str; 5] = ["requirements.txt", "pyproject.toml", "Pipfile", "meta/runtime.yml", "../pyproject.toml"];
-
-pub struct Playbook {
-    pub file: String,
-    /// Those that its `hosts` read and it does not define, each with its default.
-    pub pattern_variables: IndexMap<&'static str, Option<String>>,
-    /// Whether it looks at `--limit`, as one does that refuses to run without.
-    pub asks_for_limit: bool,
-}
 
 pub struct Survey {
     /// Those that no other imports.
@@ -79,7 +69,7 @@ pub fn project_files(world: &dyn World) -> Vec<String> {
     files
 }
 
-fn is_aside(file: &str) -> bool {
+pub fn is_aside(file: &str) -> bool {
     file.rsplit('/').skip(1).any(|folder| SIDE_FOLDERS.contains(&folder))
 }
 
@@ -102,10 +92,10 @@ impl Survey {
         let folders = Vec::from_iter(BTreeSet::from_iter(beside_playbooks.chain(config.roles_path.iter().cloned())));
         let missing = uninstalled_roles(loader, &folders).map(|(file, names)| (file, names.len()));
         let has_vault = |file: &&String| {
-            let is_small = |stored: &Vec<u8>| {
+            let is_or_has_one = |stored: &Vec<u8>| {
                 vault::is_encrypted(stored) || stored.windows(15).any(|part| part == b"$ANSIBLE_VAULT;")
             };
-            world.read(&world.cwd().join(file)).is_ok_and(|stored| is_small(&stored))
+            world.read(&world.cwd().join(file)).is_ok_and(|stored| is_or_has_one(&stored))
         };
         let is_own = |path: &std::path::PathBuf| path.starts_with(world.cwd()) && world.exists(path);
         Self {
@@ -135,95 +125,6 @@ fn foreign_role(playbook: &str, loader: &Loader) -> Option<String> {
 /// A folder that git keeps only for the user's own inventory is empty.
 fn has_hosts(path: &Path, world: &dyn World) -> bool {
     !world.is_dir(path) || world.list(path).is_ok_and(|names| names.iter().any(|name| !name.starts_with('.')))
-}
-
-fn playbooks(files: &[String], loader: &Loader) -> Vec<Playbook> {
-    let (cwd, environment) = (loader.world.cwd(), Environment::new(loader, &playsim_stdlib::Stdlib));
-    let imported = |entry: &Node| {
-        ["import_playbook", "ansible.builtin.import_playbook"].iter().find_map(|key| entry.get(key)).cloned()
-    };
-    let mut all = IndexMap::new();
-    for file in files.iter().filter(|file| !is_aside(file) && (file.ends_with(".yml") || file.ends_with(".yaml"))) {
-        let path = cwd.join(file);
-        let is_play = |entry: &Node| entry.get("hosts").is_some() || imported(entry).is_some();
-        let entries = match loader.yaml(&path) {
-            Ok(root) => root.as_seq().filter(|entries| entries.iter().any(is_play)).map(<[Node]>::to_vec),
-            // One that does not parse is what `check` should tell of.
-            Err(_) => loader
-                .text(&path)
-                .ok()
-                .filter(|text| text.lines().any(|line| matches!(line.split_once("hosts:"), Some(("- " | "  ", _)))))
-                .map(|_| Vec::new()),
-        };
-        all.extend(entries.map(|entries| (path, (file, entries))));
-    }
-    let imports_of = |path: &Path, entries: &[Node]| {
-        let names = entries
-            .iter()
-            .filter_map(imported)
-            .filter_map(|name| Some(normalize(&path.parent()?.join(name.as_str()?))));
-        Vec::from_iter(names)
-    };
-    let parts = BTreeSet::from_iter(all.iter().flat_map(|(path, (_, entries))| imports_of(path, entries)));
-    let whole = all.iter().filter(|(path, _)| !parts.contains(*path) && !loader.world.is_symlink(path)).map(
-        |(path, (file, _))| {
-            let (mut pattern_variables, mut pending, mut seen) = (IndexMap::new(), vec![path.clone()], BTreeSet::new());
-            while let Some((path, (_, entries))) = pending.pop().and_then(|path| all.get_key_value(&path)) {
-                if seen.insert(path) {
-                    entries.iter().for_each(|play| add_pattern_variables(play, &environment, &mut pattern_variables));
-                    pending.extend(imports_of(path, entries).into_iter().filter(|import| all.contains_key(import)));
-                }
-            }
-            let asks_for_limit =
-                seen.iter().any(|path| loader.text(path).is_ok_and(|text| text.contains("ansible_limit")));
-            Playbook { file: file.to_string(), pattern_variables, asks_for_limit }
-        },
-    );
-    whole.collect()
-}
-
-fn add_pattern_variables(play: &Node, environment: &Environment, all: &mut IndexMap<&'static str, Option<String>>) {
-    let patterns =
-        play.get("hosts").into_iter().flat_map(|hosts| hosts.as_seq().unwrap_or(std::slice::from_ref(hosts)));
-    for outline in patterns
-        .map(Node::to_value)
-        .filter(|it| matches!(it, Value::Template(_)))
-        .filter_map(|it| Outline::of_written(&it, environment))
-    {
-        let is_prompted = |name: &str| {
-            play.get("vars_prompt")
-                .and_then(Node::as_seq)
-                .is_some_and(|prompts| prompts.iter().any(|one| one.get("name").and_then(Node::as_str) == Some(name)))
-        };
-        let is_own = |name: &str| play.get("vars").is_some_and(|vars| vars.get(name).is_some()) && !is_prompted(name);
-        for name in outline
-            .variables()
-            .into_iter()
-            .filter(|name| !is_own(name.as_str()) && !playsim_engine::catalog::is_own_variable(name.as_str()))
-        {
-            let guards = outline
-                .calls()
-                .into_iter()
-                .filter(|call| call.input.as_ref().is_some_and(|input| input.name == name && input.keys.is_empty()));
-            let default = guards
-                .filter(|call| call.name == "default" || call.name == "d")
-                .find_map(|call| call.constant?.public_text());
-            match (default, all.get(name.as_str())) {
-                (Some(default), None) => drop(all.insert(name.as_str(), Some(default.into()))),
-                // Its plays have different defaults, which one value would undo.
-                (Some(default), Some(Some(known))) if *known != default.as_str() => {
-                    drop(all.shift_remove(name.as_str()))
-                }
-                (None, None)
-                    if !outline.guarded_variables().contains(&name)
-                        && !["lookup", "query"].contains(&name.as_str()) =>
-                {
-                    drop(all.insert(name.as_str(), None))
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
 fn inventories(files: &[String], playbooks: &[Playbook], world: &dyn World) -> Vec<String> {

@@ -102,7 +102,9 @@ impl Check for Warned {
         for warning in whole.run.input.loader.warnings.sorted().into_iter().filter(|one| one.harm == Some(self.0)) {
             let location = warning.location.unwrap_or(FileId::label("the settings").whole());
             let help = warning.help.as_deref().unwrap_or(usual_help);
-            out.add(warning.message.as_str(), Finding::new(rule, location, warning.message.clone(), help));
+            // The tasks of one file that notify one name are one mistake.
+            let subject = ((self.0 == Harm::MissingHandler).then_some(location.file), warning.message.as_str());
+            out.add(subject, Finding::new(rule, location, warning.message.clone(), help));
         }
         for (at, group) in whole.inventory.groups().iter().enumerate().filter(|_| self.0 == Harm::InventoryClash) {
             let Some(id) = whole.inventory.host_named(&group.name) else { continue };
