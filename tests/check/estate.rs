@@ -94,7 +94,7 @@ fn init_writes_settings_that_work_and_replaces_none() {
     ]);
     assert_prints(&folder, "init", 0, &["3 playbooks"]);
     insta::assert_snapshot!(fs::read_to_string(folder.path().join("playsim.yml")).unwrap());
-    assert_prints(&folder, "check", 0, &["No findings in 2 runs"]);
+    assert_prints(&folder, "check", 0, &["No findings in 4 runs, and 2 silenced"]);
     assert_prints(&folder, "init", 1, &["it exists already"]);
 }
 

@@ -108,7 +108,7 @@ impl Outcome {
         self.playbook = self.playbook.take().or(input.options.playbooks.first().cloned());
         self.assumptions.extend(input.loader.relies.all());
         self.uses.extend(&report.uses);
-        (self.runs, self.silenced) = (self.runs + 1, self.silenced.max(report.silenced));
+        (self.runs, self.silenced) = (self.runs + 1, self.silenced + report.silenced);
     }
 
     /// Once all runs are in.

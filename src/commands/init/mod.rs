@@ -115,16 +115,31 @@ fn settings(survey: &Survey) -> String {
     text
 }
 
-fn target(name: &str, Playbook { file, inputs, asks_for_limit }: &Playbook, inventory: Option<&String>) -> String {
+fn target(
+    name: &str,
+    Playbook { file, pattern_variables, asked_for, asks_for_limit }: &Playbook,
+    inventory: Option<&String>,
+) -> String {
     let mut keys = vec![format!("playbooks: {}", quoted(file))];
     keys.extend(inventory.map(|path| format!("inventory: {}", quoted(path))));
     keys.extend(asks_for_limit.then(|| "limit: \"all,localhost\"".to_owned()));
-    let values =
-        inputs.iter().map(|(name, default)| format!("{name}: {}", default.as_deref().map_or("VALUE".into(), quoted)));
-    keys.extend((!inputs.is_empty()).then(|| format!("extra_vars: {{{}}}", Vec::from_iter(values).join(", "))));
+    let values = pattern_variables
+        .iter()
+        .map(|(name, default)| format!("{name}: {}", default.as_deref().map_or("VALUE".into(), quoted)));
+    keys.extend(
+        (!pattern_variables.is_empty()).then(|| format!("extra_vars: {{{}}}", Vec::from_iter(values).join(", "))),
+    );
+    let except = format!("{{except: {}}}", quoted(file));
+    keys.extend(
+        (!asked_for.is_empty()).then(|| format!("rules: {{certain-failure: {except}, fails-if-it-runs: {except}}}")),
+    );
     let line = format!("{}: {{{}}}", quoted(name), keys.join(", "));
-    match inputs.iter().find(|(_, default)| default.is_none()) {
+    match pattern_variables.iter().find(|(_, default)| default.is_none()) {
         Some((name, _)) => format!("  # It needs {name}: fill that in to have it covered.\n  # {line}\n"),
-        None => format!("  {line}\n"),
+        None if asked_for.is_empty() => format!("  {line}\n"),
+        None => format!(
+            "  # It fails without {}: put values under extra_vars, and remove its rules.\n  {line}\n",
+            asked_for.join(", ")
+        ),
     }
 }

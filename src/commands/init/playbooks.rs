@@ -14,8 +14,10 @@ use super::survey::is_aside;
 
 pub struct Playbook {
     pub file: String,
-    /// Those that its `hosts` read or its comments ask for, each with its default.
-    pub inputs: IndexMap<&'static str, Option<String>>,
+    /// Those that its `hosts` read and it does not define, each with its default.
+    pub pattern_variables: IndexMap<&'static str, Option<String>>,
+    /// Further ones that its comments tell the user to give.
+    pub asked_for: Vec<&'static str>,
     /// Whether it looks at `--limit`, as one does that refuses to run without.
     pub asks_for_limit: bool,
 }
@@ -52,18 +54,18 @@ pub fn playbooks(files: &[String], loader: &Loader) -> Vec<Playbook> {
     let parts = BTreeSet::from_iter(all.iter().flat_map(|(path, (_, entries))| imports_of(path, entries)));
     let whole = all.iter().filter(|(path, _)| !parts.contains(*path) && !loader.world.is_symlink(path)).map(
         |(path, (file, _))| {
-            let (mut inputs, mut pending, mut seen) = (IndexMap::new(), vec![path.clone()], BTreeSet::new());
+            let (mut pattern_variables, mut pending, mut seen) = (IndexMap::new(), vec![path.clone()], BTreeSet::new());
             while let Some((path, (_, entries))) = pending.pop().and_then(|path| all.get_key_value(&path)) {
                 if seen.insert(path) {
-                    entries.iter().for_each(|play| add_pattern_variables(play, &environment, &mut inputs));
+                    entries.iter().for_each(|play| add_pattern_variables(play, &environment, &mut pattern_variables));
                     pending.extend(imports_of(path, entries).into_iter().filter(|import| all.contains_key(import)));
                 }
             }
-            let missing = documented_inputs(path, &all[path].1, &defined, &environment);
-            missing.into_iter().for_each(|name| drop(inputs.entry(name).or_default()));
+            let mut asked_for = documented_inputs(path, &all[path].1, &defined, &environment);
+            asked_for.retain(|name| !pattern_variables.contains_key(name));
             let asks_for_limit =
                 seen.iter().any(|path| loader.text(path).is_ok_and(|text| text.contains("ansible_limit")));
-            Playbook { file: file.to_string(), inputs, asks_for_limit }
+            Playbook { file: file.to_string(), pattern_variables, asked_for, asks_for_limit }
         },
     );
     whole.collect()
