@@ -232,5 +232,11 @@ pub fn account(
         }
     }
     comparison.gaps.extend(gaps);
+    // A definition that a change has only uncovered adds nothing, once the changed file itself is listed.
+    let changed = FxHashSet::from_iter(accounts.iter().map(|account| &account.file));
+    let is_changed = |gap: &Gap| gap.file.as_ref().is_some_and(|file| changed.contains(file));
+    if comparison.gaps.iter().any(is_changed) {
+        comparison.gaps.retain(|gap| gap.file.is_none() || is_changed(gap));
+    }
     accounts
 }

@@ -441,7 +441,7 @@ fn involved_files(sides: &Sides, found: &Found, comparison: &Comparison) -> BTre
         let winners =
             hosts.iter().flat_map(|host| task.variables().filter_map(|(_, winners)| recording.winner(*winners, *host)));
         let places = task.within.iter().map(|(place, _)| place).chain(&task.place).filter(|_| !hosts.is_empty());
-        files.extend(winners.filter_map(|definition| definition.place.as_ref()).chain(places).map(|place| &place.file));
+        files.extend(winners.flat_map(super::recording::Definition::places).chain(places).map(|place| &place.file));
         files.extend(task.files.iter().map(|(file, _)| file).filter(|_| !hosts.is_empty()));
     };
     for (side, hosts) in [(0, &comparison.removed_hosts), (1, &comparison.added_hosts)] {

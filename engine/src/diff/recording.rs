@@ -331,6 +331,13 @@ impl Task {
     }
 }
 
+impl Definition {
+    /// Its own, and those of the definitions that it is merged with or that may hold in its place.
+    pub(super) fn places(&self) -> impl Iterator<Item = &FileLine> {
+        self.place.iter().chain(self.layers.iter().map(|(place, _)| place))
+    }
+}
+
 impl Recording {
     /// The first task at which the run ends for some host.
     pub(super) fn first_fatal(&self) -> Option<&Task> {

@@ -116,6 +116,14 @@ impl<'a> Sides<'a> {
             });
             files.extend(places.map(|place| (&place.file, suspect.is_read)));
         }
+        // An edited task may read a variable that it did not, which the same change has defined.
+        for (side, task, other) in [(0, base, head), (1, head, base)] {
+            for (_, winners) in task.reads.iter().filter(|(name, _)| other.winners_of(name).is_none()) {
+                let hosts = self.hosts.iter().filter(meets).map(|hosts| [hosts.0, hosts.1][side]);
+                let definitions = hosts.filter_map(|host| self.recording(side).winner(*winners, host));
+                files.extend(definitions.flat_map(Definition::places).map(|place| (&place.file, true)));
+            }
+        }
         files
     }
 

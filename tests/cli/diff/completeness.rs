@@ -51,6 +51,9 @@ fn no_file_that_has_a_part_in_a_difference_is_called_harmless() {
     let files = ["host_vars/web1", "host_vars/web2", "host_vars/db1"].map(|file| (file, "key: one"));
     let run = assert_report(&edited(task, &files, "sed -i s/one/two/ host_vars/*"), "--base HEAD", 2, &[]);
     assert!(!run.contains("no effect"), "{run}");
+    let script = "echo 'port: 1' > group_vars/web.yml; sed -i 's/serve/serve {{ port }}/' site.yml";
+    let run = assert_report(&edited("- command: serve", &[("group_vars/web.yml", "")], script), "--base HEAD", 2, &[]);
+    assert!(!run.contains("no effect"), "{run}");
 }
 
 #[test]
