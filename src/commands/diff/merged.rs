@@ -1,11 +1,12 @@
 //! The comparisons of several targets as one report.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use ecow::EcoString;
 use indexmap::IndexMap;
 use playsim_engine::diff::Effect;
 use playsim_engine::source::{Diagnostic, World};
+use playsim_engine::standing::{Standing, sentences};
 use serde_json::{Value, json};
 
 use super::page::{Line, Page, Section};
@@ -21,6 +22,8 @@ pub struct Merged {
     pub has_gaps: bool,
     /// Of the first target that cannot be compared.
     pub error: Option<Diagnostic>,
+    /// Of all runs, so that each is put in one sentence.
+    pub assumptions: BTreeSet<Standing>,
     runs: usize,
     differing_runs: usize,
     verbosity: Verbosity,
@@ -85,11 +88,12 @@ fn merge_sections(all: &mut Vec<Section>, more: Vec<Section>, label: &str) {
 
 impl Merged {
     pub fn new(runs: usize, is_json: bool, verbosity: Verbosity) -> Self {
-        let (differs, has_gaps, error, differing_runs, page, effects, warned) = Default::default();
+        let (differs, has_gaps, error, differing_runs, page, effects, warned, assumptions) = Default::default();
         Self {
             differs,
             has_gaps,
             error,
+            assumptions,
             runs,
             differing_runs,
             verbosity,
@@ -149,7 +153,6 @@ impl Merged {
         }
         all.more = all.more.take().or(page.more);
         extend_with_new(&mut all.notes, page.notes);
-        extend_with_new(&mut all.assumptions, page.assumptions);
     }
 
     pub fn into_page(mut self) -> Page {
@@ -174,11 +177,15 @@ impl Merged {
         let unread = unread.map(|count| format!(" No run reads {}.", counted(count, "changed file")));
         let summary = [Some(found), gaps, unread].into_iter().flatten().collect();
         self.page.sections.sort_by_key(|section| !section.has_failure);
-        Page { summary, without_effect: with(Effect::None).collect(), ..self.page }
+        let assumptions = sentences(&Vec::from_iter(self.assumptions));
+        Page { summary, assumptions, without_effect: with(Effect::None).collect(), ..self.page }
     }
 
     pub fn into_json(self) -> Value {
         let mut all = self.json.unwrap_or_default();
+        if self.runs > 1 {
+            all["assumptions"] = sentences(&Vec::from_iter(self.assumptions)).into();
+        }
         all["changed_files"] =
             self.effects.iter().map(|(file, effect)| json!({"file": file, "effect": effect})).collect();
         all

@@ -184,6 +184,7 @@ impl DiffArgs {
             .iter()
             .map(|task| format!("unless a skipped vault decides otherwise, hosts fail on both sides, first at {task}"));
         let notes = git.and_then(|git| self.note_on_dots(git.checkouts)).into_iter().chain(on_vaults).collect();
+        merged.assumptions.extend(base.iter().chain([&head]).flat_map(|input| input.loader.relies.all()));
         merged.add(label, &Report { comparison, base: recordings[0], head: recordings[1], accounts, notes });
         workspace::discard((head, base, recorded_head, recorded_base));
         Ok(())

@@ -36,7 +36,7 @@ impl WhyArgs {
     pub fn run(self, world: Arc<dyn World>) -> Result<ExitCode, Failure> {
         self.question.ask(world, |run| {
             if run.input.options.playbooks.is_empty() {
-                let help = "for example: playsim why TASK -i inventory site.yml";
+                let help = "for example: playsim why TASK -i inventory site.yml, or choose one with --target";
                 return Err(Diagnostic::error("name a playbook").help(help).into());
             }
             let scouting = environment(run.input);
