@@ -180,6 +180,17 @@ impl Loader {
         Some(yaml::Node { kind: yaml::NodeKind::Map(entries.collect()), location })
     }
 
+    /// Whether a vault has been skipped whose names are not listed.
+    pub fn has_unlisted_vault(&self) -> bool {
+        self.skipped_files().iter().any(|path| self.listed_vault(path).is_none())
+    }
+
+    /// Those that the run has gone on without so far.
+    pub fn missing_roles(&self) -> Vec<ecow::EcoString> {
+        let role = |assumption| if let Standing::RoleIsMissing(role) = assumption { Some(role) } else { None };
+        self.relies.all().into_iter().filter_map(role).collect()
+    }
+
     /// Whether a source that was not read may define the name.
     pub fn may_define(&self, source: &Cause, name: &str) -> bool {
         let may_define = source.kind != CauseKind::Vault || self.vault_names.may_define(name);

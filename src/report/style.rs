@@ -40,6 +40,12 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count as u64), if count == 1 { "" } else { "s" })
 }
 
+/// The first few, and how many more there are.
+pub fn some_of<'a>(all: impl ExactSizeIterator<Item = &'a String>, most: usize) -> String {
+    let rest = all.len().checked_sub(most).filter(|rest| *rest > 0).map(|rest| format!(" and {rest} more"));
+    Vec::from_iter(all.take(most).map(String::as_str)).join(", ") + &rest.unwrap_or_default()
+}
+
 /// The user's text on one line, inert, and cut after `most` characters.
 pub fn one_line(text: &str, most: usize) -> String {
     let line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");

@@ -1,6 +1,6 @@
 //! What a check has not examined, and why.
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::mentions::Mentions;
@@ -35,8 +35,7 @@ pub struct Unexamined {
 
 #[derive(Default)]
 pub(super) struct Coverage {
-    places: IndexMap<(Blindness, Location), ()>,
-    roles: FxHashSet<String>,
+    places: IndexSet<(Blindness, Location)>,
     /// The tasks that are not `maybe` on some host, and whose values are then examined.
     decided: FxHashSet<Location>,
 }
@@ -49,7 +48,7 @@ impl Coverage {
     }
 
     pub fn note(&mut self, why: Blindness, location: Location) {
-        self.places.insert((why, location), ());
+        self.places.insert((why, location));
     }
 
     pub fn task(&mut self, event: &TaskEvent) {
@@ -75,15 +74,12 @@ impl Coverage {
 
     pub fn finish(mut self, whole: &Whole) -> Vec<Unexamined> {
         let loader = &whole.run.input.loader;
-        for assumption in loader.relies.all() {
-            if let crate::standing::Standing::RoleIsMissing(role) = assumption {
-                self.roles.insert(role.into());
-            }
-        }
-        self.places.retain(|(why, location), ()| *why != Blindness::Undecided || !self.decided.contains(location));
-        let places = self.places.into_keys().map(|(why, at)| (why, at.describe(loader.world.cwd())));
+        self.places.retain(|(why, location)| *why != Blindness::Undecided || !self.decided.contains(location));
+        let places = self.places.into_iter().map(|(why, at)| (why, at.describe(loader.world.cwd())));
         let names = only_in_vaults(whole).into_iter().map(|name| (Blindness::OnlyInVaults, name.to_string()));
-        let all = places.chain(names).chain(self.roles.into_iter().map(|role| (Blindness::MissingRole, role)));
+        let all = places
+            .chain(names)
+            .chain(loader.missing_roles().into_iter().map(|role| (Blindness::MissingRole, role.into())));
         let options = &whole.run.input.options;
         let flags = [
             (
@@ -106,8 +102,7 @@ impl Coverage {
 /// The names that the run needs, and that only a skipped vault whose names are not known can define.
 fn only_in_vaults(whole: &Whole) -> Vec<Name> {
     let loader = &whole.run.input.loader;
-    let is_unlisted = |path: &std::path::PathBuf| loader.listed_vault(path).is_none();
-    if !loader.vault_names.globs.is_empty() || !loader.skipped_files().iter().any(is_unlisted) {
+    if !loader.vault_names.globs.is_empty() || !loader.has_unlisted_vault() {
         return Vec::new();
     }
     let mentions: &Mentions = whole.mentions();

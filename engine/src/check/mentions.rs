@@ -62,8 +62,7 @@ impl Mentions {
         match value {
             _ if !value.holds(crate::value::Contents::TEMPLATE) => {}
             Value::Secret(inner) => self.add_value(inner, environment),
-            Value::List(list) => list.members().iter().for_each(|item| self.add_value(item, environment)),
-            Value::Dict(dict) => dict.known().values().for_each(|item| self.add_value(item, environment)),
+            Value::List(_) | Value::Dict(_) => value.children().for_each(|item| self.add_value(item, environment)),
             template => self.add(Outline::of_written(template, environment)),
         }
     }

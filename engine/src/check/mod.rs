@@ -22,6 +22,7 @@ pub use hosts::Hosts;
 pub use rule::Rule;
 pub use rules::{RULES, rule_of};
 pub use silence::Selection;
+pub use words::words;
 
 use crate::explain::{Findings, Run};
 use crate::simulate::Options;

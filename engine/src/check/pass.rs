@@ -149,11 +149,11 @@ impl Sink for Pass<'_> {
         let mut add = |task: &Arc<crate::playbook::Task>| drop(self.written.add(task, &self.folder));
         start.play.sections.iter().flatten().for_each(|node| node.each_task(&mut add));
         start.stage.play.iter().flat_map(|play| play.roles.handlers.iter().flatten()).for_each(add);
-        self.defined.extend(start.stage.store.names_for_anyone());
+        let of_inventory = start.stage.store.names_for_anyone();
+        self.defined.extend(&of_inventory);
         let is_for_connection =
             |name: &Name| name.as_str().starts_with("ansible_") && name.as_str() != "ansible_group_priority";
-        self.connection_variables =
-            start.stage.store.names_for_anyone().into_iter().filter(is_for_connection).collect();
+        self.connection_variables = of_inventory.into_iter().filter(is_for_connection).collect();
         Continue(())
     }
 

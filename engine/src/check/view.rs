@@ -12,7 +12,7 @@ use super::Hosts;
 use super::mentions::Mentions;
 use super::readings::{Reading, Readings};
 use super::written::{AllWritten, Written};
-use crate::execute::{Items, Resolved, Step, Verdict};
+use crate::execute::{Aspect, Items, Resolved, Setting, Step, Verdict};
 use crate::explain::{Origin, Run, origins};
 use crate::input::Input;
 use crate::inventory::Inventory;
@@ -44,6 +44,10 @@ pub struct Ran<'a> {
 }
 
 impl Ran<'_> {
+    pub fn setting(&self, aspect: Aspect) -> Option<&Setting> {
+        self.resolved.access.as_ref()?.settings.iter().find(|setting| setting.aspect == aspect)
+    }
+
     pub fn args(&self) -> Option<&Dict> {
         self.resolved.args.as_ref()?.as_dict()
     }
@@ -80,11 +84,9 @@ impl Whole<'_> {
     /// Whether a fact or a source that was not read is likely to define it. A vault does not hide one of Ansible's names.
     pub fn may_be_unread(&self, name: Name) -> bool {
         let loader = &self.run.input.loader;
-        let is_unlisted = |path: &PathBuf| loader.listed_vault(path).is_none();
-        let has_unread = (loader.vault_names.may_define(name.as_str())
-            && loader.skipped_files().iter().any(is_unlisted))
+        let has_unread = (loader.vault_names.may_define(name.as_str()) && loader.has_unlisted_vault())
             || loader.unread_sources().iter().any(|source| source.kind != crate::value::CauseKind::Vault)
-            || loader.relies.all().iter().any(|one| matches!(one, crate::standing::Standing::RoleIsMissing(_)));
+            || !loader.missing_roles().is_empty();
         name.as_str().starts_with("ansible_")
             || (has_unread && !self.defined_name_near(name).is_some_and(crate::catalog::is_own_variable))
     }

@@ -90,8 +90,7 @@ impl Written {
             Value::Template(template) => {
                 self.add(value, false, template.location.unwrap_or(self.spec.location), environment)
             }
-            Value::List(list) => list.members().iter().for_each(|item| self.add_value(item, environment)),
-            Value::Dict(dict) => dict.known().values().for_each(|item| self.add_value(item, environment)),
+            Value::List(_) | Value::Dict(_) => value.children().for_each(|item| self.add_value(item, environment)),
             _ => {}
         }
     }

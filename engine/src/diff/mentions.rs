@@ -79,8 +79,7 @@ impl Mentions {
             }
             Value::Str(text) => self.add_paths(text, false),
             Value::Secret(inner) if inner.holds(Contents::TEMPLATE) => self.add_value(inner, environment),
-            Value::List(list) => list.members().iter().for_each(|item| self.add_value(item, environment)),
-            Value::Dict(dict) => dict.known().values().for_each(|item| self.add_value(item, environment)),
+            Value::List(_) | Value::Dict(_) => raw.children().for_each(|item| self.add_value(item, environment)),
             Value::Unknown(unknown) => unknown.candidates.iter().for_each(|one| self.add_value(one, environment)),
             _ => {}
         }

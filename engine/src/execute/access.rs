@@ -40,7 +40,7 @@ impl Aspect {
         }
     }
 
-    pub(super) fn keyword(self) -> Option<Keyword> {
+    pub fn keyword(self) -> Option<Keyword> {
         Some(match self {
             Self::Connection => Keyword::Connection,
             Self::Port => Keyword::Port,

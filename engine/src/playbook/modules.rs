@@ -268,7 +268,7 @@ impl Modules {
             return Ok(remote(&format!("{collection}.{name}"), &[]));
         }
         // A role that is not installed may bring it.
-        if loader.relies.all().iter().any(|one| matches!(one, Standing::RoleIsMissing(_))) {
+        if !loader.missing_roles().is_empty() {
             return Ok(remote(name, &[]));
         }
         let local = self.local.read();

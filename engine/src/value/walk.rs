@@ -19,6 +19,12 @@ bitflags::bitflags! {
 }
 
 impl Value {
+    /// The members of a list, or the known values of a dict.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        let of_dict = self.as_dict().into_iter().flat_map(|dict| dict.known().values());
+        self.as_list().into_iter().flat_map(|list| list.members()).chain(of_dict)
+    }
+
     /// This container with `change` applied to each item or value. Anything else is returned as it is.
     pub fn try_map_children<E>(&self, mut change: impl FnMut(&Value) -> Result<Value, E>) -> Result<Value, E> {
         Ok(match self {

@@ -69,10 +69,10 @@ impl Outcome {
         let mut names = HostNames::new(inventory, set_of(inventory.members(GroupId::ALL).iter().copied()));
         for one in &report.findings {
             // One mistake in the input may show in the files of many targets.
-            let same = self.findings.values_mut().find(|known| {
-                known.rule.name == one.rule.name && one.rule.name == "lost-input" && known.message == one.message
-            });
-            if let Some(known) = same {
+            let is_same = |known: &&mut Finding| known.rule.name == one.rule.name && known.message == one.message;
+            if one.rule.name == "lost-input"
+                && let Some(known) = self.findings.values_mut().find(is_same)
+            {
                 let is_new = known.location != one.location
                     && known.notes.len() < MOST_NOTES
                     && !known.notes.iter().any(|note| note.location == one.location);

@@ -5,18 +5,13 @@ use playsim_engine::check::{Blindness, RULES, Rule};
 use playsim_engine::source::{Diagnostic, Location, World};
 
 use super::outcome::{Outcome, wording};
-use crate::report::style::{BOLD, DIM, MAYBE, Verbosity, counted, one_line};
+use crate::report::style::{BOLD, DIM, MAYBE, Verbosity, counted, one_line, some_of};
 use crate::report::{assumed, secrets};
 
 const MOST_CHARACTERS: usize = 400;
 const MOST_NAMED: usize = 3;
 /// A misspelt one has to be among them.
 const MOST_VAULT_NAMES: usize = 200;
-
-fn some_of<'a>(all: impl ExactSizeIterator<Item = &'a String>, most: usize) -> String {
-    let rest = all.len().checked_sub(most).filter(|rest| *rest > 0).map(|rest| format!(" and {rest} more"));
-    Vec::from_iter(all.take(most).map(String::as_str)).join(", ") + &rest.unwrap_or_default()
-}
 
 pub fn in_targets(error: &Diagnostic, targets: &IndexSet<String>, runs: usize) -> Diagnostic {
     if runs > 1 { error.clone().context(format!("in {}", some_of(targets.iter(), MOST_NAMED))) } else { error.clone() }

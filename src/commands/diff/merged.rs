@@ -18,14 +18,13 @@ const ENTRIES: [&str; 3] = ["entries", "behind_failures", "if_not_in_vaults"];
 const LISTS: [&str; 5] = ["hosts_added", "hosts_removed", "changed_but_not_compared", "notes", "assumptions"];
 
 pub struct Merged {
-    pub differs: bool,
     pub has_gaps: bool,
     /// Of the first target that cannot be compared.
     pub error: Option<Diagnostic>,
     /// Of all runs, so that each is put in one sentence.
     pub assumptions: BTreeSet<Standing>,
     runs: usize,
-    differing_runs: usize,
+    pub differing_runs: usize,
     verbosity: Verbosity,
     page: Page,
     json: Option<Value>,
@@ -88,9 +87,8 @@ fn merge_sections(all: &mut Vec<Section>, more: Vec<Section>, label: &str) {
 
 impl Merged {
     pub fn new(runs: usize, is_json: bool, verbosity: Verbosity) -> Self {
-        let (differs, has_gaps, error, differing_runs, page, effects, warned, assumptions) = Default::default();
+        let (has_gaps, error, differing_runs, page, effects, warned, assumptions) = Default::default();
         Self {
-            differs,
             has_gaps,
             error,
             assumptions,
@@ -119,7 +117,6 @@ impl Merged {
     }
 
     pub fn add(&mut self, label: &str, report: &Report) {
-        self.differs |= !report.comparison.is_empty();
         self.differing_runs += usize::from(!report.comparison.is_empty());
         self.has_gaps |= !report.comparison.gaps.is_empty();
         let weight = |effect: &Effect| {

@@ -221,7 +221,7 @@ impl DiffArgs {
     }
 
     fn print(&self, mut merged: Merged) -> Result<ExitCode, Failure> {
-        let (has_found, error) = (merged.differs || (self.strict && merged.has_gaps), merged.error.take());
+        let (has_found, error) = (merged.differing_runs > 0 || (self.strict && merged.has_gaps), merged.error.take());
         match self.format {
             Format::Text => output::print_styled(&text::of(&merged.into_page()))?,
             Format::Markdown => output::print(markdown::of(&merged.into_page()))?,

@@ -10,7 +10,7 @@ use playsim_engine::source::FileId;
 
 use super::{Report, words};
 use crate::report::hosts::{HostNames, HostSet};
-use crate::report::style::{DIM, FAIL, MAYBE, RUN, SKIP, Verbosity, counted, one_line};
+use crate::report::style::{DIM, FAIL, MAYBE, RUN, SKIP, Verbosity, counted, one_line, some_of};
 
 const MOST_ENTRIES: usize = 25;
 const MOST_CHANGES: usize = 8;
@@ -50,9 +50,7 @@ pub struct Section {
 
 impl Section {
     pub fn named_targets(&self) -> String {
-        let rest = self.targets.len().checked_sub(MOST_NAMES).filter(|rest| *rest > 0);
-        let named = self.targets[..self.targets.len().min(MOST_NAMES)].join(", ");
-        named + &rest.map(|rest| format!(" and {rest} more")).unwrap_or_default()
+        some_of(self.targets.iter(), MOST_NAMES)
     }
 }
 

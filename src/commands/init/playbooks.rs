@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
+use playsim_engine::check::words;
 use playsim_engine::jinja::{Environment, Outline};
 use playsim_engine::loader::Loader;
 use playsim_engine::source::normalize;
@@ -113,10 +114,6 @@ fn add_pattern_variables(play: &Node, environment: &Environment, all: &mut Index
             }
         }
     }
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 fn each_node(node: &Node, visit: &mut dyn FnMut(&Node)) {

@@ -32,10 +32,7 @@ impl Check for DelegateRunsLocally {
         }
         for run in at.runs() {
             let Some(delegate) = run.resolved.delegate_to.as_ref().and_then(Value::public_text) else { continue };
-            let settings = run.resolved.access.iter().flat_map(|access| &access.settings);
-            let Some(connection) = settings.into_iter().find(|setting| setting.aspect == Aspect::Connection) else {
-                continue;
-            };
+            let Some(connection) = run.setting(Aspect::Connection) else { continue };
             let place = match &connection.origin {
                 Decider::Keyword(place) => *place,
                 Decider::Flag(_) => None,

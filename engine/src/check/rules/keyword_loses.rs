@@ -2,7 +2,7 @@ use rustc_hash::FxHashSet;
 
 use super::prelude::*;
 use crate::execute::{Aspect, Origin as Decider};
-use crate::playbook::{FrameKind, Keyword};
+use crate::playbook::FrameKind;
 
 pub const RULE: Rule = Rule {
     name: "keyword-loses",
@@ -26,12 +26,6 @@ or a block around it, is taken as meant.",
     start: || Box::<KeywordLoses>::default(),
 };
 
-const KEYWORDS: [(Aspect, Keyword); 3] = [
-    (Aspect::Become, Keyword::Become),
-    (Aspect::BecomeUser, Keyword::BecomeUser),
-    (Aspect::RemoteUser, Keyword::RemoteUser),
-];
-
 #[derive(Default)]
 struct KeywordLoses {
     /// Each with whether the keyword is a play's.
@@ -42,11 +36,11 @@ struct KeywordLoses {
 impl Check for KeywordLoses {
     fn task(&mut self, at: &AtTask, _: &mut Collector) {
         let task = at.event.task;
-        for (aspect, keyword) in KEYWORDS {
+        for aspect in [Aspect::Become, Aspect::BecomeUser, Aspect::RemoteUser] {
+            let Some(keyword) = aspect.keyword() else { continue };
             let Some(location) = task.keywords.location(keyword) else { continue };
             for run in at.runs() {
-                let settings = run.resolved.access.iter().flat_map(|access| &access.settings);
-                let Some(setting) = settings.into_iter().find(|setting| setting.aspect == aspect) else { continue };
+                let Some(setting) = run.setting(aspect) else { continue };
                 let (Some(own), Decider::Variable(variable)) = (&setting.outranked, &setting.origin) else {
                     self.effective.insert(location);
                     continue;

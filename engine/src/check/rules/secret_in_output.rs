@@ -122,20 +122,15 @@ fn shows(printed: &Value, secret: &Value) -> bool {
     fn texts(value: &Value) -> Vec<EcoString> {
         match value {
             Value::Secret(inner) => texts(inner),
-            Value::List(_) | Value::Dict(_) => members(value).flat_map(texts).collect(),
+            Value::List(_) | Value::Dict(_) => value.children().flat_map(texts).collect(),
             Value::Bool(_) | Value::None => Vec::new(),
             other => Vec::from_iter(other.to_text().ok().filter(|text| !text.is_empty())),
         }
     }
     fn secret_texts(value: &Value) -> Vec<EcoString> {
-        if matches!(value, Value::Secret(_)) { texts(value) } else { members(value).flat_map(secret_texts).collect() }
+        if matches!(value, Value::Secret(_)) { texts(value) } else { value.children().flat_map(secret_texts).collect() }
     }
     let shown = secret_texts(printed);
     (printed.holds(Contents::UNKNOWN) && secret.holds(Contents::UNKNOWN))
         || secret_texts(secret).iter().any(|part| shown.iter().any(|text| text.contains(part.as_str())))
-}
-
-fn members(value: &Value) -> impl Iterator<Item = &Value> {
-    let of_dict = value.as_dict().into_iter().flat_map(|dict| dict.known().values());
-    value.as_list().into_iter().flat_map(|list| list.members()).chain(of_dict)
 }

@@ -79,9 +79,7 @@ fn add_floats(value: &Value, depth: usize, budget: &mut usize, floats: &mut FxHa
     }
     *budget -= 1;
     floats.extend(if let Value::Float(number) = value { Some(number.to_bits()) } else { None });
-    let of_dict = value.as_dict().into_iter().flat_map(|dict| dict.known().values());
-    let members = value.as_list().into_iter().flat_map(|list| list.members()).chain(of_dict);
-    for member in members.filter(|one| matches!(one, Value::Dict(_) | Value::List(_) | Value::Float(_))) {
+    for member in value.children().filter(|one| matches!(one, Value::Dict(_) | Value::List(_) | Value::Float(_))) {
         add_floats(member, depth + 1, budget, floats);
     }
 }
